@@ -1,0 +1,263 @@
+//! The public API of the legacy: its modules, functions and classes.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Call, Fields, Input, Type, Value};
+
+/// The last part of a dotted name.
+pub fn short_name(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
+/// A name without its case and underscores, under which `toRoman` and `to_roman` are one.
+pub fn fold_name(name: &str) -> String {
+    name.chars()
+        .filter(|&char| char != '_')
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+/// Everything is keyed by its dotted name, at the place where it is defined.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Api {
+    /// Every module of the source, private ones too.
+    pub modules: BTreeMap<String, Module>,
+    /// The functions in scope, and the constructors that their inputs need.
+    pub functions: BTreeMap<String, Signature>,
+    /// The classes that those functions belong to or mention.
+    pub classes: BTreeMap<String, Class>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Module {
+    /// Relative to the source root.
+    pub path: String,
+    /// The modules of the same source that it imports.
+    pub imports: Vec<String>,
+    /// Why some or all of the file could not be read. A module in scope with a fault is `not_run`,
+    /// since it may define functions that nobody has seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Signature {
+    /// `module.function` or `module.Class.method`. An inherited method is named under the subclass.
+    pub name: String,
+    pub module: String,
+    /// The dotted name of the class that it belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
+    pub kind: Kind,
+    /// Without `self` or `cls`, and without the parameters in `fixed`.
+    pub params: Vec<Param>,
+    #[serde(default, skip_serializing_if = "Type::is_any")]
+    pub returns: Type,
+    /// Keyword arguments that every Python call gets and the port never sees.
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub fixed: Fields,
+    /// The file that defines it, relative to the source root.
+    pub path: String,
+    pub line: u32,
+    /// False for a constructor that only serves other functions' inputs; its calls count nowhere.
+    pub in_scope: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Needs no instance: a module's function, or a static or class method.
+    #[default]
+    Function,
+    /// `Class.__init__`, written or not. Its outcome is `None`; later calls show the state.
+    Constructor,
+    Method,
+    /// A property or a public attribute of an instance.
+    Attribute,
+    /// A constant of a module or class, or an enum member; compared only where the port has one.
+    Constant,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Param {
+    pub name: String,
+    pub kind: ParamKind,
+    /// For `*args` and `**kwargs`, the type of each value.
+    #[serde(rename = "type", default, skip_serializing_if = "Type::is_any")]
+    pub ty: Type,
+    /// [`Value::Opaque`] for a default that is not known or cannot be stored.
+    #[serde(
+        default,
+        deserialize_with = "crate::json::present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub default: Option<Value>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ParamKind {
+    PositionalOnly,
+    #[default]
+    Positional,
+    /// `*args`; its argument is a tuple.
+    Rest,
+    KeywordOnly,
+    /// `**kwargs`; its argument is a dict.
+    Keywords,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Class {
+    pub name: String,
+    pub module: String,
+    pub kind: ClassKind,
+    /// Dotted where they are the project's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bases: Vec<String>,
+    /// Public attributes, or the keys of a `TypedDict`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Field>,
+    /// An enum's [`Value::Member`]s.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Value>,
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ClassKind {
+    #[default]
+    Plain,
+    /// Constructed from its fields: a dataclass, a named tuple, an attrs or pydantic model.
+    Record,
+    /// Its values are plain dicts.
+    TypedDict,
+    Enum,
+    Exception,
+    /// A protocol or abstract class, of which only subclasses have instances.
+    Abstract,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Field {
+    pub name: String,
+    #[serde(rename = "type", default, skip_serializing_if = "Type::is_any")]
+    pub ty: Type,
+}
+
+/// The interpreter that gave the outcomes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Environment {
+    /// Such as `CPython 3.12.1`.
+    pub interpreter: String,
+    /// The versions of the distributions that the legacy imported.
+    pub packages: BTreeMap<String, String>,
+}
+
+impl Param {
+    /// Whether a call may leave it out.
+    pub fn is_optional(&self) -> bool {
+        self.default.is_some() || matches!(self.kind, ParamKind::Rest | ParamKind::Keywords)
+    }
+
+    /// The type of its whole argument, which for `*args` and `**kwargs` holds the single values.
+    pub fn argument_type(&self) -> Type {
+        match self.kind {
+            ParamKind::Rest => Type::TupleOf(self.ty.clone().into()),
+            ParamKind::Keywords => Type::Dict(Type::Str.into(), self.ty.clone().into()),
+            _ => self.ty.clone(),
+        }
+    }
+}
+
+impl Signature {
+    /// Whether it is called on an instance, and so never starts an input.
+    pub fn needs_instance(&self) -> bool {
+        matches!(self.kind, Kind::Method | Kind::Attribute)
+    }
+
+    /// Whether it yields an instance of its own class, and so can start a sequence.
+    pub fn makes_instance(&self) -> bool {
+        let is_own =
+            |ty: &Type| matches!(ty, Type::Class(name) if Some(name) == self.class.as_ref());
+        self.kind == Kind::Constructor
+            || (!self.needs_instance() && self.returns.options().iter().any(is_own))
+    }
+
+    /// The arguments with every omitted one at its default, in the order of the parameters.
+    pub fn with_defaults(&self, args: &Fields) -> Fields {
+        let bound = |param: &Param| match (args.get(&param.name), param.kind) {
+            (Some(value), _) => Some(value.clone()),
+            (None, ParamKind::Rest) => Some(Value::Tuple(Vec::new())),
+            (None, ParamKind::Keywords) => Some(Value::Dict(Vec::new())),
+            (None, _) => param.default.clone(),
+        };
+        self.params
+            .iter()
+            .filter_map(|param| Some((param.name.clone(), bound(param)?)))
+            .collect()
+    }
+}
+
+impl Api {
+    pub fn constructor(&self, class: &str) -> Option<&Signature> {
+        self.functions.get(&format!("{class}.__init__"))
+    }
+
+    /// The functions of a class, by name.
+    pub fn members<'a>(&'a self, class: &'a str) -> impl Iterator<Item = &'a Signature> {
+        let from_class = self
+            .functions
+            .range(format!("{class}.")..format!("{class}/"));
+        from_class
+            .map(|(_, signature)| signature)
+            .filter(move |signature| signature.class.as_deref() == Some(class))
+    }
+
+    /// The functions that inputs can start with: those in scope, and the makers of instances for
+    /// methods in scope.
+    pub fn entries(&self) -> impl Iterator<Item = &Signature> {
+        let serves = |class: &str| {
+            self.members(class)
+                .any(|member| member.in_scope && member.needs_instance())
+        };
+        self.functions.values().filter(move |signature| {
+            let serves_methods =
+                || signature.makes_instance() && signature.class.as_deref().is_some_and(serves);
+            !signature.needs_instance() && (signature.in_scope || serves_methods())
+        })
+    }
+
+    /// Ends a sequence with a read of every public attribute, so that its final state is compared.
+    /// Other inputs, and sequences that already end so, come back as they are.
+    pub fn with_final_reads(&self, mut input: Input) -> Input {
+        let entry = self
+            .functions
+            .get(input.entry())
+            .filter(|entry| entry.makes_instance());
+        if let Some(class) = entry.and_then(|entry| entry.class.as_deref()) {
+            input = self.without_final_reads(input);
+            let attributes = self
+                .members(class)
+                .filter(|member| member.kind == Kind::Attribute && member.in_scope);
+            input
+                .calls
+                .extend(attributes.map(|attribute| Call::new(&attribute.name, Fields::default())));
+        }
+        input
+    }
+
+    pub fn without_final_reads(&self, mut input: Input) -> Input {
+        let is_read = |call: &mut Call| {
+            self.functions
+                .get(&call.function)
+                .is_some_and(|read| read.kind == Kind::Attribute)
+        };
+        while input.calls.pop_if(is_read).is_some() {}
+        input
+    }
+}

@@ -1,0 +1,123 @@
+//! Inputs: the calls that both sides get, and where they came from.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Fields, Value};
+
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Call {
+    pub function: String,
+    /// By parameter name, in the order of the signature. An omitted argument is absent: its default
+    /// is in the signature.
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub args: Fields,
+}
+
+impl Call {
+    pub fn new(function: impl Into<String>, args: Fields) -> Self {
+        Self {
+            function: function.into(),
+            args,
+        }
+    }
+}
+
+/// One call, or a sequence: a call that yields an instance, then calls on that instance.
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(transparent)]
+pub struct Input {
+    pub calls: Vec<Call>,
+}
+
+impl From<Call> for Input {
+    fn from(call: Call) -> Self {
+        Self { calls: vec![call] }
+    }
+}
+
+impl Input {
+    /// The function of the first call, by which inputs are grouped.
+    pub fn entry(&self) -> &str {
+        self.calls.first().map_or("", |call| &call.function)
+    }
+
+    pub fn id(&self) -> VectorId {
+        let json = serde_json::to_vec(self).expect("every key of a value's JSON form is a string");
+        let mut first = [0; 8];
+        first.copy_from_slice(&blake3::hash(&json).as_bytes()[..8]);
+        VectorId(u64::from_be_bytes(first))
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.calls.iter().flat_map(|call| call.args.values())
+    }
+
+    /// How much there is to read; see [`Value::weight`].
+    pub fn weight(&self) -> u64 {
+        64 * self.calls.len() as u64 + self.values().map(|value| 16 + value.weight()).sum::<u64>()
+    }
+}
+
+/// The first 64 bits of the BLAKE3 hash of an input's JSON, written as 16 hex digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+pub struct VectorId(#[schemars(with = "String")] pub u64);
+
+impl fmt::Display for VectorId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl Serialize for VectorId {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for VectorId {
+    fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        hex::serde::deserialize(input)
+            .map(u64::from_be_bytes)
+            .map(Self)
+    }
+}
+
+/// Where an input came from. When two origins give the same input, the earlier one here is kept.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Config,
+    Test,
+    Parametrize,
+    Doctest,
+    Recorded,
+    /// Showed a divergence in a hunt.
+    Witness,
+    /// Edge values of the parameters' types.
+    Edge,
+    Explored,
+}
+
+impl Origin {
+    /// Whether pyrity made the input up, so that `[inputs]` and the budget of steps apply to it.
+    pub fn is_generated(self) -> bool {
+        matches!(self, Self::Witness | Self::Edge | Self::Explored)
+    }
+}
+
+/// An input with its origin, before it has outcomes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Found {
+    pub origin: Origin,
+    #[serde(rename = "calls")]
+    pub input: Input,
+}

@@ -1,0 +1,83 @@
+//! The values that generated inputs may hold.
+
+use num_bigint::BigInt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Float, Input, Value};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Domain {
+    /// False: only inputs from the config, tests and doctests.
+    pub generate: bool,
+    pub int: IntDomain,
+    pub float: FloatDomain,
+    pub text: TextDomain,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct IntDomain {
+    pub min: i64,
+    pub max: i64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FloatDomain {
+    #[default]
+    Any,
+    Finite,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TextDomain {
+    #[default]
+    Unicode,
+    Ascii,
+}
+
+impl Default for IntDomain {
+    fn default() -> Self {
+        Self {
+            min: i64::MIN,
+            max: i64::MAX,
+        }
+    }
+}
+
+impl Default for Domain {
+    fn default() -> Self {
+        Self {
+            generate: true,
+            int: IntDomain::default(),
+            float: FloatDomain::Any,
+            text: TextDomain::Unicode,
+        }
+    }
+}
+
+impl Domain {
+    /// Whether a value, and all that it holds, may be generated.
+    pub fn admits(&self, value: &Value) -> bool {
+        !value.any(&mut |part| match part {
+            Value::Int(number) => {
+                *number < BigInt::from(self.int.min) || *number > BigInt::from(self.int.max)
+            }
+            Value::Float(Float(number)) => self.float == FloatDomain::Finite && !number.is_finite(),
+            Value::Str(text) => self.text == TextDomain::Ascii && !text.is_ascii(),
+            Value::Surrogates(_) | Value::Opaque(_) => true,
+            _ => false,
+        })
+    }
+
+    /// Whether a generated input keeps to the domain of each function that it calls.
+    pub fn admits_input<'a>(input: &Input, domain_of: impl Fn(&str) -> &'a Domain) -> bool {
+        input.calls.iter().all(|call| {
+            let domain = domain_of(&call.function);
+            (domain.generate || call.args.is_empty())
+                && call.args.values().all(|value| domain.admits(value))
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! Values and calls written as Python that can be pasted.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use crate::{
+    Api, Call, Fields, Float, Input, Kind, ParamKind, Scalar, Signature, Value, short_name,
+};
+
+/// Whether a reader could miss or mistake a character, so that it is shown as an escape.
+pub fn is_invisible(char: char) -> bool {
+    let escaped_by_std = !char.is_ascii() && char.escape_debug().next() == Some('\\');
+    char.is_control() || escaped_by_std || (char.is_whitespace() && char != ' ')
+}
+
+fn quoted(
+    f: &mut Formatter<'_>,
+    points: impl Iterator<Item = u32> + Clone,
+    ascii: bool,
+) -> fmt::Result {
+    let has = |quote: char| points.clone().any(|point| point == u32::from(quote));
+    let quote = if has('\'') && !has('"') { '"' } else { '\'' };
+    f.write_char(quote)?;
+    for point in points {
+        match char::from_u32(point) {
+            Some('\n') => f.write_str("\\n"),
+            Some('\r') => f.write_str("\\r"),
+            Some('\t') => f.write_str("\\t"),
+            Some(char) if char == quote || char == '\\' => write!(f, "\\{char}"),
+            Some(char) if !is_invisible(char) && (char.is_ascii() || !ascii) => f.write_char(char),
+            _ if point <= 0xff => write!(f, "\\x{point:02x}"),
+            _ if point <= 0xffff => write!(f, "\\u{point:04x}"),
+            _ => write!(f, "\\U{point:08x}"),
+        }?;
+    }
+    f.write_char(quote)
+}
+
+fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn keywords(fields: &Fields) -> String {
+    joined(fields.iter().map(|(name, value)| format!("{name}={value}")))
+}
+
+fn scalar(f: &mut Formatter<'_>, kind: Scalar, text: &str) -> fmt::Result {
+    let maker = match kind {
+        Scalar::TimeDelta => return write!(f, "timedelta(microseconds={})", text.escape_debug()),
+        Scalar::Decimal => "Decimal",
+        Scalar::Fraction => "Fraction",
+        Scalar::Complex => "complex",
+        Scalar::Date => "date.fromisoformat",
+        Scalar::Time => "time.fromisoformat",
+        Scalar::DateTime => "datetime.fromisoformat",
+        Scalar::Uuid => "UUID",
+        Scalar::Path => "Path",
+    };
+    write!(f, "{maker}({})", Value::str(text))
+}
+
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => f.write_str("None"),
+            Self::Bool(flag) => f.write_str(if *flag { "True" } else { "False" }),
+            Self::Int(number) => write!(f, "{number}"),
+            Self::Float(Float(number)) if number.is_finite() => write!(f, "{number:?}"),
+            Self::Float(Float(number)) => {
+                write!(f, "float('{}')", number.to_string().to_lowercase())
+            }
+            Self::Str(text) => quoted(f, text.chars().map(u32::from), false),
+            Self::Surrogates(points) => quoted(f, points.iter().copied(), false),
+            Self::Bytes(bytes) => {
+                f.write_char('b')?;
+                quoted(f, bytes.iter().copied().map(u32::from), true)
+            }
+            Self::List(items) | Self::Iter(items) => write!(f, "[{}]", joined(items)),
+            Self::Cut(items) => write!(f, "[{}, ...]", joined(items)),
+            Self::Tuple(items) if items.len() == 1 => write!(f, "({},)", items[0]),
+            Self::Tuple(items) => write!(f, "({})", joined(items)),
+            Self::Set(items) if items.is_empty() => f.write_str("set()"),
+            Self::Set(items) => write!(f, "{{{}}}", joined(items)),
+            Self::Dict(pairs) => write!(
+                f,
+                "{{{}}}",
+                joined(pairs.iter().map(|(key, value)| format!("{key}: {value}")))
+            ),
+            Self::Scalar(kind, text) => scalar(f, *kind, text),
+            Self::Member(member) => write!(f, "{}.{}", short_name(&member.class), member.name),
+            Self::New(new) => write!(f, "{}({})", short_name(&new.class), keywords(&new.args)),
+            Self::Object(object) => {
+                let content = match (&object.plain, &object.text) {
+                    _ if !object.fields.is_empty() => keywords(&object.fields),
+                    (Some(plain), _) => plain.to_string(),
+                    (None, Some(text)) => Value::str(text).to_string(),
+                    (None, None) => String::new(),
+                };
+                write!(f, "{}({content})", short_name(&object.class))
+            }
+            Self::Opaque(name) => write!(f, "<{name}>"),
+        }
+    }
+}
+
+impl Api {
+    /// An input as one line of Python: `total([1], rate=0.2)`, or `o = Account('ada'); o.hold('car', 10)`.
+    pub fn show(&self, input: &Input) -> String {
+        let mut calls: Vec<String> = input
+            .calls
+            .iter()
+            .map(|call| self.show_call(call))
+            .collect();
+        if let [first, _, ..] = calls.as_mut_slice() {
+            first.insert_str(0, "o = ");
+        }
+        calls.join("; ")
+    }
+
+    fn show_call(&self, call: &Call) -> String {
+        let name = short_name(&call.function);
+        let Some(signature) = self.functions.get(&call.function) else {
+            return format!("{name}({})", keywords(&call.args));
+        };
+        let arguments = self.show_arguments(signature, &call.args);
+        let class = signature.class.as_deref().map(short_name);
+        match (signature.kind, class) {
+            (Kind::Constructor, Some(class)) => format!("{class}({arguments})"),
+            (Kind::Method, _) => format!("o.{name}({arguments})"),
+            (Kind::Attribute, _) => format!("o.{name}"),
+            (Kind::Constant, Some(class)) => format!("{class}.{name}"),
+            (Kind::Constant, None) => name.to_owned(),
+            (_, Some(class)) => format!("{class}.{name}({arguments})"),
+            (_, None) => format!("{name}({arguments})"),
+        }
+    }
+
+    /// An argument list, by position as far as Python allows.
+    pub fn show_arguments(&self, signature: &Signature, args: &Fields) -> String {
+        let mut shown = Vec::new();
+        let mut in_order = true;
+        for param in &signature.params {
+            match (param.kind, args.get(&param.name)) {
+                (_, None) => in_order = false,
+                (ParamKind::Rest, Some(rest)) => shown.extend(
+                    rest.children()
+                        .into_iter()
+                        .map(|item| self.show_value(item)),
+                ),
+                (ParamKind::Keywords, Some(keywords)) => {
+                    shown.push(format!("**{}", self.show_value(keywords)))
+                }
+                (ParamKind::PositionalOnly | ParamKind::Positional, Some(value)) if in_order => {
+                    shown.push(self.show_value(value))
+                }
+                (_, Some(value)) => {
+                    shown.push(format!("{}={}", param.name, self.show_value(value)))
+                }
+            }
+        }
+        shown.join(", ")
+    }
+
+    /// Like `Display`, but a constructor's arguments follow its signature.
+    fn show_value(&self, value: &Value) -> String {
+        match value {
+            Value::New(new) => match self.constructor(&new.class) {
+                Some(init) => format!(
+                    "{}({})",
+                    short_name(&new.class),
+                    self.show_arguments(init, &new.args)
+                ),
+                None => value.to_string(),
+            },
+            Value::List(items) => format!(
+                "[{}]",
+                joined(items.iter().map(|item| self.show_value(item)))
+            ),
+            _ => value.to_string(),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The types of Python values, as far as they guide inputs and bindings.
+
+use std::fmt::{self, Display, Formatter};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Scalar, Value, short_name};
+
+/// A type, with aliases resolved. Abstract hints take their commonest concrete form: `Sequence[int]`
+/// is a list, `Mapping` a dict, and a `TypeVar` its bound or [`Type::Any`].
+#[derive(
+    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Type {
+    /// Nothing is known.
+    #[default]
+    Any,
+    None,
+    Bool,
+    Int,
+    Float,
+    Str,
+    Bytes,
+    Scalar(Scalar),
+    List(Box<Type>),
+    Tuple(Vec<Type>),
+    /// `tuple[T, ...]`.
+    TupleOf(Box<Type>),
+    Set(Box<Type>),
+    Dict(Box<Type>, Box<Type>),
+    /// An iterator or a generator.
+    Iter(Box<Type>),
+    /// Build it with [`Type::union`].
+    Union(Vec<Type>),
+    Literal(Vec<Value>),
+    /// A key of [`crate::Api::classes`].
+    Class(String),
+    /// A hint of which no value can be stored, such as a callable or a file, as written.
+    Unsupported(String),
+}
+
+impl Type {
+    /// The type that admits all of `options`. Containers of one kind merge, and `Any` yields to
+    /// whatever says more.
+    pub fn union(options: impl IntoIterator<Item = Type>) -> Self {
+        let mut merged: Vec<Type> = Vec::new();
+        for option in options {
+            for option in option.options().iter().filter(|option| !option.is_any()) {
+                match merged
+                    .iter_mut()
+                    .find_map(|known| known.merge(option).map(|both| (known, both)))
+                {
+                    Some((known, both)) => *known = both,
+                    None => merged.push(option.clone()),
+                }
+            }
+        }
+        match merged.len() {
+            0 | 1 => merged.pop().unwrap_or_default(),
+            _ => Self::Union(merged),
+        }
+    }
+
+    fn merge(&self, other: &Self) -> Option<Self> {
+        let both = |a: &Self, b: &Self| Self::union([a.clone(), b.clone()]);
+        Some(match (self, other) {
+            (Self::List(a), Self::List(b)) => Self::List(both(a, b).into()),
+            (Self::Set(a), Self::Set(b)) => Self::Set(both(a, b).into()),
+            (Self::Dict(a, x), Self::Dict(b, y)) => {
+                Self::Dict(both(a, b).into(), both(x, y).into())
+            }
+            (Self::Tuple(a), Self::Tuple(b)) if a.len() == b.len() => {
+                Self::Tuple(a.iter().zip(b).map(|(a, b)| both(a, b)).collect())
+            }
+            _ if self == other => self.clone(),
+            _ => return None,
+        })
+    }
+
+    /// The members of a union, or the type alone.
+    pub fn options(&self) -> &[Type] {
+        match self {
+            Self::Union(options) => options,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn is_any(&self) -> bool {
+        *self == Self::Any
+    }
+
+    /// The type that a value shows.
+    pub fn of(value: &Value) -> Self {
+        let of_all = |items: &[Value]| Box::new(Self::union(items.iter().map(Self::of)));
+        match value {
+            Value::None => Self::None,
+            Value::Bool(_) => Self::Bool,
+            Value::Int(_) => Self::Int,
+            Value::Float(_) => Self::Float,
+            Value::Str(_) | Value::Surrogates(_) => Self::Str,
+            Value::Bytes(_) => Self::Bytes,
+            Value::List(items) => Self::List(of_all(items)),
+            Value::Tuple(items) => Self::Tuple(items.iter().map(Self::of).collect()),
+            Value::Set(items) => Self::Set(of_all(items)),
+            Value::Iter(items) | Value::Cut(items) => Self::Iter(of_all(items)),
+            Value::Dict(pairs) => Self::Dict(
+                Self::union(pairs.iter().map(|(key, _)| Self::of(key))).into(),
+                Self::union(pairs.iter().map(|(_, value)| Self::of(value))).into(),
+            ),
+            Value::Scalar(kind, _) => Self::Scalar(*kind),
+            Value::Member(member) => Self::Class(member.class.clone()),
+            Value::Object(object) => Self::Class(object.class.clone()),
+            Value::New(new) => Self::Class(new.class.clone()),
+            Value::Opaque(name) => Self::Unsupported(name.clone()),
+        }
+    }
+}
+
+fn joined(items: &[impl Display], separator: &str) -> String {
+    items
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(separator)
+}
+
+/// The type as a Python hint.
+impl Display for Type {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Any => f.write_str("Any"),
+            Self::None => f.write_str("None"),
+            Self::Bool => f.write_str("bool"),
+            Self::Int => f.write_str("int"),
+            Self::Float => f.write_str("float"),
+            Self::Str => f.write_str("str"),
+            Self::Bytes => f.write_str("bytes"),
+            Self::Scalar(Scalar::Uuid) => f.write_str("UUID"),
+            Self::Scalar(kind @ (Scalar::Decimal | Scalar::Fraction | Scalar::Path)) => {
+                write!(f, "{kind:?}")
+            }
+            Self::Scalar(kind) => f.write_str(&format!("{kind:?}").to_lowercase()),
+            Self::List(item) => write!(f, "list[{item}]"),
+            Self::Tuple(items) => write!(f, "tuple[{}]", joined(items, ", ")),
+            Self::TupleOf(item) => write!(f, "tuple[{item}, ...]"),
+            Self::Set(item) => write!(f, "set[{item}]"),
+            Self::Dict(key, value) => write!(f, "dict[{key}, {value}]"),
+            Self::Iter(item) => write!(f, "Iterator[{item}]"),
+            Self::Union(options) => f.write_str(&joined(options, " | ")),
+            Self::Literal(values) => write!(f, "Literal[{}]", joined(values, ", ")),
+            Self::Class(name) => f.write_str(short_name(name)),
+            Self::Unsupported(hint) => f.write_str(hint),
+        }
+    }
+}
