@@ -1,0 +1,1 @@
+"""Subscription billing: when an invoice is due, what it comes to, and its export."""
