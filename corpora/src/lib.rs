@@ -9,6 +9,7 @@ mod json;
 mod literal;
 mod pattern;
 mod port;
+pub mod store;
 pub mod traps;
 mod types;
 mod value;

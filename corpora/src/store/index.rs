@@ -1,0 +1,230 @@
+//! `corpus.json`: the files of the corpus, the API they were captured for, and what they depend on.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8Path;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::{CORPUS, COVERAGE, Error, marks};
+use crate::{Api, Class, Environment, Hash, Signature};
+
+/// The newest format of the corpus that this version reads, and the one it writes.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Index {
+    pub format: u32,
+    pub environment: Environment,
+    /// The modules that were captured.
+    pub modules: BTreeMap<String, Entry>,
+    pub api: Api,
+}
+
+/// One module of the corpus.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    /// The file of its vectors.
+    #[serde(flatten)]
+    pub corpus: Stored,
+    /// The number of lines in that file.
+    pub vectors: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Stored>,
+    #[serde(flatten)]
+    pub capture: Capture,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Stored {
+    /// Relative to the folder of the index.
+    pub file: String,
+    /// Of the file with LF line ends and no BOM.
+    pub hash: Hash,
+}
+
+/// How a module's capture went, and what makes it stale.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Capture {
+    /// Generated inputs that ran past the budget, by function.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dropped: BTreeMap<String, u64>,
+    /// Why the module did not import.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub import_error: Option<String>,
+    /// The project files that the capture opened, relative to the source root.
+    pub opened: BTreeMap<String, Hash>,
+    /// Of the settings that shape its outcomes.
+    pub settings: Hash,
+    /// Of the inputs that it was given.
+    pub inputs: Hash,
+}
+
+/// The index as it is on disk.
+#[derive(Deserialize)]
+struct Sealed {
+    #[serde(flatten)]
+    index: Index,
+    seals: BTreeMap<String, Seal>,
+}
+
+/// An object of its own, since git reads changes to neighbouring lines as a conflict.
+#[derive(Serialize, Deserialize, PartialEq)]
+struct Seal {
+    hash: Hash,
+}
+
+impl Stored {
+    pub(super) fn named(folder: &str, module: &str, hash: Hash) -> Self {
+        Self {
+            file: format!("{folder}/{module}.{}.jsonl", hash.short()),
+            hash,
+        }
+    }
+}
+
+impl Entry {
+    pub fn files(&self) -> impl Iterator<Item = &Stored> {
+        std::iter::once(&self.corpus).chain(&self.coverage)
+    }
+
+    /// Whether its files are where the store puts them, and so nowhere outside it.
+    pub(super) fn belongs_to(&self, module: &str) -> bool {
+        let mut places = self.files().zip([CORPUS, COVERAGE]);
+        check_name(module).is_ok()
+            && places.all(|(stored, folder)| *stored == Stored::named(folder, module, stored.hash))
+    }
+}
+
+pub(super) fn check_name(module: &str) -> Result<(), Error> {
+    if module.is_empty() || module.contains(['/', '\\', '\0']) {
+        return Err(Error::BadName(module.into()));
+    }
+    Ok(())
+}
+
+impl Index {
+    pub fn new(api: Api, environment: Environment, modules: BTreeMap<String, Entry>) -> Self {
+        Self {
+            format: FORMAT,
+            environment,
+            modules,
+            api,
+        }
+    }
+
+    /// The name of the corpus: the hash of `corpus.json` as pyrity writes it.
+    pub fn hash(&self) -> Hash {
+        Hash::of(self.render().as_bytes())
+    }
+
+    /// A hash for each module of all that the index says about it, which shows an edit. One hash of
+    /// the whole would make any two branches that capture conflict.
+    fn seals(&self) -> BTreeMap<String, Seal> {
+        let mut parts: BTreeMap<&str, (Vec<&Signature>, Vec<&Class>)> = BTreeMap::new();
+        for function in self.api.functions.values() {
+            parts.entry(&function.module).or_default().0.push(function);
+        }
+        for class in self.api.classes.values() {
+            parts.entry(&class.module).or_default().1.push(class);
+        }
+        for name in self.modules.keys() {
+            parts.entry(name).or_default();
+        }
+        let seal = |(name, parts): (&str, _)| {
+            let hash = Hash::of_json(&(self.modules.get(name), self.api.modules.get(name), parts));
+            (name.to_owned(), Seal { hash })
+        };
+        parts.into_iter().map(seal).collect()
+    }
+
+    /// Indented, but with each signature on one line, so that a diff shows a line for a function.
+    pub(super) fn render(&self) -> String {
+        type Lines<'a> = BTreeMap<&'a str, Box<RawValue>>;
+        #[derive(Serialize)]
+        struct Layout<'a> {
+            format: u32,
+            environment: &'a Environment,
+            modules: &'a BTreeMap<String, Entry>,
+            api: BTreeMap<&'a str, Lines<'a>>,
+            seals: BTreeMap<String, Seal>,
+        }
+        fn lines(items: &BTreeMap<String, impl Serialize>) -> Lines<'_> {
+            let line = |item| to_raw_value(item).expect("the API has string keys");
+            let items = items.iter();
+            items.map(|(name, item)| (&**name, line(item))).collect()
+        }
+        let Api {
+            modules,
+            functions,
+            classes,
+        } = &self.api;
+        let layout = Layout {
+            format: self.format,
+            environment: &self.environment,
+            modules: &self.modules,
+            api: BTreeMap::from([
+                ("modules", lines(modules)),
+                ("functions", lines(functions)),
+                ("classes", lines(classes)),
+            ]),
+            seals: self.seals(),
+        };
+        serde_json::to_string_pretty(&layout).expect("the index has string keys") + "\n"
+    }
+
+    pub(super) fn parse(text: &str, path: &Utf8Path) -> Result<Self, Error> {
+        marks::refuse(text, path)?;
+        let sealed = Sealed::parse(text, path)?;
+        match sealed.edited().first() {
+            Some(module) => Err(Error::damaged(
+                path,
+                format!("what it says of {module:?} was edited"),
+            )),
+            None => Ok(sealed.index),
+        }
+    }
+
+    pub(super) fn salvage(text: &str) -> Vec<Self> {
+        let intact = |side: &String| {
+            let mut sealed = Sealed::parse(side, "".into()).ok()?;
+            for module in sealed.edited() {
+                sealed.index.modules.remove(&module);
+            }
+            Some(sealed.index)
+        };
+        let mut sides: Vec<Self> = marks::sides(text).iter().filter_map(intact).collect();
+        sides.dedup();
+        sides
+    }
+}
+
+impl Sealed {
+    fn parse(text: &str, path: &Utf8Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u64,
+        }
+        let damaged = |error: serde_json::Error| Error::damaged(path, error);
+        let Header { format } = serde_json::from_str(text).map_err(damaged)?;
+        if format > FORMAT.into() {
+            let path = path.into();
+            return Err(Error::Newer { path, format });
+        }
+        serde_json::from_str(text).map_err(damaged)
+    }
+
+    fn edited(&self) -> Vec<String> {
+        let seals = self.index.seals();
+        let misplaced = |name: &String| {
+            let entry = self.index.modules.get(name);
+            entry.is_some_and(|entry| !entry.belongs_to(name))
+        };
+        let names = seals.keys().chain(self.seals.keys());
+        names
+            .filter(|&name| seals.get(name) != self.seals.get(name) || misplaced(name))
+            .cloned()
+            .collect()
+    }
+}
