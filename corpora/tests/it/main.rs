@@ -1,0 +1,4 @@
+//! The vocabulary and the store, from outside.
+
+mod store;
+mod values;

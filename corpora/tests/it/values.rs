@@ -1,0 +1,168 @@
+//! Values survive their JSON form.
+
+use num_bigint::BigInt;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use pyrity_corpora::{
+    Call, End, Fields, Found, MAX_DEPTH, Member, New, Object, Origin, Outcome, Scalar, Value,
+    Vector,
+};
+
+/// Any text, with a lean towards what could pass for a tag.
+fn text() -> impl Strategy<Value = String> {
+    let tags = vec!["$int", "$dict", "$set", "$", "", "a", "\r\n", "\u{feff}"];
+    prop_oneof![
+        any::<String>(),
+        prop::sample::select(tags).prop_map(String::from)
+    ]
+}
+
+fn scalar() -> impl Strategy<Value = Scalar> {
+    use Scalar::*;
+    prop::sample::select(vec![
+        Decimal, Fraction, Complex, Date, Time, DateTime, TimeDelta, Uuid, Path,
+    ])
+}
+
+fn leaf() -> impl Strategy<Value = Value> {
+    let floats = vec![
+        f64::NAN,
+        f64::INFINITY,
+        f64::NEG_INFINITY,
+        -0.0,
+        1.0,
+        1e22,
+        5e-324,
+    ];
+    prop_oneof![
+        Just(Value::None),
+        any::<bool>().prop_map(Value::Bool),
+        any::<i64>().prop_map(Value::int),
+        any::<u64>().prop_map(Value::int),
+        vec(any::<u8>(), 0..40).prop_map(|bytes| Value::int(BigInt::from_signed_bytes_le(&bytes))),
+        any::<u64>().prop_map(|bits| Value::float(f64::from_bits(bits))),
+        prop::sample::select(floats).prop_map(Value::float),
+        text().prop_map(Value::Str),
+        vec(0xd800_u32..0xe000, 1..4).prop_map(Value::Surrogates),
+        vec(any::<u8>(), 0..8).prop_map(Value::Bytes),
+        (scalar(), text()).prop_map(|(kind, text)| Value::Scalar(kind, text)),
+        text().prop_map(Value::Opaque),
+    ]
+}
+
+fn value() -> impl Strategy<Value = Value> {
+    leaf().prop_recursive(4, 32, 4, |inner| {
+        let items = || vec(inner.clone(), 0..4);
+        let fields = || vec((text(), inner.clone()), 0..3).prop_map(Fields);
+        let maybe = || prop::option::of(inner.clone());
+        prop_oneof![
+            items().prop_map(Value::List),
+            items().prop_map(Value::Tuple),
+            items().prop_map(Value::set),
+            items().prop_map(Value::Iter),
+            items().prop_map(Value::Cut),
+            vec((inner.clone(), inner.clone()), 0..4).prop_map(Value::Dict),
+            vec((text().prop_map(Value::Str), inner.clone()), 0..4).prop_map(Value::Dict),
+            (text(), text(), maybe()).prop_map(|(class, name, value)| {
+                Value::Member(Member { class, name, value }.into())
+            }),
+            (text(), fields(), maybe(), prop::option::of(text())).prop_map(
+                |(class, fields, plain, text)| {
+                    Value::Object(
+                        Object {
+                            class,
+                            fields,
+                            plain,
+                            text,
+                        }
+                        .into(),
+                    )
+                }
+            ),
+            (text(), fields()).prop_map(|(class, args)| Value::New(New { class, args }.into())),
+        ]
+    })
+}
+
+fn vector_of(argument: Value, result: Value) -> Vector {
+    let args = Fields(vec![("x".into(), argument)]);
+    let outcome = Outcome {
+        observed: Some(result.clone()),
+        after: args.clone(),
+        ..End::Returned(result).into()
+    };
+    let found = Found {
+        origin: Origin::Test,
+        input: Call::new("m.f", args).into(),
+    };
+    Vector::new(found, vec![outcome])
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_vector_comes_back_from_one_line_of_json(argument in value(), result in value()) {
+        let vector = vector_of(argument, result);
+        let line = serde_json::to_string(&vector).unwrap();
+        prop_assert!(!line.contains(['\n', '\r']));
+        let back: Vector = serde_json::from_str(&line).unwrap();
+        prop_assert_eq!(back.input.id(), vector.id);
+        prop_assert_eq!(back, vector);
+    }
+
+    #[test]
+    fn a_damaged_line_is_refused_or_reads_as_a_value_that_can_be_stored(
+        value in value(), at in any::<prop::sample::Index>(), byte in any::<u8>()
+    ) {
+        let mut json = serde_json::to_vec(&value).unwrap();
+        *at.get_mut(&mut json) = byte;
+        if let Ok(read) = serde_json::from_slice::<Value>(&json) {
+            let again = serde_json::to_vec(&read).unwrap();
+            prop_assert_eq!(serde_json::from_slice::<Value>(&again).unwrap(), read);
+        }
+    }
+}
+
+#[test]
+fn the_deepest_value_of_each_shape_can_be_read_back() {
+    let shapes: [fn(Value) -> Value; 3] = [
+        |inner| Value::Dict(vec![(Value::int(1), inner)]),
+        |inner| Value::Tuple(vec![inner]),
+        |inner| {
+            let args = Fields(vec![("x".into(), inner)]);
+            Value::New(
+                New {
+                    class: "C".into(),
+                    args,
+                }
+                .into(),
+            )
+        },
+    ];
+    for wrap in shapes {
+        let deep = (0..MAX_DEPTH).fold(Value::float(f64::NAN), |inner, _| wrap(inner));
+        let vector = vector_of(deep.clone(), deep);
+        let line = serde_json::to_string(&vector).unwrap();
+        assert_eq!(serde_json::from_str::<Vector>(&line).unwrap(), vector);
+    }
+}
+
+#[test]
+fn a_malformed_tag_is_refused() {
+    for json in [
+        r#"{"$int": "1.5"}"#,
+        r#"{"$bytes": "f"}"#,
+        r#"{"$nothing": "1"}"#,
+        r#"{"$tuple": [], "a": 1}"#,
+        r#"{"a": 1, "$tuple": []}"#,
+    ] {
+        assert!(serde_json::from_str::<Value>(json).is_err(), "{json}");
+    }
+}
