@@ -87,6 +87,14 @@ impl Iterator for Batches {
     }
 }
 
+pub(super) fn hash_of(path: &Utf8Path) -> Result<Hash, Error> {
+    let (mut lines, mut hasher) = (Lines::open(path)?, blake3::Hasher::new());
+    while let Some(text) = lines.read()? {
+        hasher.update(text.as_bytes());
+    }
+    Ok(hasher.finalize().into())
+}
+
 /// A file's text as pyrity wrote it, whatever a checkout or an editor did to its line ends.
 #[derive(Debug)]
 struct Lines {

@@ -3,8 +3,8 @@
 use camino::Utf8PathBuf;
 
 use super::index::check_name;
-use super::{Error, INPUTS, Store, Writer, disk, marks};
-use crate::Found;
+use super::{Error, INPUTS, Store, Writer, batches, disk, marks};
+use crate::{Found, Hash};
 
 /// Sorted as in the corpus, each input once, with the first of its origins.
 fn tidy(mut inputs: Vec<Found>) -> Vec<Found> {
@@ -43,6 +43,14 @@ impl Store {
             })?);
         }
         Ok(tidy(inputs))
+    }
+
+    /// Changes whenever a module's found inputs do, and costs no parsing.
+    pub fn found_hash(&self, module: &str) -> Result<Hash, Error> {
+        match batches::hash_of(&self.found_path(module)?) {
+            Err(Error::Missing { .. }) => Ok(Hash::of(b"")),
+            hash => hash,
+        }
     }
 
     fn found_path(&self, module: &str) -> Result<Utf8PathBuf, Error> {

@@ -152,6 +152,8 @@ fn files_as_people_save_them_are_the_same_corpus() {
             .unwrap()
             .add_found("a", [found("a", 1)])
             .unwrap();
+        let inputs = store.found_hash("a").unwrap();
+        assert_ne!(inputs, store.found_hash("b").unwrap());
         let files = index.modules["a"]
             .files()
             .map(|stored| stored.file.as_str());
@@ -163,6 +165,7 @@ fn files_as_people_save_them_are_the_same_corpus() {
         let read: Result<Vec<_>, _> = store.vectors(&index.modules["a"]).unwrap().collect();
         assert_eq!(read.unwrap(), vectors("a", 3000));
         assert_eq!(store.found("a").unwrap(), [found("a", 1)]);
+        assert_eq!(store.found_hash("a").unwrap(), inputs);
     }
 }
 
