@@ -111,7 +111,8 @@ pub struct Member {
     pub class: String,
     pub name: String,
     /// Present only where the member also is its value: `IntEnum`, `StrEnum`, flags.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "crate::json::present")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Value>,
 }
 
@@ -124,7 +125,8 @@ pub struct Object {
     #[serde(default, skip_serializing_if = "Fields::is_empty")]
     pub fields: Fields,
     /// The built-in value that it also is: a named tuple's tuple, a newtype's content.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "crate::json::present")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub plain: Option<Value>,
     /// What the class's own `__str__`, or `Display`, gives.
     #[serde(default, skip_serializing_if = "Option::is_none")]
