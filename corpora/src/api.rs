@@ -14,10 +14,7 @@ pub fn short_name(name: &str) -> &str {
 
 /// A name without its case and underscores, under which `toRoman` and `to_roman` are one.
 pub fn fold_name(name: &str) -> String {
-    name.chars()
-        .filter(|&char| char != '_')
-        .flat_map(char::to_lowercase)
-        .collect()
+    name.chars().filter(|&char| char != '_').flat_map(char::to_lowercase).collect()
 }
 
 /// Everything is keyed by its dotted name, at the place where it is defined.
@@ -196,10 +193,7 @@ impl Signature {
             (None, ParamKind::Keywords) => Some(Value::Dict(Vec::new())),
             (None, _) => param.default.clone(),
         };
-        self.params
-            .iter()
-            .filter_map(|param| Some((param.name.clone(), bound(param)?)))
-            .collect()
+        self.params.iter().filter_map(|param| Some((param.name.clone(), bound(param)?))).collect()
     }
 }
 
@@ -210,9 +204,7 @@ impl Api {
 
     /// The functions of a class, by name.
     pub fn members<'a>(&'a self, class: &'a str) -> impl Iterator<Item = &'a Signature> {
-        let from_class = self
-            .functions
-            .range(format!("{class}.")..format!("{class}/"));
+        let from_class = self.functions.range(format!("{class}.")..format!("{class}/"));
         from_class
             .map(|(_, signature)| signature)
             .filter(move |signature| signature.class.as_deref() == Some(class))
@@ -222,8 +214,7 @@ impl Api {
     /// methods in scope.
     pub fn entries(&self) -> impl Iterator<Item = &Signature> {
         let serves = |class: &str| {
-            self.members(class)
-                .any(|member| member.in_scope && member.needs_instance())
+            self.members(class).any(|member| member.in_scope && member.needs_instance())
         };
         self.functions.values().filter(move |signature| {
             let serves_methods =
@@ -235,10 +226,7 @@ impl Api {
     /// Ends a sequence with a read of every public attribute, so that its final state is compared.
     /// Other inputs, and sequences that already end so, come back as they are.
     pub fn with_final_reads(&self, mut input: Input) -> Input {
-        let entry = self
-            .functions
-            .get(input.entry())
-            .filter(|entry| entry.makes_instance());
+        let entry = self.functions.get(input.entry()).filter(|entry| entry.makes_instance());
         if let Some(class) = entry.and_then(|entry| entry.class.as_deref()) {
             input = self.without_final_reads(input);
             let attributes = self
@@ -253,9 +241,7 @@ impl Api {
 
     pub fn without_final_reads(&self, mut input: Input) -> Input {
         let is_read = |call: &mut Call| {
-            self.functions
-                .get(&call.function)
-                .is_some_and(|read| read.kind == Kind::Attribute)
+            self.functions.get(&call.function).is_some_and(|read| read.kind == Kind::Attribute)
         };
         while input.calls.pop_if(is_read).is_some() {}
         input

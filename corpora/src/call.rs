@@ -20,10 +20,7 @@ pub struct Call {
 
 impl Call {
     pub fn new(function: impl Into<String>, args: Fields) -> Self {
-        Self {
-            function: function.into(),
-            args,
-        }
+        Self { function: function.into(), args }
     }
 }
 
@@ -83,9 +80,7 @@ impl Serialize for VectorId {
 
 impl<'de> Deserialize<'de> for VectorId {
     fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        hex::serde::deserialize(input)
-            .map(u64::from_be_bytes)
-            .map(Self)
+        hex::serde::deserialize(input).map(u64::from_be_bytes).map(Self)
     }
 }
 

@@ -39,24 +39,16 @@ impl Coverage {
     /// Adds what other vectors of the same function reached.
     pub fn merge(&mut self, other: Coverage) {
         let parts = [std::mem::take(self), other];
-        self.points = parts
-            .iter()
-            .flat_map(|part| part.points.iter().cloned())
-            .collect();
+        self.points = parts.iter().flat_map(|part| part.points.iter().cloned()).collect();
         self.points.sort();
         self.points.dedup();
         for Coverage { points, routes } in parts {
             let moved = |&index: &u32| {
-                self.points
-                    .binary_search(points.get(index as usize)?)
-                    .ok()
-                    .map(|at| at as u32)
+                self.points.binary_search(points.get(index as usize)?).ok().map(|at| at as u32)
             };
             for Route { points, vectors } in routes {
-                self.routes.push(Route {
-                    points: points.iter().filter_map(moved).collect(),
-                    vectors,
-                });
+                self.routes
+                    .push(Route { points: points.iter().filter_map(moved).collect(), vectors });
             }
         }
         self.routes.sort();

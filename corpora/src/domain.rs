@@ -40,10 +40,7 @@ pub enum TextDomain {
 
 impl Default for IntDomain {
     fn default() -> Self {
-        Self {
-            min: i64::MIN,
-            max: i64::MAX,
-        }
+        Self { min: i64::MIN, max: i64::MAX }
     }
 }
 

@@ -44,9 +44,7 @@ impl Hash {
 
     /// A seed that follows from the hashed content.
     pub fn seed(&self) -> u64 {
-        self.0[..8]
-            .iter()
-            .fold(0, |seed, &byte| seed << 8 | u64::from(byte))
+        self.0[..8].iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte))
     }
 }
 
@@ -72,11 +70,9 @@ impl FromStr for Hash {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let hash = text
-            .strip_prefix("blake3:")
-            .and_then(|digits| blake3::Hash::from_hex(digits).ok());
-        hash.map(Self::from)
-            .ok_or_else(|| format!("{text:?} is not `blake3:` and 64 hex digits"))
+        let hash =
+            text.strip_prefix("blake3:").and_then(|digits| blake3::Hash::from_hex(digits).ok());
+        hash.map(Self::from).ok_or_else(|| format!("{text:?} is not `blake3:` and 64 hex digits"))
     }
 }
 

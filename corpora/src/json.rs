@@ -122,9 +122,7 @@ impl<'de> Visitor<'de> for ValueVisitor {
             };
             let value = untag(tag, &mut map)?;
             if !pairs.is_empty() || map.next_key::<de::IgnoredAny>()?.is_some() {
-                return Err(de::Error::custom(format!(
-                    "the tag {key} has other keys beside it"
-                )));
+                return Err(de::Error::custom(format!("the tag {key} has other keys beside it")));
             }
             return Ok(value);
         }

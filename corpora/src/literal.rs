@@ -36,11 +36,7 @@ fn quoted(
 }
 
 fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(", ")
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
 fn keywords(fields: &Fields) -> String {
@@ -109,11 +105,7 @@ impl Display for Value {
 impl Api {
     /// An input as one line of Python: `total([1], rate=0.2)`, or `o = Account('ada'); o.hold('car', 10)`.
     pub fn show(&self, input: &Input) -> String {
-        let mut calls: Vec<String> = input
-            .calls
-            .iter()
-            .map(|call| self.show_call(call))
-            .collect();
+        let mut calls: Vec<String> = input.calls.iter().map(|call| self.show_call(call)).collect();
         if let [first, _, ..] = calls.as_mut_slice() {
             first.insert_str(0, "o = ");
         }
@@ -145,11 +137,9 @@ impl Api {
         for param in &signature.params {
             match (param.kind, args.get(&param.name)) {
                 (_, None) => in_order = false,
-                (ParamKind::Rest, Some(rest)) => shown.extend(
-                    rest.children()
-                        .into_iter()
-                        .map(|item| self.show_value(item)),
-                ),
+                (ParamKind::Rest, Some(rest)) => {
+                    shown.extend(rest.children().into_iter().map(|item| self.show_value(item)))
+                }
                 (ParamKind::Keywords, Some(keywords)) => {
                     shown.push(format!("**{}", self.show_value(keywords)))
                 }
@@ -168,17 +158,14 @@ impl Api {
     fn show_value(&self, value: &Value) -> String {
         match value {
             Value::New(new) => match self.constructor(&new.class) {
-                Some(init) => format!(
-                    "{}({})",
-                    short_name(&new.class),
-                    self.show_arguments(init, &new.args)
-                ),
+                Some(init) => {
+                    format!("{}({})", short_name(&new.class), self.show_arguments(init, &new.args))
+                }
                 None => value.to_string(),
             },
-            Value::List(items) => format!(
-                "[{}]",
-                joined(items.iter().map(|item| self.show_value(item)))
-            ),
+            Value::List(items) => {
+                format!("[{}]", joined(items.iter().map(|item| self.show_value(item))))
+            }
             _ => value.to_string(),
         }
     }

@@ -139,10 +139,6 @@ pub enum Response {
 
 impl From<Response> for Answer {
     fn from(end: Response) -> Self {
-        Self {
-            end,
-            after: Fields::default(),
-            stdout: String::new(),
-        }
+        Self { end, after: Fields::default(), stdout: String::new() }
     }
 }

@@ -27,17 +27,8 @@ pub const TEXTS: &[&str] = &[
     "\u{663}", "²", "１", "½", "Ⅷ", "中", "😀", "\u{200d}",
 ];
 
-pub const BYTES: &[&[u8]] = &[
-    b"",
-    b"a",
-    b"abc",
-    b"\0",
-    b"\xff",
-    b"\x80",
-    b"\r\n",
-    b"\xc3\xa9",
-    b"\xff\xff\xff\xff",
-];
+pub const BYTES: &[&[u8]] =
+    &[b"", b"a", b"abc", b"\0", b"\xff", b"\x80", b"\r\n", b"\xc3\xa9", b"\xff\xff\xff\xff"];
 
 /// Values of a standard library class, in its stored text form.
 #[rustfmt::skip]

@@ -87,6 +87,18 @@ impl Type {
         }
     }
 
+    /// The types directly inside this one.
+    pub fn parts(&self) -> Vec<&Type> {
+        match self {
+            Self::List(item) | Self::TupleOf(item) | Self::Set(item) | Self::Iter(item) => {
+                vec![item]
+            }
+            Self::Dict(key, value) => vec![key, value],
+            Self::Tuple(parts) | Self::Union(parts) => parts.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     pub fn is_any(&self) -> bool {
         *self == Self::Any
     }
@@ -119,11 +131,7 @@ impl Type {
 }
 
 fn joined(items: &[impl Display], separator: &str) -> String {
-    items
-        .iter()
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(separator)
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
 }
 
 /// The type as a Python hint.

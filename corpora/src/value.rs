@@ -147,9 +147,7 @@ pub struct Fields(pub Vec<(String, Value)>);
 
 impl Fields {
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.iter()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value)
+        self.iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, (String, Value)> {
@@ -229,11 +227,7 @@ impl Value {
             Self::Float(_) => 24,
             _ => 0,
         };
-        own + self
-            .children()
-            .into_iter()
-            .map(|child| 16 + child.weight())
-            .sum::<u64>()
+        own + self.children().into_iter().map(|child| 16 + child.weight()).sum::<u64>()
     }
 }
 

@@ -19,12 +19,7 @@ pub struct Vector {
 
 impl Vector {
     pub fn new(found: Found, outcomes: Vec<Outcome>) -> Self {
-        Self {
-            id: found.input.id(),
-            origin: found.origin,
-            input: found.input,
-            outcomes,
-        }
+        Self { id: found.input.id(), origin: found.origin, input: found.input, outcomes }
     }
 
     /// Its place in a corpus file.
@@ -78,10 +73,7 @@ pub enum End {
 
 impl From<End> for Outcome {
     fn from(end: End) -> Self {
-        Self {
-            end,
-            ..Self::default()
-        }
+        Self { end, ..Self::default() }
     }
 }
 

@@ -68,9 +68,7 @@ impl Batches {
         while let Some(text) = again.read()? {
             marks::refuse(&text, &path)?;
         }
-        Err(Error::Edited {
-            path: path.to_path_buf(),
-        })
+        Err(Error::Edited { path: path.to_path_buf() })
     }
 }
 
@@ -109,11 +107,7 @@ impl Lines {
             io::ErrorKind::NotFound => Error::Missing { path: path.into() },
             _ => Error::read(path)(cause),
         })?;
-        Ok(Self {
-            path: path.into(),
-            file: BufReader::new(file),
-            started: false,
-        })
+        Ok(Self { path: path.into(), file: BufReader::new(file), started: false })
     }
 
     fn read(&mut self) -> Result<Option<String>, Error> {

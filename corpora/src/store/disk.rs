@@ -10,10 +10,7 @@ use super::Error;
 fn step<T>(path: &Utf8Path, action: impl FnOnce() -> io::Result<T>) -> Result<T, Error> {
     #[cfg(test)]
     let action = || super::faults::permit().and_then(|()| action());
-    action().map_err(|cause| Error::Write {
-        path: path.into(),
-        cause,
-    })
+    action().map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
 /// The text of a file without its BOM, or `None` if there is no such file.
@@ -36,12 +33,7 @@ pub(super) fn names(folder: &Utf8Path) -> Result<Vec<String>, Error> {
     };
     let mut names = Vec::new();
     for entry in entries {
-        names.extend(
-            entry
-                .map_err(Error::read(folder))?
-                .file_name()
-                .into_string(),
-        );
+        names.extend(entry.map_err(Error::read(folder))?.file_name().into_string());
     }
     names.sort();
     Ok(names)
@@ -58,9 +50,7 @@ pub(super) fn sync_folder(path: &Utf8Path) -> Result<(), Error> {
 
 /// Removes what nothing refers to. A failure costs only space, and the next run tries again.
 pub(super) fn discard(path: &Utf8Path) {
-    let _ = step(path, || {
-        fs::remove_file(path).or_else(|_| fs::remove_dir_all(path))
-    });
+    let _ = step(path, || fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)));
 }
 
 /// A file that appears under its final name whole or not at all.

@@ -41,11 +41,7 @@ pub enum Error {
     )]
     Newer { path: Utf8PathBuf, format: u64 },
     #[error("{path}:{line} is not an input: {detail}. Mend or delete that line")]
-    BadInput {
-        path: Utf8PathBuf,
-        line: usize,
-        detail: String,
-    },
+    BadInput { path: Utf8PathBuf, line: usize, detail: String },
     #[error("the module name {0:?} cannot be part of a file name. Rename or exclude the module")]
     BadName(String),
     #[error("the vectors of {0} came out of order. This is a fault in pyrity; please report it")]
@@ -65,16 +61,10 @@ impl Error {
     }
 
     pub(super) fn read(path: &Utf8Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Read {
-            path: path.into(),
-            cause,
-        }
+        move |cause| Self::Read { path: path.into(), cause }
     }
 
     pub(super) fn damaged(path: &Utf8Path, detail: impl ToString) -> Self {
-        Self::Damaged {
-            path: path.into(),
-            detail: detail.to_string(),
-        }
+        Self::Damaged { path: path.into(), detail: detail.to_string() }
     }
 }

@@ -30,10 +30,7 @@ fn fail(steps: Range<u32>) {
 
 fn found(module: &str, version: u8) -> Found {
     let args = Fields(vec![("x".into(), Value::int(version))]);
-    Found {
-        origin: Origin::Witness,
-        input: Call::new(format!("{module}.f"), args).into(),
-    }
+    Found { origin: Origin::Witness, input: Call::new(format!("{module}.f"), args).into() }
 }
 
 /// Captures two modules, and tells `written` of each that it could not reuse.

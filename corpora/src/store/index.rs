@@ -77,10 +77,7 @@ struct Seal {
 
 impl Stored {
     pub(super) fn named(folder: &str, module: &str, hash: Hash) -> Self {
-        Self {
-            file: format!("{folder}/{module}.{}.jsonl", hash.short()),
-            hash,
-        }
+        Self { file: format!("{folder}/{module}.{}.jsonl", hash.short()), hash }
     }
 }
 
@@ -106,12 +103,7 @@ pub(super) fn check_name(module: &str) -> Result<(), Error> {
 
 impl Index {
     pub fn new(api: Api, environment: Environment, modules: BTreeMap<String, Entry>) -> Self {
-        Self {
-            format: FORMAT,
-            environment,
-            modules,
-            api,
-        }
+        Self { format: FORMAT, environment, modules, api }
     }
 
     /// The name of the corpus: the hash of `corpus.json` as pyrity writes it.
@@ -155,11 +147,7 @@ impl Index {
             let items = items.iter();
             items.map(|(name, item)| (&**name, line(item))).collect()
         }
-        let Api {
-            modules,
-            functions,
-            classes,
-        } = &self.api;
+        let Api { modules, functions, classes } = &self.api;
         let layout = Layout {
             format: self.format,
             environment: &self.environment,
@@ -178,10 +166,9 @@ impl Index {
         marks::refuse(text, path)?;
         let sealed = Sealed::parse(text, path)?;
         match sealed.edited().first() {
-            Some(module) => Err(Error::damaged(
-                path,
-                format!("what it says of {module:?} was edited"),
-            )),
+            Some(module) => {
+                Err(Error::damaged(path, format!("what it says of {module:?} was edited")))
+            }
             None => Ok(sealed.index),
         }
     }

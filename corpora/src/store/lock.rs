@@ -44,13 +44,10 @@ impl Store {
             Ok(folder)
         });
         match locked {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::Lock {
-                path: self.folder.clone(),
-                cause,
-            }),
-            _ => Ok(Lock {
-                _folder: locked.ok(),
-            }),
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                Err(Error::Lock { path: self.folder.clone(), cause })
+            }
+            _ => Ok(Lock { _folder: locked.ok() }),
         }
     }
 }

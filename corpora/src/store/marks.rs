@@ -33,9 +33,7 @@ pub(super) fn sides(text: &str) -> [String; 2] {
     for line in text.split_inclusive('\n') {
         match MARKERS.iter().position(|marker| line.starts_with(marker)) {
             Some(marker) => takers = [0..1, 0..0, 1..2, 0..2][marker].clone(),
-            None => sides[takers.clone()]
-                .iter_mut()
-                .for_each(|side| side.push_str(line)),
+            None => sides[takers.clone()].iter_mut().for_each(|side| side.push_str(line)),
         }
     }
     sides

@@ -38,9 +38,7 @@ pub struct Store {
 impl Store {
     /// The store in `folder`, which need not exist yet.
     pub fn at(folder: impl Into<Utf8PathBuf>) -> Self {
-        Self {
-            folder: folder.into(),
-        }
+        Self { folder: folder.into() }
     }
 
     pub fn folder(&self) -> &Utf8Path {
@@ -60,8 +58,7 @@ impl Store {
         let text = disk::read_text(&self.folder.join(INDEX)).ok().flatten();
         let mut sides = Index::salvage(&text.unwrap_or_default());
         for side in &mut sides {
-            side.modules
-                .retain(|_, entry| self.check_entry(entry).is_ok());
+            side.modules.retain(|_, entry| self.check_entry(entry).is_ok());
         }
         sides
     }
@@ -89,12 +86,10 @@ impl Store {
         &self,
         entry: &Entry,
     ) -> Result<impl Iterator<Item = Result<Vector, Error>> + Send + use<>, Error> {
-        Ok(self
-            .batches(entry)?
-            .flat_map(|batch| match batch.and_then(|batch| batch.vectors()) {
-                Ok(vectors) => vectors.into_iter().map(Ok).collect(),
-                Err(error) => vec![Err(error)],
-            }))
+        Ok(self.batches(entry)?.flat_map(|batch| match batch.and_then(|batch| batch.vectors()) {
+            Ok(vectors) => vectors.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        }))
     }
 
     /// A module's coverage, by function.

@@ -34,11 +34,7 @@ impl Deref for Writer {
 
 impl Writer {
     pub(super) fn new(store: Store, lock: Lock) -> Self {
-        Self {
-            store,
-            staged: AtomicU64::new(0),
-            _lock: lock,
-        }
+        Self { store, staged: AtomicU64::new(0), _lock: lock }
     }
 
     /// Starts a module's file, to which vectors are pushed as they come.
@@ -75,9 +71,8 @@ impl Writer {
     /// Makes `index` the corpus, and removes the files that it does not list. No draft may be open.
     pub fn commit(&self, index: &Index) -> Result<(), Error> {
         let listed = index.modules.values().flat_map(Entry::files);
-        let listed: BTreeSet<Utf8PathBuf> = listed
-            .map(|stored| self.folder.join(&stored.file))
-            .collect();
+        let listed: BTreeSet<Utf8PathBuf> =
+            listed.map(|stored| self.folder.join(&stored.file)).collect();
         if let Some(path) = listed.iter().find(|path| !path.is_file()) {
             return Err(Error::Missing { path: path.clone() });
         }
@@ -206,12 +201,7 @@ struct HashedLines {
 
 impl HashedLines {
     fn new(file: Staged) -> Self {
-        Self {
-            file,
-            buffer: Vec::new(),
-            hasher: blake3::Hasher::new(),
-            count: 0,
-        }
+        Self { file, buffer: Vec::new(), hasher: blake3::Hasher::new(), count: 0 }
     }
 
     fn push(&mut self, line: &impl Serialize) -> Result<(), Error> {
