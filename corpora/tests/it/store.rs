@@ -13,19 +13,11 @@ use pyrity_corpora::{
 
 fn found(module: &str, x: u32) -> Found {
     let args = Fields(vec![("x".into(), Value::int(x))]);
-    Found {
-        origin: Origin::Explored,
-        input: Call::new(format!("{module}.f"), args).into(),
-    }
+    Found { origin: Origin::Explored, input: Call::new(format!("{module}.f"), args).into() }
 }
 
 fn vectors(module: &str, count: u32) -> Vec<Vector> {
-    let vector = |x| {
-        Vector::new(
-            found(module, x),
-            vec![End::Returned(Value::str("é\r\n")).into()],
-        )
-    };
+    let vector = |x| Vector::new(found(module, x), vec![End::Returned(Value::str("é\r\n")).into()]);
     let mut vectors: Vec<_> = (0..count).map(vector).collect();
     vectors.sort_by_key(|vector| vector.id);
     vectors
@@ -64,11 +56,7 @@ fn capture(store: &Store, sizes: &[(&str, u32)]) -> Index {
 
 fn new_store() -> (tempfile::TempDir, Store) {
     let folder = tempfile::tempdir().unwrap();
-    let store = Store::at(
-        Utf8Path::from_path(folder.path())
-            .unwrap()
-            .join("my parity"),
-    );
+    let store = Store::at(Utf8Path::from_path(folder.path()).unwrap().join("my parity"));
     (folder, store)
 }
 
@@ -81,23 +69,14 @@ fn file_of(store: &Store, index: &Index, module: &str) -> Utf8PathBuf {
 }
 
 fn refusal(store: &Store) -> Error {
-    store
-        .index()
-        .and_then(|index| store.check(&index.unwrap()))
-        .unwrap_err()
+    store.index().and_then(|index| store.check(&index.unwrap())).unwrap_err()
 }
 
 fn git(store: &Store, script: &[&str]) -> bool {
     script.iter().all(|arguments| {
         let mut git = Command::new("git");
-        git.env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap());
-        git.args([
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@example.invalid",
-        ]);
+        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]);
         git.args(arguments.split(' '))
             .current_dir(store.folder())
             .output()
@@ -119,18 +98,12 @@ fn what_was_written_comes_back_and_old_files_go() {
     fs::write(store.folder().join("corpus/notes.jsonl"), "mine").unwrap();
     let index = capture(&store, &[("a", 5000), ("größe", 0)]);
     assert_eq!(store.index().unwrap().as_ref(), Some(&index));
-    assert_eq!(
-        index.hash(),
-        Hash::of(&fs::read(store.folder().join("corpus.json")).unwrap())
-    );
+    assert_eq!(index.hash(), Hash::of(&fs::read(store.folder().join("corpus.json")).unwrap()));
     let entry = &index.modules["a"];
     assert!(store.batches(entry).unwrap().count() > 1);
     let read: Result<Vec<_>, _> = store.vectors(entry).unwrap().collect();
     assert_eq!((read.unwrap(), entry.vectors), (vectors("a", 5000), 5000));
-    assert_eq!(
-        store.coverage(entry).unwrap(),
-        [("a.f".into(), Coverage::default())].into()
-    );
+    assert_eq!(store.coverage(entry).unwrap(), [("a.f".into(), Coverage::default())].into());
     store.check(&index).unwrap();
     assert!(!file_of(&store, &old, "a").exists() && !file_of(&store, &old, "gone").exists());
     assert!(store.folder().join("corpus/notes.jsonl").exists());
@@ -147,16 +120,10 @@ fn files_as_people_save_them_are_the_same_corpus() {
     for change in saved {
         let (_folder, store) = new_store();
         let index = capture(&store, &[("a", 3000)]);
-        store
-            .writer(|| ())
-            .unwrap()
-            .add_found("a", [found("a", 1)])
-            .unwrap();
+        store.writer(|| ()).unwrap().add_found("a", [found("a", 1)]).unwrap();
         let inputs = store.found_hash("a").unwrap();
         assert_ne!(inputs, store.found_hash("b").unwrap());
-        let files = index.modules["a"]
-            .files()
-            .map(|stored| stored.file.as_str());
+        let files = index.modules["a"].files().map(|stored| stored.file.as_str());
         for file in files.chain(["corpus.json", "inputs/a.jsonl"]) {
             rewrite(&store.folder().join(file), change);
         }
@@ -177,10 +144,7 @@ fn a_changed_file_of_vectors_is_refused_by_name() {
         (|text| text[..20].into(), "cut short"),
         (|_| String::new(), "cut short"),
         (|_| POINTER.into(), "git lfs pull"),
-        (
-            |text| format!("<<<<<<<< a\n{text}========\n>>>>>>>> b\n"),
-            "merge conflict",
-        ),
+        (|text| format!("<<<<<<<< a\n{text}========\n>>>>>>>> b\n"), "merge conflict"),
     ];
     for (change, expected) in rows {
         let (_folder, store) = new_store();
@@ -188,10 +152,7 @@ fn a_changed_file_of_vectors_is_refused_by_name() {
         let path = file_of(&store, &index, "b");
         rewrite(&path, change);
         let message = refusal(&store).to_string();
-        assert!(
-            message.contains(path.as_str()) && message.contains(expected),
-            "{message}"
-        );
+        assert!(message.contains(path.as_str()) && message.contains(expected), "{message}");
         let stream = store.vectors(&index.modules["b"]).unwrap();
         assert!(stream.last().unwrap().is_err());
         assert!(store.salvage()[0].modules.keys().eq(["a"]));
@@ -205,33 +166,13 @@ fn a_changed_file_of_vectors_is_refused_by_name() {
 #[test]
 fn a_changed_index_is_refused_by_name() {
     let rows: [(Change, &str, bool); 7] = [
-        (
-            |text| text.replace("\"line\":7", "\"line\":8"),
-            "\"a\" was edited",
-            true,
-        ),
-        (
-            |text| text.replace("\"vectors\": 2", "\"vectors\": 1"),
-            "\"a\" was edited",
-            true,
-        ),
-        (
-            |text| text.replace("corpus/a", "../a"),
-            "\"a\" was edited",
-            true,
-        ),
+        (|text| text.replace("\"line\":7", "\"line\":8"), "\"a\" was edited", true),
+        (|text| text.replace("\"vectors\": 2", "\"vectors\": 1"), "\"a\" was edited", true),
+        (|text| text.replace("corpus/a", "../a"), "\"a\" was edited", true),
         (|text| text[..40].into(), "is damaged", true),
-        (
-            |text| format!("<<<<<<< a\n{text}=======\n>>>>>>> b\n"),
-            "merge conflict",
-            true,
-        ),
+        (|text| format!("<<<<<<< a\n{text}=======\n>>>>>>> b\n"), "merge conflict", true),
         (|_| POINTER.into(), "git lfs pull", false),
-        (
-            |_| "{\"format\": 2}".into(),
-            "one that reads format 2",
-            false,
-        ),
+        (|_| "{\"format\": 2}".into(), "one that reads format 2", false),
     ];
     for (change, expected, mendable) in rows {
         let (_folder, store) = new_store();
@@ -239,10 +180,7 @@ fn a_changed_index_is_refused_by_name() {
         rewrite(&store.folder().join("corpus.json"), change);
         let error = refusal(&store);
         let message = error.to_string();
-        assert!(
-            message.contains("corpus.json") && message.contains(expected),
-            "{message}"
-        );
+        assert!(message.contains("corpus.json") && message.contains(expected), "{message}");
         assert_eq!(error.capture_mends(), mendable, "{message}");
     }
 }
@@ -266,31 +204,16 @@ fn what_would_break_the_corpus_is_not_written() {
 fn found_inputs_are_kept_once_and_conflict_markers_lose_none() {
     let (_folder, store) = new_store();
     let writer = store.writer(|| ()).unwrap();
-    let witness = Found {
-        origin: Origin::Witness,
-        ..found("a", 1)
-    };
-    assert_eq!(
-        writer
-            .add_found("a", [found("a", 1), found("a", 2)])
-            .unwrap(),
-        2
-    );
-    assert_eq!(
-        writer
-            .add_found("a", [found("a", 3), witness.clone()])
-            .unwrap(),
-        1
-    );
+    let witness = Found { origin: Origin::Witness, ..found("a", 1) };
+    assert_eq!(writer.add_found("a", [found("a", 1), found("a", 2)]).unwrap(), 2);
+    assert_eq!(writer.add_found("a", [found("a", 3), witness.clone()]).unwrap(), 1);
     let all = store.found("a").unwrap();
     assert!(all.contains(&witness) && all.is_sorted_by_key(|found| found.input.id()));
     assert_eq!(store.found_modules().unwrap(), ["a"]);
 
     let path = store.folder().join("inputs/a.jsonl");
     let clean = fs::read_to_string(&path).unwrap();
-    let [one, two, three] = clean.lines().collect::<Vec<_>>()[..] else {
-        panic!("{clean}")
-    };
+    let [one, two, three] = clean.lines().collect::<Vec<_>>()[..] else { panic!("{clean}") };
     fs::write(
         &path,
         format!("<<<<<<< a\n{three}\n{one}\n||||||| base\n=======\n{two}\n{one}\n>>>>>>> b\n"),
@@ -301,10 +224,7 @@ fn found_inputs_are_kept_once_and_conflict_markers_lose_none() {
 
     let broken = format!("{one}\n{{\"origin\n");
     fs::write(&path, &broken).unwrap();
-    let message = writer
-        .add_found("a", [found("a", 4)])
-        .unwrap_err()
-        .to_string();
+    let message = writer.add_found("a", [found("a", 4)]).unwrap_err().to_string();
     assert!(message.contains("a.jsonl:2 is not an input"), "{message}");
     assert_eq!(fs::read_to_string(&path).unwrap(), broken);
 }
@@ -312,20 +232,13 @@ fn found_inputs_are_kept_once_and_conflict_markers_lose_none() {
 /// Captures on two branches, with a found input on each, and says whether git merged them cleanly.
 fn merge(store: &Store, ours: &[(&str, u32)], theirs: &[(&str, u32)]) -> bool {
     let base = [("a", 2), ("b", 2)];
-    let branches = [
-        (&base[..], "init -b base"),
-        (theirs, "switch -c theirs"),
-        (ours, "switch -c ours base"),
-    ];
+    let branches =
+        [(&base[..], "init -b base"), (theirs, "switch -c theirs"), (ours, "switch -c ours base")];
     fs::create_dir(store.folder()).unwrap();
     for ((sizes, start), x) in branches.into_iter().zip(0..) {
         assert!(git(store, &[start]));
         capture(store, sizes);
-        store
-            .writer(|| ())
-            .unwrap()
-            .add_found("a", [found("a", x)])
-            .unwrap();
+        store.writer(|| ()).unwrap().add_found("a", [found("a", x)]).unwrap();
         assert!(git(store, &["add .", "commit -m capture"]));
     }
     git(store, &["merge theirs -m merge"])

@@ -12,10 +12,7 @@ use pyrity_corpora::{
 /// Any text, with a lean towards what could pass for a tag.
 fn text() -> impl Strategy<Value = String> {
     let tags = vec!["$int", "$dict", "$set", "$", "", "a", "\r\n", "\u{feff}"];
-    prop_oneof![
-        any::<String>(),
-        prop::sample::select(tags).prop_map(String::from)
-    ]
+    prop_oneof![any::<String>(), prop::sample::select(tags).prop_map(String::from)]
 }
 
 fn scalar() -> impl Strategy<Value = Scalar> {
@@ -26,15 +23,7 @@ fn scalar() -> impl Strategy<Value = Scalar> {
 }
 
 fn leaf() -> impl Strategy<Value = Value> {
-    let floats = vec![
-        f64::NAN,
-        f64::INFINITY,
-        f64::NEG_INFINITY,
-        -0.0,
-        1.0,
-        1e22,
-        5e-324,
-    ];
+    let floats = vec![f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 1.0, 1e22, 5e-324];
     prop_oneof![
         Just(Value::None),
         any::<bool>().prop_map(Value::Bool),
@@ -69,15 +58,7 @@ fn value() -> impl Strategy<Value = Value> {
             }),
             (text(), fields(), maybe(), prop::option::of(text())).prop_map(
                 |(class, fields, plain, text)| {
-                    Value::Object(
-                        Object {
-                            class,
-                            fields,
-                            plain,
-                            text,
-                        }
-                        .into(),
-                    )
+                    Value::Object(Object { class, fields, plain, text }.into())
                 }
             ),
             (text(), fields()).prop_map(|(class, args)| Value::New(New { class, args }.into())),
@@ -92,10 +73,7 @@ fn vector_of(argument: Value, result: Value) -> Vector {
         after: args.clone(),
         ..End::Returned(result).into()
     };
-    let found = Found {
-        origin: Origin::Test,
-        input: Call::new("m.f", args).into(),
-    };
+    let found = Found { origin: Origin::Test, input: Call::new("m.f", args).into() };
     Vector::new(found, vec![outcome])
 }
 
@@ -137,13 +115,7 @@ fn the_deepest_value_of_each_shape_can_be_read_back() {
         |inner| Value::Tuple(vec![inner]),
         |inner| {
             let args = Fields(vec![("x".into(), inner)]);
-            Value::New(
-                New {
-                    class: "C".into(),
-                    args,
-                }
-                .into(),
-            )
+            Value::New(New { class: "C".into(), args }.into())
         },
     ];
     for wrap in shapes {

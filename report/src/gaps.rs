@@ -1,0 +1,134 @@
+//! What was not checked, by reason, with what to do about it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pyrity_corpora::Reason;
+use pyrity_verdict::Report;
+
+use crate::text::word;
+
+/// The vectors of one function or module that were not compared.
+pub(crate) struct Gap<'a> {
+    pub name: &'a str,
+    pub vectors: u64,
+    pub detail: &'a str,
+    pub risk: &'a str,
+    pub call: Option<&'a str>,
+    pub waived: bool,
+}
+
+/// The gaps that share a reason.
+pub(crate) struct Gaps<'a> {
+    /// As in `report.json`: a reason, or `quarantined`.
+    pub reason: String,
+    /// The reason, for a reader who knows neither language.
+    pub title: &'static str,
+    pub next: &'static str,
+    pub gaps: Vec<Gap<'a>>,
+}
+
+impl Gaps<'_> {
+    /// Each risk once; the gaps of one reason usually share theirs.
+    pub fn risks(&self) -> String {
+        let risks: BTreeSet<_> = self.gaps.iter().map(|gap| gap.risk).collect();
+        Vec::from_iter(risks).join(" ")
+    }
+
+    pub fn vectors(&self) -> u64 {
+        self.gaps.iter().fold(0, |sum, gap| sum.saturating_add(gap.vectors))
+    }
+}
+
+fn wording(reason: Reason) -> (&'static str, &'static str) {
+    match reason {
+        Reason::Unbound => (
+            "No Rust counterpart was found",
+            "Port it, name its counterpart with `rust`, or waive it.",
+        ),
+        Reason::Signature => (
+            "The Rust takes other parameters",
+            "Change the Rust's parameters, or adapt them with a closure in `rust`.",
+        ),
+        Reason::Build => ("The Rust does not compile", "Mend what the compiler reports."),
+        Reason::Stub => (
+            "The Rust is still a placeholder",
+            "Port it; `pyrity brief MODULE` gives what you need.",
+        ),
+        Reason::Narrowed => (
+            "The Python accepts inputs that the Rust cannot take",
+            "Widen the Rust's parameters, or state the domain: `pyrity suggest` gives the lines.",
+        ),
+        Reason::UnmappedError => (
+            "Both fail, and nothing says that the failures mean the same",
+            "Map the exception under [errors]: `pyrity suggest` gives the lines.",
+        ),
+        Reason::Unobserved => (
+            "Part of the result could not be compared",
+            "Give the Rust a public field or getter of that name, or choose what to compare with `observe`.",
+        ),
+        Reason::Effects => (
+            "The Python does more than give a result",
+            "Test the effect in another way, then compare the rest with `effects = \"ignore\"`.",
+        ),
+        Reason::Environment => (
+            "The Python could not be run",
+            "Mend the cause; `pyrity doctor` checks the interpreter and the sandbox.",
+        ),
+        Reason::NoInputs => ("No input was found to try", "Give it `inputs` or `types`."),
+        Reason::OnlyErrors => (
+            "The Python refused every input that was tried",
+            "Give it `inputs` on which it returns.",
+        ),
+    }
+}
+
+/// Every gap, waived or not. Within a reason, those without a waiver come first.
+pub(crate) fn all(report: &Report) -> Vec<Gaps<'_>> {
+    let mut by_reason: BTreeMap<Reason, Vec<Gap<'_>>> = BTreeMap::new();
+    for entry in &report.not_run {
+        by_reason.entry(entry.reason).or_default().push(Gap {
+            name: entry.function.as_ref().unwrap_or(&entry.module),
+            vectors: entry.vectors,
+            detail: &entry.detail,
+            risk: &entry.risk,
+            call: entry.call.as_deref(),
+            waived: entry.waived,
+        });
+    }
+    let not_run = by_reason.into_iter().map(|(reason, mut gaps)| {
+        gaps.sort_by_key(|gap| gap.waived);
+        let (title, next) = wording(reason);
+        Gaps { reason: word(&reason), title, next, gaps }
+    });
+    not_run.chain(quarantined(report)).collect()
+}
+
+/// The gaps that no waiver covers.
+pub(crate) fn open(report: &Report) -> Vec<Gaps<'_>> {
+    let mut all = all(report);
+    all.retain_mut(|group| {
+        group.gaps.retain(|gap| !gap.waived);
+        !group.gaps.is_empty()
+    });
+    all
+}
+
+fn quarantined(report: &Report) -> Option<Gaps<'_>> {
+    let unstable = report.functions().filter(|function| function.counts.quarantined > 0);
+    let gaps: Vec<_> = unstable
+        .map(|function| Gap {
+            name: &function.name,
+            vectors: function.counts.quarantined,
+            detail: "its outcome depends on the clock, chance, the order of a set or earlier calls",
+            risk: "The Rust could give anything on these inputs.",
+            call: None,
+            waived: false,
+        })
+        .collect();
+    (!gaps.is_empty()).then(|| Gaps {
+        reason: "quarantined".into(),
+        title: "The Python disagrees with itself",
+        next: "Compare the stable part with `observe`, fix the seed or the time with `fixed`, or waive it.",
+        gaps,
+    })
+}

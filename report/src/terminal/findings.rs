@@ -1,0 +1,50 @@
+//! The findings on a terminal: the plain ones in full, then a line for each function's integer edges.
+
+use pyrity_verdict::{Report, counted};
+
+use crate::findings::{self, Shown};
+use crate::screen::{BOLD, DIM, PLAIN, Screen};
+use crate::text::short;
+
+const MOST_FINDINGS: usize = 20;
+/// A test is as long as its finding, so with more findings than this only the first has its test shown.
+const MOST_TESTS: usize = 2;
+const WIDTH: usize = 100;
+
+pub(super) fn show(screen: &mut Screen, report: &Report) {
+    let (edges, plain): (Vec<_>, Vec<_>) =
+        findings::all(report).into_iter().partition(|shown| shown.finding.edge);
+    let picked = findings::pick(&plain, MOST_FINDINGS);
+    for (index, shown) in picked.iter().enumerate() {
+        finding(screen, shown, index == 0 || picked.len() <= MOST_TESTS);
+    }
+    screen.gap();
+    screen.more("", plain.len() - picked.len());
+    if picked.len() > MOST_TESTS && picked.iter().all(|shown| shown.finding.test.is_some()) {
+        screen.line(DIM, "report.html has a #[test] to paste for each finding.");
+    }
+    let by_function = edges.chunk_by(|one, other| one.function == other.function);
+    let heading = "At the edge of an integer type; widen the type, or state the range with `int` under [inputs]";
+    screen.list(BOLD, heading, by_function.map(folded), MOST_FINDINGS);
+}
+
+fn finding(screen: &mut Screen, shown: &Shown<'_>, with_test: bool) {
+    screen.gap();
+    screen.line(BOLD, &shown.title());
+    for (label, text) in shown.rows(WIDTH) {
+        screen.spans(&[(DIM, &format!("  {label:8}")), (PLAIN, &text)]);
+    }
+    if let Some(test) = shown.finding.test.as_ref().filter(|test| with_test && test.len() < 2000) {
+        screen.gap();
+        screen.indented("  ", DIM, test, usize::MAX);
+    }
+}
+
+fn folded(of_function: &[Shown<'_>]) -> String {
+    let vectors =
+        of_function.iter().map(|shown| shown.finding.vectors).fold(0, u64::saturating_add);
+    let Shown { function, finding, .. } = of_function[0];
+    let [legacy, port] = findings::sides(&finding.legacy, &finding.port, WIDTH / 2);
+    let call = short(&finding.call, WIDTH);
+    format!("{function} ({}): {call}: Python {legacy}, Rust {port}", counted(vectors, "vector"))
+}
