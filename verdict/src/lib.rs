@@ -1,1 +1,56 @@
-//! proptest.
+//! Compares outcomes, counts vectors and gates a port. Nothing here runs a program or reads a file.
+//!
+//! [`judge`] decides one input. A [`Tally`] adds up many, and [`conclude`] turns it into a [`Report`].
+
+mod claim;
+mod compare;
+mod conclude;
+mod conditions;
+mod counts;
+mod difference;
+mod errors;
+mod evidence;
+mod findings;
+mod gaps;
+mod gate;
+mod judge;
+mod ledger;
+mod merge;
+mod part;
+mod path;
+mod ratchet;
+mod redact;
+mod report;
+mod rules;
+mod sequence;
+mod show;
+mod strength;
+mod tally;
+mod tolerance;
+mod traps;
+mod waiver;
+
+pub use conclude::conclude;
+pub use counts::{Counts, Share, Status, counted, grouped};
+pub use difference::{Cause, Difference, DifferenceKind, InputClass, Spot};
+pub use errors::{ErrorMap, PortFailure};
+pub use evidence::{Evidence, Run};
+pub use judge::Judgement;
+pub use ledger::{Ledger, Sample};
+pub use merge::{MergeError, merge};
+pub use part::{Part, Shard};
+pub use path::ValuePath;
+pub use ratchet::{RatchetError, ratchet};
+pub use report::{
+    Approval, Assurance, Baseline, Condition, CoverageReport, CriticalReport, Drift, ErrorPair,
+    Extras, FORMAT, Failure, FailureKind, Finding, FunctionReport, Gate, Lane, Lines, ModuleReport,
+    Mutant, Mutants, NEVER_COMPARED, Narrowing, NotRun, Place, Provenance, ReadError, Report,
+    Speed, Strength, ToleranceReport, TrapNote, WaiverReport,
+};
+pub use rules::{Effects, FunctionRules, GateSettings, LaneName, Rules, Terms, share};
+pub use sequence::{judge, judgements};
+pub use show::{drift, show_answer, show_outcome};
+pub use tally::Tally;
+pub use tolerance::{Compare, PathCompare, Tolerance};
+pub use traps::Trap;
+pub use waiver::Waiver;

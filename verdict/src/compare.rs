@@ -1,0 +1,126 @@
+//! Whether a value of the port equals a value of the legacy.
+
+mod numbers;
+mod objects;
+mod pairing;
+mod sequences;
+
+use pyrity_corpora::{Api, Type, Value};
+
+use crate::path::Trail;
+use crate::{Compare, Spot, Tolerance, ValuePath};
+
+/// A distance between floats that a match needed, with the path whose rule allowed it.
+pub(crate) type Slack<'a> = (Option<&'a ValuePath>, Tolerance);
+
+/// The values differ. A probe does not say where.
+pub(crate) struct Unequal(pub Option<Box<Spot>>);
+
+/// `Ok` means that no difference was seen; [`Comparison::unobserved`] tells whether all was seen.
+pub(crate) type Compared = Result<(), Unequal>;
+
+pub(crate) struct Comparison<'a> {
+    rules: &'a Compare,
+    api: &'a Api,
+    returns: &'a Type,
+    /// Set while looking for a partner, when nothing may be recorded.
+    probing: bool,
+    /// The first part that could not be compared.
+    pub unobserved: Option<String>,
+    /// Collected only if present.
+    pub slack: Option<Vec<Slack<'a>>>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(rules: &'a Compare, api: &'a Api, returns: &'a Type) -> Self {
+        Self { rules, api, returns, probing: false, unobserved: None, slack: None }
+    }
+
+    pub fn values(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
+        use Value::*;
+        let equal = match (legacy, port) {
+            (Opaque(name), _) => {
+                return self
+                    .unseen(at, format_args!("is a {name}, of which nothing can be compared"));
+            }
+            (_, Opaque(name)) => {
+                return self.unseen(
+                    at,
+                    format_args!("is a {name} in the port, of which nothing can be compared"),
+                );
+            }
+            (Object(object), _) => return self.object(at, legacy, object, port),
+            (New(new), _) => return self.unchanged(at, legacy, new, port),
+            (Member(member), _) => return self.member(at, legacy, member, port),
+            (_, Object(object)) => return self.with_struct(at, legacy, port, object),
+            (_, Member(variant)) => return self.with_variant(at, legacy, port, variant),
+            (Dict(ours), Dict(theirs)) => return self.dicts(at, ours, theirs),
+            (List(_) | Tuple(_) | Iter(_) | Cut(_) | Set(_), _) => {
+                return self.collections(at, legacy, port);
+            }
+            (Float(ours), Float(theirs)) => ours == theirs || self.floats(at, ours.0, theirs.0),
+            (Int(int), Float(float)) | (Float(float), Int(int)) => {
+                numbers::is_exactly(int, float.0)
+            }
+            (Scalar(kind, ours), Scalar(other, theirs)) => {
+                kind == other && self.scalars(at, *kind, ours, theirs)
+            }
+            (Scalar(kind, text), Int(int)) | (Int(int), Scalar(kind, text)) => {
+                numbers::is_whole(*kind, text, int)
+            }
+            _ => legacy == port,
+        };
+        self.require(equal, at, legacy, port)
+    }
+
+    fn require(&self, equal: bool, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
+        if equal { Ok(()) } else { self.differ(at, Some(legacy), Some(port)) }
+    }
+
+    fn differ(&self, at: &Trail<'_>, legacy: Option<&Value>, port: Option<&Value>) -> Compared {
+        let spot = || Spot {
+            path: at.to_string(),
+            legacy: legacy.cloned(),
+            port: port.cloned(),
+            reordered: false,
+        };
+        Err(Unequal((!self.probing).then(|| spot().into())))
+    }
+
+    /// Notes a part that cannot be compared, and goes on: a difference elsewhere still counts.
+    fn unseen(&mut self, at: &Trail<'_>, why: std::fmt::Arguments<'_>) -> Compared {
+        if !self.probing && self.unobserved.is_none() {
+            self.unobserved = Some(format!("`{}` {why}", at.outline()));
+        }
+        Ok(())
+    }
+
+    /// Whether two values could be partners.
+    fn probe(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> bool {
+        let was = std::mem::replace(&mut self.probing, true);
+        let fits = self.values(at, legacy, port).is_ok();
+        self.probing = was;
+        fits
+    }
+
+    /// Whether two unequal floats are within the tolerance of their place.
+    fn floats(&mut self, at: &Trail<'_>, legacy: f64, port: f64) -> bool {
+        let covering =
+            self.rules.paths.iter().filter(|(path, rule)| rule.sets_tolerance() && path.covers(at));
+        let (path, rule) = covering.max_by_key(|(path, _)| path.rank()).unzip();
+        let close = self.rules.tolerance(rule).admits(legacy, port);
+        if let Some(slack) = self.slack.as_mut().filter(|_| close && !self.probing) {
+            let error = Tolerance::between(legacy, port);
+            match slack.iter_mut().find(|(known, _)| *known == path) {
+                Some((_, largest)) => largest.widen(error),
+                None => slack.push((path, error)),
+            }
+        }
+        close
+    }
+
+    fn is_unordered(&self, at: &Trail<'_>) -> bool {
+        (self.rules.unordered == Some(true) && at.is_result())
+            || self.rules.paths.iter().any(|(path, rule)| rule.unordered && path.names(at))
+    }
+}

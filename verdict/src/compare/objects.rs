@@ -1,0 +1,307 @@
+//! Objects against structs, and enum members against variants.
+
+use pyrity_corpora::{Fields, Member, New, Object, Type, Value, short_name};
+
+use super::{Compared, Comparison};
+use crate::path::{Step, Trail};
+
+/// Whether two names are one, case and underscores aside.
+fn same_name(a: &str, b: &str) -> bool {
+    folded(a, |char| char != '_').eq(folded(b, |char| char != '_'))
+}
+
+/// A literal such as `'half-up'` holds characters that no variant's name can.
+fn is_variant_for(literal: &str, variant: &str) -> bool {
+    let keep = |char| !matches!(char, '_' | '-' | ' ');
+    folded(literal, keep).eq(folded(variant, keep))
+}
+
+fn folded(name: &str, keep: impl Fn(char) -> bool) -> impl Iterator<Item = char> {
+    name.chars().filter(move |&char| keep(char)).flat_map(char::to_lowercase)
+}
+
+fn field<'v>(fields: &'v Fields, name: &str) -> Option<&'v Value> {
+    let by_folded =
+        || fields.iter().find(|(other, _)| same_name(name, other)).map(|(_, value)| value);
+    fields.get(name).or_else(by_folded)
+}
+
+fn entry<'v>(pairs: &'v [(Value, Value)], name: &str) -> Option<&'v Value> {
+    pairs
+        .iter()
+        .find(|(key, _)| matches!(key, Value::Str(key) if key == name))
+        .map(|(_, value)| value)
+}
+
+fn variant_of(object: &Object) -> Option<&str> {
+    object.class.rsplit_once("::").map(|(_, variant)| variant)
+}
+
+impl<'a> Comparison<'a> {
+    pub(super) fn object(
+        &mut self,
+        at: &Trail<'_>,
+        legacy: &Value,
+        ours: &Object,
+        port: &Value,
+    ) -> Compared {
+        match (port, &ours.plain) {
+            (Value::Object(theirs), _) => {
+                self.require(!self.is_other_class(ours, theirs), at, legacy, port)?;
+                self.objects(at, legacy, ours, port, theirs)
+            }
+            (_, Some(plain)) => self.values(at, plain, port),
+            (Value::Dict(pairs), None) if !ours.fields.is_empty() => {
+                self.fields(at, &ours.fields, |name| entry(pairs, name))
+            }
+            (Value::Member(variant), None) => {
+                self.require(
+                    !self.names_other_class(&ours.class, &variant.name),
+                    at,
+                    legacy,
+                    port,
+                )?;
+                if ours.fields.is_empty() && same_name(short_name(&ours.class), &variant.name) {
+                    return Ok(());
+                }
+                self.unseen(at, format_args!("is a variant without data in the port"))
+            }
+            _ => self.require(false, at, legacy, port),
+        }
+    }
+
+    fn objects(
+        &mut self,
+        at: &Trail<'_>,
+        legacy: &Value,
+        ours: &Object,
+        port: &Value,
+        theirs: &Object,
+    ) -> Compared {
+        if ours.fields.iter().any(|(name, _)| field(&theirs.fields, name).is_some()) {
+            self.fields(at, &ours.fields, |name| field(&theirs.fields, name))?;
+            return match (&ours.plain, &theirs.plain) {
+                // A named tuple's content is its fields again.
+                (None | Some(Value::Tuple(_)), _) => Ok(()),
+                (Some(plain), Some(other)) => self.values(at, plain, other),
+                (Some(_), None) => {
+                    self.unseen(at, format_args!("has a content that the port does not show"))
+                }
+            };
+        }
+        match (&ours.plain, &theirs.plain) {
+            (_, Some(inner @ (Value::Object(_) | Value::Dict(_)))) => {
+                return self.values(at, legacy, inner);
+            }
+            (Some(plain @ Value::Tuple(_)), Some(other)) => return self.values(at, plain, other),
+            (Some(plain), _) => self.values(at, plain, port)?,
+            (None, _) => match (&ours.text, &theirs.text) {
+                (Some(text), Some(other)) => {
+                    self.require(text == other || !ours.fields.is_empty(), at, legacy, port)?
+                }
+                _ if ours.fields.is_empty() => {
+                    return self
+                        .unseen(at, format_args!("has no public attribute or text to compare"));
+                }
+                _ => {}
+            },
+        }
+        self.fields(at, &ours.fields, |_| None)
+    }
+
+    fn fields<'v>(
+        &mut self,
+        at: &Trail<'_>,
+        ours: &Fields,
+        theirs: impl Fn(&str) -> Option<&'v Value>,
+    ) -> Compared {
+        ours.iter().try_for_each(|(name, legacy)| {
+            let at = at.then(Step::Name(name));
+            match theirs(name) {
+                Some(port) => self.values(&at, legacy, port),
+                None => self.unseen(&at, format_args!("has no public field or getter in the port")),
+            }
+        })
+    }
+
+    /// Structs may be renamed, but a variant, or an extension's class, that bears the name of
+    /// another class of the legacy stands for that class.
+    fn is_other_class(&self, ours: &Object, theirs: &Object) -> bool {
+        let dotted = theirs.class.rsplit_once('.').map(|(_, name)| name);
+        variant_of(theirs).or(dotted).is_some_and(|name| self.names_other_class(&ours.class, name))
+    }
+
+    fn names_other_class(&self, class: &str, name: &str) -> bool {
+        !same_name(short_name(class), name)
+            && self.api.classes.keys().any(|other| same_name(short_name(other), name))
+    }
+
+    /// An object that the Python left as it was made, against what the port changed it to.
+    pub(super) fn unchanged(
+        &mut self,
+        at: &Trail<'_>,
+        legacy: &Value,
+        ours: &New,
+        port: &Value,
+    ) -> Compared {
+        match port {
+            Value::New(_) => self.require(legacy == port, at, legacy, port),
+            Value::Object(theirs) => {
+                self.unseen(at, format_args!("is changed by the port alone"))?;
+                self.fields(at, &ours.args, |name| field(&theirs.fields, name))
+            }
+            _ => self.unseen(at, format_args!("is changed by the port alone")),
+        }
+    }
+
+    pub(super) fn member(
+        &mut self,
+        at: &Trail<'_>,
+        legacy: &Value,
+        ours: &Member,
+        port: &Value,
+    ) -> Compared {
+        let name = match port {
+            Value::Member(variant) => Some(variant.name.as_str()),
+            Value::Object(object) => variant_of(object),
+            _ => None,
+        };
+        match (name, &ours.value, port) {
+            (Some(name), ..) => self.require(same_name(&ours.name, name), at, legacy, port),
+            (None, _, Value::Object(theirs)) if theirs.plain.is_some() || ours.value.is_none() => {
+                self.with_struct(at, legacy, port, theirs)
+            }
+            (None, Some(value), _) => self.values(at, value, port),
+            (None, None, _) => self.require(false, at, legacy, port),
+        }
+    }
+
+    /// A value that is no object, against a struct.
+    pub(super) fn with_struct(
+        &mut self,
+        at: &Trail<'_>,
+        legacy: &Value,
+        port: &Value,
+        theirs: &Object,
+    ) -> Compared {
+        match (legacy, &theirs.plain, &theirs.text) {
+            (_, Some(plain), _) => self.values(at, legacy, plain),
+            (Value::Dict(pairs), ..) if !theirs.fields.is_empty() => {
+                self.dict_with_struct(at, legacy, pairs, port, theirs)
+            }
+            (Value::None | Value::Bool(_), ..) => self.require(false, at, legacy, port),
+            (Value::Str(text), _, Some(other)) => self.require(text == other, at, legacy, port),
+            (Value::Scalar(kind, text), _, Some(other)) if self.scalars(at, *kind, text, other) => {
+                Ok(())
+            }
+            (Value::Int(int), _, Some(other)) if other.parse::<num_bigint::BigInt>().is_ok() => {
+                self.require(int.to_string() == *other, at, legacy, port)
+            }
+            _ => self.unseen(
+                at,
+                format_args!(
+                    "is a {} in the port, which shows nothing of the Python's kind",
+                    theirs.class
+                ),
+            ),
+        }
+    }
+
+    fn dict_with_struct(
+        &mut self,
+        at: &Trail<'_>,
+        legacy: &Value,
+        pairs: &[(Value, Value)],
+        port: &Value,
+        theirs: &Object,
+    ) -> Compared {
+        for (key, value) in pairs {
+            let Value::Str(name) = key else { return self.require(false, at, legacy, port) };
+            let at = at.then(Step::Name(name));
+            match field(&theirs.fields, name) {
+                Some(other) => self.values(&at, value, other)?,
+                None => {
+                    self.unseen(&at, format_args!("has no public field or getter in the port"))?
+                }
+            }
+        }
+        // An optional key that the Python left out must not be set in the port.
+        let is_absent = |name: &str| {
+            !pairs.iter().any(|(key, _)| matches!(key, Value::Str(key) if same_name(key, name)))
+        };
+        let mut extra =
+            theirs.fields.iter().filter(|(name, value)| *value != Value::None && is_absent(name));
+        match extra.find(|(name, _)| pairs.is_empty() || self.declares_key(name)) {
+            Some((name, value)) if self.declares_key(name) => {
+                self.differ(&at.then(Step::Name(name)), None, Some(value))
+            }
+            Some(_) => self.unseen(at, format_args!("is an empty dict, and a struct in the port")),
+            None => Ok(()),
+        }
+    }
+
+    fn declares_key(&self, name: &str) -> bool {
+        self.any_type(self.returns, 0, &|ty| {
+            let Type::Class(class) = ty else { return false };
+            let class = self
+                .api
+                .classes
+                .get(class)
+                .filter(|class| class.kind == pyrity_corpora::ClassKind::TypedDict);
+            class.is_some_and(|class| class.fields.iter().any(|field| same_name(&field.name, name)))
+        })
+    }
+
+    /// A value that is no member, against a variant without data.
+    pub(super) fn with_variant(
+        &mut self,
+        at: &Trail<'_>,
+        legacy: &Value,
+        port: &Value,
+        variant: &Member,
+    ) -> Compared {
+        if let Some(value) = &variant.value {
+            return self.values(at, legacy, value);
+        }
+        let text = match legacy {
+            Value::Str(text) if self.declares_literal(|literal| literal == text) => text,
+            _ => return self.require(false, at, legacy, port),
+        };
+        if is_variant_for(text, &variant.name) {
+            return Ok(());
+        }
+        self.require(
+            !self.declares_literal(|literal| is_variant_for(literal, &variant.name)),
+            at,
+            legacy,
+            port,
+        )?;
+        self.unseen(at, format_args!("is a variant that is named after none of the literals"))
+    }
+
+    fn declares_literal(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.any_type(self.returns, 0, &|ty| {
+            matches!(ty, Type::Literal(values) if values.iter().any(|value| matches!(value, Value::Str(text) if test(text))))
+        })
+    }
+
+    /// Whether `test` holds for a type or one inside it. Classes may hold themselves, so only a few
+    /// levels of them are entered.
+    fn any_type(&self, ty: &'a Type, classes: usize, test: &dyn Fn(&Type) -> bool) -> bool {
+        let inside = |ty| self.any_type(ty, classes, test);
+        test(ty)
+            || match ty {
+                Type::List(item) | Type::TupleOf(item) | Type::Set(item) | Type::Iter(item) => {
+                    inside(item)
+                }
+                Type::Dict(key, value) => inside(key) || inside(value),
+                Type::Tuple(items) | Type::Union(items) => items.iter().any(inside),
+                Type::Class(name) if classes < 3 => {
+                    let mut fields =
+                        self.api.classes.get(name).into_iter().flat_map(|class| &class.fields);
+                    fields.any(|field| self.any_type(&field.ty, classes + 1, test))
+                }
+                _ => false,
+            }
+    }
+}

@@ -1,0 +1,206 @@
+//! Gives each item of one side a partner on the other, whatever their order.
+//!
+//! Both sides are sorted by a key that equal values nearly always share, so a partner is usually the
+//! first one tried. The key only guides the search: `fits` alone decides.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use num_traits::ToPrimitive;
+use pyrity_corpora::{Fields, Scalar, Value, fold_name};
+
+/// The first item that is left over, on either side or both.
+pub(super) struct Unpaired {
+    pub legacy: Option<usize>,
+    pub port: Option<usize>,
+}
+
+/// For each of our items, the index of its partner.
+pub(super) fn pair(
+    ours: &[&Value],
+    theirs: &[&Value],
+    fits: impl FnMut(&Value, &Value) -> bool,
+) -> Result<Vec<usize>, Unpaired> {
+    let names = &field_names(ours) & &field_names(theirs);
+    let order = sorted(theirs, &names);
+    let mut search = Search {
+        ours,
+        theirs: order.iter().map(|&index| theirs[index]).collect(),
+        fits,
+        free: (0..theirs.len()).collect(),
+        owner: vec![0; theirs.len()],
+        partner: vec![0; ours.len()],
+    };
+    let mut near = 0;
+    for item in sorted(ours, &names) {
+        if let Some(place) = search.free_partner(item, near) {
+            search.join(item, place);
+            near = place;
+        } else if !search.make_room(item) {
+            let after = search.free.range(near..).next().or(search.free.first());
+            let last_one = after.filter(|_| search.free.len() == 1 && ours.len() == theirs.len());
+            return Err(Unpaired { legacy: Some(item), port: last_one.map(|&place| order[place]) });
+        }
+    }
+    match search.free.first() {
+        Some(&place) => Err(Unpaired { legacy: None, port: Some(order[place]) }),
+        None => Ok(search.partner.iter().map(|&place| order[place]).collect()),
+    }
+}
+
+/// A matching under way. A place is an index into `theirs`, which is sorted.
+struct Search<'v, F> {
+    ours: &'v [&'v Value],
+    theirs: Vec<&'v Value>,
+    fits: F,
+    free: BTreeSet<usize>,
+    owner: Vec<usize>,
+    partner: Vec<usize>,
+}
+
+impl<F: FnMut(&Value, &Value) -> bool> Search<'_, F> {
+    fn join(&mut self, item: usize, place: usize) {
+        self.free.remove(&place);
+        self.owner[place] = item;
+        self.partner[item] = place;
+    }
+
+    /// Looks outwards from `near`.
+    fn free_partner(&mut self, item: usize, near: usize) -> Option<usize> {
+        let (mut after, mut before) = (self.free.range(near..), self.free.range(..near).rev());
+        let steps = std::iter::repeat_with(|| [after.next(), before.next()])
+            .take_while(|step| *step != [None, None]);
+        steps
+            .flatten()
+            .flatten()
+            .copied()
+            .find(|&place| (self.fits)(self.ours[item], self.theirs[place]))
+    }
+
+    /// Closeness is not transitive, so an item may need a partner that another has taken and can
+    /// spare. This searches breadth first for a chain of such moves.
+    fn make_room(&mut self, start: usize) -> bool {
+        let mut unvisited: Vec<usize> = (0..self.theirs.len()).collect();
+        let mut wanted_by = vec![start; self.theirs.len()];
+        let mut tried = BTreeSet::new();
+        let mut queue = VecDeque::from([start]);
+        while let Some(item) = queue.pop_front() {
+            if !tried.insert(self.ours[item]) {
+                continue;
+            }
+            let fitting: Vec<usize> = unvisited
+                .extract_if(.., |place| (self.fits)(self.ours[item], self.theirs[*place]))
+                .collect();
+            for place in fitting {
+                wanted_by[place] = item;
+                if self.free.contains(&place) {
+                    self.shift(start, place, &wanted_by);
+                    return true;
+                }
+                queue.push_back(self.owner[place]);
+            }
+        }
+        false
+    }
+
+    fn shift(&mut self, start: usize, mut place: usize, wanted_by: &[usize]) {
+        loop {
+            let item = wanted_by[place];
+            let given_up = self.partner[item];
+            self.join(item, place);
+            if item == start {
+                return;
+            }
+            place = given_up;
+        }
+    }
+}
+
+/// The names of fields and keys on one side. Only those of both sides go into a sort key.
+fn field_names(values: &[&Value]) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for value in values {
+        value.any(&mut |part| {
+            match part {
+                Value::Object(object) => {
+                    names.extend(object.fields.iter().map(|(name, _)| fold_name(name)))
+                }
+                Value::Dict(pairs) => names.extend(pairs.iter().map(|(key, _)| key_name(key))),
+                _ => {}
+            }
+            false
+        });
+    }
+    names
+}
+
+fn key_name(key: &Value) -> String {
+    match key {
+        Value::Str(name) => fold_name(name),
+        _ => key.to_string(),
+    }
+}
+
+fn sorted(values: &[&Value], names: &BTreeSet<String>) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_by_cached_key(|&index| {
+        let mut key = Key { names, exact: Vec::new(), rough: Vec::new() };
+        key.add(values[index]);
+        (key.exact, key.rough, values[index])
+    });
+    order
+}
+
+/// A value flattened to its leaves. Numbers are kept apart and sort last, since a tolerance lets
+/// them stray.
+struct Key<'n> {
+    names: &'n BTreeSet<String>,
+    exact: Vec<Value>,
+    rough: Vec<Value>,
+}
+
+impl Key<'_> {
+    fn add(&mut self, value: &Value) {
+        match value {
+            Value::Int(int) => self.rough.push(Value::float(int.to_f64().unwrap_or(0.0))),
+            Value::Float(_) => self.rough.push(value.clone()),
+            Value::Scalar(Scalar::Decimal | Scalar::TimeDelta, text) => {
+                self.rough.push(Value::float(text.parse().unwrap_or(0.0)))
+            }
+            Value::Bytes(bytes) => {
+                self.rough.extend(bytes.iter().map(|&byte| Value::float(byte.into())))
+            }
+            Value::Member(member) => self.exact.push(Value::Str(fold_name(&member.name))),
+            Value::Dict(pairs) => {
+                self.add_named(pairs.iter().map(|(key, value)| (key_name(key), value)))
+            }
+            Value::Object(object) if self.shares(&object.fields) => {
+                self.add_named(object.fields.iter().map(|(name, value)| (fold_name(name), value)));
+            }
+            Value::Object(object) => match &object.plain {
+                Some(plain) => self.add(plain),
+                None => self.exact.extend(object.text.clone().map(Value::Str)),
+            },
+            Value::List(items)
+            | Value::Tuple(items)
+            | Value::Set(items)
+            | Value::Iter(items)
+            | Value::Cut(items) => {
+                items.iter().for_each(|item| self.add(item));
+            }
+            _ => self.exact.push(value.clone()),
+        }
+    }
+
+    fn shares(&self, fields: &Fields) -> bool {
+        fields.iter().any(|(name, _)| self.names.contains(&fold_name(name)))
+    }
+
+    fn add_named<'v>(&mut self, fields: impl Iterator<Item = (String, &'v Value)>) {
+        let mut shared: Vec<_> = fields.filter(|(name, _)| self.names.contains(name)).collect();
+        shared.sort();
+        for (name, value) in shared {
+            self.exact.push(Value::Str(name));
+            self.add(value);
+        }
+    }
+}

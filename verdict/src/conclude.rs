@@ -1,0 +1,252 @@
+//! Draws the report from the evidence.
+
+use std::collections::BTreeMap;
+
+use pyrity_corpora::{Binding, Reason};
+
+use crate::evidence::{FunctionEvidence, ModuleEvidence};
+use crate::gaps::{gist, is_about_binding};
+use crate::strength::Reach;
+use crate::tally::Seen;
+use crate::{
+    Assurance, Counts, Evidence, FORMAT, FunctionReport, Gate, ModuleReport, NEVER_COMPARED,
+    NotRun, Part, Provenance, Report, Run, Share, Status, Strength, Tally, Terms, ToleranceReport,
+    WaiverReport, claim, conditions, counted, gate,
+};
+
+pub fn conclude(tally: Tally, run: Run<'_>) -> Report {
+    let evidence = Evidence::gather(tally, &run);
+    report(evidence, run.part, run.provenance)
+}
+
+pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> Report {
+    let kept = part.shard.map(|_| Box::new(evidence.clone()));
+    let Evidence { modules, imports, terms, waivers, critical, mut extras } = evidence;
+    let mut draft = Draft {
+        terms: &terms,
+        imports: &imports,
+        sharded: kept.is_some(),
+        not_run: Vec::new(),
+        uses: BTreeMap::new(),
+        reach: Reach::default(),
+    };
+    let modules: Vec<_> =
+        modules.into_iter().filter_map(|(name, module)| draft.module(name, module)).collect();
+    let Draft { not_run, uses, reach, .. } = draft;
+    let counts: Counts = modules.iter().map(|module| module.counts).sum();
+    let waivers = waivers.into_iter().enumerate().map(|(index, waiver)| WaiverReport {
+        vectors: uses.get(&index).copied().unwrap_or(0),
+        expired: waiver.is_expired(provenance.date),
+        waiver,
+    });
+    gate::add_mutants_lane(&mut extras, &terms.gate);
+    let mut report = Report {
+        format: FORMAT,
+        status: counts.status(),
+        parity_ratio: counts.parity_ratio(),
+        claim: String::new(),
+        assurance: Assurance {
+            level: "VAL-2".into(),
+            achieved: counts.status() == Status::Matched && part.is_whole(),
+        },
+        part: Some(part).filter(|part| !part.is_whole()),
+        gate: Gate::default(),
+        conditions: conditions::list(&terms, &modules),
+        never_compared: NEVER_COMPARED.map(String::from).into(),
+        counts,
+        strength: strength(modules.iter().flat_map(|module| &module.functions), &reach),
+        not_run,
+        modules,
+        imports,
+        waivers: waivers.collect(),
+        critical,
+        extras,
+        terms,
+        provenance,
+        evidence: kept,
+    };
+    report.gate = Gate::new(gate::failures(&report), None);
+    report.claim = claim::claim(&report);
+    report
+}
+
+/// What the modules add to the report besides themselves.
+struct Draft<'a> {
+    terms: &'a Terms,
+    imports: &'a BTreeMap<String, Vec<String>>,
+    /// A shard cannot tell that a function has no vectors, or none that return.
+    sharded: bool,
+    not_run: Vec<NotRun>,
+    uses: BTreeMap<usize, u64>,
+    reach: Reach,
+}
+
+impl Draft<'_> {
+    fn module(&mut self, name: String, module: ModuleEvidence) -> Option<ModuleReport> {
+        let ModuleEvidence { path, fault, import_error, dropped, waivers, functions: mut evidence } =
+            module;
+        let import_error = import_error.map(|error| format!("the module does not import: {error}"));
+        evidence.retain(|_, function| !self.sharded || function.seen.counts != Counts::default());
+        evidence.values_mut().for_each(|function| self.complete(function, import_error.as_deref()));
+        let blamed = evidence.values().any(|function| function.seen.gaps.has(Reason::Environment));
+        let fault = fault.or(import_error.filter(|_| !blamed && !self.sharded));
+        let mut own = Seen::default();
+        if let Some(fault) = &fault {
+            own.count_one(Reason::Environment, fault, &waivers);
+        } else if evidence.is_empty() {
+            return None;
+        }
+        let mut reach = Reach::default();
+        let mut not_run: Vec<_> = own.gaps.entries(&name, None).collect();
+        self.count_uses(&own);
+        for (function, evidence) in &evidence {
+            not_run.extend(evidence.seen.gaps.entries(&name, Some(function)));
+            evidence.reach.iter().for_each(|part| reach.merge(part));
+            self.count_uses(&evidence.seen);
+        }
+        let functions: Vec<_> =
+            evidence.into_iter().map(|(name, function)| self.function(name, function)).collect();
+        let counts: Counts =
+            functions.iter().map(|function| function.counts).chain([own.counts]).sum();
+        let note = self.note(&name, counts, &not_run);
+        self.not_run.extend(collapse(not_run, counts));
+        self.reach.merge(&reach);
+        Some(ModuleReport {
+            status: counts.status(),
+            parity_ratio: counts.parity_ratio(),
+            counts,
+            path,
+            fault,
+            note,
+            threshold: self.terms.threshold(&name),
+            strength: strength(functions.iter(), &reach),
+            dropped,
+            functions,
+            name,
+        })
+    }
+
+    /// Gives a function that has no vector, or none that returns, the one that says so.
+    fn complete(&self, function: &mut FunctionEvidence, import_error: Option<&str>) {
+        let FunctionEvidence { binding, waivers, seen, .. } = function;
+        if let Binding::NotRun { reason, detail, .. } = binding {
+            seen.gaps.blame(*reason, detail);
+        }
+        let (reason, detail) = match (seen.counts.total, import_error, &*binding) {
+            _ if self.sharded => return,
+            (0, Some(error), _) => (Reason::Environment, error),
+            (0, _, Binding::NotRun { reason, detail, .. }) => (*reason, detail.as_str()),
+            (0, ..) if seen.shadowed => {
+                (Reason::NoInputs, "each of its calls follows a divergence")
+            }
+            (0, ..) if seen.counts.outside > 0 => {
+                (Reason::NoInputs, "each of its inputs is outside the domain")
+            }
+            (0, ..) => (Reason::NoInputs, "no input was found or could be generated"),
+            (_, _, Binding::Bound { .. }) if seen.returned == 0 && seen.raised => {
+                (Reason::OnlyErrors, "the Python raised on every input")
+            }
+            _ => return,
+        };
+        seen.count_one(reason, detail, waivers);
+    }
+
+    fn count_uses(&mut self, seen: &Seen) {
+        for (&index, &vectors) in &seen.waivers {
+            let uses = self.uses.entry(index).or_default();
+            *uses = uses.saturating_add(vectors);
+        }
+    }
+
+    fn function(&self, name: String, function: FunctionEvidence) -> FunctionReport {
+        let FunctionEvidence { at, binding, reach, seen, .. } = function;
+        let (target, port_at, candidates) = match binding {
+            Binding::Bound { target, location } => (Some(target), location, Vec::new()),
+            Binding::NotRun { candidates, .. } => (None, None, candidates),
+        };
+        let compare = &self.terms.of(&name).compare;
+        let tolerances = seen.slack.iter().map(|(path, largest)| ToleranceReport {
+            path: path.as_ref().map(ToString::to_string),
+            allowed: compare.tolerance(path.as_ref().and_then(|path| compare.paths.get(path))),
+            largest: *largest,
+        });
+        FunctionReport {
+            status: seen.counts.status(),
+            counts: seen.counts,
+            returned: seen.returned,
+            findings: seen.groups.findings(false, &at, port_at.as_ref()),
+            waived_findings: seen.groups.findings(true, &at, port_at.as_ref()),
+            legacy_at: at,
+            target,
+            port_at,
+            candidates,
+            coverage: reach.as_ref().map(Reach::report),
+            tolerances: tolerances.collect(),
+            error_pairs: seen.error_pairs.into_iter().collect(),
+            narrowed: seen.narrowed,
+            ledger: seen.ledger,
+            name,
+        }
+    }
+
+    /// The commonest reason for a module's missing evidence.
+    fn note(&self, module: &str, counts: Counts, not_run: &[NotRun]) -> Option<String> {
+        let mut vectors = BTreeMap::from([("the Python's answers vary", counts.quarantined)]);
+        for entry in not_run {
+            let sum = vectors.entry(gist(entry.reason)).or_default();
+            *sum = sum.saturating_add(entry.vectors);
+        }
+        let (gist, _) = vectors
+            .into_iter()
+            .filter(|(_, vectors)| *vectors > 0)
+            .max_by_key(|(_, vectors)| *vectors)?;
+        let importers = || {
+            self.imports
+                .values()
+                .filter(|imports| imports.iter().any(|name| name == module))
+                .count() as u64
+        };
+        Some(match (counts.status() == Status::NotRun).then(importers) {
+            None | Some(0) => gist.to_owned(),
+            Some(1) => format!("{gist}; 1 module imports it"),
+            Some(importers) => format!("{gist}; {} import it", counted(importers, "module")),
+        })
+    }
+}
+
+/// One entry stands for a module in which nothing was run, all for one reason.
+fn collapse(entries: Vec<NotRun>, counts: Counts) -> Vec<NotRun> {
+    let Some(first) = entries
+        .first()
+        .filter(|first| is_about_binding(first.reason) || first.reason == Reason::Environment)
+    else {
+        return entries;
+    };
+    let same_detail = entries.iter().all(|entry| entry.detail == first.detail);
+    let alike =
+        entries.iter().all(|entry| (entry.reason, entry.waived) == (first.reason, first.waived));
+    let vectors = entries.iter().fold(0, |sum: u64, entry| sum.saturating_add(entry.vectors));
+    if !alike
+        || vectors != counts.total
+        || !(same_detail || first.reason == Reason::Unbound)
+        || (entries.len() == 1 && first.reason != Reason::Unbound)
+    {
+        return entries;
+    }
+    let detail = if same_detail {
+        first.detail.clone()
+    } else {
+        "the port has none of its functions".into()
+    };
+    vec![NotRun { function: None, detail, vectors, call: None, ..first.clone() }]
+}
+
+fn strength<'a>(functions: impl Iterator<Item = &'a FunctionReport>, reach: &Reach) -> Strength {
+    let api = functions.fold(Share::default(), |api, function| {
+        let compared = function.counts.matched > 0
+            || function.counts.diverged > 0
+            || !function.waived_findings.is_empty();
+        Share { reached: api.reached + u64::from(compared), total: api.total + 1 }
+    });
+    Strength { api, lines: reach.lines(), branches: reach.branches() }
+}

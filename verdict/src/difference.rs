@@ -1,0 +1,155 @@
+//! How two outcomes differ, and the cause that findings are grouped by.
+
+use pyrity_corpora::{Input, Value};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Trap;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Difference {
+    pub(crate) cause: Cause,
+    /// The first place at which the results, the arguments or the printed texts differ.
+    pub spot: Option<Box<Spot>>,
+}
+
+/// The innermost values that differ. A side is absent where it lacks an item or a key.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Spot {
+    /// Such as `result.lines[2].tax`.
+    pub path: String,
+    pub legacy: Option<Value>,
+    pub port: Option<Value>,
+    /// Whether a sequence on the way holds the same items on both sides, in another order.
+    pub reordered: bool,
+}
+
+/// What a witness keeps while it shrinks.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Cause {
+    pub kind: DifferenceKind,
+    /// Tells apart the panics, or the errors, of one kind: a line, or the hash of a name.
+    pub site: u32,
+    pub trap: Option<Trap>,
+    pub input: InputClass,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum DifferenceKind {
+    Value,
+    /// The Python returns, and the port gives an error.
+    Error,
+    /// The Python raises, and the port returns.
+    MissingError,
+    /// Both fail, and `[errors]` wants another failure of the port.
+    WrongError,
+    Arguments,
+    Stdout,
+    Panic,
+    Todo,
+    Crash,
+    Timeout,
+    Unstable,
+    Overflow,
+}
+
+/// The most unusual thing in an input, plainest first.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum InputClass {
+    Plain,
+    Negative,
+    NonAscii,
+    NonFinite,
+    /// An int at or past the end of 32 bits.
+    IntegerEdge,
+}
+
+impl Difference {
+    pub fn cause(&self) -> Cause {
+        self.cause
+    }
+}
+
+impl Cause {
+    /// Whether a smaller input with the cause `other` may stand for one with this cause: it shows
+    /// the same difference, and needs nothing more unusual.
+    pub fn shrinks_to(self, other: Self) -> bool {
+        (self.kind, self.site, self.trap) == (other.kind, other.site, other.trap)
+            && other.input <= self.input
+    }
+
+    /// Whether it lies at the edge of an integer type.
+    pub fn is_edge(self) -> bool {
+        match self.trap {
+            Some(trap) => matches!(trap, Trap::Overflow | Trap::Wrapping | Trap::Saturation),
+            None => self.input == InputClass::IntegerEdge,
+        }
+    }
+}
+
+impl DifferenceKind {
+    /// What the port does, to follow the function's name.
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::Value => "returns another value",
+            Self::Error => "fails where the Python returns",
+            Self::MissingError => "returns where the Python raises",
+            Self::WrongError => "fails with another error",
+            Self::Arguments => "leaves its arguments in another state",
+            Self::Stdout => "prints something else",
+            Self::Panic => "panics where the Python returns",
+            Self::Todo => "reaches a todo!()",
+            Self::Crash => "crashes",
+            Self::Timeout => "hangs",
+            Self::Unstable => "answers differently from run to run",
+            Self::Overflow => "overflows",
+        }
+    }
+}
+
+impl InputClass {
+    /// The class of an input, as far as its call at `index`.
+    pub(crate) fn of(input: &Input, index: usize) -> Self {
+        let mut class = Self::Plain;
+        for value in input.calls.iter().take(index + 1).flat_map(|call| call.args.values()) {
+            value.any(&mut |part| {
+                class = class.max(Self::of_value(part));
+                false
+            });
+        }
+        class
+    }
+
+    fn of_value(value: &Value) -> Self {
+        match value {
+            Value::Int(number) => match i32::try_from(number) {
+                Err(_) | Ok(i32::MIN | i32::MAX) => Self::IntegerEdge,
+                Ok(..0) => Self::Negative,
+                Ok(_) => Self::Plain,
+            },
+            Value::Float(number) if !number.0.is_finite() => Self::NonFinite,
+            Value::Float(number) if number.0 < 0.0 => Self::Negative,
+            Value::Str(text) if !text.is_ascii() => Self::NonAscii,
+            Value::Surrogates(_) => Self::NonAscii,
+            _ => Self::Plain,
+        }
+    }
+
+    /// What every input of a finding holds, to follow its summary.
+    pub(crate) fn phrase(self) -> &'static str {
+        match self {
+            Self::Plain | Self::Negative => "",
+            Self::NonAscii => " on non-ASCII text",
+            Self::NonFinite => " on NaN or infinity",
+            Self::IntegerEdge => " on very large ints",
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! All that a run saw, in the form that shards add up in and that a report is drawn from.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pyrity_corpora::{Api, Binding, Coverage, Kind, Location, Port, Reason, Signature, VectorId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::ledger::Column;
+use crate::redact::Redaction;
+use crate::strength::Reach;
+use crate::tally::{FunctionTally, Seen};
+use crate::{CriticalReport, Extras, Part, Provenance, Rules, Tally, Terms, Waiver};
+
+/// What a verdict rests on, besides the tally.
+pub struct Run<'a> {
+    pub rules: &'a Rules,
+    pub api: &'a Api,
+    /// Asked for bindings and tests only.
+    pub port: &'a dyn Port,
+    /// By function.
+    pub coverage: &'a BTreeMap<String, Coverage>,
+    /// By module.
+    pub import_errors: BTreeMap<String, String>,
+    /// By module: the generated inputs that ran past the budget.
+    pub dropped: BTreeMap<String, u64>,
+    /// Witnesses that were judged but are not in the corpus, and which no later run is held to.
+    pub unsaved: BTreeSet<VectorId>,
+    /// Relative to the config's folder.
+    pub source_root: String,
+    pub part: Part,
+    pub extras: Extras,
+    pub provenance: Provenance,
+}
+
+/// Its form is private to the version of pyrity that wrote it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+pub struct Evidence {
+    pub(crate) modules: BTreeMap<String, ModuleEvidence>,
+    pub(crate) imports: BTreeMap<String, Vec<String>>,
+    pub(crate) terms: Terms,
+    pub(crate) waivers: Vec<Waiver>,
+    pub(crate) critical: Vec<CriticalReport>,
+    pub(crate) extras: Extras,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ModuleEvidence {
+    pub path: String,
+    pub fault: Option<String>,
+    pub import_error: Option<String>,
+    pub dropped: u64,
+    /// The waivers that cover all that is not run in it, by index.
+    pub waivers: Vec<usize>,
+    pub functions: BTreeMap<String, FunctionEvidence>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FunctionEvidence {
+    pub at: Location,
+    pub binding: Binding,
+    /// The waivers that cover all that is not run in it, by index.
+    pub waivers: Vec<usize>,
+    pub reach: Option<Reach>,
+    pub seen: Seen,
+}
+
+impl Evidence {
+    pub(crate) fn gather(mut tally: Tally, run: &Run<'_>) -> Self {
+        let in_scope = run
+            .api
+            .functions
+            .values()
+            .filter(|signature| signature.in_scope && run.part.has_module(&signature.module));
+        let broken = run
+            .api
+            .modules
+            .iter()
+            .filter(|(_, module)| module.fault.is_some())
+            .map(|(name, _)| name);
+        let broken =
+            broken.chain(run.import_errors.keys()).filter(|name| run.part.has_module(name));
+        let mut modules: BTreeMap<_, _> =
+            broken.map(|name| (name.clone(), run.module(name))).collect();
+        for signature in in_scope {
+            let binding = run.port.binding(&signature.name);
+            if signature.kind == Kind::Constant
+                && matches!(binding, Binding::NotRun { reason: Reason::Unbound, .. })
+            {
+                continue;
+            }
+            let function = run.function(
+                signature,
+                binding,
+                tally.functions.remove(&signature.name).unwrap_or_default(),
+            );
+            let module = modules
+                .entry(signature.module.clone())
+                .or_insert_with(|| run.module(&signature.module));
+            module.functions.insert(signature.name.clone(), function);
+        }
+        Self {
+            modules,
+            imports: run
+                .api
+                .modules
+                .iter()
+                .map(|(name, module)| (name.clone(), module.imports.clone()))
+                .collect(),
+            terms: run.rules.terms.clone(),
+            waivers: run
+                .rules
+                .waivers
+                .iter()
+                .map(|waiver| Waiver { args: None, ..waiver.clone() })
+                .collect(),
+            critical: run.critical(&tally.critical),
+            extras: run.extras.clone(),
+        }
+    }
+
+    /// Adds another shard of the same run.
+    pub(crate) fn merge(&mut self, other: Self) {
+        for (name, theirs) in other.modules {
+            let ours = &mut self.modules.entry(name).or_default().functions;
+            for (name, function) in theirs.functions {
+                match ours.get_mut(&name) {
+                    Some(known) => known.merge(function),
+                    None => _ = ours.insert(name, function),
+                }
+            }
+        }
+        for (ours, theirs) in self.critical.iter_mut().zip(other.critical) {
+            ours.matched = ours.matched.into_iter().chain(theirs.matched).min();
+        }
+        crate::merge::extras(&mut self.extras, other.extras);
+    }
+}
+
+impl FunctionEvidence {
+    fn merge(&mut self, other: Self) {
+        self.seen.merge(other.seen);
+        if let Some((ours, theirs)) = self.reach.as_mut().zip(other.reach) {
+            ours.merge(&theirs);
+        }
+    }
+}
+
+impl Run<'_> {
+    /// A path under the source root, as seen from the config's folder.
+    fn path(&self, path: &str) -> String {
+        match self.source_root.trim_end_matches('/') {
+            "" | "." => path.to_owned(),
+            root => format!("{root}/{path}"),
+        }
+    }
+
+    fn waivers(&self, names: impl Fn(&Waiver) -> bool) -> Vec<usize> {
+        let whole = self
+            .rules
+            .waivers
+            .iter()
+            .enumerate()
+            .filter(|(_, waiver)| names(waiver) && !waiver.is_selective());
+        whole.map(|(index, _)| index).collect()
+    }
+
+    fn module(&self, name: &str) -> ModuleEvidence {
+        let module = self.api.modules.get(name);
+        ModuleEvidence {
+            path: module.map(|module| self.path(&module.path)).unwrap_or_default(),
+            fault: module.and_then(|module| module.fault.clone()),
+            import_error: self.import_errors.get(name).cloned(),
+            dropped: self.dropped.get(name).copied().unwrap_or(0),
+            waivers: self.waivers(|waiver| waiver.name == name),
+            functions: BTreeMap::new(),
+        }
+    }
+
+    fn function(
+        &self,
+        signature: &Signature,
+        binding: Binding,
+        tally: FunctionTally,
+    ) -> FunctionEvidence {
+        let FunctionTally { mut seen, mut matched, witnesses } = tally;
+        for (column, id, call) in witnesses {
+            if self.unsaved.contains(&id) {
+                seen.ledger.unsaved += u64::from(column == Column::Matched);
+            } else {
+                seen.ledger.add(column, id, call);
+            }
+        }
+        seen.groups.write_tests(self.port);
+        matched.sort_unstable();
+        let coverage =
+            self.coverage.get(&signature.name).filter(|coverage| !coverage.points.is_empty());
+        FunctionEvidence {
+            at: Location { path: self.path(&signature.path), line: signature.line },
+            binding,
+            waivers: self.waivers(|waiver| waiver.names(signature)),
+            reach: coverage.map(|coverage| Reach::new(coverage, &matched, |path| self.path(path))),
+            seen,
+        }
+    }
+
+    fn critical(&self, matched: &BTreeMap<usize, bool>) -> Vec<CriticalReport> {
+        let report = |(index, input): (usize, &pyrity_corpora::Input)| {
+            let function = &input.calls.last()?.function;
+            let in_part = self
+                .api
+                .functions
+                .get(function)
+                .is_none_or(|signature| self.part.has_module(&signature.module));
+            in_part.then(|| CriticalReport {
+                function: function.clone(),
+                call: Redaction::new(self.rules, input, input.calls.len() - 1).call(self.api),
+                matched: matched.get(&index).copied(),
+            })
+        };
+        self.rules.critical.iter().enumerate().filter_map(report).collect()
+    }
+}

@@ -1,0 +1,197 @@
+//! Groups divergences by cause, and keeps the smallest witness of each.
+
+use pyrity_corpora::{Answer, Input, Location, Outcome, Port, Response, VectorId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::judge::Case;
+use crate::redact::Redaction;
+use crate::show::{self, LONGEST};
+use crate::{Cause, Difference, Finding, InputClass, Place, Rules, TrapNote};
+
+/// Up to this many characters, a reader sees where two values differ without being told.
+const SHORT: usize = 40;
+
+/// Orders witnesses: by weight, and then by id and call so that no two tie.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+pub(crate) struct Size(u64, VectorId, usize);
+
+impl Size {
+    /// Later calls are not shown, so they weigh nothing.
+    pub fn of(case: &Case<'_>, id: VectorId) -> Self {
+        let weight = match case.input.calls.split_at(case.index + 1) {
+            (_, []) => case.input.weight(),
+            (calls, _) => Input { calls: calls.to_vec() }.weight(),
+        };
+        Self(weight, id, case.index)
+    }
+}
+
+/// Sorted by waiver and cause.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Groups(Vec<Group>);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct Group {
+    waived: bool,
+    cause: Cause,
+    vectors: u64,
+    witness: Witness,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct Witness {
+    size: Size,
+    call: String,
+    legacy: String,
+    port: String,
+    place: Option<Place>,
+    panic_at: Option<Location>,
+    test: Option<String>,
+    /// What the test is made from, until it is; absent if any of it is redacted.
+    #[serde(skip)]
+    raw: Option<(Input, Outcome)>,
+}
+
+impl Witness {
+    fn new(
+        rules: &Rules,
+        case: &Case<'_>,
+        answer: &Answer,
+        difference: &Difference,
+        size: Size,
+    ) -> Self {
+        let redaction = Redaction::new(rules, case.input, case.index);
+        let open = !redaction.hides(case.outcome, answer);
+        let (legacy, port) = (redaction.outcome(case.outcome), redaction.answer(answer));
+        let large = legacy.len().max(port.len()) > SHORT;
+        let place = difference.spot.as_deref().filter(|_| open && large).map(show::place);
+        Self {
+            size,
+            call: redaction.call(case.api),
+            place: place.filter(|place| place.path != crate::path::RESULT),
+            legacy,
+            port,
+            panic_at: match &answer.end {
+                Response::Panic { location, .. } => location.clone(),
+                _ => None,
+            },
+            test: None,
+            raw: redaction.input().filter(|_| open).map(|input| (input, case.outcome.clone())),
+        }
+    }
+}
+
+impl Group {
+    fn absorb(&mut self, other: Self) {
+        self.vectors = self.vectors.saturating_add(other.vectors);
+        if other.witness.size < self.witness.size {
+            self.witness = other.witness;
+        }
+    }
+
+    fn key(&self) -> (bool, Cause) {
+        (self.waived, self.cause)
+    }
+
+    /// Whether the other group's vectors are as well explained by this one.
+    fn explains(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.cause, other.cause);
+        let doubts = |trap: crate::Trap| {
+            ours.trap.is_none() && trap.doubted_by().is_some_and(|class| ours.input <= class)
+        };
+        let same_trap = ours.trap == theirs.trap;
+        (self.waived, ours.kind, ours.site) == (other.waived, theirs.kind, theirs.site)
+            && (theirs.is_edge() || !ours.is_edge())
+            && (same_trap || theirs.trap.is_some_and(doubts))
+    }
+}
+
+impl Groups {
+    pub fn add(
+        &mut self,
+        rules: &Rules,
+        case: &Case<'_>,
+        id: VectorId,
+        difference: &Difference,
+        waived: bool,
+    ) {
+        let Some(answer) = case.answer else { return };
+        let (cause, size) = (difference.cause(), Size::of(case, id));
+        let witness = || Witness::new(rules, case, answer, difference, size);
+        match self.0.binary_search_by_key(&(waived, cause), Group::key) {
+            Ok(at) => {
+                let group = &mut self.0[at];
+                group.vectors += 1;
+                if size < group.witness.size {
+                    group.witness = witness();
+                }
+            }
+            Err(at) => self.0.insert(at, Group { waived, cause, vectors: 1, witness: witness() }),
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for group in other.0 {
+            match self.0.binary_search_by_key(&group.key(), Group::key) {
+                Ok(at) => self.0[at].absorb(group),
+                Err(at) => self.0.insert(at, group),
+            }
+        }
+    }
+
+    pub fn write_tests(&mut self, port: &dyn Port) {
+        for Group { witness, .. } in &mut self.0 {
+            let test = witness.raw.take().and_then(|(input, outcome)| port.test(&input, &outcome));
+            witness.test = test.filter(|test| test.len() <= 10 * LONGEST);
+        }
+    }
+
+    /// An unusual input, or a sign of a trap, sets a group apart only if no plainer group explains
+    /// it. The plainer group keeps its own witness, which shows the fault without the distraction.
+    pub fn findings(
+        &self,
+        waived: bool,
+        legacy_at: &Location,
+        port_at: Option<&Location>,
+    ) -> Vec<Finding> {
+        let mut folded: Vec<Group> = Vec::new();
+        for group in self.0.iter().filter(|group| group.waived == waived) {
+            match folded.iter_mut().find(|plainer| plainer.explains(group)) {
+                Some(plainer)
+                    if plainer.cause.trap == group.cause.trap && plainer.cause.trap.is_some() =>
+                {
+                    plainer.absorb(group.clone())
+                }
+                Some(plainer) => plainer.vectors = plainer.vectors.saturating_add(group.vectors),
+                None => folded.push(group.clone()),
+            }
+        }
+        folded.sort_by_key(|group| (group.cause.is_edge(), group.witness.size));
+        folded.into_iter().map(|group| finding(group, legacy_at, port_at)).collect()
+    }
+}
+
+fn finding(group: Group, legacy_at: &Location, port_at: Option<&Location>) -> Finding {
+    let Group { cause, vectors, witness, .. } = group;
+    let input = if cause.trap.is_some() { InputClass::Plain } else { cause.input };
+    let in_own_file =
+        |panic: &Location| port_at.is_some_and(|function| function.path == panic.path);
+    Finding {
+        kind: cause.kind,
+        call: witness.call,
+        legacy: witness.legacy,
+        port: witness.port,
+        vectors,
+        summary: format!("{}{}", cause.kind.summary(), input.phrase()),
+        edge: cause.is_edge(),
+        place: witness.place,
+        trap: cause.trap.map(|name| TrapNote { name, advice: name.advice().into() }),
+        legacy_at: legacy_at.clone(),
+        port_at: witness.panic_at.filter(in_own_file).or(port_at.cloned()),
+        test: witness.test,
+        id: witness.size.1,
+    }
+}

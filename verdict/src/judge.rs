@@ -1,0 +1,216 @@
+//! Judges one call: the legacy's outcome against the port's answer.
+
+use std::hash::Hasher;
+
+use pyrity_corpora::{
+    Answer, Api, Call, End, Input, Outcome, Reason, Response, Signature, Value, short_name,
+};
+
+use crate::compare::{Compared, Comparison, Slack, Unequal};
+use crate::errors::{self, Failing, Mapping};
+use crate::path::{RESULT, Trail};
+use crate::{Cause, Difference, DifferenceKind, Effects, FunctionRules, InputClass, Spot, traps};
+
+/// What one call counts as, before waivers.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Judgement {
+    Matched,
+    Diverged(Difference),
+    Quarantined,
+    NotRun {
+        reason: Reason,
+        detail: String,
+    },
+    Outside,
+    /// It counts nowhere: it is out of scope, it follows a divergence, or it reads a constant that
+    /// the port lacks.
+    Uncounted,
+}
+
+impl Judgement {
+    pub(crate) fn not_run(reason: Reason, detail: impl Into<String>) -> Self {
+        Self::NotRun { reason, detail: detail.into() }
+    }
+}
+
+/// One call of an input, with all that its judgement rests on.
+#[derive(Clone, Copy)]
+pub(crate) struct Case<'a> {
+    pub api: &'a Api,
+    pub rules: &'a FunctionRules,
+    pub signature: &'a Signature,
+    pub input: &'a Input,
+    pub index: usize,
+    pub generated: bool,
+    pub outcome: &'a Outcome,
+    pub answer: Option<&'a Answer>,
+}
+
+impl<'a> Case<'a> {
+    pub fn call(&self) -> &'a Call {
+        &self.input.calls[self.index]
+    }
+
+    /// The tolerances that a match needed go to `slack`, if it is present.
+    pub fn judge(&self, slack: &mut Option<Vec<Slack<'a>>>) -> Judgement {
+        let answer = match self.comparable() {
+            Ok(answer) => answer,
+            Err(judgement) => return judgement,
+        };
+        let mut comparison =
+            Comparison::new(&self.rules.compare, self.api, &self.signature.returns);
+        comparison.slack = slack.take();
+        let judged = self.ends(&mut comparison, &answer.end).and_then(|unmapped| {
+            self.arguments(&mut comparison, answer)
+                .map_err(|Unequal(spot)| self.difference(DifferenceKind::Arguments, 0, spot))?;
+            self.stdout(answer).map(|()| unmapped)
+        });
+        *slack = comparison.slack;
+        match (judged, comparison.unobserved) {
+            (Err(difference), _) => Judgement::Diverged(difference),
+            (Ok(Some(detail)), _) => Judgement::not_run(Reason::UnmappedError, detail),
+            (Ok(None), Some(detail)) => Judgement::not_run(Reason::Unobserved, detail),
+            (Ok(None), None) => Judgement::Matched,
+        }
+    }
+
+    /// The answer, unless something keeps it from being compared.
+    fn comparable(&self) -> Result<&'a Answer, Judgement> {
+        let fitted = self.generated && self.rules.fit_port;
+        Err(match (&self.outcome.end, self.answer.map(|answer| &answer.end)) {
+            (End::Outside, _) => Judgement::Outside,
+            (_, Some(Response::Inexpressible { range: true, .. })) if fitted => Judgement::Outside,
+            (End::Failed(why), _) => Judgement::not_run(Reason::Environment, why),
+            (_, Some(Response::Skipped { reason, detail })) => Judgement::not_run(*reason, detail),
+            (_, Some(Response::Panic { message, .. })) if errors::is_stub(message) => {
+                Judgement::not_run(Reason::Stub, "the Rust function is still the scaffold's stub")
+            }
+            (End::Unstable, _) => Judgement::Quarantined,
+            (End::Raised(_), Some(Response::Inexpressible { .. })) => Judgement::Outside,
+            (_, Some(Response::Inexpressible { param, detail, .. })) => {
+                Judgement::not_run(Reason::Narrowed, format!("`{param}`: {detail}"))
+            }
+            _ if self.rules.effects == Effects::NotRun && !self.outcome.effects.is_empty() => {
+                Judgement::not_run(
+                    Reason::Effects,
+                    format!("the Python {}", self.outcome.effects.join(", ")),
+                )
+            }
+            _ => {
+                return self
+                    .answer
+                    .ok_or_else(|| Judgement::not_run(Reason::Build, "the port gave no answer"));
+            }
+        })
+    }
+
+    /// Compares the values or the failures. `Ok` holds the detail of an error that is not mapped.
+    fn ends(
+        &self,
+        comparison: &mut Comparison<'_>,
+        response: &Response,
+    ) -> Result<Option<String>, Difference> {
+        use DifferenceKind as Kind;
+        let (kind, site) = match (self.outcome.value(), response) {
+            (_, Response::Panic { message, .. }) if errors::is_overflow(message) => {
+                (Kind::Overflow, 0)
+            }
+            (_, Response::Panic { message, .. }) if errors::is_todo(message) => (Kind::Todo, 0),
+            (_, Response::Crash(_)) => (Kind::Crash, 0),
+            (_, Response::Timeout) => (Kind::Timeout, 0),
+            (_, Response::Unstable) => (Kind::Unstable, 0),
+            (None, _) => return self.failures(response),
+            (Some(_), Response::Panic { location, .. }) => {
+                (Kind::Panic, location.as_ref().map_or(0, |at| at.line))
+            }
+            (Some(_), Response::Error { names, .. }) => (Kind::Error, site(names)),
+            (Some(legacy), _) => {
+                let port =
+                    if let Response::Returned(value) = response { value } else { &Value::None };
+                return match comparison.values(&Trail::root(RESULT), legacy, port) {
+                    Ok(()) => Ok(None),
+                    Err(Unequal(spot)) => Err(self.difference(Kind::Value, 0, spot)),
+                };
+            }
+        };
+        Err(self.difference(kind, site, None))
+    }
+
+    fn failures(&self, response: &Response) -> Result<Option<String>, Difference> {
+        let classes = self.raised();
+        let Some(failing) = Failing::of(response) else {
+            return Err(self.difference(DifferenceKind::MissingError, site(classes), None));
+        };
+        let class = classes.first().map_or("an exception", |class| short_name(class));
+        match errors::mapping(&self.rules.errors, classes, failing) {
+            Mapping::Allowed => Ok(None),
+            _ if is_same_exception(class, response) => Ok(None),
+            Mapping::Refused => {
+                Err(self.difference(DifferenceKind::WrongError, site(classes), None))
+            }
+            Mapping::Unmapped => Ok(Some(format!(
+                "the Python raises {class} and the port answers {}",
+                failing.entry()
+            ))),
+        }
+    }
+
+    /// The exception's class and bases; none if the Python did not raise.
+    pub fn raised(&self) -> &'a [String] {
+        match &self.outcome.end {
+            End::Raised(classes) => classes,
+            _ => &[],
+        }
+    }
+
+    /// Each side lists only the arguments that it changed; the others are as they were passed.
+    fn arguments(&self, comparison: &mut Comparison<'_>, answer: &Answer) -> Compared {
+        let (ours, theirs) = (&self.outcome.after, &answer.after);
+        let passed = |name: &str| {
+            let default =
+                || self.signature.params.iter().find(|param| param.name == name)?.default.as_ref();
+            self.call().args.get(name).or_else(default).unwrap_or(&Value::None)
+        };
+        for (name, legacy) in ours.iter() {
+            comparison.values(
+                &Trail::root(name),
+                legacy,
+                theirs.get(name).unwrap_or_else(|| passed(name)),
+            )?;
+        }
+        let mut port_only = theirs.iter().filter(|(name, _)| ours.get(name).is_none());
+        port_only
+            .try_for_each(|(name, port)| comparison.values(&Trail::root(name), passed(name), port))
+    }
+
+    fn stdout(&self, answer: &Answer) -> Result<(), Difference> {
+        if self.outcome.stdout == answer.stdout {
+            return Ok(());
+        }
+        let spot = Spot {
+            path: "stdout".into(),
+            legacy: Some(Value::str(&self.outcome.stdout)),
+            port: Some(Value::str(&answer.stdout)),
+            reordered: false,
+        };
+        Err(self.difference(DifferenceKind::Stdout, 0, Some(spot.into())))
+    }
+
+    fn difference(&self, kind: DifferenceKind, site: u32, spot: Option<Box<Spot>>) -> Difference {
+        let trap = traps::recognise(self, kind, spot.as_deref());
+        let input = InputClass::of(self.input, self.index);
+        Difference { cause: Cause { kind, site, trap, input }, spot }
+    }
+}
+
+/// An extension raises exceptions as the legacy does, so even a bare `Error` is matched by its name.
+fn is_same_exception(class: &str, response: &Response) -> bool {
+    matches!(response, Response::Error { names, shown }
+        if shown.starts_with("raises ") && names.first().is_some_and(|name| short_name(name) == class))
+}
+
+fn site(names: &[String]) -> u32 {
+    let mut hasher = std::hash::DefaultHasher::new();
+    hasher.write(names.first().map_or(&[], String::as_bytes));
+    hasher.finish() as u32
+}

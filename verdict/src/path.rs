@@ -1,0 +1,172 @@
+//! Places in an outcome: the patterns that a config names, and the trail that a comparison leaves.
+
+use std::fmt::{self, Display, Formatter};
+use std::str::FromStr;
+
+use pyrity_corpora::Value;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The root of every place in a returned value.
+pub(crate) const RESULT: &str = "result";
+
+/// `result` or a parameter's name, then steps: `.field` or `.key`, `[2]`, and `[*]` for any.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+#[schemars(with = "String")]
+pub struct ValuePath(Vec<Pattern>);
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Pattern {
+    Any,
+    Index(usize),
+    Name(String),
+}
+
+/// The way from the root to the values being compared. It lives on the stack.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Trail<'a> {
+    parent: Option<&'a Trail<'a>>,
+    step: Step<'a>,
+    depth: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Step<'a> {
+    Name(&'a str),
+    Index(usize),
+    Key(&'a Value),
+    /// A member of a set, or a dict's key itself.
+    Member,
+}
+
+impl<'a> Trail<'a> {
+    pub fn root(name: &'a str) -> Self {
+        Self { parent: None, step: Step::Name(name), depth: 1 }
+    }
+
+    pub fn then(&'a self, step: Step<'a>) -> Self {
+        Self { parent: Some(self), step, depth: self.depth + 1 }
+    }
+
+    pub fn is_result(&self) -> bool {
+        self.parent.is_none() && matches!(self.step, Step::Name(RESULT))
+    }
+
+    fn upwards(&self) -> impl Iterator<Item = Step<'a>> {
+        std::iter::successors(Some(*self), |trail| trail.parent.copied()).map(|trail| trail.step)
+    }
+
+    /// The place without its indexes and keys, which is the same for all items of a collection.
+    pub fn outline(&self) -> String {
+        match (self.parent, self.step) {
+            (None, _) => self.to_string(),
+            (Some(parent), Step::Name(name)) => format!("{}.{name}", parent.outline()),
+            (Some(parent), _) => format!("{}[*]", parent.outline()),
+        }
+    }
+}
+
+impl Display for Trail<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.parent.map_or(Ok(()), |parent| parent.fmt(f))?;
+        match self.step {
+            Step::Name(name) if self.parent.is_none() => f.write_str(name),
+            Step::Name(name) => write!(f, ".{name}"),
+            Step::Index(index) => write!(f, "[{index}]"),
+            Step::Key(key) => write!(f, "[{key}]"),
+            Step::Member => f.write_str("[*]"),
+        }
+    }
+}
+
+impl Pattern {
+    fn admits(&self, step: Step<'_>) -> bool {
+        match (self, step) {
+            (Self::Any, _) => true,
+            (Self::Name(name), Step::Name(other)) => name == other,
+            (Self::Name(name), Step::Key(Value::Str(other))) => name == other,
+            (Self::Index(index), Step::Index(other)) => *index == other,
+            (Self::Index(index), Step::Key(Value::Int(other))) => {
+                usize::try_from(other) == Ok(*index)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl ValuePath {
+    /// `result`, or the name of a parameter.
+    pub fn root(&self) -> &str {
+        match self.0.first() {
+            Some(Pattern::Name(name)) => name,
+            _ => RESULT,
+        }
+    }
+
+    /// Of two paths that cover a place, the one that ranks higher decides.
+    pub(crate) fn rank(&self) -> (usize, usize) {
+        let exact = self.0.iter().filter(|step| **step != Pattern::Any);
+        (self.0.len(), exact.count())
+    }
+
+    /// Whether the trail ends at this place or beneath it.
+    pub(crate) fn covers(&self, trail: &Trail<'_>) -> bool {
+        trail.depth.checked_sub(self.0.len()).is_some_and(|beneath| {
+            let mut pairs = self.0.iter().rev().zip(trail.upwards().skip(beneath));
+            pairs.all(|(pattern, step)| pattern.admits(step))
+        })
+    }
+
+    pub(crate) fn names(&self, trail: &Trail<'_>) -> bool {
+        trail.depth == self.0.len() && self.covers(trail)
+    }
+}
+
+impl FromStr for ValuePath {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let steps = text.split('.').try_fold(Vec::new(), |mut steps, part| {
+            let mut pieces = part.split('[');
+            let name =
+                pieces.next().filter(|name| !name.is_empty() && !name.contains([']', '*']))?;
+            steps.push(Pattern::Name(name.to_owned()));
+            for piece in pieces {
+                steps.push(match piece.strip_suffix(']')? {
+                    "*" => Pattern::Any,
+                    index => Pattern::Index(index.parse().ok()?),
+                });
+            }
+            Some(steps)
+        });
+        steps.map(Self).ok_or_else(|| {
+            format!("{text:?} is not a place in a value; write one such as \"result.lines[*].tax\"")
+        })
+    }
+}
+
+impl Display for ValuePath {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(self.root())?;
+        self.0.iter().skip(1).try_for_each(|step| match step {
+            Pattern::Any => f.write_str("[*]"),
+            Pattern::Index(index) => write!(f, "[{index}]"),
+            Pattern::Name(name) => write!(f, ".{name}"),
+        })
+    }
+}
+
+impl TryFrom<String> for ValuePath {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<ValuePath> for String {
+    fn from(path: ValuePath) -> Self {
+        path.to_string()
+    }
+}

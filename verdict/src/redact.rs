@@ -1,0 +1,153 @@
+//! Hides the values that `[report] redact` names, before any of them becomes text.
+
+use pyrity_corpora::{Answer, Api, End, Fields, Input, Outcome, Response, Value};
+
+use crate::Rules;
+use crate::show::{LONGEST, cut, show_answer, show_outcome};
+
+const HIDDEN: &str = "redacted";
+
+/// What may be shown of an input, as far as one of its calls.
+pub(crate) struct Redaction<'a> {
+    names: &'a [String],
+    shown: Input,
+    /// Whether an argument is hidden. Outcomes derive from it, so they are hidden whole.
+    secret: bool,
+}
+
+impl<'a> Redaction<'a> {
+    pub fn new(rules: &'a Rules, input: &Input, index: usize) -> Self {
+        let names = rules.redact.as_slice();
+        let mut calls: Vec<_> = input.calls.iter().take(index + 1).cloned().collect();
+        let mut secret = calls.iter().any(|call| names.contains(&call.function));
+        if secret {
+            calls
+                .iter_mut()
+                .flat_map(|call| &mut call.args.0)
+                .for_each(|(_, value)| *value = hidden());
+        }
+        for call in &mut calls {
+            secret |= mask_fields(names, &mut call.args);
+        }
+        // A method or an attribute that has a hidden field's name gives that field.
+        secret |= calls.last().is_some_and(|call| {
+            names.iter().any(|name| name == pyrity_corpora::short_name(&call.function))
+        });
+        Self { names, shown: Input { calls }, secret }
+    }
+
+    pub fn call(&self, api: &Api) -> String {
+        cut(api.show(&self.shown), 5 * LONGEST)
+    }
+
+    /// The input, if all of it may be shown.
+    pub fn input(self) -> Option<Input> {
+        (!self.secret).then_some(self.shown)
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.secret
+    }
+
+    /// Whether anything of these two is hidden.
+    pub fn hides(&self, outcome: &Outcome, answer: &Answer) -> bool {
+        self.secret
+            || self.masked_outcome(outcome) != *outcome
+            || self.masked_answer(answer) != *answer
+    }
+
+    pub fn outcome(&self, outcome: &Outcome) -> String {
+        cut(show_outcome(&self.masked_outcome(outcome)), LONGEST)
+    }
+
+    pub fn answer(&self, answer: &Answer) -> String {
+        cut(show_answer(&self.masked_answer(answer)), LONGEST)
+    }
+
+    fn masked_outcome(&self, outcome: &Outcome) -> Outcome {
+        let mut outcome = outcome.clone();
+        let mut masked = false;
+        match &mut outcome.end {
+            End::Returned(value) => masked = self.mask(value),
+            End::Failed(why) if self.secret => *why = hidden().to_string(),
+            _ => {}
+        }
+        match &mut outcome.observed {
+            // What is observed may be made of the hidden field.
+            Some(observed) if masked => *observed = hidden(),
+            Some(observed) => _ = self.mask(observed),
+            None => {}
+        }
+        self.mask_the_rest(&mut outcome.after, &mut outcome.stdout);
+        outcome
+    }
+
+    fn masked_answer(&self, answer: &Answer) -> Answer {
+        let mut answer = answer.clone();
+        let is_sensitive =
+            |text: &str| self.secret || self.names.iter().any(|name| text.contains(name.as_str()));
+        match &mut answer.end {
+            Response::Returned(value) => _ = self.mask(value),
+            Response::Error { names, shown } if is_sensitive(shown) => {
+                *shown = format!("Err({} {})", names.first().map_or("", String::as_str), hidden());
+            }
+            Response::Panic { message, .. } if is_sensitive(message) => {
+                *message = hidden().to_string()
+            }
+            _ => {}
+        }
+        self.mask_the_rest(&mut answer.after, &mut answer.stdout);
+        answer
+    }
+
+    fn mask_the_rest(&self, after: &mut Fields, stdout: &mut String) {
+        after.0.iter_mut().for_each(|(_, value)| _ = self.mask(value));
+        if self.secret && !stdout.is_empty() {
+            *stdout = hidden().to_string();
+        }
+    }
+
+    fn mask(&self, value: &mut Value) -> bool {
+        if self.secret {
+            *value = hidden();
+        }
+        self.secret || mask(self.names, value)
+    }
+}
+
+fn hidden() -> Value {
+    Value::Opaque(HIDDEN.into())
+}
+
+/// These three tell whether they hid anything.
+fn mask_named(names: &[String], name: &str, value: &mut Value) -> bool {
+    let named = names.iter().any(|chosen| chosen == name);
+    if named {
+        *value = hidden();
+    }
+    named || mask(names, value)
+}
+
+fn mask_fields(names: &[String], fields: &mut Fields) -> bool {
+    fields.0.iter_mut().fold(false, |any, (name, value)| mask_named(names, name, value) | any)
+}
+
+fn mask(names: &[String], value: &mut Value) -> bool {
+    match value {
+        Value::List(items)
+        | Value::Tuple(items)
+        | Value::Set(items)
+        | Value::Iter(items)
+        | Value::Cut(items) => items.iter_mut().fold(false, |any, item| mask(names, item) | any),
+        Value::Dict(pairs) => pairs.iter_mut().fold(false, |any, (key, value)| {
+            let name = if let Value::Str(name) = key { name.as_str() } else { "" };
+            mask_named(names, name, value) | mask(names, key) | any
+        }),
+        Value::Object(object) => {
+            mask_fields(names, &mut object.fields)
+                | object.plain.as_mut().is_some_and(|plain| mask(names, plain))
+        }
+        Value::New(new) => mask_fields(names, &mut new.args),
+        _ => false,
+    }
+}

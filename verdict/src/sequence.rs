@@ -1,0 +1,197 @@
+//! Judges the calls of an input in turn, minding whether both sides still hold the same object.
+
+use std::sync::LazyLock;
+
+use pyrity_corpora::{Answer, Api, End, Input, Kind, Outcome, Reason, Response, Signature};
+
+use crate::compare::Slack;
+use crate::judge::Case;
+use crate::{Judgement, Rules};
+
+/// One judgement for each outcome. `generated` is [`pyrity_corpora::Origin::is_generated`].
+pub fn judge(
+    rules: &Rules,
+    api: &Api,
+    input: &Input,
+    generated: bool,
+    outcomes: &[Outcome],
+    answers: &[Answer],
+) -> Vec<Judgement> {
+    judgements(rules, api, input, generated, outcomes, answers).collect()
+}
+
+/// Like [`judge`], but calls that match allocate nothing, unless they hold a large or unordered
+/// collection that must be sorted first.
+pub fn judgements<'a>(
+    rules: &'a Rules,
+    api: &'a Api,
+    input: &'a Input,
+    generated: bool,
+    outcomes: &'a [Outcome],
+    answers: &'a [Answer],
+) -> impl Iterator<Item = Judgement> + 'a {
+    Sequence::new(rules, api, input, generated, outcomes, answers).map(|judged| judged.judgement)
+}
+
+/// Stands for a function that the API does not know, which is out of scope.
+static UNKNOWN: LazyLock<Signature> = LazyLock::new(Signature::default);
+
+pub(crate) struct Sequence<'a> {
+    rules: &'a Rules,
+    api: &'a Api,
+    input: &'a Input,
+    generated: bool,
+    outcomes: std::iter::Enumerate<std::slice::Iter<'a, Outcome>>,
+    answers: &'a [Answer],
+    state: State<'a>,
+    measuring: bool,
+}
+
+pub(crate) struct Judged<'a> {
+    pub case: Case<'a>,
+    pub judgement: Judgement,
+    /// The earlier call that kept this one from being compared. Its waiver covers this one too.
+    pub blocker: Option<Case<'a>>,
+    pub slack: Vec<Slack<'a>>,
+}
+
+enum State<'a> {
+    /// Both sides have had the same calls, to the same effect.
+    InStep,
+    /// Both sides made a call that was not compared and may have parted them. A later match is
+    /// still a match, but a later difference shows nothing, and counts as this judgement.
+    InDoubt(Case<'a>, Judgement),
+    /// The objects have parted, and every later call counts as this judgement.
+    Apart(Case<'a>, Judgement),
+}
+
+impl<'a> Sequence<'a> {
+    pub fn new(
+        rules: &'a Rules,
+        api: &'a Api,
+        input: &'a Input,
+        generated: bool,
+        outcomes: &'a [Outcome],
+        answers: &'a [Answer],
+    ) -> Self {
+        let outcomes = outcomes[..outcomes.len().min(input.calls.len())].iter().enumerate();
+        Self {
+            rules,
+            api,
+            input,
+            generated,
+            outcomes,
+            answers,
+            state: State::InStep,
+            measuring: false,
+        }
+    }
+
+    /// Also tells how much of its tolerance each match needed.
+    pub fn measuring(self) -> Self {
+        Self { measuring: true, ..self }
+    }
+
+    fn step(&mut self, case: Case<'a>) -> Judged<'a> {
+        let mut slack = self.measuring.then(Vec::new);
+        let (judgement, blocker) = match &self.state {
+            State::Apart(..) if case.outcome.end == End::Outside => (Judgement::Outside, None),
+            State::Apart(blocker, rest) => (rest.clone(), Some(*blocker)),
+            State::InDoubt(blocker, doubt) => match case.judge(&mut slack) {
+                Judgement::Diverged(_) => (doubt.clone(), Some(*blocker)),
+                _ if case.answer.is_none() && case.outcome.end != End::Outside => {
+                    (doubt.clone(), Some(*blocker))
+                }
+                judgement => (judgement, None),
+            },
+            State::InStep => (case.judge(&mut slack), None),
+        };
+        if blocker.is_none()
+            && self.outcomes.len() > 0
+            && let Some(state) = self.state_after(case, &judgement)
+        {
+            self.state = state;
+        }
+        let lacking = case.signature.kind == Kind::Constant
+            && matches!(judgement, Judgement::NotRun { reason: Reason::Unbound, .. });
+        let judgement =
+            if lacking || !case.signature.in_scope { Judgement::Uncounted } else { judgement };
+        Judged { case, judgement, blocker, slack: slack.unwrap_or_default() }
+    }
+
+    /// The new state, if a call changes it.
+    fn state_after(&self, case: Case<'a>, judgement: &Judgement) -> Option<State<'a>> {
+        let response = case.answer.map(|answer| &answer.end);
+        let made = !matches!(
+            response,
+            None | Some(Response::Skipped { .. } | Response::Inexpressible { .. })
+        );
+        let over = match response {
+            Some(Response::Returned(_)) => false,
+            Some(Response::Crash(_) | Response::Timeout | Response::Unstable) | None => true,
+            _ => case.index == 0,
+        };
+        // An unstable outcome does not say reliably whether the call changed the object.
+        let unknown = case.outcome.end == End::Unstable && case.signature.kind != Kind::Attribute;
+        let changes = case.index == 0 || case.outcome.changed || unknown;
+        let later = |reason, what: &str| {
+            Judgement::not_run(reason, format!("it follows {}, which {what}", case.call().function))
+        };
+        let rest = match judgement {
+            Judgement::Matched | Judgement::Uncounted => return None,
+            Judgement::Diverged(_) if !case.signature.in_scope && !over && case.index == 0 => {
+                return None;
+            }
+            Judgement::Diverged(_) if !case.signature.in_scope => {
+                later(Reason::Narrowed, "is out of scope and differs in the port")
+            }
+            Judgement::Diverged(_) if !changes && !over && self.is_waived(case) => return None,
+            Judgement::Diverged(_) => return Some(State::Apart(case, Judgement::Uncounted)),
+            Judgement::NotRun { reason: Reason::Unobserved | Reason::UnmappedError, .. } => {
+                return None;
+            }
+            Judgement::NotRun { reason: Reason::Effects, .. } => {
+                later(Reason::Effects, "has effects")
+            }
+            Judgement::NotRun { reason, .. } => later(*reason, "was not run"),
+            Judgement::Quarantined | Judgement::Outside => judgement.clone(),
+        };
+        let stub = matches!(judgement, Judgement::NotRun { reason: Reason::Stub, .. });
+        let both_ran = made && !stub && !matches!(judgement, Judgement::Diverged(_));
+        match (over, changes) {
+            (false, false) => None,
+            (false, true) if both_ran => Some(State::InDoubt(case, rest)),
+            _ => Some(State::Apart(case, rest)),
+        }
+    }
+
+    fn is_waived(&self, case: Case<'a>) -> bool {
+        self.rules
+            .waivers
+            .iter()
+            .any(|waiver| waiver.covers(case.signature, case.call(), case.outcome, true))
+    }
+}
+
+impl<'a> Iterator for Sequence<'a> {
+    type Item = Judged<'a>;
+
+    fn next(&mut self) -> Option<Judged<'a>> {
+        let (index, outcome) = self.outcomes.next()?;
+        let function = &self.input.calls[index].function;
+        Some(self.step(Case {
+            api: self.api,
+            rules: self.rules.terms.of(function),
+            signature: self.api.functions.get(function).unwrap_or(&UNKNOWN),
+            input: self.input,
+            index,
+            generated: self.generated,
+            outcome,
+            answer: self.answers.get(index),
+        }))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.outcomes.size_hint()
+    }
+}

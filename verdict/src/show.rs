@@ -1,0 +1,131 @@
+//! Outcomes and answers as a person reads them.
+
+use std::collections::BTreeMap;
+
+use pyrity_corpora::{Answer, Api, End, Fields, Outcome, Response, Value, Vector, short_name};
+
+use crate::redact::Redaction;
+use crate::{Drift, Place, Rules, Spot};
+
+/// How many characters of a value, a call or a message a report keeps.
+pub(crate) const LONGEST: usize = 2000;
+
+/// How many characters of a text a place shows before and after the first difference.
+const CONTEXT: (usize, usize) = (12, 24);
+
+pub fn show_outcome(outcome: &Outcome) -> String {
+    let end = match &outcome.end {
+        End::Returned(value) => outcome.observed.as_ref().unwrap_or(value).to_string(),
+        End::Raised(classes) => {
+            format!("raises {}", classes.first().map_or("", |class| short_name(class)))
+        }
+        End::Unstable => "differs from capture to capture".into(),
+        End::Outside => "outside the domain".into(),
+        End::Failed(why) => why.clone(),
+    };
+    with_the_rest(end, &outcome.after, &outcome.stdout)
+}
+
+pub fn show_answer(answer: &Answer) -> String {
+    let end = match &answer.end {
+        Response::Returned(value) => value.to_string(),
+        Response::Absent => "None".into(),
+        Response::Error { shown, .. } => shown.clone(),
+        Response::Panic { message, .. } => format!("panic: {message}"),
+        Response::Crash(how) => format!("crash: {how}"),
+        Response::Timeout => "timeout".into(),
+        Response::Unstable => "differs from run to run".into(),
+        Response::Inexpressible { param, detail, .. } => {
+            format!("not called (`{param}`: {detail})")
+        }
+        Response::Skipped { detail, .. } => format!("not called ({detail})"),
+    };
+    with_the_rest(end, &answer.after, &answer.stdout)
+}
+
+fn with_the_rest(end: String, after: &Fields, stdout: &str) -> String {
+    let arguments = after.iter().map(|(name, value)| format!("{name} afterwards {value}"));
+    let printed = (!stdout.is_empty()).then(|| format!("stdout {}", Value::str(stdout)));
+    [end].into_iter().chain(arguments).chain(printed).collect::<Vec<_>>().join("; ")
+}
+
+pub(crate) fn cut(mut text: String, longest: usize) -> String {
+    if let Some((end, _)) = text.char_indices().nth(longest) {
+        text.truncate(end);
+        text.push('…');
+    }
+    text
+}
+
+pub(crate) fn place(spot: &Spot) -> Place {
+    let shown = |value: &Option<Value>| {
+        value.as_ref().map_or("nothing".into(), |value| cut(value.to_string(), 200))
+    };
+    let whole = || Place {
+        path: cut(spot.path.clone(), 200),
+        legacy: shown(&spot.legacy),
+        port: shown(&spot.port),
+    };
+    let window = |start: usize, part: &dyn Fn(&Value) -> Option<Value>| Place {
+        path: format!("{}[{start}:{}]", whole().path, start + CONTEXT.0 + CONTEXT.1),
+        legacy: shown(&spot.legacy.as_ref().and_then(part)),
+        port: shown(&spot.port.as_ref().and_then(part)),
+    };
+    let (start, longest) = match (&spot.legacy, &spot.port) {
+        (Some(Value::Str(a)), Some(Value::Str(b))) => {
+            (same_start(a.chars(), b.chars()), a.len().max(b.len()))
+        }
+        (Some(Value::Bytes(a)), Some(Value::Bytes(b))) => {
+            (same_start(a.iter(), b.iter()), a.len().max(b.len()))
+        }
+        _ => return whole(),
+    };
+    let (start, length) = (start.saturating_sub(CONTEXT.0), CONTEXT.0 + CONTEXT.1);
+    if longest <= length {
+        return whole();
+    }
+    window(start, &|value| match value {
+        Value::Str(text) => Some(Value::Str(text.chars().skip(start).take(length).collect())),
+        Value::Bytes(bytes) => {
+            Some(Value::Bytes(bytes.iter().copied().skip(start).take(length).collect()))
+        }
+        _ => None,
+    })
+}
+
+fn same_start<T: PartialEq>(a: impl Iterator<Item = T>, b: impl Iterator<Item = T>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// Compares stored vectors with the outcomes that the Python gives now, exactly, and sums up the
+/// first difference of each by function.
+pub fn drift<'a>(
+    rules: &Rules,
+    api: &Api,
+    replayed: impl IntoIterator<Item = (&'a Vector, &'a [Outcome])>,
+) -> Vec<Drift> {
+    let mut drifts: BTreeMap<&str, Drift> = BTreeMap::new();
+    for (vector, now) in replayed {
+        let mut calls = vector.input.calls.iter().enumerate();
+        let Some((index, call)) =
+            calls.find(|(index, _)| vector.outcomes.get(*index) != now.get(*index))
+        else {
+            continue;
+        };
+        let first = || {
+            let redaction = Redaction::new(rules, &vector.input, index);
+            let shown = |outcome: Option<&Outcome>| {
+                outcome.map_or("not called".into(), |outcome| redaction.outcome(outcome))
+            };
+            Drift {
+                function: call.function.clone(),
+                vectors: 0,
+                call: redaction.call(api),
+                corpus: shown(vector.outcomes.get(index)),
+                now: shown(now.get(index)),
+            }
+        };
+        drifts.entry(&call.function).or_insert_with(first).vectors += 1;
+    }
+    drifts.into_values().collect()
+}

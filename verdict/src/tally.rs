@@ -1,0 +1,284 @@
+//! Adds up the judgements of many vectors. The result is the same in any order.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pyrity_corpora::{
+    Answer, Api, End, Input, Kind, Origin, Reason, Response, Type, Vector, VectorId,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::counts::Count;
+use crate::errors::Failing;
+use crate::findings::Groups;
+use crate::gaps::Gaps;
+use crate::judge::Case;
+use crate::ledger::Column;
+use crate::sequence::{Judged, Sequence};
+use crate::{Counts, ErrorPair, Judgement, Ledger, Narrowing, Rules, Tolerance, ValuePath};
+
+/// How many pairs of errors, and narrowed parameters, a function lists.
+const LISTED: usize = 64;
+
+/// Holds eight bytes for each matched vector, and otherwise a bounded amount for each function.
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    pub(crate) functions: BTreeMap<String, FunctionTally>,
+    /// By index into the critical inputs: whether every call matched.
+    pub(crate) critical: BTreeMap<usize, bool>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct FunctionTally {
+    pub seen: Seen,
+    /// The vectors in which every call of the function matched, for coverage.
+    pub matched: Vec<VectorId>,
+    /// The calls of witnesses, which enter the ledger only if the corpus keeps them.
+    pub witnesses: Vec<(Column, VectorId, usize)>,
+}
+
+/// What the vectors of one function showed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Seen {
+    pub counts: Counts,
+    pub returned: u64,
+    pub raised: bool,
+    /// Whether a call went uncounted because it followed a divergence.
+    pub shadowed: bool,
+    pub groups: Groups,
+    pub gaps: Gaps,
+    /// The vectors under each waiver, by its index.
+    pub waivers: BTreeMap<usize, u64>,
+    /// The largest errors, sorted by the path whose rule allowed them.
+    pub slack: Vec<(Option<ValuePath>, Tolerance)>,
+    pub error_pairs: BTreeSet<ErrorPair>,
+    pub narrowed: Vec<Narrowing>,
+    pub ledger: Ledger,
+}
+
+impl Tally {
+    /// `answers` may be short or empty where the port was not run.
+    pub fn add(&mut self, rules: &Rules, api: &Api, vector: &Vector, answers: &[Answer]) {
+        let Vector { id, origin, input, outcomes } = vector;
+        let mut unmatched: Vec<&str> = Vec::new();
+        let mut matched_calls = 0;
+        for judged in
+            Sequence::new(rules, api, input, origin.is_generated(), outcomes, answers).measuring()
+        {
+            let Case { signature, index, .. } = judged.case;
+            matched_calls +=
+                usize::from(judged.judgement == Judgement::Matched || !signature.in_scope);
+            if !signature.in_scope {
+                continue;
+            }
+            let tally = match self.functions.get_mut(&signature.name) {
+                Some(tally) => tally,
+                None => self.functions.entry(signature.name.clone()).or_default(),
+            };
+            let column = tally.seen.add(rules, *id, judged);
+            match (origin, column) {
+                (Origin::Witness, Column::Diverged) => {
+                    tally.witnesses.push((Column::Other, *id, index))
+                }
+                (Origin::Witness, _) => tally.witnesses.push((column, *id, index)),
+                _ => tally.seen.ledger.add(column, *id, index),
+            }
+            tally.matched.pop_if(|last| last == id);
+            if column != Column::Matched {
+                unmatched.push(&signature.name);
+            } else if !unmatched.contains(&signature.name.as_str()) {
+                tally.matched.push(*id);
+            }
+        }
+        let critical = rules
+            .critical
+            .iter()
+            .enumerate()
+            .filter(|(_, critical)| is_instance(api, input, critical));
+        for (index, _) in critical {
+            *self.critical.entry(index).or_insert(true) &=
+                matched_calls == outcomes.len() && matched_calls > 0;
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (name, mut theirs) in other.functions {
+            let ours = self.functions.entry(name).or_default();
+            ours.seen.merge(theirs.seen);
+            ours.matched.append(&mut theirs.matched);
+            ours.witnesses.append(&mut theirs.witnesses);
+        }
+        for (index, matched) in other.critical {
+            *self.critical.entry(index).or_insert(true) &= matched;
+        }
+    }
+
+    /// The vectors so far.
+    pub fn counts(&self) -> Counts {
+        self.functions.values().map(|function| function.seen.counts).sum()
+    }
+}
+
+/// Whether an input is a critical one, with or without the reads that end a sequence.
+fn is_instance(api: &Api, input: &Input, critical: &Input) -> bool {
+    let is_read = |call: &pyrity_corpora::Call| {
+        api.functions.get(&call.function).is_some_and(|read| read.kind == Kind::Attribute)
+    };
+    input.calls.strip_prefix(critical.calls.as_slice()).is_some_and(|rest| rest.iter().all(is_read))
+}
+
+impl Seen {
+    fn add(&mut self, rules: &Rules, id: VectorId, judged: Judged<'_>) -> Column {
+        let Judged { case, judgement, blocker, slack } = judged;
+        let count = match &judgement {
+            Judgement::Matched => Count::Matched,
+            Judgement::Outside => Count::Outside,
+            Judgement::Uncounted => {
+                self.shadowed |= blocker.is_some();
+                return Column::Other;
+            }
+            _ if self.waive(rules, &case, blocker.as_ref(), &judgement) => Count::Waived,
+            Judgement::Diverged(_) => Count::Diverged,
+            Judgement::Quarantined => Count::Quarantined,
+            Judgement::NotRun { .. } => Count::NotRun,
+        };
+        self.counts.add(count);
+        if count == Count::Outside {
+            return Column::Other;
+        }
+        let waived = count == Count::Waived;
+        self.returned += u64::from(matches!(case.outcome.end, End::Returned(_)));
+        self.raised |= matches!(case.outcome.end, End::Raised(_));
+        self.note_errors(&case, waived);
+        match judgement {
+            Judgement::Matched => {
+                slack.into_iter().for_each(|(path, error)| self.note_slack(path, error))
+            }
+            Judgement::Diverged(difference) => {
+                self.groups.add(rules, &case, id, &difference, waived)
+            }
+            Judgement::NotRun { reason, detail } => {
+                if reason == Reason::Narrowed && !waived && blocker.is_none() {
+                    self.note_narrowing(&case);
+                }
+                self.gaps.add(rules, &case, id, (reason, detail), waived);
+            }
+            _ => {}
+        }
+        match count {
+            Count::Matched => Column::Matched,
+            Count::Diverged => Column::Diverged,
+            _ => Column::Other,
+        }
+    }
+
+    /// Counts the call for every waiver that covers it, and tells whether one does.
+    fn waive(
+        &mut self,
+        rules: &Rules,
+        case: &Case<'_>,
+        blocker: Option<&Case<'_>>,
+        judgement: &Judgement,
+    ) -> bool {
+        let diverged = matches!(judgement, Judgement::Diverged(_));
+        let mut waived = false;
+        for (index, waiver) in rules.waivers.iter().enumerate() {
+            let covers = |case: &Case<'_>| {
+                waiver.covers(case.signature, case.call(), case.outcome, diverged)
+            };
+            if covers(case) || blocker.is_some_and(covers) {
+                *self.waivers.entry(index).or_default() += 1;
+                waived = true;
+            }
+        }
+        waived
+    }
+
+    fn note_errors(&mut self, case: &Case<'_>, waived: bool) {
+        let raised = case.raised();
+        let Some(failing) =
+            case.answer.and_then(|answer| Failing::of(&answer.end)).filter(|_| !raised.is_empty())
+        else {
+            return;
+        };
+        let is_known = |pair: &ErrorPair| {
+            pair.raised == raised && pair.waived == waived && pair.port.borrowed() == failing
+        };
+        if !self.error_pairs.iter().any(is_known) {
+            self.note_pair(ErrorPair { raised: raised.to_vec(), port: failing.owned(), waived });
+        }
+    }
+
+    fn note_pair(&mut self, pair: ErrorPair) {
+        if self.error_pairs.insert(pair) && self.error_pairs.len() > LISTED {
+            self.error_pairs.pop_last();
+        }
+    }
+
+    fn note_slack(&mut self, path: Option<&ValuePath>, error: Tolerance) {
+        match self.slack.binary_search_by(|(known, _)| known.as_ref().cmp(&path)) {
+            Ok(at) => self.slack[at].1.widen(error),
+            Err(at) => self.slack.insert(at, (path.cloned(), error)),
+        }
+    }
+
+    fn note_narrowing(&mut self, case: &Case<'_>) {
+        let Some(Response::Inexpressible { param, detail, range }) =
+            case.answer.map(|answer| &answer.end)
+        else {
+            return;
+        };
+        let passed = case.call().args.get(param).map(|value| match Type::of(value) {
+            Type::List(_) => "list".into(),
+            Type::Tuple(_) => "tuple".into(),
+            Type::Set(_) => "set".into(),
+            Type::Dict(..) => "dict".into(),
+            Type::Iter(_) => "Iterator".into(),
+            other => other.to_string(),
+        });
+        self.note_narrowed(Narrowing {
+            param: param.clone(),
+            detail: detail.clone(),
+            range: *range,
+            given: !case.generated,
+            types: passed.into_iter().collect(),
+        });
+    }
+
+    fn note_narrowed(&mut self, mut new: Narrowing) {
+        match self.narrowed.binary_search_by(|known| {
+            (&known.param, &known.detail, known.range).cmp(&(&new.param, &new.detail, new.range))
+        }) {
+            Ok(at) => {
+                self.narrowed[at].given |= new.given;
+                self.narrowed[at].types.append(&mut new.types);
+            }
+            Err(at) => self.narrowed.insert(at, new),
+        }
+        self.narrowed.truncate(LISTED);
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.counts += other.counts;
+        self.returned = self.returned.saturating_add(other.returned);
+        self.raised |= other.raised;
+        self.shadowed |= other.shadowed;
+        self.groups.merge(other.groups);
+        self.gaps.merge(other.gaps);
+        for (index, vectors) in other.waivers {
+            let ours = self.waivers.entry(index).or_default();
+            *ours = ours.saturating_add(vectors);
+        }
+        other.slack.iter().for_each(|(path, error)| self.note_slack(path.as_ref(), *error));
+        other.error_pairs.into_iter().for_each(|pair| self.note_pair(pair));
+        other.narrowed.into_iter().for_each(|narrowing| self.note_narrowed(narrowing));
+        self.ledger.merge(&other.ledger);
+    }
+
+    /// Counts one `not_run` vector that stands for no call, under the waivers given by index.
+    pub fn count_one(&mut self, reason: Reason, detail: &str, waivers: &[usize]) {
+        self.counts.add(if waivers.is_empty() { Count::NotRun } else { Count::Waived });
+        self.gaps.add_one(reason, detail, !waivers.is_empty());
+        waivers.iter().for_each(|&index| *self.waivers.entry(index).or_default() += 1);
+    }
+}

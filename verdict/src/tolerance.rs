@@ -1,0 +1,107 @@
+//! The `[compare]` table: how far floats may be apart, and where order is free.
+
+use std::collections::BTreeMap;
+
+use approx::relative_eq;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::ValuePath;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Compare {
+    /// The relative tolerance of floats; 1e-9 by default.
+    #[serde(deserialize_with = "bound", skip_serializing_if = "Option::is_none")]
+    pub rel: Option<f64>,
+    /// The absolute tolerance of floats; 0 by default.
+    #[serde(deserialize_with = "bound", skip_serializing_if = "Option::is_none")]
+    pub abs: Option<f64>,
+    /// Whether the items of the result may come in any order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unordered: Option<bool>,
+    /// The same keys for a place in a value, such as `result.lines[*].tax`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub paths: BTreeMap<ValuePath, PathCompare>,
+}
+
+/// A tolerance holds for the place and all beneath it, `unordered` for the place alone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PathCompare {
+    #[serde(deserialize_with = "bound", skip_serializing_if = "Option::is_none")]
+    pub rel: Option<f64>,
+    #[serde(deserialize_with = "bound", skip_serializing_if = "Option::is_none")]
+    pub abs: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unordered: bool,
+}
+
+/// A distance between floats: one that is allowed, or one that was seen.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Tolerance {
+    pub rel: f64,
+    pub abs: f64,
+}
+
+fn bound<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    match f64::deserialize(input)? {
+        bound @ 0.0..=f64::MAX => Ok(Some(bound)),
+        other => Err(serde::de::Error::custom(format!(
+            "{other} is no tolerance; write a finite number of 0 or more, such as 1e-6"
+        ))),
+    }
+}
+
+impl Compare {
+    /// Lets each key that `other` sets replace this one's.
+    pub fn override_with(&mut self, other: &Self) {
+        self.rel = other.rel.or(self.rel);
+        self.abs = other.abs.or(self.abs);
+        self.unordered = other.unordered.or(self.unordered);
+        self.paths.extend(other.paths.clone());
+    }
+
+    /// The tolerance under a path's rule, or under none.
+    pub fn tolerance(&self, rule: Option<&PathCompare>) -> Tolerance {
+        Tolerance {
+            rel: rule.and_then(|rule| rule.rel).or(self.rel).unwrap_or(1e-9),
+            abs: rule.and_then(|rule| rule.abs).or(self.abs).unwrap_or(0.0),
+        }
+    }
+}
+
+impl PathCompare {
+    pub(crate) fn sets_tolerance(&self) -> bool {
+        self.rel.is_some() || self.abs.is_some()
+    }
+}
+
+impl Tolerance {
+    /// How far apart two unequal, finite floats are.
+    pub(crate) fn between(a: f64, b: f64) -> Self {
+        let abs = (a - b).abs().min(f64::MAX);
+        let rel = abs / a.abs().max(b.abs());
+        Self { rel, abs }
+    }
+
+    /// Whether two unequal floats are close enough. The two zeros never are.
+    pub(crate) fn admits(self, a: f64, b: f64) -> bool {
+        a != b && relative_eq!(a, b, epsilon = self.abs, max_relative = self.rel)
+    }
+
+    pub(crate) fn widen(&mut self, other: Self) {
+        self.rel = self.rel.max(other.rel);
+        self.abs = self.abs.max(other.abs);
+    }
+
+    pub(crate) fn exceeds(self, other: Self) -> bool {
+        self.rel > other.rel || self.abs > other.abs
+    }
+}
+
+impl std::fmt::Display for Tolerance {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "rel = {:?}, abs = {:?}", self.rel, self.abs)
+    }
+}

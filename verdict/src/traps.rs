@@ -1,0 +1,164 @@
+//! The known ways in which Python and Rust part, and the evidence that shows each.
+
+mod numbers;
+mod texts;
+
+use pyrity_corpora::{Response, Value};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::judge::Case;
+use crate::{DifferenceKind, InputClass, Spot};
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Trap {
+    FloorDivision,
+    RemainderSign,
+    HalfToEven,
+    DivisionByZero,
+    SinglePrecision,
+    IntThroughFloat,
+    NegativeZero,
+    Nan,
+    BytesForCharacters,
+    NegativeIndex,
+    Whitespace,
+    AsciiCase,
+    BoolText,
+    FloatText,
+    NumberSyntax,
+    Order,
+    Overflow,
+    Wrapping,
+    Saturation,
+}
+
+impl Trap {
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::FloorDivision => {
+                "Python's // rounds down and Rust's / towards zero; for a positive divisor, use div_euclid."
+            }
+            Self::RemainderSign => {
+                "Python's % takes the sign of the divisor and Rust's that of the dividend; use ((a % b) + b) % b, or rem_euclid for a positive divisor."
+            }
+            Self::HalfToEven => {
+                "Python's round() takes a half to the even neighbour and Rust's away from zero; use round_ties_even."
+            }
+            Self::DivisionByZero => {
+                "Python raises where Rust's floats give infinity or NaN; test the divisor first."
+            }
+            Self::SinglePrecision => {
+                "The port's result has the precision of f32, and Python's floats are f64."
+            }
+            Self::IntThroughFloat => {
+                "An f64 holds ints exactly only up to 2**53; keep the value in an integer type."
+            }
+            Self::NegativeZero => {
+                "The zeros differ in sign: -x keeps the sign that 0.0 - x loses, and Rust's empty sum is -0.0."
+            }
+            Self::Nan => {
+                "The sides treat a NaN argument differently: Rust's min and max skip it, and Python's keep their first argument. Compare with < or > as the Python does."
+            }
+            Self::BytesForCharacters => {
+                "Python counts and slices a str by characters and Rust by bytes; use chars().count() and char_indices()."
+            }
+            Self::NegativeIndex => {
+                "A negative index counts from the end in Python and becomes a huge usize in Rust; add the length first."
+            }
+            Self::Whitespace => {
+                "Python's strip, split and splitlines know characters that trim, split_whitespace and lines do not; pass the characters as a pattern."
+            }
+            Self::AsciiCase => {
+                "The port leaves the case of a non-ASCII letter alone; use to_lowercase and to_uppercase, not their ASCII forms."
+            }
+            Self::BoolText => {
+                "Python writes True and False, and Rust true and false; spell them out."
+            }
+            Self::FloatText => {
+                "Python writes floats as 1.0, 1e+16 and nan, and Rust's {} as 1, 10000000000000000 and NaN; {:?} comes closer."
+            }
+            Self::NumberSyntax => {
+                "Python's int() and float() accept white space, underscores and the digits of any script, and Rust's parse does not; clean the text first."
+            }
+            Self::Order => {
+                "The same items come in another order; use a stable sort and an ordered map, or set compare.unordered if order is free."
+            }
+            Self::Overflow => {
+                "Python's ints have no bounds; use a wider type or checked arithmetic, or narrow the domain with [inputs] int."
+            }
+            Self::Wrapping => {
+                "The result wrapped around; replace `as` and wrapping arithmetic with try_from or a wider type."
+            }
+            Self::Saturation => {
+                "The result stopped at the end of its type, as `as` from a float and saturating arithmetic do; use a wider type."
+            }
+        }
+    }
+
+    /// Some evidence also arises by chance, under a fault that has nothing to do with the trap. Such
+    /// a trap is not named if inputs of this class, or a plainer one, diverge without it.
+    pub(crate) fn doubted_by(self) -> Option<InputClass> {
+        match self {
+            Self::Order => Some(InputClass::IntegerEdge),
+            Self::FloorDivision
+            | Self::RemainderSign
+            | Self::HalfToEven
+            | Self::BytesForCharacters
+            | Self::Nan
+            | Self::NegativeZero
+            | Self::Wrapping
+            | Self::AsciiCase => Some(InputClass::Plain),
+            _ => None,
+        }
+    }
+}
+
+/// How many of an input's values are searched for operands.
+const OPERANDS: usize = 32;
+
+pub(crate) fn recognise(
+    case: &Case<'_>,
+    kind: DifferenceKind,
+    spot: Option<&Spot>,
+) -> Option<Trap> {
+    match (kind, spot, &case.answer?.end) {
+        (DifferenceKind::Overflow, ..) => Some(Trap::Overflow),
+        (_, Some(spot), _) if spot.reordered => Some(Trap::Order),
+        (_, Some(spot), _) => match (&spot.legacy, spot.port.as_ref()?) {
+            (Some(Value::Str(legacy)), Value::Str(port)) => {
+                texts::between(legacy, port, &operands(case))
+            }
+            (None, Value::Str(port)) => texts::between("", port, &[]),
+            (legacy, port) => numbers::between(legacy.as_ref()?, port, &operands(case)),
+        },
+        (
+            DifferenceKind::Panic | DifferenceKind::Error,
+            _,
+            Response::Panic { message, .. } | Response::Error { shown: message, .. },
+        ) => texts::in_failure(message, &operands(case)),
+        (DifferenceKind::MissingError, _, Response::Returned(Value::Float(port))) => {
+            let by_zero = case.raised().iter().any(|class| class == "ZeroDivisionError");
+            (by_zero && !port.0.is_finite()).then_some(Trap::DivisionByZero)
+        }
+        _ => None,
+    }
+}
+
+/// The first numbers and texts in the arguments, those of the call itself before earlier ones.
+fn operands<'a>(case: &Case<'a>) -> Vec<&'a Value> {
+    let calls = case.input.calls[..=case.index].iter().rev();
+    let mut pending: std::collections::VecDeque<&Value> =
+        calls.flat_map(|call| call.args.values()).collect();
+    let mut found = Vec::new();
+    while let Some(value) = pending.pop_front().filter(|_| found.len() < OPERANDS) {
+        match value {
+            Value::Int(_) | Value::Float(_) | Value::Str(_) => found.push(value),
+            _ => pending.extend(value.children()),
+        }
+    }
+    found
+}
