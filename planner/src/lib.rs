@@ -1,1 +1,26 @@
-//! insta.
+//! Reads a Python repository without running it: its API, its imports and the inputs that it suggests.
+
+mod api;
+mod error;
+mod eval;
+mod hints;
+mod imports;
+mod inspect;
+mod inspection;
+mod manifest;
+pub mod migration;
+mod names;
+mod parse;
+mod sightings;
+mod source;
+mod syntax;
+
+pub use error::Error;
+pub use inspect::inspect;
+pub use inspection::{
+    Definition, ExternalImport, Hazard, HazardKind, Import, ImportKind, Inspection, Problem,
+    Settings, SourceModule,
+};
+pub use manifest::{FunctionInputs, Manifest, manifest};
+pub use parse::{parse_arguments, parse_input};
+pub use source::{Located, locate};

@@ -1,0 +1,170 @@
+//! Applies `include` and `exclude`. A wildcard never reaches what is private; a spelled-out name does.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use globset::{Glob, GlobMatcher};
+
+use crate::{Error, Settings, error};
+
+/// One dotted name under which a definition can be reached.
+#[derive(Debug, Clone)]
+pub struct Route {
+    pub path: String,
+    /// The parts of the way that are not public.
+    pub hidden: Vec<String>,
+}
+
+impl Route {
+    pub fn to_module(name: &str) -> Self {
+        let hidden = name.split('.').filter(|part| part.starts_with('_'));
+        Self { path: name.to_owned(), hidden: hidden.map(str::to_owned).collect() }
+    }
+
+    pub fn then(&self, name: &str, is_public: bool) -> Self {
+        let mut hidden = self.hidden.clone();
+        hidden.extend((!is_public).then(|| name.to_owned()));
+        Self { path: format!("{}.{name}", self.path), hidden }
+    }
+}
+
+struct Pattern {
+    key: &'static str,
+    text: String,
+    whole: GlobMatcher,
+    /// Its dotted parts, but for a bare `*`.
+    parts: Vec<GlobMatcher>,
+    is_used: AtomicBool,
+}
+
+impl Pattern {
+    fn new(key: &'static str, text: &str) -> Result<Self, Error> {
+        let compile = |glob: &str| Glob::new(glob).map(|glob| glob.compile_matcher());
+        let whole = compile(text).map_err(|cause| Error::BadGlob {
+            key,
+            pattern: text.to_owned(),
+            cause: cause.kind().to_string(),
+        })?;
+        let parts =
+            text.split(['.', '{', ',', '}']).filter(|part| part.contains(|char| char != '*'));
+        Ok(Self {
+            key,
+            text: text.to_owned(),
+            whole,
+            parts: parts.filter_map(|part| compile(part).ok()).collect(),
+            is_used: false.into(),
+        })
+    }
+
+    /// Whether it names `path` or something that `path` is in.
+    fn covers(&self, path: &str) -> bool {
+        let mut ends = path.match_indices('.').map(|(dot, _)| dot).chain([path.len()]);
+        ends.any(|end| self.whole.is_match(&path[..end]))
+    }
+
+    fn spells(&self, hidden: &str) -> bool {
+        let fits = |part: &GlobMatcher| {
+            part.glob().glob().starts_with('_') == hidden.starts_with('_') && part.is_match(hidden)
+        };
+        self.parts.iter().any(fits)
+    }
+
+    fn reaches(&self, route: &Route) -> bool {
+        route.hidden.iter().all(|hidden| self.spells(hidden)) && self.covers(&route.path)
+    }
+
+    /// Whether it could name something inside a module.
+    fn may_enter(&self, module: &Route) -> bool {
+        let inside = format!("{}.", module.path);
+        let fixed = self.text.split(['*', '?', '[', '{']).next().unwrap_or_default();
+        let is_open = fixed.len() < self.text.len() && inside.starts_with(fixed);
+        module.hidden.iter().all(|hidden| self.spells(hidden))
+            && (is_open || fixed.starts_with(&inside))
+    }
+}
+
+/// Whether any pattern passes the test; each that does counts as used.
+fn any(patterns: &[Pattern], test: impl Fn(&Pattern) -> bool) -> bool {
+    let passing = patterns.iter().filter(|pattern| test(pattern));
+    passing.inspect(|pattern| pattern.is_used.store(true, Ordering::Relaxed)).count() > 0
+}
+
+pub struct Selector {
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+}
+
+impl Selector {
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        let compile = |key, texts: &[String]| {
+            texts.iter().map(|text| Pattern::new(key, text)).collect::<Result<_, _>>()
+        };
+        Ok(Self {
+            include: compile("include", &settings.include)?,
+            exclude: compile("exclude", &settings.exclude)?,
+        })
+    }
+
+    /// Whether only what is public is selected, and all of it.
+    pub fn is_default(&self) -> bool {
+        self.include.is_empty() && self.exclude.is_empty()
+    }
+
+    /// Whether a definition is in scope: one of its routes is included, and not excluded.
+    pub fn selects(&self, defined: &str, routes: &[Route]) -> bool {
+        let is_named = |pattern: &Pattern| {
+            routes
+                .iter()
+                .any(|route| route.path == pattern.text && !self.is_module_route(route, defined))
+        };
+        let is_struck = any(&self.exclude, |pattern| pattern.covers(defined) || is_named(pattern));
+        let open = routes.iter().filter(|route| self.includes(route) & !self.excludes(route));
+        open.count() > 0 && !is_struck
+    }
+
+    /// Whether a route could also be the name of the module that holds the definition.
+    fn is_module_route(&self, route: &Route, defined: &str) -> bool {
+        defined.strip_prefix(&route.path).is_some_and(|rest| rest.starts_with('.'))
+    }
+
+    fn includes(&self, route: &Route) -> bool {
+        any(&self.include, |pattern| pattern.reaches(route))
+            || (self.include.is_empty() && route.hidden.is_empty())
+    }
+
+    pub fn excludes(&self, route: &Route) -> bool {
+        any(&self.exclude, |pattern| {
+            pattern.covers(&route.path) || pattern.text == format!("{}.*", route.path)
+        })
+    }
+
+    pub fn selects_module(&self, module: &Route) -> bool {
+        let takes_its_content =
+            any(&self.include, |pattern| pattern.text == format!("{}.*", module.path));
+        (self.includes(module) | takes_its_content) & !self.excludes(module)
+    }
+
+    /// Whether a module that could not be read may hold something that is in scope. A pattern that
+    /// points into it is then not known to match nothing.
+    pub fn may_select_within(&self, module: &Route) -> bool {
+        any(&self.exclude, |pattern| pattern.may_enter(module));
+        (any(&self.include, |pattern| pattern.may_enter(module)) | self.selects_module(module))
+            && !self.excludes(module)
+    }
+
+    /// Fails on the first pattern that has matched nothing.
+    pub fn check_all_used(&self, known: impl FnOnce() -> Vec<String>) -> Result<(), Error> {
+        let mut patterns = self.include.iter().chain(&self.exclude);
+        let Some(unused) = patterns.find(|pattern| !pattern.is_used.load(Ordering::Relaxed)) else {
+            return Ok(());
+        };
+        let (stem, tail) =
+            unused.text.strip_suffix(".*").map_or((unused.text.as_str(), ""), |stem| (stem, ".*"));
+        let nearest =
+            error::nearest(stem, known().iter().map(String::as_str)).map(|name| name + tail);
+        Err(Error::NoMatch {
+            key: unused.key.to_owned(),
+            name: unused.text.clone(),
+            nearest: nearest.filter(|name| *name != unused.text),
+        })
+    }
+}

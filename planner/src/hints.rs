@@ -1,0 +1,207 @@
+//! Reads type hints, following aliases, `NewType` and `TypeVar`.
+
+use pyrity_corpora::{Api, Scalar, Type, Value, short_name};
+
+use crate::eval::Evaluator;
+use crate::names::{MAX_ALIASES, Meaning, Names, owner};
+use crate::syntax::{self, Expr};
+
+/// How many parts of one hint are read, aliases opened up. The rest is `Any`.
+const MAX_PARTS: u32 = 400;
+/// Far below the depth at which a stored type could not be read back.
+const MAX_DEPTH: u32 = 24;
+
+pub struct Hints<'a> {
+    names: &'a dyn Names,
+    api: &'a Api,
+    /// What `Self` means.
+    pub own_class: Option<&'a str>,
+    pub generics: &'a [(String, Expr)],
+    /// The first name that stands for no type.
+    pub unknown: Option<String>,
+    open_aliases: Vec<String>,
+    parts: u32,
+    depth: u32,
+}
+
+impl<'a> Hints<'a> {
+    pub fn new(names: &'a dyn Names, api: &'a Api) -> Self {
+        Self {
+            names,
+            api,
+            own_class: None,
+            generics: &[],
+            unknown: None,
+            open_aliases: Vec::new(),
+            parts: 0,
+            depth: 0,
+        }
+    }
+
+    /// The type of a hint that is written in the module or class `scope`.
+    pub fn read(&mut self, scope: &str, hint: &Expr) -> Type {
+        self.parts = if self.depth == 0 { 0 } else { self.parts + 1 };
+        if self.parts > MAX_PARTS || self.depth > MAX_DEPTH {
+            return Type::Any;
+        }
+        self.depth += 1;
+        let ty = match hint {
+            Expr::None => Type::None,
+            Expr::Str(text) => {
+                syntax::expression(text).map(|inner| self.read(scope, &inner)).unwrap_or_default()
+            }
+            Expr::Binary(left, operator, right) if operator == "|" => {
+                either(vec![self.read(scope, left), self.read(scope, right)])
+            }
+            Expr::Index(generic, arguments) => self.named(scope, generic, arguments),
+            Expr::Call(..) => self.made(scope, hint),
+            _ => self.named(scope, hint, &[]),
+        };
+        self.depth -= 1;
+        ty
+    }
+
+    fn made(&mut self, scope: &str, call: &Expr) -> Type {
+        let positional =
+            call.arguments().iter().skip(1).filter(|argument| argument.keyword.is_none());
+        match call.word() {
+            "NewType" | "TypeVar" | "TypeAliasType" => {
+                let options =
+                    positional.map(|argument| &argument.value).chain(call.keyword("bound"));
+                either(options.map(|option| self.read(scope, option)).collect())
+            }
+            word => plain(word).unwrap_or_default(),
+        }
+    }
+
+    fn named(&mut self, scope: &str, name: &Expr, arguments: &[Expr]) -> Type {
+        if let Some((_, bound)) = self.generics.iter().find(|(generic, _)| generic == name.word()) {
+            return self.read(scope, bound);
+        }
+        match self.names.path(scope, name) {
+            Some(Meaning::Class(class)) if self.api.classes.contains_key(&class) => {
+                Type::Class(class)
+            }
+            Some(Meaning::Data(alias, _))
+                if self.open_aliases.contains(&alias) || self.open_aliases.len() > MAX_ALIASES =>
+            {
+                Type::Any
+            }
+            Some(Meaning::Data(alias, assign)) => match &assign.value {
+                Some(other @ (Expr::Name(_) | Expr::Attribute(..))) if !arguments.is_empty() => {
+                    self.generic(scope, other.word(), arguments).unwrap_or_default()
+                }
+                Some(value) => {
+                    self.open_aliases.push(alias.clone());
+                    let ty = self.read(owner(&alias), value);
+                    self.open_aliases.pop();
+                    ty
+                }
+                None => Type::Any,
+            },
+            Some(meaning) => {
+                self.generic(scope, short_name(meaning.name()), arguments).unwrap_or_else(|| {
+                    self.unknown.get_or_insert_with(|| meaning.name().to_owned());
+                    match meaning {
+                        Meaning::External(name) => Type::Unsupported(name),
+                        _ => Type::Any,
+                    }
+                })
+            }
+            None => Type::Any,
+        }
+    }
+
+    fn generic(&mut self, scope: &str, word: &str, arguments: &[Expr]) -> Option<Type> {
+        let mut argument = |index: usize| {
+            arguments.get(index).map(|hint| self.read(scope, hint)).unwrap_or_default()
+        };
+        Some(match word {
+            "list" | "List" | "Sequence" | "MutableSequence" | "Iterable" | "Collection"
+            | "Reversible" | "Container" | "Sized" => Type::List(argument(0).into()),
+            "set" | "frozenset" | "Set" | "FrozenSet" | "AbstractSet" | "MutableSet" => {
+                Type::Set(argument(0).into())
+            }
+            "Iterator" | "Generator" | "AsyncIterator" | "AsyncGenerator" => {
+                Type::Iter(argument(0).into())
+            }
+            "dict" | "Dict" | "Mapping" | "MutableMapping" | "OrderedDict" | "defaultdict"
+            | "DefaultDict" => Type::Dict(argument(0).into(), argument(1).into()),
+            "Counter" => Type::Dict(argument(0).into(), Type::Int.into()),
+            "tuple" | "Tuple" => match arguments {
+                [] | [_, Expr::Ellipsis] => Type::TupleOf(argument(0).into()),
+                [Expr::Tuple(none)] if none.is_empty() => Type::Tuple(Vec::new()),
+                _ => Type::Tuple((0..arguments.len()).map(argument).collect()),
+            },
+            "Optional" => either(vec![argument(0), Type::None]),
+            "Union" => either((0..arguments.len()).map(argument).collect()),
+            "Annotated" | "Final" | "ClassVar" | "InitVar" | "Required" | "NotRequired"
+            | "ReadOnly" | "Awaitable" => argument(0),
+            "Coroutine" => argument(2),
+            "Literal" => self.literal(scope, arguments),
+            "Self" => self.own_class.map(|class| Type::Class(class.to_owned())).unwrap_or_default(),
+            _ => return plain(word),
+        })
+    }
+
+    fn literal(&mut self, scope: &str, arguments: &[Expr]) -> Type {
+        let (mut values, mut options) = (Vec::new(), Vec::new());
+        for argument in arguments {
+            match Evaluator::new(self.names, self.api, scope).value(argument) {
+                Some(Value::None) | None => options.push(self.read(scope, argument)),
+                Some(value) => values.push(value),
+            }
+        }
+        options.splice(0..0, (!values.is_empty()).then_some(Type::Literal(values)));
+        either(options)
+    }
+}
+
+/// A hint's union, which unlike [`Type::union`] admits anything if one of its options does.
+pub fn either(options: Vec<Type>) -> Type {
+    if options.iter().any(Type::is_any) { Type::Any } else { Type::union(options) }
+}
+
+fn plain(word: &str) -> Option<Type> {
+    Some(match word {
+        "Any" | "object" | "Hashable" | "NoReturn" | "Never" | "TypeAlias" | "Unpack" => Type::Any,
+        "None" | "NoneType" => Type::None,
+        "bool" | "TypeGuard" | "TypeIs" | "StrictBool" => Type::Bool,
+        "int" | "SupportsInt" | "SupportsIndex" | "Integral" | "StrictInt" | "PositiveInt"
+        | "NonNegativeInt" | "conint" => Type::Int,
+        "float" | "SupportsFloat" | "Real" | "StrictFloat" | "PositiveFloat"
+        | "NonNegativeFloat" | "confloat" => Type::Float,
+        "Number" => Type::union([Type::Int, Type::Float]),
+        "str" | "Text" | "LiteralString" | "StrictStr" | "EmailStr" | "constr" => Type::Str,
+        "bytes" | "bytearray" | "ByteString" | "Buffer" | "ReadableBuffer" => Type::Bytes,
+        "AnyStr" => Type::union([Type::Str, Type::Bytes]),
+        "complex" => Type::Scalar(Scalar::Complex),
+        "Decimal" | "condecimal" => Type::Scalar(Scalar::Decimal),
+        "Fraction" | "Rational" => Type::Scalar(Scalar::Fraction),
+        "date" => Type::Scalar(Scalar::Date),
+        "time" => Type::Scalar(Scalar::Time),
+        "datetime" => Type::Scalar(Scalar::DateTime),
+        "timedelta" => Type::Scalar(Scalar::TimeDelta),
+        "UUID" | "UUID4" => Type::Scalar(Scalar::Uuid),
+        "Path" | "PosixPath" | "PurePath" | "PurePosixPath" | "PathLike" | "StrPath" => {
+            Type::Scalar(Scalar::Path)
+        }
+        "Callable" | "callable" | "type" | "Type" | "range" | "slice" | "memoryview" => {
+            Type::Unsupported(word.to_owned())
+        }
+        _ if word.ends_with("Error") || word.ends_with("Exception") => {
+            Type::Unsupported(word.to_owned())
+        }
+        _ => return None,
+    })
+}
+
+/// The types directly inside one.
+pub fn inner_types(ty: &Type) -> Vec<&Type> {
+    match ty {
+        Type::List(item) | Type::TupleOf(item) | Type::Set(item) | Type::Iter(item) => vec![item],
+        Type::Dict(key, value) => vec![key, value],
+        Type::Tuple(items) | Type::Union(items) => items.iter().collect(),
+        _ => Vec::new(),
+    }
+}

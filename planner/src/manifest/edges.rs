@@ -1,0 +1,184 @@
+//! Argument lists that take one parameter at a time to its edges, around a plausible base.
+
+use pyrity_corpora::{Call, Fields, Param, ParamKind, Signature, Type, Value};
+
+use super::Context;
+use super::samples::{Sampler, interleaved};
+
+/// About how many argument lists a function gets.
+pub const BUDGET: usize = 60;
+/// How many values an optional parameter takes beside required ones.
+const OPTIONAL_VALUES: usize = 6;
+
+pub fn calls(context: &Context<'_>, signature: &Signature, budget: usize) -> Vec<Call> {
+    let sampler = Sampler { context, domain: context.domain(&signature.name), depth: 0 };
+    let lists = match sampler.domain.generate {
+        true => argument_lists(sampler, signature, budget),
+        false => {
+            Vec::from_iter(signature.params.iter().all(Param::is_optional).then(Fields::default))
+        }
+    };
+    lists.into_iter().map(|args| Call::new(&signature.name, args)).collect()
+}
+
+/// One argument, or none, for each parameter.
+type Row<'v> = Vec<Option<&'v Value>>;
+
+/// The bases come first. There are none if a required parameter has no known value.
+pub fn argument_lists(
+    sampler: Sampler<'_, '_>,
+    signature: &Signature,
+    budget: usize,
+) -> Vec<Fields> {
+    let params = &signature.params;
+    let examples = sampler.context.examples(&signature.name);
+    if examples.is_empty() && params.iter().any(|param| !param.is_optional() && param.ty.is_any()) {
+        return Vec::new();
+    }
+    let is_main = |param: &Param| !param.is_optional() || param.kind == ParamKind::Rest;
+    let main_count = params.iter().filter(|param| is_main(param) && !param.ty.is_any()).count();
+    let share = |param: &Param| match is_main(param) || main_count == 0 {
+        _ if budget == 1 => usize::from(is_main(param)),
+        true => (budget / if main_count == 0 { params.len() } else { main_count }).max(3),
+        false => OPTIONAL_VALUES.min(budget / (2 * (params.len() - main_count))).max(2),
+    };
+    let columns: Vec<Vec<Value>> =
+        params.iter().map(|param| column(sampler, param, share(param))).collect();
+    let is_admitted = |args: &&&Fields| args.values().all(|value| sampler.domain.admits(value));
+    let shown = examples.iter().filter(is_admitted).take(3).map(|args| {
+        params.iter().map(|param| args.get(&param.name).filter(|_| is_main(param))).collect()
+    });
+    let ordinary = (0..3).map(|turn| {
+        let pick = |(place, (param, column)): (usize, (&Param, _))| {
+            ordinary(column, param, turn + place).filter(|_| is_main(param))
+        };
+        params.iter().zip(&columns).enumerate().map(pick).collect()
+    });
+    let is_whole = |row: &Row<'_>| {
+        row.iter().zip(params).all(|(value, param)| value.is_some() || param.is_optional())
+    };
+    let mut rows: Vec<Row<'_>> = shown.chain(ordinary).filter(is_whole).collect();
+    let Some(base) = rows.first().cloned() else { return Vec::new() };
+    rows.dedup();
+    rows.truncate(3.min(budget));
+    let in_texts = embedded(&base, &columns, if examples.is_empty() { 0 } else { budget / 5 });
+    if budget > 1 {
+        rows.extend(varied(&base, &columns));
+        rows.extend(in_texts.iter().map(|(place, text)| with(&base, *place, text)));
+        rows.extend(combined(&base, &columns, params, budget / 6));
+    }
+    rows.iter().filter_map(|row| fields(params, row)).collect()
+}
+
+fn column(sampler: Sampler<'_, '_>, param: &Param, count: usize) -> Vec<Value> {
+    if count == 0 || matches!(param.ty, Type::Any | Type::Unsupported(_)) {
+        return Vec::new();
+    }
+    let mut values =
+        sampler.values(&param.argument_type(), count + usize::from(param.default.is_some()));
+    let is_keyword = |key: &Value| matches!(key, Value::Str(key) if !key.is_empty() && key.chars().all(|char| char.is_ascii_alphabetic()));
+    values.retain(|value| match value {
+        Value::Dict(pairs) if param.kind == ParamKind::Keywords => {
+            pairs.iter().all(|(key, _)| is_keyword(key))
+        }
+        _ => Some(value) != param.default.as_ref(),
+    });
+    values
+}
+
+/// Numbers and texts start with three ordinary values, so neighbouring parameters can differ.
+fn ordinary<'v>(column: &'v Vec<Value>, param: &Param, turn: usize) -> Option<&'v Value> {
+    let choices = if matches!(param.ty, Type::Int | Type::Float | Type::Str | Type::Class(_))
+        && param.kind != ParamKind::Rest
+    {
+        3
+    } else {
+        1
+    };
+    column.get(turn % choices.min(column.len()).max(1))
+}
+
+fn with<'v>(base: &Row<'v>, place: usize, value: &'v Value) -> Row<'v> {
+    let mut row = base.clone();
+    row[place] = Some(value);
+    row
+}
+
+fn varied<'v>(base: &Row<'v>, columns: &'v [Vec<Value>]) -> Vec<Row<'v>> {
+    let of_place = |(place, column): (usize, &'v Vec<Value>)| {
+        column.iter().map(|value| with(base, place, value)).collect()
+    };
+    interleaved(columns.iter().enumerate().map(of_place).collect())
+}
+
+/// The text of an example with an edge put before, inside or after it, since an edge alone is often
+/// refused at once.
+fn embedded(base: &Row<'_>, columns: &[Vec<Value>], count: usize) -> Vec<(usize, Value)> {
+    const EDGES: [&str; 12] =
+        ["\n", " ", "é", "0", "\r\n", "\u{663}", "\t", "\x1c", "ß", "\u{a0}", "-", "e\u{301}"];
+    let texts = base.iter().enumerate().filter_map(|(place, value)| match value {
+        Some(Value::Str(text)) if columns[place].contains(&Value::str("")) => Some((place, text)),
+        _ => None,
+    });
+    let of_text = |(place, text): (usize, &String)| {
+        let cuts = [text.len(), 0, text.floor_char_boundary(text.len() / 2)];
+        let edited = EDGES
+            .iter()
+            .zip(cuts.iter().cycle())
+            .map(|(edge, &cut)| format!("{}{edge}{}", &text[..cut], &text[cut..]));
+        edited.map(|text| (place, Value::Str(text))).collect()
+    };
+    interleaved(texts.map(of_text).collect()).into_iter().take(count).collect()
+}
+
+/// Rows in which the required parameters reach their edges together, and one that sets every parameter.
+fn combined<'v>(
+    base: &Row<'v>,
+    columns: &'v [Vec<Value>],
+    params: &[Param],
+    count: usize,
+) -> Vec<Row<'v>> {
+    let row = |pick: &dyn Fn(usize, &'v [Value]) -> Option<&'v Value>| {
+        (0..base.len())
+            .map(|place| pick(place, &columns[place]).or(base[place]))
+            .collect::<Row<'v>>()
+    };
+    let together = |turn: usize| {
+        row(&|place, column| {
+            // Even turns take equal values, and odd ones values far apart; the last are the extremes.
+            let index = if turn + 2 >= count {
+                column.len().wrapping_sub(count - turn)
+            } else {
+                (3 + turn / 2 + (turn % 2) * place * 5) % column.len().max(1)
+            };
+            column.get(index).filter(|_| !params[place].is_optional())
+        })
+    };
+    let required = params.iter().filter(|param| !param.is_optional()).count();
+    let mut rows: Vec<_> = (0..if required > 1 { count } else { 0 }).map(together).collect();
+    rows.push(row(&|place, column| column.first().filter(|_| base[place].is_none())));
+    rows
+}
+
+/// Python can give `*args`, or a positional-only argument, only after all those before it.
+fn fields(params: &[Param], row: &Row<'_>) -> Option<Fields> {
+    let is_empty = |param: &Param, value: &Value| {
+        matches!(param.kind, ParamKind::Rest | ParamKind::Keywords) && value.children().is_empty()
+    };
+    let given = |place: usize| row[place].filter(|value| !is_empty(&params[place], value));
+    let by_position = (0..params.len()).rfind(|&place| {
+        matches!(params[place].kind, ParamKind::PositionalOnly | ParamKind::Rest)
+            && given(place).is_some()
+    });
+    let mut args = Vec::with_capacity(params.len());
+    for (place, param) in params.iter().enumerate() {
+        let value = match given(place) {
+            None if by_position.is_some_and(|last| place < last) => Some(
+                param.default.as_ref().filter(|default| !matches!(default, Value::Opaque(_)))?,
+            ),
+            value => value,
+        };
+        args.extend(value.map(|value| (param.name.clone(), value.clone())));
+    }
+    Some(Fields(args))
+}

@@ -1,0 +1,94 @@
+//! Reads files into facts, from the cache where their content is known.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::io::Read;
+
+use camino::Utf8Path;
+use pyrity_corpora::Hash;
+use rayon::prelude::*;
+
+use super::cache::{self, Bytes, Key};
+use super::walk::File;
+use super::{Role, Unit};
+use crate::syntax::{self, Damage, Facts};
+
+const MAX_FILE_MIB: u64 = 8;
+
+pub(super) fn read_all(files: Vec<File>, cache: Option<&Utf8Path>) -> Vec<Unit> {
+    let stored = cache::read(cache);
+    let known = cache::entries(&stored);
+    let one_by_one = files.into_par_iter().with_max_len(1);
+    let (units, entries): (Vec<_>, Vec<_>) =
+        one_by_one.map(|file| read(file, &known, cache.is_some())).unzip();
+    let entries: Vec<_> = entries.into_iter().flatten().collect();
+    let has_news = entries.iter().any(|(_, bytes)| matches!(bytes.0, Cow::Owned(_)));
+    if let Some(folder) = cache.filter(|_| has_news) {
+        // Without a cache the next run is only slower, so a read-only checkout is no error.
+        let _ = cache::write(folder, &entries);
+    }
+    units
+}
+
+fn read<'a>(
+    file: File,
+    known: &HashMap<Key, &'a [u8]>,
+    is_caching: bool,
+) -> (Unit, Option<(Key, Bytes<'a>)>) {
+    let content = content(&file);
+    let hash = Hash::of_text(content.as_deref().unwrap_or_default());
+    let key = (hash.0, matches!(file.role, Role::Test | Role::SourceOrTest));
+    let cached = || {
+        known.get(&key).and_then(|&bytes| {
+            Some((postcard::from_bytes(bytes).ok()?, Some(Cow::Borrowed(bytes))))
+        })
+    };
+    let (facts, encoded) = match content {
+        Err(damage) => (damage.into(), None),
+        Ok(_) if file.role == Role::Compiled => (Facts::default(), None),
+        Ok(bytes) if file.role == Role::Prose => (prose(&bytes), None),
+        Ok(bytes) => cached().unwrap_or_else(|| {
+            let facts = Facts::read(&bytes, key.1);
+            let encoded = is_caching.then(|| postcard::to_allocvec(&facts).ok()).flatten();
+            (facts, encoded.map(Cow::Owned))
+        }),
+    };
+    let unit = Unit {
+        name: file.module,
+        path: file.path,
+        role: file.role,
+        hash,
+        facts,
+        stub: None,
+        location: file.location,
+    };
+    (unit, encoded.map(|bytes| (key, Bytes(bytes))))
+}
+
+fn content(file: &File) -> Result<Vec<u8>, Damage> {
+    if file.role == Role::Link {
+        return Err(Damage::fatal(
+            1,
+            "it is a link to nothing inside the source root, and is not followed; put the file itself here",
+        ));
+    }
+    let unreadable =
+        |error| Damage::fatal(1, format!("it cannot be read ({error}); check its permissions"));
+    let mut opened = std::fs::File::open(&file.location).map_err(unreadable)?;
+    if file.role != Role::Compiled
+        && opened.metadata().map_err(unreadable)?.len() > MAX_FILE_MIB << 20
+    {
+        return Err(Damage::fatal(
+            1,
+            format!("it is larger than the limit of {MAX_FILE_MIB} MiB; split it, or exclude it"),
+        ));
+    }
+    let mut bytes = Vec::new();
+    opened.read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
+}
+
+fn prose(bytes: &[u8]) -> Facts {
+    let doctests = syntax::decode(bytes).map(|text| syntax::doctests(&text));
+    Facts { doctests: doctests.into_iter().collect(), ..Facts::default() }
+}

@@ -1,0 +1,173 @@
+//! Turns Python text into facts. Only this folder knows tree-sitter.
+
+mod class_calls;
+mod damage;
+mod docstring;
+mod expressions;
+mod hazards;
+mod scan;
+mod statements;
+mod strings;
+mod text;
+mod tree;
+mod uses;
+
+use std::cell::RefCell;
+
+use serde::{Deserialize, Serialize};
+use tree_sitter::{Node, Parser, Tree};
+
+pub use docstring::doctests;
+pub use text::decode;
+pub use tree::*;
+
+use crate::{Definition, Hazard, ImportKind};
+
+/// How deeply expressions and blocks are read. CPython itself stops at 100 levels of indentation.
+pub const MAX_NESTING: u32 = 100;
+
+/// All that the planner needs of one file. It depends on the file's content alone.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    pub body: Vec<Stmt>,
+    pub imports: Vec<(Imported, ImportKind)>,
+    /// By line. Names here and in `hazards` lack the module's.
+    pub outlines: Vec<Outline>,
+    pub hazards: Vec<Hazard>,
+    /// The examples of each docstring.
+    pub doctests: Vec<Vec<Stmt>>,
+    pub lines: u32,
+    pub is_script: bool,
+    pub damage: Option<Damage>,
+}
+
+/// What the body of a function or class shows.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub definition: Definition,
+    /// Assignments to public attributes of `self`.
+    pub stores: Vec<Store>,
+    /// The outlines of the functions and methods of the same file that it calls.
+    pub calls: Vec<usize>,
+    /// The hints that its docstring gives to parameters.
+    pub documented: Vec<(String, Expr)>,
+    /// Whether it calls the `__init__` of a base.
+    pub initialises_base: bool,
+    pub returns_own_class: bool,
+    pub returns_function: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Store {
+    pub name: String,
+    pub hint: Option<Expr>,
+    /// Kept where it is one name or one literal.
+    pub value: Option<Expr>,
+}
+
+/// Why a file was not read in full.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Damage {
+    pub line: u32,
+    pub message: String,
+    /// Whether definitions may have been missed.
+    pub is_fatal: bool,
+}
+
+impl Damage {
+    pub fn fatal(line: u32, message: impl Into<String>) -> Self {
+        Self { line, message: message.into(), is_fatal: true }
+    }
+}
+
+impl From<Damage> for Facts {
+    fn from(damage: Damage) -> Self {
+        Self { damage: Some(damage), ..Self::default() }
+    }
+}
+
+impl Facts {
+    /// Reads a file's bytes. The bodies of functions are kept only `with_bodies`, for tests.
+    pub fn read(bytes: &[u8], with_bodies: bool) -> Self {
+        let text = match decode(bytes) {
+            Ok(text) => text,
+            Err(damage) => return damage.into(),
+        };
+        let Some(tree) = parse(&text) else {
+            return Damage::fatal(
+                1,
+                "its syntax is too tangled to read; check that Python accepts it",
+            )
+            .into();
+        };
+        let reader = Reader { text: &text, with_bodies };
+        let mut facts = Self {
+            body: reader.block(tree.root_node(), 0),
+            lines: text.lines().count() as u32,
+            ..Self::default()
+        };
+        scan::scan(reader, tree.root_node(), &mut facts);
+        if facts.damage.is_none() {
+            facts.damage = damage::of_errors(&text, tree.root_node());
+        }
+        facts
+    }
+
+    pub fn outline_at(&self, line: u32) -> Option<&Outline> {
+        let found = self.outlines.binary_search_by_key(&line, |outline| outline.definition.line);
+        found.ok().map(|index| &self.outlines[index])
+    }
+}
+
+/// The statements of a snippet, or `None` if it is not Python.
+pub fn statements(text: &str) -> Option<Vec<Stmt>> {
+    let tree = parse(text).filter(|tree| !tree.root_node().has_error())?;
+    Some(Reader { text, with_bodies: true }.block(tree.root_node(), 0))
+}
+
+/// A snippet that is one expression.
+pub fn expression(text: &str) -> Option<Expr> {
+    match <[Stmt; 1]>::try_from(statements(&format!("(\n{text}\n)"))?) {
+        Ok([Stmt::Expr(expr)]) => Some(expr),
+        _ => None,
+    }
+}
+
+fn parse(text: &str) -> Option<Tree> {
+    thread_local! {
+        static PARSER: RefCell<Parser> = RefCell::new({
+            let mut parser = Parser::new();
+            let python = tree_sitter_python::LANGUAGE.into();
+            parser.set_language(&python).expect("the grammar is built for this tree-sitter");
+            parser
+        });
+    }
+    PARSER.with_borrow_mut(|parser| parser.parse(text, None))
+}
+
+/// Reads nodes of the tree of one text.
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    text: &'a str,
+    with_bodies: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn source(&self, node: Node<'_>) -> &'a str {
+        self.text.get(node.byte_range()).unwrap_or_default()
+    }
+
+    fn field_source(&self, node: Node<'_>, field: &str) -> &'a str {
+        node.child_by_field_name(field).map_or("", |child| self.source(child))
+    }
+}
+
+/// The named children of a node, without comments.
+fn parts(node: Node<'_>) -> Vec<Node<'_>> {
+    let is_code = |child: &Node<'_>| !child.is_extra() || child.is_error();
+    node.named_children(&mut node.walk()).filter(is_code).collect()
+}
+
+fn line_of(node: Node<'_>) -> u32 {
+    node.start_position().row as u32 + 1
+}
