@@ -1,8 +1,8 @@
 //! The lesser statements of a report, worded once for every format.
 
 use pyrity_verdict::{
-    Approval, Condition, Drift, Lines, Report, Speed, ToleranceReport, WaiverReport, counted,
-    grouped,
+    Approval, Condition, Drift, Lines, ModuleReport, Report, Speed, Status, ToleranceReport,
+    WaiverReport, counted, grouped,
 };
 
 use crate::text::{some_of, word};
@@ -19,6 +19,11 @@ pub(crate) fn strength(report: &Report) -> String {
             strength.lines, strength.branches
         ),
     }
+}
+
+/// Why a module lacks evidence. Beside `diverged` that would read as the cause of the divergence.
+pub(crate) fn note(module: &ModuleReport) -> Option<&str> {
+    module.note.as_deref().filter(|_| module.status != Status::Diverged)
 }
 
 /// `billing/fees.py:12-14, 20`

@@ -113,18 +113,39 @@ pub(crate) fn open(report: &Report) -> Vec<Gaps<'_>> {
     all
 }
 
+/// A report does not list its waived quarantined vectors: they are the waived ones that are left
+/// after those not run and those that diverge.
+fn waived_quarantined(report: &Report) -> BTreeMap<&str, u64> {
+    let mut left = BTreeMap::new();
+    for module in &report.modules {
+        let findings = module.functions.iter().flat_map(|function| &function.waived_findings);
+        let diverging = findings.map(|finding| finding.vectors);
+        left.insert(
+            module.name.as_str(),
+            diverging.fold(module.counts.waived, u64::saturating_sub),
+        );
+    }
+    for entry in report.not_run.iter().filter(|entry| entry.waived) {
+        left.entry(&entry.module).and_modify(|left| *left = left.saturating_sub(entry.vectors));
+    }
+    left
+}
+
 fn quarantined(report: &Report) -> Option<Gaps<'_>> {
-    let unstable = report.functions().filter(|function| function.counts.quarantined > 0);
-    let gaps: Vec<_> = unstable
-        .map(|function| Gap {
-            name: &function.name,
-            vectors: function.counts.quarantined,
-            detail: "its outcome depends on the clock, chance, the order of a set or earlier calls",
-            risk: "The Rust could give anything on these inputs.",
-            call: None,
-            waived: false,
-        })
-        .collect();
+    let open = report
+        .functions()
+        .map(|function| (function.name.as_str(), function.counts.quarantined, false));
+    let waived =
+        waived_quarantined(report).into_iter().map(|(module, vectors)| (module, vectors, true));
+    let gap = |(name, vectors, waived)| Gap {
+        name,
+        vectors,
+        detail: "its outcome depends on the clock, chance, the order of a set or earlier calls",
+        risk: "The Rust could give anything on these inputs.",
+        call: None,
+        waived,
+    };
+    let gaps: Vec<_> = open.chain(waived).map(gap).filter(|gap| gap.vectors > 0).collect();
     (!gaps.is_empty()).then(|| Gaps {
         reason: "quarantined".into(),
         title: "The Python disagrees with itself",

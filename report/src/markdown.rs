@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use pyrity_verdict::{ModuleReport, Report, Status, counted, grouped};
 
 use crate::findings::{self, Shown};
-use crate::text::{plain_lines, short};
+use crate::text::{pieces, plain_lines, short};
 use crate::{facts, gaps};
 
 /// Backticks, more in a row than `text` has.
@@ -27,13 +27,20 @@ fn block(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}\n", plain_lines(text))
 }
 
-/// Text that shows as it is. Hosts make links and mentions even of escaped text, but not of code.
+/// Text that shows as it is, but for what it has in backticks. Hosts make links and mentions even of
+/// escaped text, but not of code.
 fn prose(text: &str) -> String {
-    let opens_a_block = text.starts_with(|char: char| !char.is_alphanumeric());
+    let text = short(text, 600);
+    let opens_a_block = text.starts_with(|char: char| !char.is_alphanumeric() && char != '`');
     if opens_a_block || ["@", "#", "<", "://", "www."].iter().any(|mark| text.contains(mark)) {
-        return code(text);
+        return code(&text);
     }
-    let chars: Vec<char> = short(text, 600).chars().collect();
+    let piece = |(is_code, piece)| if is_code { code(piece) } else { escaped(piece) };
+    pieces(&text).into_iter().map(piece).collect()
+}
+
+fn escaped(text: &str) -> String {
+    let chars: Vec<char> = text.chars().collect();
     let in_word = |at: usize| {
         [at.wrapping_sub(1), at + 1]
             .iter()

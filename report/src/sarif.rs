@@ -158,7 +158,7 @@ pub(crate) fn render(report: &Report, prefix: &str) -> Result<String, Error> {
         log.finding(shown, "note");
     }
     let driver = json!({ "name": "pyrity", "version": report.provenance.version, "rules": log.rules.values().collect::<Vec<_>>() });
-    let run = json!({ "tool": { "driver": driver }, "results": log.results, "properties": { "claim": report.claim } });
+    let run = json!({ "tool": { "driver": driver }, "results": log.results, "properties": { "claim": plain_lines(&report.claim) } });
     let schema = "https://json.schemastore.org/sarif-2.1.0.json";
     files::pretty("report.sarif", &json!({ "$schema": schema, "version": "2.1.0", "runs": [run] }))
 }

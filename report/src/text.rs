@@ -74,3 +74,11 @@ pub(crate) fn word(variant: &impl serde::Serialize) -> String {
     let json = serde_json::to_value(variant).unwrap_or_default();
     json.as_str().unwrap_or_default().into()
 }
+
+/// A message in pieces, each with whether it stood in backticks and so is code.
+pub(crate) fn pieces(message: &str) -> Vec<(bool, &str)> {
+    if message.matches('`').count() % 2 == 1 || message.contains("``") {
+        return vec![(false, message)];
+    }
+    [false, true].into_iter().cycle().zip(message.split('`')).collect()
+}

@@ -5,7 +5,9 @@ const [filter, search, status, notice] = ["filter", "search", "status", "filtere
   document.getElementById(id),
 );
 const rows = all("[data-name]").map((element) => ({ element, name: element.dataset.name.toLowerCase() }));
-const modules = all(".module").map((element) => ({ element, open: element.open }));
+const [modules, lists] = [".module", ".gap details, #findings > .group"].map((selector) =>
+  all(selector).map((element) => ({ element, open: element.open })),
+);
 
 function applyFilter() {
   const text = search.value.trim().toLowerCase();
@@ -23,6 +25,7 @@ function applyFilter() {
     const [inside, shown] = ["[data-name]", "[data-name]:not([hidden])"].map((rows) => group.querySelector(rows));
     group.hidden = inside !== null && shown === null;
   }
+  for (const { element, open } of lists) element.open = open || text !== "";
   // A filtered page must not pass for the whole report, on screen or on paper.
   notice.textContent = active
     ? `Filtered: ${kept.length} of ${modules.length} modules are shown. The verdict above covers all of them.`

@@ -13,7 +13,7 @@ use ssh_key::HashAlg;
 use self::card::Card;
 use self::graph::Graph;
 use crate::gaps::{self, Gaps};
-use crate::text::plain_lines;
+use crate::text::{pieces, plain_lines};
 use crate::{Error, facts, findings};
 
 const STYLE: &str = include_str!("../../templates/report.css");

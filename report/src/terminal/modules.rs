@@ -2,6 +2,7 @@
 
 use pyrity_verdict::{Counts, Report, Status, counted, grouped};
 
+use crate::facts;
 use crate::screen::{PLAIN, Screen, style_of};
 use crate::text::{plain, short};
 
@@ -30,7 +31,7 @@ fn rows(report: &Report) -> Vec<Row> {
             name: plain(&module.name),
             status,
             counts: module.counts,
-            note: short(module.note.as_deref().unwrap_or_default(), 120),
+            note: short(facts::note(module).unwrap_or_default(), 120),
         }));
         if !folded.is_empty() {
             let noun = if room == 0 { "module" } else { "more module" };
