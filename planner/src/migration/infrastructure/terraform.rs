@@ -1,0 +1,54 @@
+//! The top-level blocks of a Terraform file.
+
+use hcl_edit::Span;
+
+use super::{Resource, ResourceKind};
+use crate::migration::baseline::{Baseline, Fact};
+use crate::migration::tree::split;
+
+/// The parser recurses, so deeper files are refused before it sees them.
+const MAX_NESTING: i32 = 32;
+
+pub(super) fn read(path: &str, text: &str, baseline: &mut Baseline) {
+    let mut refuse =
+        |why: &str, line| baseline.not_read.push(Fact::new(split(path).1, why, path, line));
+    if nesting(text) > MAX_NESTING {
+        return refuse("nested too deeply", 1);
+    }
+    let body = match hcl_edit::parser::parse_body(text) {
+        Ok(body) => body,
+        Err(error) => return refuse("does not parse", error.location().line() as u32),
+    };
+    let line_at = |offset: usize| text[..offset].matches('\n').count() as u32 + 1;
+    for block in body.blocks() {
+        let span = block.span().unwrap_or_default();
+        let mut parts: Vec<&str> = block.labels.iter().map(|label| label.as_str()).collect();
+        match block.ident.as_str() {
+            "resource" => {}
+            "variable" => parts.insert(0, "var"),
+            other => parts.insert(0, other),
+        }
+        if let Some(pin) = block.body.get_attribute("required_version") {
+            let line = line_at(pin.span().unwrap_or_default().start);
+            let version = pin.value.as_str().unwrap_or_default();
+            baseline.versions.push(Fact::new("terraform", version, path, line));
+        }
+        baseline.infrastructure.push(Resource::new(
+            ResourceKind::Terraform,
+            parts.join("."),
+            parts.last().unwrap_or(&""),
+            path,
+            line_at(span.start),
+            &text[span],
+        ));
+    }
+}
+
+fn nesting(text: &str) -> i32 {
+    let depths = text.bytes().scan(0, |depth, byte| {
+        *depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
+        *depth = (*depth).max(0);
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
+}

@@ -1,0 +1,291 @@
+//! The plan as a page for a reviewer.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::page::{Page, code, count, number, place, some, text};
+use super::{Baseline, ChangeMode, Fact, FileMap, Phase, Plan, Risk, RiskGroup, Step, mermaid};
+
+impl Plan {
+    /// Unless `full`, long tables are cut short.
+    pub fn markdown(&self, full: bool) -> String {
+        let mut page = Page::new(full);
+        self.summary(&mut page);
+        baseline(&mut page, &self.baseline);
+        if !self.phases.is_empty() {
+            self.order(&mut page, full);
+        }
+        file_map(&mut page, &self.file_map);
+        self.dangers(&mut page, full);
+        let problems = self.problems.iter().map(|problem| {
+            format!("{}: {}", place(&problem.path, problem.line), text(&problem.message))
+        });
+        page.list("## Not understood", problems);
+        page.list("## Assumptions", self.assumptions.clone());
+        page.list("## Open questions", self.open_questions.clone());
+        page.list("## Success criteria", self.success_criteria.clone());
+        page.finish()
+    }
+
+    fn summary(&self, page: &mut Page) {
+        let title = match (&self.goal, &self.target) {
+            (Some(goal), _) => format!(": {}", text(goal)),
+            (None, Some(target)) => format!(
+                ": port {} to Rust",
+                text(target.package.as_deref().unwrap_or("the Python"))
+            ),
+            (None, None) => String::new(),
+        };
+        page.block(format!("# Plan{title}"));
+        let mode = match (self.change_mode, &self.source_language, &self.target_language) {
+            (ChangeMode::Migration, Some(source), Some(target)) => {
+                format!("migration, from {source} to {target}")
+            }
+            (mode, _, Some(language)) => format!("{mode}, in {language}"),
+            (mode, ..) => mode.to_string(),
+        };
+        let mut facts = vec![format!("Status: **{}**", self.status), format!("Mode: {mode}")];
+        facts.extend(
+            self.target
+                .as_ref()
+                .map(|target| format!("Scope: {}, into {}", self.size(), code(&target.path))),
+        );
+        facts.extend(self.layout.map(|layout| {
+            format!(
+                "Layout: {}, to {} the Python",
+                word(layout.place),
+                match layout.python {
+                    super::Fate::Coexist => "coexist with",
+                    super::Fate::Replace => "replace",
+                }
+            )
+        }));
+        facts.push(format!("Digest: `{}`", self.digest));
+        facts.push(format!("Approval: {}", text(&self.approval.to_string())));
+        page.list("", facts);
+        let checks = self.checks.iter().map(|check| {
+            let result = match (&check.waived, check.passed) {
+                (Some(reason), _) => format!("waived: {}", text(reason)),
+                (None, true) => "passed".to_owned(),
+                (None, false) => "**failed**".to_owned(),
+            };
+            [format!("`{}`", check.name), result, check.detail.clone()]
+        });
+        page.table("", ["Check", "Result", "Why"], checks);
+    }
+
+    fn size(&self) -> String {
+        let modules = || self.modules.iter().filter(|module| module.in_scope);
+        let functions = || modules().flat_map(|module| &module.functions);
+        format!(
+            "{}, {}, {} with {}",
+            count(modules().count(), "module"),
+            count(self.steps().map(|step| step.lines as usize).sum(), "line"),
+            count(functions().count(), "public function"),
+            count(functions().map(|function| function.vectors).sum(), "input"),
+        )
+    }
+
+    fn order(&self, page: &mut Page, full: bool) {
+        page.block("## Phases");
+        let (caption, chart) = mermaid::chart(self);
+        page.block(caption);
+        page.fenced("mermaid", &chart);
+        page.block("A step that ports is done when its files exist, no stub is left in them, every public function binds, and `pyrity verify MODULE` passes. The steps of a batch share no file.");
+        for phase in &self.phases {
+            let heading = format!("### Phase {}: {}", phase.index, phase.title);
+            if phase.modules.is_empty() {
+                let chores = phase.steps.iter().map(|step| {
+                    format!("`{}`: {}. Done when {}.", step.id, step.title, step.checklist[0].text)
+                });
+                page.list(&heading, chores);
+            } else {
+                porting(page, &heading, phase, full);
+            }
+        }
+    }
+
+    fn dangers(&self, page: &mut Page, full: bool) {
+        if !self.risks.is_empty() {
+            page.block("## Risks");
+        }
+        let conflicts = self.conflicts.iter().map(|conflict| {
+            [
+                code(&conflict.step),
+                count(conflict.dependents, "module"),
+                conflict.obstacles.join(", "),
+            ]
+        });
+        page.table(
+            "### Conflicts\n\nMuch depends on these steps, yet they are hard to verify. Get evidence for them first.",
+            ["Step", "Imported by", "Hard to verify for"],
+            conflicts,
+        );
+        for group in [RiskGroup::Technical, RiskGroup::Product, RiskGroup::Evidence] {
+            let risks = self.risks.iter().filter(|risk| risk.group == group);
+            page.list(&format!("### {group:?}"), risks.map(|found| risk(found, full)));
+        }
+    }
+}
+
+/// Where rows are cut, the largest steps are the ones to see.
+fn porting(page: &mut Page, heading: &str, phase: &Phase, full: bool) {
+    let mut steps: Vec<&Step> = phase.steps.iter().collect();
+    if !full {
+        steps.sort_by_key(|step| Reverse(step.effort as u8));
+    }
+    let row = |step: &Step| {
+        let batch = phase.batches.iter().position(|batch| batch.contains(&step.id));
+        let sources = step.modules.iter().map(|mapping| code(&mapping.source_module));
+        let into = match &step.modules[..] {
+            [mapping] => code(&mapping.target_module),
+            cycle if full => {
+                format!("a cycle of {}: {}", cycle.len(), sources.collect::<Vec<_>>().join(", "))
+            }
+            cycle => format!(
+                "a cycle of {}: {}",
+                cycle.len(),
+                some(cycle.iter().map(|mapping| &mapping.target_module))
+            ),
+        };
+        [
+            code(&step.id),
+            into,
+            some(step.depends_on.iter().map(|id| id.trim_start_matches("port:"))),
+            (batch.unwrap_or(0) + 1).to_string(),
+            format!("{} ({})", word(step.effort), count(step.lines as usize, "line")),
+            word(step.risk),
+            step.patterns_from.as_deref().map(code).unwrap_or_default(),
+        ]
+    };
+    page.table(
+        heading,
+        ["Step", "Becomes", "After", "Batch", "Effort", "Risk", "Imitate"],
+        steps.into_iter().map(row),
+    );
+}
+
+/// The risk, and under it each thing that was seen, the commonest first.
+fn risk(risk: &Risk, full: bool) -> String {
+    let mut seen = BTreeMap::<&str, Vec<String>>::new();
+    for site in &risk.sites {
+        seen.entry(&site.what).or_default().push(format!("{}:{}", site.path, site.line));
+    }
+    let mut seen: Vec<_> = seen.into_iter().collect();
+    seen.sort_by_key(|(_, places)| Reverse(places.len()));
+    let shown = if full || seen.len() <= 6 { seen.len() } else { 5 };
+    let mut item = format!(
+        "**{}** ({}, {}). {}",
+        risk.kind,
+        word(risk.level),
+        count(risk.sites.len(), "place"),
+        risk.summary
+    );
+    for (what, places) in &seen[..shown] {
+        item += &format!("\n  - {} at {}", code(what), some(places));
+    }
+    if shown < seen.len() {
+        item += &format!("\n  - … and {} more", number(seen.len() - shown));
+    }
+    item
+}
+
+fn baseline(page: &mut Page, baseline: &Baseline) {
+    let listed = |facts: &[Fact]| {
+        let shown = facts.iter().take(8).map(|fact| {
+            let named = format!("{} {}", fact.name, fact.detail);
+            let named = if fact.path.ends_with(".py") && !fact.detail.contains([':', '=']) {
+                &fact.name
+            } else {
+                named.trim()
+            };
+            format!("{} ({})", code(named), text(&format!("{}:{}", fact.path, fact.line)))
+        });
+        let more = (facts.len() > 8).then(|| format!("and {} more", facts.len() - 8));
+        shown.chain(more).collect::<Vec<_>>().join(", ")
+    };
+    let folders =
+        baseline.layout.iter().filter(|folder| folder.path != "." || !folder.languages.is_empty());
+    let folders =
+        folders.map(|folder| format!("{} ({})", code(&folder.path), count(folder.files, "file")));
+    let quoted = |value: &Option<String>| value.as_deref().map(code).unwrap_or_default();
+    let facts = [
+        ("Not available", baseline.reason.as_deref().map(text).unwrap_or_default()),
+        ("Repository", quoted(&baseline.repository)),
+        ("Ref", quoted(&baseline.base_ref)),
+        ("Commit", quoted(&baseline.commit)),
+        ("Languages", baseline.languages.join(", ")),
+        ("Versions", listed(&baseline.versions)),
+        ("Package managers", listed(&baseline.package_managers)),
+        ("Frameworks", listed(&baseline.frameworks)),
+        ("Databases", listed(&baseline.databases)),
+        ("Cloud SDKs", listed(&baseline.cloud_sdks)),
+        ("Layout", folders.take(20).collect::<Vec<_>>().join(", ")),
+        ("Entry points", listed(&baseline.entry_points)),
+        ("Test command", listed(baseline.test_command.as_slice())),
+        ("Linters", listed(&baseline.linters)),
+    ];
+    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    page.list("## Baseline", known.map(|(label, value)| format!("{label}: {value}")));
+    let mut resources: Vec<_> = baseline.infrastructure.iter().collect();
+    resources.sort_by_key(|resource| {
+        (!resource.runs_legacy, resource.runs.is_none(), !resource.address.contains(['_', '/']))
+    });
+    let rows = resources.into_iter().map(|resource| {
+        let runs = match (&resource.runs, resource.runs_legacy) {
+            (Some(how), true) => format!("**yes**: {}", text(how)),
+            (Some(how), false) => format!("other Python: {}", text(how)),
+            (None, _) => String::new(),
+        };
+        [
+            resource.kind.label().to_owned(),
+            code(&resource.address),
+            place(&resource.path, resource.line),
+            runs,
+        ]
+    });
+    page.table(
+        "### Infrastructure",
+        ["Kind", "Resource", "Where", "Runs the Python in scope"],
+        rows,
+    );
+    let unread =
+        baseline.not_read.iter().map(|fact| format!("{}: {}", code(&fact.path), fact.detail));
+    page.list("### Not read", unread);
+}
+
+fn file_map(page: &mut Page, map: &FileMap) {
+    if map.create.is_empty() && map.modify.is_empty() && map.absent.is_empty() {
+        return;
+    }
+    page.block("## File map");
+    page.list("### Create", map.create.iter().map(|path| code(path)));
+    let modified = map.modify.iter().map(|change| {
+        let range = |[first, last]: &[u32; 2]| {
+            if first == last { first.to_string() } else { format!("{first}-{last}") }
+        };
+        let ranges: Vec<String> = change.ranges.iter().map(range).collect();
+        [code(&change.path), ranges.join(", "), some(&change.what)]
+    });
+    page.table("### Modify", ["File", "Lines", "For"], modified);
+    let resources = map.resources.iter().map(|change| {
+        let severity = if change.severe { ", **severe**" } else { "" };
+        [code(&change.address), place(&change.path, change.line), word(change.treatment) + severity]
+    });
+    page.table("### Resources", ["Resource", "Where", "Change"], resources);
+    page.list("### Named but absent", map.absent.iter().map(|name| code(name)));
+    let references = map
+        .cross_references
+        .iter()
+        .map(|found| format!("{} refers to {}", place(&found.path, found.line), code(&found.to)));
+    page.list("### Cross-references", references);
+    let affected = map.blast_radius.iter().map(|affected| {
+        [code(&affected.name), code(&affected.path), affected.distance.to_string()]
+    });
+    page.table("### Blast radius", ["Affected", "File", "Distance"], affected);
+}
+
+/// A variant's name as words.
+fn word(variant: impl std::fmt::Debug) -> String {
+    heck::ToSnakeCase::to_snake_case(&*format!("{variant:?}")).replace('_', " ")
+}

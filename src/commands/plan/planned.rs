@@ -1,0 +1,278 @@
+//! Finds the project that a command line means, with or without a config, and plans it.
+
+use anyhow::{Result, bail};
+use camino::{Utf8Path, Utf8PathBuf};
+use pyrity_corpora::Hash;
+use pyrity_planner::migration::{
+    self, Caps, ConfiguredPort, Decisions, Plan, Remote, Repository, Request, Source,
+    TOKEN_VARIABLE,
+};
+use pyrity_planner::{Inspection, Manifest};
+
+use super::Wishes;
+use crate::cli::Context;
+use crate::config::{Config, Text};
+use crate::pipeline::Survey;
+use crate::project::{CONFIG, Project, absolute, find_config, relative, shown};
+use crate::work::Work;
+
+/// The note that holds the options of the plan that was shown last.
+const SHOWN: &str = "plan";
+
+pub struct Planned {
+    pub plan: Plan,
+    pub project: Project,
+    /// Absent where there is no Python.
+    pub survey: Option<Survey>,
+    pub decisions: Decisions,
+    /// Only a project with a config has one; nothing is written into any other.
+    pub work: Option<Work>,
+    root: Utf8PathBuf,
+    within: String,
+    wishes: Wishes,
+}
+
+impl Planned {
+    /// With `as_shown`, and no goal or waiver given, the plan is the one that `plan` showed last.
+    pub fn open(
+        context: &Context,
+        path: Option<&Utf8Path>,
+        wishes: &Wishes,
+        as_shown: bool,
+    ) -> Result<Self> {
+        let absolute = absolute(path.unwrap_or(".".as_ref()))?;
+        if !absolute.exists() {
+            bail!(
+                "{} does not exist; give a folder, a package, a .py file or a git URL",
+                shown(&absolute)
+            );
+        }
+        let Some(project) = configured(context, path.map(|_| &*absolute))? else {
+            let (home, within) = surroundings(&absolute);
+            return Self::unconfigured(&home, &absolute, within, wishes, |repository| repository);
+        };
+        let work = Work::open(&project.folder).ok();
+        let is_open = as_shown && wishes.goal.is_none() && wishes.waive.is_empty();
+        let recalled = work
+            .as_ref()
+            .filter(|_| is_open)
+            .and_then(|work| work.recall(SHOWN, Hash::of_json(&project.config.plan)));
+        let corpus = match project.config.source.retired.is_empty() {
+            true => None,
+            false => project.store().index()?,
+        };
+        let cache = work.as_ref().map(|work| work.path("cache"));
+        let (repository, survey) = rayon::join(
+            || Repository::read(&project.folder, ""),
+            || Survey::new(&project, cache, corpus.as_ref()),
+        );
+        let planned =
+            Self::new(repository, project, Some(survey?), recalled.as_ref().unwrap_or(wishes))?;
+        Ok(Self { work, ..planned })
+    }
+
+    fn unconfigured(
+        home: &Utf8Path,
+        python: &Utf8Path,
+        within: String,
+        wishes: &Wishes,
+        adjust: impl FnOnce(Repository) -> Repository,
+    ) -> Result<Self> {
+        let survey = || {
+            let project = Project::in_memory(home, python)?;
+            anyhow::Ok((Some(Survey::new(&project, None, None)?), project))
+        };
+        let (repository, surveyed) = rayon::join(|| Repository::read(home, &within), survey);
+        let (survey, project) = match surveyed {
+            Err(error)
+                if python.is_dir()
+                    && matches!(
+                        error.downcast_ref(),
+                        Some(pyrity_planner::Error::NoPython { .. })
+                    ) =>
+            {
+                (None, empty(home))
+            }
+            surveyed => surveyed?,
+        };
+        Ok(Self { within, ..Self::new(adjust(repository), project, survey, wishes)? })
+    }
+
+    fn new(
+        repository: Repository,
+        project: Project,
+        survey: Option<Survey>,
+        wishes: &Wishes,
+    ) -> Result<Self> {
+        let decisions = Decisions::read(&project.folder)?;
+        Ok(Self {
+            plan: compose(repository, &project, survey.as_ref(), &decisions, wishes),
+            root: project.root(),
+            project,
+            survey,
+            decisions,
+            work: None,
+            within: String::new(),
+            wishes: wishes.clone(),
+        })
+    }
+
+    /// Plans again, after a decision or a change to the config in memory.
+    pub fn refresh(&mut self) {
+        let repository = Repository::read(&self.project.folder, &self.within);
+        self.plan =
+            compose(repository, &self.project, self.survey.as_ref(), &self.decisions, &self.wishes);
+    }
+
+    /// Gives the plan, and notes it as the one that `approve` and `scaffold` mean.
+    pub(super) fn shown(self, wishes: &Wishes) -> Plan {
+        if let Some(work) = &self.work {
+            work.remember(SHOWN, Hash::of_json(&self.project.config.plan), wishes);
+        }
+        self.plan
+    }
+
+    /// The Python of a plan that has steps.
+    pub fn migration(&self) -> Result<Source<'_>> {
+        match self.survey.as_ref().filter(|_| !self.plan.phases.is_empty()) {
+            Some(survey) => Ok(Source {
+                root: &self.root,
+                inspection: &survey.inspection,
+                manifest: &survey.manifest,
+            }),
+            None => bail!(
+                "this is a {} plan with no Python to port; `pyrity plan` shows why",
+                self.plan.change_mode
+            ),
+        }
+    }
+}
+
+/// The plan of a temporary clone, if a URL or a ref asks for one. A config in it is not read: its
+/// paths could lead anywhere on this machine.
+pub(super) fn fetched(
+    context: &Context,
+    location: Option<&str>,
+    reference: Option<&str>,
+    wishes: &Wishes,
+) -> Result<Option<Plan>> {
+    let url = location.filter(|location| Remote::is_url(location));
+    let remote = match (url, reference) {
+        (Some(url), _) => Remote::new(url, std::env::var(TOKEN_VARIABLE).ok().as_deref()),
+        (None, Some(_)) => Remote::new(absolute(location.unwrap_or(".").as_ref())?.as_str(), None),
+        (None, None) => return Ok(None),
+    };
+    let _step = context.console.step("Cloning", None);
+    let named = url.map(|_| &remote);
+    Ok(Some(match migration::fetch(&remote, reference, Caps::default()) {
+        Ok(checkout) => {
+            let root = absolute(&checkout.root)?;
+            let adjust = |repository: Repository| repository.cloned(named, reference, &checkout);
+            Planned::unconfigured(&root, &root, String::new(), wishes, adjust)?.plan
+        }
+        Err(error) => {
+            let repository = Repository::unreachable(named, reference, error.to_string());
+            compose(repository, &empty("".as_ref()), None, &Decisions::default(), wishes)
+        }
+    }))
+}
+
+pub(super) fn of_survey(project: &Project, survey: &Survey, decisions: &Decisions) -> Plan {
+    compose(
+        Repository::read(&project.folder, ""),
+        project,
+        Some(survey),
+        decisions,
+        &Wishes::default(),
+    )
+}
+
+fn compose(
+    repository: Repository,
+    project: &Project,
+    survey: Option<&Survey>,
+    decisions: &Decisions,
+    wishes: &Wishes,
+) -> Plan {
+    let config = &project.config;
+    let mut settings = config.plan.clone();
+    settings.goal = wishes.goal.clone().or(settings.goal);
+    settings.parallel = wishes.parallel.unwrap_or(settings.parallel);
+    settings.waive.extend(wishes.waive.iter().cloned());
+    decisions.carry_over(&mut settings);
+    let has_port = config.port.krate.is_some()
+        || config.port.extension.is_some()
+        || config.port.command.is_some();
+    let folder = project
+        .crate_folder()
+        .map(|folder| ConfiguredPort::Crate(relative(&folder, &project.folder).into()));
+    let nothing = (Inspection::default(), Manifest::default());
+    let retired: Vec<String> =
+        survey.iter().flat_map(|survey| survey.retired.iter().cloned()).collect();
+    let request = Request {
+        settings: &settings,
+        source: Source {
+            root: &project.root(),
+            inspection: survey.map_or(&nothing.0, |survey| &survey.inspection),
+            manifest: survey.map_or(&nothing.1, |survey| &survey.manifest),
+        },
+        port: folder.or(has_port.then_some(ConfiguredPort::Other)),
+        threshold: config.gate.threshold,
+        retired: &retired,
+        decisions,
+    };
+    migration::plan(repository, &request)
+}
+
+/// The project of the config that speaks for `path`: one that lies in it, or has it as its source.
+fn configured(context: &Context, path: Option<&Utf8Path>) -> Result<Option<Project>> {
+    let Some(path) = path else {
+        return context.config_file()?.map(|file| Project::load(&file)).transpose();
+    };
+    let named = context.globals.config.is_some();
+    let near = find_config(path).filter(|_| !named);
+    for file in near.into_iter().chain(context.config_file()?) {
+        let project = match Project::load(&file) {
+            Err(_) if !named && !path.starts_with(file.parent().unwrap_or(&file)) => continue,
+            project => project?,
+        };
+        let root = project.root();
+        let is_all_of_root = || {
+            path.starts_with(&root)
+                && pyrity_planner::locate(path)
+                    .is_ok_and(|found| found.root == root && found.include.is_empty())
+        };
+        if path == project.folder || path == root || is_all_of_root() {
+            return Ok(Some(project));
+        }
+        if named {
+            bail!(
+                "{} is not the Python that [source] names in {}; leave out the path or --config",
+                shown(path),
+                project.text.name
+            );
+        }
+    }
+    Ok(None)
+}
+
+/// The project's folder for a path, and the part of it that the path names. A package or a file
+/// belongs to the folder that has it on `sys.path`, or to the one above `src`.
+fn surroundings(path: &Utf8Path) -> (Utf8PathBuf, String) {
+    let mut folders = path.ancestors();
+    let root = folders.find(|folder| {
+        folder.is_dir() && (!folder.join("__init__.py").is_file() || folder.join(".git").exists())
+    });
+    let root = root.unwrap_or(path);
+    let home = root.parent().filter(|_| root.ends_with("src")).unwrap_or(root);
+    let within = path.strip_prefix(home).map_or("", Utf8Path::as_str);
+    (home.to_owned(), within.replace('\\', "/"))
+}
+
+fn empty(folder: &Utf8Path) -> Project {
+    Project {
+        config: Config::default(),
+        text: Text { name: CONFIG.into(), content: String::new() },
+        folder: folder.to_owned(),
+    }
+}
