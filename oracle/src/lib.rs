@@ -1,1 +1,31 @@
-//! which.
+//! Runs the legacy Python in the sandbox: capture, probing, coverage and test recording.
+//!
+//! An [`Oracle`] stages the sources once. Each [`Session`] is one sandboxed supervisor, which keeps
+//! interpreters with the legacy imported and forks them for every function.
+
+mod batch;
+mod capture;
+mod channel;
+mod coverage;
+mod describe;
+mod editable;
+mod error;
+mod extension;
+mod interpreter;
+mod probe;
+mod record;
+mod session;
+mod settings;
+mod stage;
+mod variety;
+mod worker;
+
+pub use capture::Captured;
+pub use describe::{Description, Hints};
+pub use error::Error;
+pub use extension::Extension;
+pub use interpreter::{Interpreter, find_interpreter};
+pub use probe::{Probe, Timing};
+pub use record::{Recording, Suite, Unstorable};
+pub use session::{Oracle, Session};
+pub use settings::{FunctionSettings, Settings};

@@ -1,0 +1,289 @@
+//! Runs inputs of one entry to the end, going on in a new process after each crash or hang.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use pyrity_corpora::{Api, End, Input, Outcome, Signature, Value};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::channel::{Address, Ending};
+use crate::{Error, Session, Settings};
+
+const BATCH_INPUTS: usize = 8192;
+const BATCH_BYTES: usize = 4 << 20;
+const MAX_INPUT_BYTES: usize = 16 << 20;
+
+/// The last resort against a generated input whose work no counted step shows.
+const GENERATED_LIMIT: Duration = Duration::from_millis(250);
+/// After this many confirmed hangs of one entry, the rest are taken at their word.
+const CONFIRMED_HANGS: u32 = 2;
+
+/// What the worker does besides calling.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mode {
+    Capture,
+    Time,
+    Port,
+    Screen,
+    Probe,
+    Operands,
+    Coverage,
+}
+
+impl Mode {
+    fn is_instrumented(self) -> bool {
+        !matches!(self, Self::Capture | Self::Time | Self::Port)
+    }
+}
+
+/// Inputs as the worker reads them.
+pub(crate) struct Batch<'a> {
+    module: &'a str,
+    task: serde_json::Value,
+    lines: Vec<String>,
+}
+
+/// What came back for one input.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Record {
+    /// One field for each call that ended, and then what the mode adds, each followed by a tab.
+    pub text: String,
+    /// Why the next call did not end.
+    pub stop: Option<Stop>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Timeout,
+    Died(String),
+    /// The call was not made.
+    Refused(String),
+}
+
+#[derive(Default)]
+pub(crate) struct Pass {
+    pub records: Vec<Record>,
+    pub opened: BTreeSet<String>,
+    pub suspect: bool,
+}
+
+impl Record {
+    fn stopped(text: &str, stop: Stop) -> Self {
+        Self { text: text.into(), stop: Some(stop) }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &str> {
+        self.text.split_terminator('\t').filter(|field| field.starts_with('{'))
+    }
+
+    /// What the mode adds.
+    pub fn extra(&self) -> Option<&str> {
+        self.text.split_terminator('\t').next_back()?.strip_prefix('#')
+    }
+
+    /// Whether it ran past the budget of a generated input.
+    pub fn is_dropped(&self) -> bool {
+        self.stop == Some(Stop::Timeout) || self.text.ends_with("!\t")
+    }
+
+    /// At most one for each of the input's calls, and never none.
+    pub fn outcomes(&self, input: &Input) -> Vec<Outcome> {
+        let garbled = || Outcome::from(End::Failed("gives an outcome that cannot be read".into()));
+        let read = |field| serde_json::from_str(field).unwrap_or_else(|_| garbled());
+        let mut outcomes: Vec<Outcome> = self.calls().map(read).collect();
+        outcomes.extend(self.stop.as_ref().map(|stop| {
+            Outcome::from(End::Failed(match stop {
+                Stop::Timeout => "does not return within the time limit".into(),
+                Stop::Died(how) => format!("ends its process: {how}"),
+                Stop::Refused(why) => why.clone(),
+            }))
+        }));
+        outcomes.truncate(input.calls.len());
+        if outcomes.is_empty() {
+            outcomes.push(garbled());
+        }
+        outcomes
+    }
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(
+        api: &'a Api,
+        settings: &Settings,
+        inputs: impl IntoIterator<Item = &'a Input>,
+    ) -> Result<Self, Error> {
+        let mut functions: Vec<&Signature> = Vec::new();
+        let mut constructors = BTreeMap::new();
+        let mut lines = Vec::new();
+        for input in inputs {
+            let mut calls = Vec::with_capacity(input.calls.len());
+            for call in &input.calls {
+                let known = functions.iter().position(|known| known.name == call.function);
+                if known.is_none() {
+                    let unknown = || Error::UnknownFunction(call.function.clone());
+                    functions.push(api.functions.get(&call.function).ok_or_else(unknown)?);
+                }
+                let can_change = call.args.values().any(can_change);
+                calls.push((
+                    known.unwrap_or(functions.len() - 1),
+                    &call.args,
+                    u8::from(can_change),
+                ));
+            }
+            for value in input.values().filter(|value| can_change(value)) {
+                value.any(&mut |value| {
+                    if let Value::New(new) = value {
+                        constructors.extend(api.constructor(&new.class).map(|it| (&it.name, it)));
+                    }
+                    false
+                });
+            }
+            lines.push(serde_json::to_string(&calls).expect("a value's keys are strings"));
+        }
+        let expressions: Vec<_> =
+            functions.iter().map(|function| settings.functions.get(&function.name)).collect();
+        let task = json!({
+            "op": "run",
+            "functions": functions,
+            "expressions": expressions,
+            "constructors": constructors,
+            "steps": settings.steps,
+        });
+        Ok(Self { module: functions.first().map_or("", |entry| &entry.module), task, lines })
+    }
+
+    pub fn all(&self) -> Vec<usize> {
+        (0..self.lines.len()).collect()
+    }
+
+    pub fn module(&self) -> &'a str {
+        self.module
+    }
+
+    /// Has the worker import another module than the entry's.
+    pub fn import(&mut self, module: &'a str) {
+        self.module = module;
+    }
+
+    /// The first of these inputs that fit in one request, and how many they are.
+    fn request(&self, order: &[usize]) -> (String, usize) {
+        let (mut text, mut count) = (String::new(), 0);
+        for line in order.iter().take(BATCH_INPUTS).map(|&index| &self.lines[index]) {
+            if text.len() > BATCH_BYTES || line.len() > MAX_INPUT_BYTES {
+                break;
+            }
+            text.push_str(line);
+            text.push('\n');
+            count += 1;
+        }
+        (text, count)
+    }
+}
+
+fn can_change(value: &Value) -> bool {
+    match value {
+        Value::List(_) | Value::Set(_) | Value::Dict(_) | Value::Iter(_) | Value::New(_) => true,
+        Value::Tuple(items) => items.iter().any(can_change),
+        _ => false,
+    }
+}
+
+/// How long the next call may take. It shrinks as hangs add up, so that many of them stay cheap.
+struct Patience {
+    full: Duration,
+    confirms: bool,
+    hangs: u32,
+    is_slow: bool,
+}
+
+impl Patience {
+    fn limit(&self) -> Duration {
+        match (self.confirms, self.is_slow) {
+            (true, true) if self.hangs < CONFIRMED_HANGS => self.full,
+            (true, true) => self.full / 2,
+            (true, false) => self.full / 5 / self.hangs.clamp(1, 20),
+            (false, _) => self.full / (1 + self.hangs / 2).min(10),
+        }
+    }
+}
+
+impl Session {
+    /// One record for each index in `order`.
+    pub(crate) fn run(
+        &mut self,
+        batch: &Batch,
+        order: &[usize],
+        mode: Mode,
+        world: u32,
+        fresh: bool,
+    ) -> Result<Pass, Error> {
+        let confirms = !mode.is_instrumented();
+        let full = match mode {
+            Mode::Screen | Mode::Probe | Mode::Operands => GENERATED_LIMIT,
+            _ => self.shared.settings.time_limit,
+        };
+        let mut patience = Patience { full, confirms, hangs: 0, is_slow: false };
+        let mut address = Address {
+            world,
+            instrumented: mode.is_instrumented(),
+            probing: matches!(mode, Mode::Probe | Mode::Operands | Mode::Port),
+            fresh,
+            ..Address::new(batch.module, full)
+        };
+        let mut task = batch.task.clone();
+        task["mode"] = json!(mode);
+        let mut pass = Pass::default();
+        while let rest @ [_, ..] = &order[pass.records.len()..] {
+            address.limit = patience.limit().as_secs_f64();
+            self.advance(batch, rest, address, &task, &mut pass)?;
+            address.fresh = false;
+            let hangs = |pass: &Pass| pass.records.last().is_some_and(Record::is_dropped);
+            if confirms && hangs(&pass) && patience.hangs < CONFIRMED_HANGS {
+                pass.records.pop();
+                let alone = Address { fresh: true, limit: full.as_secs_f64(), ..address };
+                self.advance(batch, &order[pass.records.len()..][..1], alone, &task, &mut pass)?;
+                patience.is_slow |= !hangs(&pass);
+            }
+            patience.hangs += u32::from(hangs(&pass));
+        }
+        Ok(pass)
+    }
+
+    /// Makes one request, which adds at least one record.
+    fn advance(
+        &mut self,
+        batch: &Batch,
+        rest: &[usize],
+        address: Address,
+        task: &serde_json::Value,
+        pass: &mut Pass,
+    ) -> Result<(), Error> {
+        let (inputs, count) = batch.request(rest);
+        if count == 0 {
+            let why = format!("its arguments are larger than {} MiB", MAX_INPUT_BYTES >> 20);
+            pass.records.push(Record::stopped("", Stop::Refused(why)));
+            return Ok(());
+        }
+        let reply = self.with_channel(|channel| channel.ask(address, task, &inputs))?;
+        pass.opened.extend(reply.opened);
+        pass.suspect |= reply.suspect;
+        let before = pass.records.len();
+        let mut texts = reply.body.split('\x1e');
+        let partial = texts.next_back().unwrap_or_default();
+        pass.records.extend(texts.take(count).map(|text| Record { text: text.into(), stop: None }));
+        let (stop, times) = match reply.end {
+            _ if pass.records.len() == before + count => return Ok(()),
+            Ending::Done if pass.records.len() > before => return Ok(()),
+            Ending::Import => {
+                let why = format!("its module does not import: {}", reply.detail);
+                (Stop::Refused(why), before + rest.len() - pass.records.len())
+            }
+            Ending::Timeout => (Stop::Timeout, 1),
+            _ => (Stop::Died(reply.detail), 1),
+        };
+        pass.records.extend(std::iter::repeat_n(Record::stopped(partial, stop), times));
+        Ok(())
+    }
+}

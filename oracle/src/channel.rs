@@ -1,0 +1,137 @@
+//! The conversation with one supervisor: a request, then a head and a body in reply.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use pyrity_sandbox::{Exit, Process, Stopped};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::stage::Stage;
+use crate::{Error, worker};
+
+/// The supervisor enforces the limits of the code under test. This only catches its own failure.
+const PATIENCE: Duration = Duration::from_secs(3600);
+const START_PATIENCE: Duration = Duration::from_secs(120);
+
+/// Which process is to do a task.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub(crate) struct Address<'a> {
+    /// Decides the hash seed, the random seed and the clock.
+    pub world: u32,
+    pub instrumented: bool,
+    /// Imported before the process is forked; empty for none.
+    pub module: &'a str,
+    /// Probing has a process of its own, so that other tasks do not make it forget.
+    pub probing: bool,
+    /// Whether to fork anew rather than go on in the last process.
+    pub fresh: bool,
+    /// Seconds that the task may take without progress.
+    pub limit: f64,
+}
+
+impl<'a> Address<'a> {
+    pub fn new(module: &'a str, limit: Duration) -> Self {
+        let limit = limit.as_secs_f64();
+        Self { world: 0, instrumented: false, module, probing: false, fresh: true, limit }
+    }
+}
+
+/// How a task ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    /// Its process wrote whole records, though perhaps not for every input.
+    Done,
+    Timeout,
+    /// Its process ended, or was ended, during a call.
+    Died,
+    /// The module does not import.
+    Import,
+    Expression,
+    /// An exception in the worker's own code.
+    Fault,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Reply {
+    pub end: Ending,
+    pub detail: String,
+    /// Project files that were read, relative to the root.
+    pub opened: Vec<String>,
+    /// Whether the clock or a source of randomness was used.
+    pub suspect: bool,
+    #[serde(skip)]
+    pub body: String,
+}
+
+#[derive(Deserialize)]
+struct Greeting {
+    interpreter: String,
+    bytecode: BTreeMap<String, String>,
+}
+
+pub(crate) struct Channel {
+    process: Process,
+    /// Such as `CPython 3.12.1`.
+    pub interpreter: String,
+}
+
+impl Channel {
+    pub fn open(stage: &Stage) -> Result<Self, Error> {
+        let process = stage.sandbox.spawn(&stage.job)?;
+        let mut channel = Self { process, interpreter: String::new() };
+        let greeting: Greeting = match channel.line(START_PATIENCE).and_then(|line| parse(&line)) {
+            Err(Error::Worker(cause)) => {
+                return Err(Error::Interpreter {
+                    name: stage.interpreter.path().to_string(),
+                    cause,
+                });
+            }
+            greeting => greeting?,
+        };
+        for (name, digits) in &greeting.bytecode {
+            worker::keep_bytecode(&stage.worker, name, digits);
+        }
+        channel.interpreter = greeting.interpreter;
+        Ok(channel)
+    }
+
+    /// `inputs` are lines that follow the task.
+    pub fn ask(
+        &mut self,
+        address: Address,
+        task: &serde_json::Value,
+        inputs: &str,
+    ) -> Result<Reply, Error> {
+        let task = task.to_string();
+        let head = serde_json::json!([address, task.len() + 1 + inputs.len()]);
+        self.process.send(format!("{head}\n{task}\n{inputs}").into_bytes());
+        let mut reply: Reply = parse(&self.line(PATIENCE)?)?;
+        reply.body = self.line(PATIENCE)?;
+        match reply.end {
+            Ending::Expression => Err(Error::Expression(reply.detail)),
+            Ending::Fault => Err(Error::Worker(reply.detail)),
+            _ => Ok(reply),
+        }
+    }
+
+    fn line(&mut self, patience: Duration) -> Result<String, Error> {
+        match self.process.recv_line(patience) {
+            Ok(line) => Ok(String::from_utf8_lossy(&line).into_owned()),
+            Err(Stopped::Closed) => Err(match self.process.finish(Duration::from_secs(10)) {
+                Exit::Lost(cause) => pyrity_sandbox::Error::Lost(cause).into(),
+                exit => Error::Worker(match self.process.stderr_tail().trim() {
+                    "" => format!("it ended with {exit}"),
+                    said => said.replace(|char: char| char.is_control() && char != '\n', " "),
+                }),
+            }),
+            Err(stopped) => Err(Error::Worker(stopped.to_string())),
+        }
+    }
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+    serde_json::from_str(text)
+        .map_err(|error| Error::Worker(format!("its reply cannot be read: {error}")))
+}

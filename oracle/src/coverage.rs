@@ -1,0 +1,98 @@
+//! Turns the marks that calls pass in the instrumented code into each function's coverage.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pyrity_corpora::{Api, Coverage, Input, Point, Route, Signature, VectorId};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::batch::{Batch, Mode};
+use crate::channel::{Address, Ending, parse};
+use crate::describe::INSPECTION_LIMIT;
+use crate::{Error, Session};
+
+/// More inputs of one entry than this are sampled, which leaves coverage a lower bound.
+const MAX_INPUTS: usize = 2000;
+
+/// A `def` that lies in no other, with all that is nested in it.
+#[derive(Deserialize)]
+struct Body {
+    path: String,
+    first: u32,
+    last: u32,
+    /// A mark, and the line and branch that it stands for.
+    points: Vec<(u32, u32, Option<u32>)>,
+}
+
+impl Body {
+    fn defines(&self, function: &Signature) -> bool {
+        self.path == function.path && (self.first..=self.last).contains(&function.line)
+    }
+}
+
+/// For each set of marks, the vectors that passed just those.
+type Routes = BTreeMap<Vec<u32>, BTreeSet<VectorId>>;
+
+impl Session {
+    /// The coverage of each function that these inputs, of one entry, call.
+    pub fn coverage(
+        &mut self,
+        api: &Api,
+        inputs: &[Input],
+    ) -> Result<BTreeMap<String, Coverage>, Error> {
+        let stride = inputs.len().div_ceil(MAX_INPUTS).max(1);
+        let sample = || inputs.iter().step_by(stride);
+        let batch = Batch::new(api, &self.shared.settings, sample())?;
+        let pass = self.run(&batch, &batch.all(), Mode::Coverage, 0, true)?;
+        let mut routes = BTreeMap::<&str, Routes>::new();
+        for (input, record) in sample().zip(pass.records) {
+            let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
+            let (id, marks): (_, Vec<Vec<u32>>) = (input.id(), extra.unwrap_or_default());
+            for (call, marks) in input.calls.iter().zip(marks) {
+                routes.entry(&call.function).or_default().entry(marks).or_default().insert(id);
+            }
+        }
+        if routes.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let task = json!({ "op": "bodies", "paths": pass.opened });
+        let address =
+            Address { instrumented: true, ..Address::new(batch.module(), INSPECTION_LIMIT) };
+        let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
+        let bodies: Vec<Body> =
+            if reply.end == Ending::Done { parse(&reply.body)? } else { Vec::new() };
+        let covered = routes.into_iter().filter_map(|(name, routes)| {
+            Some((name.into(), cover(api, api.functions.get(name)?, &bodies, routes)))
+        });
+        Ok(covered.collect())
+    }
+}
+
+fn cover(api: &Api, function: &Signature, bodies: &[Body], routes: Routes) -> Coverage {
+    let passed: BTreeSet<u32> = routes.keys().flatten().copied().collect();
+    let is_helper = |body: &Body| {
+        body.points.iter().any(|(mark, ..)| passed.contains(mark))
+            && !api.functions.values().any(|other| other.in_scope && body.defines(other))
+    };
+    let mut meanings = BTreeMap::<u32, Vec<Point>>::new();
+    for body in bodies.iter().filter(|body| body.defines(function) || is_helper(body)) {
+        for &(mark, line, branch) in &body.points {
+            meanings.entry(mark).or_default().push(Point { path: body.path.clone(), line, branch });
+        }
+    }
+    let points: BTreeSet<Point> = meanings.values().flatten().cloned().collect();
+    let points: Vec<Point> = points.into_iter().collect();
+
+    let mut merged = Routes::new();
+    for (marks, vectors) in routes {
+        let reached = marks.iter().filter_map(|mark| meanings.get(mark)).flatten();
+        let indexes: BTreeSet<u32> =
+            reached.filter_map(|point| Some(points.binary_search(point).ok()? as u32)).collect();
+        merged.entry(indexes.into_iter().collect()).or_default().extend(vectors);
+    }
+    let routes = merged.into_iter().map(|(points, vectors)| Route {
+        points,
+        vectors: vectors.into_iter().take(Coverage::VECTORS_PER_ROUTE).collect(),
+    });
+    Coverage { points, routes: routes.collect() }
+}

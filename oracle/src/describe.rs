@@ -1,0 +1,126 @@
+//! What only the imported code shows: its real signatures, and the constants that guide a hunt.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use pyrity_corpora::{Api, Class, Pattern, Signature, Value};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::channel::{Address, Ending, Reply, parse};
+use crate::{Error, Session};
+
+pub(crate) const INSPECTION_LIMIT: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Description {
+    /// The error is for people; it may name the interpreter's path, which [`Self::fault`] does not.
+    pub import: Result<(), String>,
+    /// Why the module does not import, in words that are the same on any machine.
+    pub fault: Option<String>,
+    /// The project files that the import read, relative to the root and sorted.
+    pub opened: Vec<String>,
+    /// The module's functions, corrected, and the attributes and constructors that were missed.
+    pub functions: Vec<Signature>,
+    /// The module's classes, and those that only the real hints mention.
+    pub classes: Vec<Class>,
+    /// Names in the API that the imported module lacks. Their calls fail.
+    pub missing: Vec<String>,
+    /// The versions of the distributions that it imports.
+    pub packages: BTreeMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Described {
+    functions: Vec<Signature>,
+    classes: Vec<Class>,
+    missing: Vec<String>,
+    packages: BTreeMap<String, String>,
+}
+
+/// Material for new inputs.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+pub struct Hints {
+    /// Those nearest to the functions come first.
+    pub constants: Vec<Value>,
+    pub patterns: Vec<Pattern>,
+}
+
+impl Description {
+    /// Puts what was seen of `module` in place of what was read.
+    pub fn apply(&self, module: &str, api: &mut Api) {
+        for function in &self.functions {
+            if function.module == module || !api.functions.contains_key(&function.name) {
+                api.functions.insert(function.name.clone(), function.clone());
+            }
+        }
+        for class in &self.classes {
+            if class.module == module || !api.classes.contains_key(&class.name) {
+                api.classes.insert(class.name.clone(), class.clone());
+            }
+        }
+    }
+}
+
+impl Session {
+    /// Imports a module and holds the API against it. A type that `api` gives is kept.
+    pub fn describe(&mut self, api: &Api, module: &str) -> Result<Description, Error> {
+        let functions: Vec<_> = api.functions.values().filter(|it| it.module == module).collect();
+        let classes: Vec<_> = api.classes.values().filter(|it| it.module == module).collect();
+        let task = json!({
+            "op": "describe",
+            "functions": functions,
+            "classes": classes,
+            "known": api.classes.keys().collect::<Vec<_>>(),
+        });
+        let mut reply = self.inspect(module, &task)?;
+        reply.opened.sort();
+        reply.opened.dedup();
+        let (fault, described) = match reply.end {
+            Ending::Done => (None, parse(&reply.body)?),
+            _ => (Some(reply.detail), Described::default()),
+        };
+        let Described { functions, classes, missing, packages } = described;
+        self.note_packages(&packages);
+        let import = fault.as_deref().map_or(Ok(()), |fault| Err(self.explain(fault)));
+        Ok(Description {
+            import,
+            fault,
+            opened: reply.opened,
+            functions,
+            classes,
+            missing,
+            packages,
+        })
+    }
+
+    /// Adds to an import's error which interpreter was tried.
+    pub(crate) fn explain(&self, fault: &str) -> String {
+        let python = self.shared.stage.interpreter.path();
+        if fault.starts_with("ModuleNotFoundError") {
+            format!("{fault}; install it for {python}, or name another `python` under [source]")
+        } else {
+            format!("{fault} (with {python})")
+        }
+    }
+
+    /// The constants and regular expressions that these functions, of one module, can reach.
+    pub fn hints(&mut self, api: &Api, functions: &[String]) -> Result<Hints, Error> {
+        let functions: Vec<_> = functions.iter().filter_map(|it| api.functions.get(it)).collect();
+        let Some(first) = functions.first() else { return Ok(Hints::default()) };
+        let reply =
+            self.inspect(&first.module, &json!({ "op": "hints", "functions": functions }))?;
+        match reply.end {
+            Ending::Done => parse(&reply.body),
+            _ => Ok(Hints::default()),
+        }
+    }
+
+    pub(crate) fn inspect(
+        &mut self,
+        module: &str,
+        task: &serde_json::Value,
+    ) -> Result<Reply, Error> {
+        self.with_channel(|channel| channel.ask(Address::new(module, INSPECTION_LIMIT), task, ""))
+    }
+}

@@ -1,0 +1,149 @@
+//! Runs the project's own tests, or any program, and takes the inputs of its calls into the API.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pyrity_corpora::{Api, Call, Found, Input, Origin};
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use crate::channel::{Address, Ending};
+use crate::interpreter::entries;
+use crate::stage::{View, guest_path};
+use crate::{Error, Oracle, variety};
+
+/// How many recorded inputs of one entry are kept.
+const PER_ENTRY: usize = 200;
+/// For each program that is run. A test of its own has a shorter one.
+const PROGRAM_LIMIT: Duration = Duration::from_secs(300);
+
+/// Files beside or above the tests that decide how they run.
+const TEST_SETTINGS: &[&str] =
+    &["__init__.py", "conftest.py", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"];
+
+/// What to run.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Suite {
+    /// These files and folders, which may be none, and the doctests of the modules in scope.
+    Tests(Vec<Utf8PathBuf>),
+    /// A shell command, in a read-only copy of the folder from which it is meant to run.
+    Command { line: String, folder: Utf8PathBuf },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Recording {
+    /// Sorted by entry.
+    pub inputs: Vec<Found>,
+    pub unstorable: Vec<Unstorable>,
+    /// What the user should know of the run, such as that tests failed.
+    pub notes: Vec<String>,
+}
+
+/// Calls whose inputs could not be stored, for one reason.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unstorable {
+    pub function: String,
+    /// Such as `` `key` is a function ``.
+    pub reason: String,
+    pub calls: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Event {
+    Call(Call),
+    /// A call on the instance with this name; the first of them made it.
+    Step(String, Call),
+    Unstorable(String, String),
+    Note(String),
+}
+
+impl Oracle {
+    /// A suite that fails or hangs still yields the inputs that it got to.
+    pub fn record(&self, api: &Api, suite: Suite) -> Result<Recording, Error> {
+        let real = |path: &Utf8PathBuf| path.canonicalize_utf8().map_err(Error::file("read", path));
+        let paths: Vec<_> = match &suite {
+            Suite::Tests(paths) => paths.iter().map(real).collect::<Result<_, _>>()?,
+            Suite::Command { folder, .. } => vec![real(folder)?],
+        };
+        let root = &self.settings().root;
+        let holds_all = |base: &&Utf8Path| paths.iter().all(|path| path.starts_with(base));
+        let base = root.ancestors().find(holds_all).unwrap_or(root);
+        let mut wanted: Vec<_> = paths.iter().map(|path| folder_of(path, base)).collect();
+        wanted.push(root);
+        let view = View { name: "suite", base, leave_out: unwanted(base, &wanted), is_port: false };
+        let oracle = self.with_view(self.settings().clone(), view)?;
+
+        let task = json!({
+            "op": "record",
+            "functions": api.functions.values().collect::<Vec<_>>(),
+            "paths": paths.iter().map(|path| guest_path(base, path)).collect::<Vec<_>>(),
+            "command": match &suite { Suite::Command { line, .. } => Some(line), Suite::Tests(_) => None },
+            "limit": PROGRAM_LIMIT.as_secs(),
+            "test_limit": 2.0 * self.settings().time_limit.as_secs_f64(),
+        });
+        let address = Address::new("", 3 * PROGRAM_LIMIT);
+        let reply = oracle.session()?.with_channel(|channel| channel.ask(address, &task, ""))?;
+        let events: Vec<&RawValue> = serde_json::from_str(&reply.body).unwrap_or_default();
+        let events = events.iter().filter_map(|event| serde_json::from_str(event.get()).ok());
+        let mut recording = assemble(api, events);
+        if reply.end != Ending::Done {
+            recording.notes.push(format!("the recording was lost: {}", reply.detail));
+        }
+        Ok(recording)
+    }
+}
+
+/// A test file needs the helpers and data beside it, unless that is the whole repository.
+fn folder_of<'a>(path: &'a Utf8Path, base: &Utf8Path) -> &'a Utf8Path {
+    path.parent().filter(|parent| path.is_file() && *parent != base).unwrap_or(path)
+}
+
+/// All under `folder` that neither is wanted nor leads to something that is.
+fn unwanted(folder: &Utf8Path, wanted: &[&Utf8Path]) -> Vec<Utf8PathBuf> {
+    if wanted.contains(&folder) {
+        return Vec::new();
+    }
+    let judge = |entry: Utf8PathBuf| match entry.file_name() {
+        _ if wanted.iter().any(|path| path.starts_with(&entry)) => unwanted(&entry, wanted),
+        Some(name) if TEST_SETTINGS.contains(&name) => Vec::new(),
+        _ => vec![entry],
+    };
+    entries(folder).into_iter().flat_map(judge).collect()
+}
+
+fn assemble(api: &Api, events: impl Iterator<Item = Event>) -> Recording {
+    let mut inputs = Vec::new();
+    let mut sequences = BTreeMap::<String, Vec<Call>>::new();
+    let mut unstorable = BTreeMap::<(String, String), u64>::new();
+    let mut notes = Vec::new();
+    for event in events {
+        match event {
+            Event::Call(call) => inputs.push(Input::from(call)),
+            Event::Step(instance, call) => sequences.entry(instance).or_default().push(call),
+            Event::Unstorable(function, why) => {
+                *unstorable.entry((function, why)).or_default() += 1
+            }
+            Event::Note(note) => notes.push(note),
+        }
+    }
+    inputs.extend(sequences.into_values().map(|calls| Input { calls }));
+
+    let entries: BTreeSet<&str> = api.entries().map(|entry| entry.name.as_str()).collect();
+    let mut by_entry = BTreeMap::<String, BTreeSet<Input>>::new();
+    for input in inputs {
+        let is_known = |call: &Call| api.functions.contains_key(&call.function);
+        if entries.contains(input.entry()) && input.calls.iter().all(is_known) {
+            by_entry.entry(input.entry().into()).or_default().insert(api.with_final_reads(input));
+        }
+    }
+    let kept = by_entry.into_values().flat_map(|inputs| variety::keep(inputs, PER_ENTRY));
+    let named = |((function, reason), calls)| Unstorable { function, reason, calls };
+    Recording {
+        inputs: kept.map(|input| Found { origin: Origin::Recorded, input }).collect(),
+        unstorable: unstorable.into_iter().map(named).collect(),
+        notes,
+    }
+}

@@ -1,0 +1,48 @@
+//! What shapes the legacy's outcomes, and the limits under which it runs.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use serde::Serialize;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Settings {
+    /// The folder on `sys.path`.
+    pub root: Utf8PathBuf,
+    /// A folder of the oracle's own, for the worker and the filtered copies.
+    pub work: Utf8PathBuf,
+    /// Paths that no copy includes, such as the corpus and the reports.
+    pub leave_out: Vec<Utf8PathBuf>,
+    /// By exact function name.
+    pub functions: BTreeMap<String, FunctionSettings>,
+    /// `[port] extension`. A legacy module is not allowed to import the module that replaces it.
+    pub extensions: BTreeMap<String, String>,
+    /// How long one call may compute or wait. Time in which the machine is busy elsewhere is free.
+    pub time_limit: Duration,
+    /// How many statements, decisions and comparisons a generated input may take.
+    pub steps: u32,
+}
+
+/// Python expressions over a function's parameters.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct FunctionSettings {
+    pub requires: Option<String>,
+    pub observe: Option<String>,
+    /// The `when` of every waiver that names the function.
+    pub when: Vec<String>,
+}
+
+impl Settings {
+    pub fn new(root: impl Into<Utf8PathBuf>, work: impl Into<Utf8PathBuf>) -> Self {
+        Self {
+            root: root.into(),
+            work: work.into(),
+            leave_out: Vec::new(),
+            functions: BTreeMap::new(),
+            extensions: BTreeMap::new(),
+            time_limit: Duration::from_secs(5),
+            steps: 50_000,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The worker's Python source, embedded, and its place on disk.
+
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pyrity_corpora::Hash;
+
+use crate::Error;
+
+macro_rules! embed {
+    ($($path:literal),* $(,)?) => {
+        &[$(($path, include_str!(concat!("../worker/", $path)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = embed![
+    "pyrity_worker/__init__.py",
+    "pyrity_worker/annotations.py",
+    "pyrity_worker/arguments.py",
+    "pyrity_worker/decode.py",
+    "pyrity_worker/describe.py",
+    "pyrity_worker/effects.py",
+    "pyrity_worker/encode.py",
+    "pyrity_worker/extension.py",
+    "pyrity_worker/function.py",
+    "pyrity_worker/hints.py",
+    "pyrity_worker/imports.py",
+    "pyrity_worker/instrument.py",
+    "pyrity_worker/packages.py",
+    "pyrity_worker/patterns.py",
+    "pyrity_worker/pool.py",
+    "pyrity_worker/probe.py",
+    "pyrity_worker/process.py",
+    "pyrity_worker/record.py",
+    "pyrity_worker/recorder.py",
+    "pyrity_worker/region.py",
+    "pyrity_worker/results.py",
+    "pyrity_worker/run.py",
+    "pyrity_worker/scratch.py",
+    "pyrity_worker/state.py",
+    "pyrity_worker/suite.py",
+    "pyrity_worker/supervisor.py",
+    "pyrity_worker/trace.py",
+    "pyrity_worker/world.py",
+    "startup/sitecustomize.py",
+];
+
+/// Writes the worker under `work`, mending what is damaged, and returns its folder.
+pub(crate) fn install(work: &Utf8Path) -> Result<Utf8PathBuf, Error> {
+    let folder = work.join(format!("worker-{}", Hash::of_json(&FILES).short()));
+    for (name, source) in FILES {
+        let path = folder.join(name);
+        if fs::read(&path).ok().as_deref() != Some(source.as_bytes()) {
+            write_shared(&folder, name, source.as_bytes())?;
+        }
+    }
+    Ok(folder)
+}
+
+/// Keeps bytecode that a supervisor compiled before it ran any other code. It only saves time, so a
+/// failure to write it is no error.
+pub(crate) fn keep_bytecode(folder: &Utf8Path, name: &str, hex_digits: &str) {
+    if let Ok(bytes) = hex::decode(hex_digits)
+        && !name.contains('/')
+    {
+        let _ = write_shared(folder, &format!("pyrity_worker/__pycache__/{name}"), &bytes);
+    }
+}
+
+/// Replaces a file in one step, readable by the sandbox's user whatever the umask.
+fn write_shared(folder: &Utf8Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
+    let path = folder.join(name);
+    let parent = path.parent().unwrap_or(folder);
+    let write = || {
+        fs::create_dir_all(parent)?;
+        let draft = tempfile::NamedTempFile::new_in(parent)?;
+        fs::write(draft.path(), bytes)?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            fs::set_permissions(draft.path(), fs::Permissions::from_mode(0o644))?;
+            for made in parent.ancestors().take_while(|made| made.starts_with(folder)) {
+                fs::set_permissions(made, fs::Permissions::from_mode(0o755))?;
+            }
+        }
+        draft.persist(&path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(Error::file("write", &path))
+}

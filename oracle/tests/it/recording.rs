@@ -1,0 +1,61 @@
+//! Inputs taken from running tests and programs.
+
+use pyrity_corpora::short_name;
+use pyrity_oracle::{Recording, Suite};
+
+use crate::legacy::{Legacy, fixture, json};
+
+fn shown(recording: &Recording) -> Vec<String> {
+    let inputs = recording.inputs.iter().map(|found| {
+        let calls = found.input.calls.iter();
+        let calls =
+            calls.map(|call| format!("{} {}", short_name(&call.function), json(&call.args)));
+        calls.collect::<Vec<_>>().join(" ; ")
+    });
+    inputs.collect()
+}
+
+pub fn check_suite(legacy: Legacy) {
+    let legacy = legacy.described("shop");
+    let suite = Suite::Tests(vec![fixture("suite/tests")]);
+    let recording = legacy.oracle.record(&legacy.api, suite).unwrap();
+    let expected = [
+        r#"__init__ {"cents":5}"#,
+        r#"__init__ {"cents":5} ; add {"cents":1} ; add {"cents":2}"#,
+        r#"__init__ {"cents":7,"currency":"USD"}"#,
+        r#"__init__ {"cents":7,"currency":"USD"} ; total {}"#,
+        r#"double {"n":3}"#,
+        r#"double {"n":"xx"}"#,
+        r#"show {"money":{"$new":{"class":"shop.Money","args":{"cents":7,"currency":"USD"}}}}"#,
+        r#"spin {"n":1}"#,
+    ];
+    assert_eq!(shown(&recording), expected, "{:?}", recording.notes);
+    let [lost] = &recording.unstorable[..] else { panic!("{:?}", recording.unstorable) };
+    assert_eq!(
+        (&*lost.function, &*lost.reason, lost.calls),
+        ("shop.show", "`key` is a function", 1)
+    );
+    assert_eq!(recording.notes, ["3 of 4 tests fail, 1 by hanging; their calls are recorded too"]);
+}
+
+#[test]
+fn a_suite_that_fails_and_hangs_still_yields_its_inputs() {
+    check_suite(Legacy::at(&fixture("suite/src")));
+}
+
+pub fn check_command(legacy: Legacy) {
+    let legacy = legacy.described("shop");
+    let suite = Suite::Command { line: "python script.py".into(), folder: fixture("suite") };
+    let recording = legacy.oracle.record(&legacy.api, suite.clone()).unwrap();
+    assert_eq!(recording.notes, ["the command ended with exit status 1: out of paper"]);
+    assert_eq!(recording.inputs.len(), 200);
+    for rare in [r#"double {"n":0}"#, r#"double {"n":[1.5]}"#] {
+        assert!(shown(&recording).contains(&rare.into()), "{rare} was not kept");
+    }
+    assert_eq!(legacy.oracle.record(&legacy.api, suite).unwrap(), recording);
+}
+
+#[test]
+fn a_command_is_recorded_repeatably_under_a_cap_that_keeps_variety() {
+    check_command(Legacy::at(&fixture("suite/src")));
+}

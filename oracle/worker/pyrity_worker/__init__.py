@@ -1,0 +1,1 @@
+"""The part of pyrity that runs inside the sandbox, beside the legacy."""

@@ -1,0 +1,119 @@
+"""Builds arguments from the JSON form of values."""
+
+from __future__ import annotations
+
+import datetime
+import sys
+
+from . import imports
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Construct = Callable[[str, dict[str, Any]], Any]
+
+
+class Unbuildable(Exception):
+    """The value names something that this process does not have."""
+
+
+def without_digit_limit(convert: Callable[[Any], Any], number: Any) -> Any:
+    """Python refuses to convert long ints. The legacy must still meet that limit."""
+    if not hasattr(sys, "get_int_max_str_digits"):
+        return convert(number)
+    limit = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        return convert(number)
+    finally:
+        sys.set_int_max_str_digits(limit)
+
+
+def _decimal(text: str) -> object:
+    import decimal
+
+    return decimal.Decimal(text)
+
+
+def _fraction(text: str) -> object:
+    import fractions
+
+    return without_digit_limit(fractions.Fraction, text)
+
+
+def _uuid(text: str) -> object:
+    import uuid
+
+    return uuid.UUID(text)
+
+
+def _path(text: str) -> object:
+    import pathlib
+
+    return pathlib.Path(text)
+
+
+LEAVES: dict[str, Callable[[Any], object]] = {
+    "$int": lambda text: without_digit_limit(int, text),
+    "$float": float,
+    "$str": lambda points: "".join(map(chr, points)),
+    "$bytes": bytes.fromhex,
+    "$decimal": _decimal,
+    "$fraction": _fraction,
+    "$complex": complex,
+    "$date": datetime.date.fromisoformat,
+    "$time": datetime.time.fromisoformat,
+    "$datetime": datetime.datetime.fromisoformat,
+    "$timedelta": lambda text: datetime.timedelta(microseconds=int(text)),
+    "$uuid": _uuid,
+    "$path": _path,
+}
+COLLECTIONS: dict[str, Callable[[list[Any]], object]] = {
+    "$tuple": tuple,
+    "$set": set,
+    "$iter": iter,
+    "$cut": iter,
+}
+
+
+class Decoder:
+    def __init__(self, construct: Construct) -> None:
+        self.construct = construct
+
+    def find_class(self, name: str) -> Any:
+        try:
+            return imports.resolve(name)
+        except (ImportError, AttributeError):
+            raise Unbuildable(f"the class {name} is not there") from None
+
+    def member(self, cls: Any, name: str, value: Any) -> Any:
+        return cls[name] if name in cls.__members__ else cls(value)
+
+    def fields(self, named: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.build(value) for name, value in named.items()}
+
+    def build(self, value: Any, hashable: bool = False) -> Any:
+        cls = type(value)
+        if cls is list:
+            return [self.build(item) for item in value]
+        if cls is not dict:
+            return value
+        tag = next(iter(value), "")
+        if not tag.startswith("$"):
+            return self.fields(value)
+        content = value[tag]
+        if tag in LEAVES:
+            return LEAVES[tag](content)
+        if tag in COLLECTIONS:
+            items = [self.build(item, hashable or tag == "$set") for item in content]
+            return frozenset(items) if hashable and tag == "$set" else COLLECTIONS[tag](items)
+        if tag == "$dict":
+            return {self.build(key, True): self.build(item) for key, item in content}
+        if tag == "$enum":
+            cls = self.find_class(content["class"])
+            return self.member(cls, content["name"], self.build(content.get("value")))
+        if tag == "$new":
+            return self.construct(content["class"], self.fields(content["args"]))
+        raise Unbuildable("one of its arguments cannot be built from what is stored")

@@ -1,0 +1,232 @@
+"""Holds the API that was read against the imported module, which has the last word."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import inspect
+import os
+import sys
+from typing import Any
+
+from . import imports, packages
+from .annotations import Types, better
+from .arguments import is_opaque, record_fields, stored
+from .encode import class_name
+from .function import lookup
+from .results import properties
+
+KINDS = {
+    inspect.Parameter.POSITIONAL_ONLY: "positional_only",
+    inspect.Parameter.POSITIONAL_OR_KEYWORD: "positional",
+    inspect.Parameter.VAR_POSITIONAL: "rest",
+    inspect.Parameter.KEYWORD_ONLY: "keyword_only",
+    inspect.Parameter.VAR_KEYWORD: "keywords",
+}
+ABSENT = object()
+
+Json = dict[str, Any]
+
+
+def describe(task: Json) -> Json:
+    imported = packages.imported()
+    describer = Describer(task)
+    for signature in task["functions"]:
+        describer.check_function(signature)
+    for described in list(task["classes"]):
+        describer.check_class(described)
+    while describer.types.mentioned:
+        describer.add_class(describer.types.mentioned.pop())
+    return {
+        "packages": imported,
+        "functions": list(describer.functions.values()),
+        "classes": describer.classes,
+        "missing": describer.missing,
+    }
+
+
+def _find(described: Json, name: str) -> Any:
+    try:
+        return lookup(described, name)
+    except Exception:
+        return ABSENT
+
+
+def _home(function: Any, otherwise: str) -> str:
+    return str(getattr(function, "__module__", None) or otherwise)
+
+
+def _factory_default(cls: Any, name: str) -> Any:
+    """What a record's field gets from its factory, which its signature only hints at."""
+    fields = {
+        **{field.name: field for field in getattr(cls, "__attrs_attrs__", ())},
+        **getattr(cls, "model_fields", {}),
+        **getattr(cls, "__dataclass_fields__", {}),
+    }
+    field = fields.get((record_fields(cls) or {}).get(name))
+    factory = getattr(field, "default_factory", None)
+    factory = factory or getattr(getattr(field, "default", None), "factory", None)
+    try:
+        return factory()  # type: ignore[misc]
+    except Exception:
+        return ABSENT
+
+
+class Describer:
+    def __init__(self, task: Json) -> None:
+        self.types = Types()
+        self.known = set(task["known"])
+        self.functions: dict[str, Json] = {it["name"]: it for it in task["functions"]}
+        self.classes: list[Json] = task["classes"]
+        self.missing: list[str] = []
+
+    def check_function(self, signature: Json) -> None:
+        name, kind = signature["name"], signature["kind"]
+        owner = _find(signature, signature["class"]) if "class" in signature else None
+        target = owner if kind == "constructor" else _find(signature, name)
+        if owner is ABSENT or (target is ABSENT and kind != "attribute"):
+            self.missing.append(name)
+            return
+        if kind == "constructor":
+            self.check_parameters(signature, owner, skip=0)
+            return
+        member = inspect.getattr_static(owner, name.rpartition(".")[2], None) if owner else None
+        signature["kind"] = _kind(kind, target, member, has_owner=owner is not None)
+        if signature["kind"] in ("function", "method"):
+            binds = signature["kind"] == "method"
+            self.check_parameters(signature, target, skip=int(binds))
+        else:
+            signature["params"] = []
+            getter = getattr(member, "fget", None) or getattr(member, "func", None)
+            hint = getattr(getter, "__annotations__", {}).get("return", Any)
+            self.refine(signature, "returns", hint, _home(getter, signature["module"]))
+
+    def refine(self, described: Json, key: str, hint: Any, module: str) -> None:
+        if hint is not inspect.Parameter.empty:
+            known = len(self.types.mentioned)
+            seen = self.types.of(hint, module)
+            described[key] = better(described.get(key, "any"), seen)
+            if described[key] is not seen:
+                del self.types.mentioned[known:]
+
+    def check_parameters(self, signature: Json, target: Any, skip: int) -> None:
+        try:
+            real = inspect.signature(target)
+        except Exception:
+            return
+        module = _home(target, signature["module"])
+        params = list(real.parameters.values())
+        if params and params[0].kind is not inspect.Parameter.VAR_POSITIONAL:
+            del params[:skip]
+        read = {param["name"]: param for param in signature["params"]}
+        is_forwarding = [KINDS[param.kind] for param in params][-2:] == ["rest", "keywords"]
+        if is_forwarding and read and not read.keys() >= {param.name for param in params}:
+            return  # A decorator hides the parameters that the source shows.
+        signature["params"] = []
+        for param in params:
+            if param.name not in signature.get("fixed", {}):
+                described = {"name": param.name, "kind": KINDS[param.kind]}
+                described["type"] = read.get(param.name, {}).get("type", "any")
+                self.refine(described, "type", param.annotation, module)
+                if param.default is not param.empty:
+                    described["default"] = _default(target, param)
+                signature["params"].append(described)
+        if signature["kind"] != "constructor":
+            self.refine(signature, "returns", real.return_annotation, module)
+
+    def check_class(self, described: Json) -> None:
+        cls = _find(described, described["name"])
+        if not isinstance(cls, type):
+            return
+        described["kind"] = _class_kind(cls)
+        if issubclass(cls, enum.Enum):
+            members = map(stored, dict.fromkeys(cls.__members__.values()))
+            described["members"] = [member for member in members if not is_opaque(member)]
+            return
+        fields = {field["name"]: field for field in described.setdefault("fields", [])}
+        for name, (hint, module) in _declared(cls, described["kind"]).items():
+            if name not in fields:
+                fields[name] = {"name": name}
+                described["fields"].append(fields[name])
+                self.refine(fields[name], "type", hint, module)
+                self.add_attribute(described, fields[name])
+            else:
+                self.refine(fields[name], "type", hint, module)
+
+    def add_attribute(self, described: Json, field: Json) -> None:
+        constructor = self.functions.get(f"{described['name']}.__init__")
+        name = f"{described['name']}.{field['name']}"
+        if constructor and constructor["in_scope"] and name not in self.functions:
+            own = {"name": name, "kind": "attribute", "params": [], "fixed": {}}
+            self.functions[name] = {**constructor, **own, "returns": field.get("type", "any")}
+
+    def add_class(self, cls: type) -> None:
+        """Adds a class that only the evaluated hints mention, and the constructor for its values."""
+        name, module = class_name(cls), cls.__module__
+        if name in self.known:
+            return
+        self.known.add(name)
+        try:
+            line = inspect.getsourcelines(cls)[1]
+        except Exception:
+            line = 1
+        bases = [class_name(base) for base in cls.__bases__ if base is not object]
+        described = {"name": name, "module": module, "kind": "plain", "bases": bases, "line": line}
+        self.classes.append(described)
+        self.check_class(described)
+        if described["kind"] in ("plain", "record"):
+            path = os.path.relpath(str(sys.modules[module].__file__), imports.root)
+            self.functions[f"{name}.__init__"] = constructor = {
+                **{"name": f"{name}.__init__", "module": module, "class": name, "path": path},
+                **{"kind": "constructor", "params": [], "line": line, "in_scope": False},
+            }
+            self.check_parameters(constructor, cls, skip=0)
+
+
+def _kind(read: str, target: Any, member: Any, has_owner: bool) -> str:
+    if target is ABSENT or isinstance(target, enum.Enum):
+        return read
+    if hasattr(type(member), "__set__") or isinstance(member, functools.cached_property):
+        return "attribute"
+    if not callable(target) or read == "attribute":
+        return "attribute" if read in ("method", "attribute") else "constant"
+    if read == "constant" and (isinstance(target, type) or type(target).__module__ == "typing"):
+        return read
+    is_unbound = inspect.ismethod(target) or isinstance(member, staticmethod)
+    return "method" if has_owner and hasattr(member, "__get__") and not is_unbound else "function"
+
+
+def _default(target: Any, param: inspect.Parameter) -> Any:
+    form = stored(param.default)
+    is_marker = is_opaque(form) or type(param.default).__module__.startswith("attr")
+    if is_marker and isinstance(target, type):
+        made = _factory_default(target, param.name)
+        return {"$opaque": type(param.default).__name__} if made is ABSENT else stored(made)
+    return form
+
+
+def _class_kind(cls: type) -> str:
+    if issubclass(cls, enum.Enum):
+        return "enum"
+    if issubclass(cls, BaseException):
+        return "exception"
+    if issubclass(cls, dict) and hasattr(cls, "__total__"):
+        return "typed_dict"
+    if inspect.isabstract(cls) or vars(cls).get("_is_protocol"):
+        return "abstract"
+    return "plain" if record_fields(cls) is None else "record"
+
+
+def _declared(cls: Any, kind: str) -> dict[str, tuple[Any, str]]:
+    """The public attributes that a class declares, each with its hint and the hint's module."""
+    hints = {
+        name: (hint, base.__module__)
+        for base in reversed(cls.__mro__)
+        for name, hint in getattr(base, "__annotations__", {}).items()
+    }
+    if kind == "typed_dict":
+        return hints
+    names = [*(record_fields(cls) or {}).values(), *properties(cls)]
+    is_held = {name: "InitVar" not in str(hints.get(name)) for name in names}
+    public = (name for name in names if is_held[name] and not name.startswith("_"))
+    return {name: hints.get(name, (Any, cls.__module__)) for name in public}

@@ -1,0 +1,253 @@
+"""Writes values in their JSON form, exactly and within a budget."""
+
+from __future__ import annotations
+
+import datetime
+import enum
+import io
+from collections import abc
+from itertools import islice
+from json.encoder import encode_basestring as quote
+from math import isfinite
+
+from . import imports
+from .decode import without_digit_limit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    Writer = Callable[["Encoder", Any], str]
+
+MAX_DEPTH = 40
+MAX_ITEMS = 1000
+# Writing an int in decimal takes quadratic time.
+MAX_INT_BITS = 1 << 19
+SMALL_INT = 1 << 63
+
+
+class TooLarge(Exception):
+    """What makes a value impossible to store."""
+
+
+def opaque(name: str) -> str:
+    return f'{{"$opaque":{quote(name)}}}'
+
+
+def class_name(cls: type) -> str:
+    own = cls.__qualname__
+    return own if cls.__module__ == "builtins" else f"{cls.__module__}.{own}"
+
+
+def _int(number: int) -> str:
+    if -SMALL_INT <= number < SMALL_INT:
+        return repr(number)
+    if number.bit_length() > MAX_INT_BITS:
+        raise TooLarge("an int of more than 524,288 bits")
+    return f'{{"$int":"{without_digit_limit(repr, number)}"}}'
+
+
+def _float(number: float) -> str:
+    return repr(number) if isfinite(number) else f'{{"$float":"{number}"}}'
+
+
+def _str(text: str) -> str:
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return f'{{"$str":{list(map(ord, text))}}}'
+    return quote(text)
+
+
+ATOMS: dict[type, Callable[[Any], str]] = {
+    type(None): lambda _: "null",
+    bool: ("false", "true").__getitem__,
+    int: _int,
+    float: _float,
+    str: _str,
+}
+
+
+class Drained:
+    """The items of an iterator, up to the bound that a port's iterators have too."""
+
+    def __init__(self, iterator: Iterable[Any]) -> None:
+        self.items = list(islice(iterator, MAX_ITEMS + 1))
+
+
+class Encoder:
+    """The built-in and standard classes. A subclass decides what becomes of other objects."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = self.left = budget
+        self.path: list[int] = []
+
+    def encode(self, value: Any) -> str:
+        self.left = self.budget
+        self.path.clear()
+        return self.write(value)
+
+    def spend(self, size: int) -> None:
+        self.left -= size
+        if self.left < 0:
+            raise TooLarge(f"larger than {self.budget >> 20} MiB")
+
+    def write(self, value: Any) -> str:
+        cls = type(value)
+        atom = ATOMS.get(cls)
+        if atom:
+            text = atom(value)
+            self.spend(len(text))
+            return text
+        if id(value) in self.path:
+            return self.unknown(value, f"a cyclic {cls.__name__}")
+        if len(self.path) >= MAX_DEPTH - 1:
+            raise TooLarge(f"nested more than {MAX_DEPTH} deep")
+        self.path.append(id(value))
+        try:
+            return (_writers.get(cls) or writer_of(cls))(self, value)
+        finally:
+            self.path.pop()
+
+    def items(self, items: Any) -> list[str]:
+        self.spend(len(items) + 2)
+        kinds = set(map(type, items))
+        atom = ATOMS.get(kinds.pop()) if len(kinds) == 1 else None
+        if atom is _str:
+            self.spend(sum(map(len, items)))
+        elif atom is None or (atom is _int and max(map(abs, items)) >= SMALL_INT):
+            return [self.write(item) for item in items]
+        return list(map(atom, items))
+
+    def sequence(self, items: Any) -> str:
+        return f"[{','.join(self.items(items))}]"
+
+    def mapping(self, mapping: Any) -> str:
+        keys = self.items(list(mapping.keys()))
+        pairs = zip(keys, self.items(list(mapping.values())))
+        if all(key[0] == '"' and key[1] != "$" for key in keys):
+            return f"{{{','.join(map(':'.join, pairs))}}}"
+        return '{"$dict":[' + ",".join(f"[{key},{item}]" for key, item in pairs) + "]}"
+
+    def drained(self, drained: Drained) -> str:
+        tag = "$cut" if len(drained.items) > MAX_ITEMS else "$iter"
+        return f'{{"{tag}":{self.sequence(drained.items[:MAX_ITEMS])}}}'
+
+    def member(self, member: Any) -> str:
+        cls = type(member)
+        name = member.name or "|".join(n for n, m in cls.__members__.items() if m and m in member)
+        is_value = isinstance(member, (int, str, enum.Flag))
+        value = f',"value":{self.write(member.value)}' if is_value else ""
+        return f'{{"$enum":{{"class":{quote(class_name(cls))},"name":{quote(name)}{value}}}}}'
+
+    def iterator(self, iterator: Any) -> str:
+        return self.unknown(iterator, "an iterator")
+
+    def instance(self, value: Any, plain: Writer | None) -> str:
+        """`plain` writes the built-in value that it also is."""
+        raise NotImplementedError
+
+    def unknown(self, value: Any, what: str) -> str:
+        return opaque(what)
+
+
+def _text(tag: str, show: Callable[[Any], str]) -> Writer:
+    def write(encoder: Encoder, value: Any) -> str:
+        text = show(value)
+        encoder.spend(len(text))
+        shown = _str(text)
+        return f'{{"{tag}":{shown}}}' if shown[0] == '"' else encoder.unknown(value, "such a path")
+
+    return write
+
+
+def _fraction(value: Any) -> str:
+    if max(value.numerator.bit_length(), value.denominator.bit_length()) > MAX_INT_BITS:
+        raise TooLarge("a fraction of more than 524,288 bits")
+    return "/".join(without_digit_limit(str, part) for part in (value.numerator, value.denominator))
+
+
+def _set(encoder: Encoder, items: Any) -> str:
+    return f'{{"$set":[{",".join(sorted(encoder.items(items)))}]}}'
+
+
+def _listed(encoder: Encoder, value: Any) -> str:
+    return encoder.write(value.tolist())
+
+
+def _view(encoder: Encoder, view: Any) -> str:
+    return encoder.iterator(iter(view))
+
+
+_BYTES = _text("$bytes", lambda value: bytes(value).hex())
+_PATH = _text("$path", str)
+_MICROSECOND = datetime.timedelta(microseconds=1)
+
+# By name, so that no module is imported for the sake of a class that never occurs.
+STANDARD: dict[str, Writer] = {
+    "int": lambda encoder, value: encoder.write(int.__index__(value)),
+    "float": lambda encoder, value: encoder.write(float.__float__(value)),
+    "str": lambda encoder, value: encoder.write(str.__str__(value)),
+    "bytes": _BYTES,
+    "bytearray": _BYTES,
+    "memoryview": _BYTES,
+    "complex": _text("$complex", complex.__repr__),
+    "list": Encoder.sequence,
+    "tuple": lambda encoder, value: f'{{"$tuple":{encoder.sequence(value)}}}',
+    "set": _set,
+    "frozenset": _set,
+    "dict": Encoder.mapping,
+    "mappingproxy": Encoder.mapping,
+    "range": _view,
+    "dict_keys": _view,
+    "dict_values": _view,
+    "dict_items": _view,
+    "array.array": _listed,
+    "numpy.ndarray": _listed,
+    "numpy.generic": _listed,
+    "collections.deque": Encoder.sequence,
+    "collections.UserList": Encoder.sequence,
+    "collections.abc.Mapping": Encoder.mapping,
+    "decimal.Decimal": _text("$decimal", str),
+    "fractions.Fraction": _text("$fraction", _fraction),
+    "datetime.datetime": _text("$datetime", datetime.datetime.isoformat),
+    "datetime.date": _text("$date", datetime.date.isoformat),
+    "datetime.time": _text("$time", datetime.time.isoformat),
+    "datetime.timedelta": _text("$timedelta", lambda value: str(value // _MICROSECOND)),
+    "uuid.UUID": _text("$uuid", str),
+    "pathlib.PurePath": _PATH,
+    "pathlib._local.PurePath": _PATH,
+}
+_writers: dict[type, Writer] = {Drained: Encoder.drained}
+
+
+def is_iterator(cls: type) -> bool:
+    """A file is one too, but reading it is not a way to look at it."""
+    return issubclass(cls, abc.Iterator) and not issubclass(cls, io.IOBase)
+
+
+def _is_own_copy(cls: type) -> bool:
+    """Whether it is the project's class of a standard name, such as its own `fractions.Fraction`."""
+    code = getattr(vars(cls).get("__repr__"), "__code__", None)
+    path: str = getattr(code, "co_filename", "")
+    return path.startswith(imports.root)
+
+
+def writer_of(cls: type) -> Writer:
+    bases = (base for base in cls.__mro__ if class_name(base) in STANDARD)
+    base = next((base for base in bases if not _is_own_copy(base)), None)
+    plain = base and STANDARD[class_name(base)]
+    is_own = imports.is_project(cls.__module__) and cls is not base
+    writer: Writer
+    if issubclass(cls, enum.Enum):
+        writer = Encoder.member
+    elif plain and not is_own and not hasattr(cls, "_fields"):
+        writer = plain
+    elif is_iterator(cls) and not is_own:
+        writer = lambda encoder, value: encoder.iterator(value)  # noqa: E731
+    else:
+        writer = lambda encoder, value: encoder.instance(value, plain)  # noqa: E731
+    _writers[cls] = writer
+    return writer

@@ -1,0 +1,164 @@
+"""One function of the API: how to call it with named arguments, and the config's expressions on it."""
+
+from __future__ import annotations
+
+import builtins
+import math
+import operator
+import re
+import sys
+from importlib import import_module
+
+from .decode import Decoder, Unbuildable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType
+    from typing import Any
+
+_BINARY = "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split()
+_THROUGH_OPERATOR = [*"eq ne lt le gt ge".split(), *_BINARY, *(f"i{name}" for name in _BINARY)]
+
+
+def _reflected(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda instance, other: operation(other, instance)
+
+
+# As Python's syntax calls them, which turns NotImplemented into the other side's answer or an error.
+OPERATORS: dict[str, Callable[..., Any]] = {
+    **{f"__{name}__": getattr(operator, f"__{name}__") for name in _THROUGH_OPERATOR},
+    **{f"__r{name}__": _reflected(getattr(operator, f"__{name}__")) for name in _BINARY},
+    "__str__": str,
+    "__len__": len,
+    "__bool__": bool,
+    "__iter__": iter,
+    "__contains__": operator.contains,
+}
+LIST_ITERATOR: type = type(iter([]))
+
+
+class BadExpression(Exception):
+    """A `requires`, `observe` or `when` that does not parse."""
+
+
+def compile_plainly(source: str) -> CodeType:
+    return compile(source, "<config>", "eval", dont_inherit=True)
+
+
+def lookup(signature: dict[str, Any], name: str) -> Any:
+    """The thing of a dotted name that lies in the signature's module."""
+    module = signature["module"]
+    found = sys.modules.get(module) or import_module(module)
+    for part in name[len(module) + 1 :].split("."):
+        found = getattr(found, part)
+    return found
+
+
+class Function:
+    def __init__(self, signature: dict[str, Any], decoder: Decoder) -> None:
+        self.signature = signature
+        self.decoder = decoder
+        self.name: str = signature["name"]
+        self.short = self.name.rpartition(".")[2]
+        self.kind: str = signature["kind"]
+        self.needs_instance = self.kind in ("method", "attribute")
+        self.params: list[dict[str, Any]] = signature["params"]
+        self.fixed: dict[str, Any] = signature.get("fixed", {})
+        self.missing: str | None = None
+        self.owner: Any = None
+        self.target: Any = None
+        try:
+            self.find()
+        except (AttributeError, ImportError):
+            self.missing = "is not there once its module is imported"
+        # The ways to name the arguments under which they can simply be passed in order.
+        names = [p["name"] for p in self.params if p["kind"].startswith("positional")]
+        is_direct = self.kind == "function" and not self.fixed
+        self.direct = {tuple(names[:count]) for count in range(len(names) + 1) if is_direct}
+        self.requires: Any = None
+        self.observe: Any = None
+        self.when: list[tuple[str, Any]] = []
+        # Calls since it last returned None; see `Runner.watch_globals`.
+        self.streak = 0
+
+    def find(self) -> None:
+        if "class" in self.signature:
+            self.owner = lookup(self.signature, self.signature["class"])
+        if self.kind == "constructor":
+            self.target = self.owner
+        elif not self.needs_instance:
+            self.target = lookup(self.signature, self.name)
+
+    def invoke(self, instance: Any, args: dict[str, Any]) -> Any:
+        if self.kind == "constant":
+            return self.target
+        if self.kind == "attribute":
+            return getattr(instance, self.short)
+        positional, keywords = self.lay_out(args)
+        if self.kind != "method":
+            return self.target(*positional, **keywords)
+        if self.short in OPERATORS and not keywords and len(positional) <= 1:
+            return OPERATORS[self.short](instance, *positional)
+        return getattr(instance, self.short)(*positional, **keywords)
+
+    def lay_out(self, args: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """By position as far as that goes, since a decorator or C code may know no names."""
+        keywords = {**args, **self.decoder.fields(self.fixed)} if self.fixed else dict(args)
+        positional: list[Any] = []
+        omitted: list[dict[str, Any]] = []
+        for param in self.params:
+            name, kind = param["name"], param["kind"]
+            if name not in args:
+                omitted += [param] if kind.startswith("positional") else []
+            elif kind == "keywords":
+                keywords.update(keywords.pop(name))
+            elif kind == "rest" and not args[name]:
+                del keywords[name]
+            elif kind in ("rest", "positional_only"):
+                earlier = self.params[len(positional) : self.params.index(param)]
+                positional += [self._take(keywords, other) for other in earlier]
+                positional += keywords.pop(name) if kind == "rest" else [keywords.pop(name)]
+            elif kind == "positional" and not omitted and not self.fixed:
+                positional.append(keywords.pop(name))
+        return positional, keywords
+
+    def _take(self, keywords: dict[str, Any], param: dict[str, Any]) -> Any:
+        return keywords.pop(param["name"]) if param["name"] in keywords else self.default(param)
+
+    def default(self, param: dict[str, Any]) -> Any:
+        if param["kind"] in ("rest", "keywords"):
+            return () if param["kind"] == "rest" else {}
+        try:
+            return self.decoder.build(param.get("default"))
+        except Unbuildable:
+            import inspect
+
+            target = self.target or getattr(self.owner, self.short)
+            return inspect.signature(target).parameters[param["name"]].default
+
+    def set_expressions(self, given: dict[str, Any], compiler: Callable[[str], CodeType]) -> None:
+        def parse(key: str, source: str | None) -> CodeType | None:
+            try:
+                return None if source is None else compiler(f"({source}\n)")
+            except (SyntaxError, ValueError) as error:
+                why = getattr(error, "msg", error)
+                message = f"`{key}` of {self.name} is not a Python expression ({why}): {source}"
+                raise BadExpression(message) from None
+
+        self.requires = parse("requires", given["requires"])
+        self.observe = parse("observe", given["observe"])
+        self.when = [(source, parse("when", source)) for source in given["when"]]
+        module = vars(sys.modules[self.signature["module"]])
+        self.names = {name: value for name, value in module.items() if name not in vars(builtins)}
+        self.names.update(math=math, re=re)
+
+    def scope(self, instance: Any, args: dict[str, Any]) -> dict[str, Any]:
+        """The names that an expression sees."""
+        scope = {**self.names, "self": instance, **self.decoder.fields(self.fixed)}
+        for param in self.params:
+            value = args[param["name"]] if param["name"] in args else self.default(param)
+            if type(value) is LIST_ITERATOR:  # An expression must not use it up.
+                value = list(value.__reduce__()[1][0])
+            scope[param["name"]] = value
+        return scope

@@ -1,0 +1,238 @@
+"""The supervisor's processes: starting, watching and ending them.
+
+Each world has a template, an interpreter with that world's hash seed and nothing of the legacy. A
+fork of it imports a module, and a fork of that makes the calls.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+
+from . import region, scratch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+TICK = 0.02
+IMPORT_LIMIT = 60.0
+# An imported module of the further worlds is kept only if it takes less memory than this.
+LIGHT_BYTES = 48 << 20
+START = "import sys; sys.path[0] = {!r}; from pyrity_worker.process import main; main()"
+
+
+class Ended(Exception):
+    """A task that did not get done: how it ended, and the detail."""
+
+
+class Pool:
+    def __init__(self, setup: str) -> None:
+        self.setup = setup
+        self.shared = scratch.anonymous_file()
+        os.ftruncate(self.shared, region.SIZE)
+        self.region = region.Region(self.shared)
+        self.stdout = scratch.anonymous_file()
+        self.scratch = scratch.Scratch(json.loads(setup)["root"])
+        self.alive: set[int] = set()
+        self.statuses: dict[int, int] = {}
+        self.templates: dict[int, int] = {}
+        self.loaded: dict[tuple[int, bool], tuple[str, int]] = {}
+        self.runners: dict[bool, tuple[object, int]] = {}
+        self.ticket = 0
+        signal.pthread_sigmask(signal.SIG_BLOCK, {region.WAKE, signal.SIGCHLD})
+
+    def perform(self, address: dict[str, Any], task: bytes) -> None:
+        self._reap()
+        runner = self._runner(address)
+        try:
+            self._ask(runner, task, address["limit"])
+        finally:
+            if self.region.head[region.RETIRED]:
+                self._end(runner)
+            place = (address["world"], address["instrumented"])
+            if address["world"] > 1 and _resident(self.loaded[place][1]) > LIGHT_BYTES:
+                self._end(self.loaded[place][1])
+
+    def _runner(self, address: dict[str, Any]) -> int:
+        wanted = (address["world"], address["instrumented"], address["module"])
+        found, runner = self.runners.get(address["probing"], (None, 0))
+        if address["fresh"] or found != wanted or runner not in self.alive:
+            self._end(runner)
+            self.scratch.clear()
+            runner = self._fork(self._loaded(*wanted))
+            self.runners[address["probing"]] = (wanted, runner)
+        return runner
+
+    def _loaded(self, world: int, instrumented: bool, module: str) -> int:
+        found, process = self.loaded.get((world, instrumented), (None, 0))
+        if found == module and process in self.alive:
+            return process
+        self._end(process)
+        if self.templates.get(world) not in self.alive:
+            self.templates[world] = self._start(world)
+        process = self._fork(self.templates[world])
+        task = {"op": "load", "module": module, "instrumented": instrumented}
+        try:
+            self._ask(process, json.dumps(task).encode(), IMPORT_LIMIT)
+        except Ended as ended:
+            self._end(process)
+            end, detail = ended.args
+            if end == "died":
+                raise Ended("import", f"it ends its process: {detail}") from None
+            raise Ended("import" if end == "timeout" else end, detail) from None
+        self.scratch.keep()
+        self.loaded[world, instrumented] = (module, process)
+        return process
+
+    def _start(self, world: int) -> int:
+        process = os.fork()
+        if process == 0:
+            try:
+                os.setpgid(0, 0)
+                os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+                os.dup2(self.stdout, 1)
+                os.set_inheritable(self.shared, True)
+                signal.pthread_sigmask(signal.SIG_SETMASK, {region.WAKE})
+                start = START.format(sys.path[0])
+                words = ["-S", "-B", "-u", "-c", start, self.setup, str(world), str(self.shared)]
+                environment = {**os.environ, "PYTHONHASHSEED": str(world + 1)}
+                os.execve(sys.executable, [sys.executable, *words], environment)
+            finally:
+                os._exit(127)
+        self.alive.add(process)
+        return process
+
+    def _fork(self, parent: int) -> int:
+        try:
+            self._ask(parent, b'{"op": "fork"}', IMPORT_LIMIT)
+        except Ended as ended:
+            raise Ended("died", ended.args[1]) from None
+        child = self.region.head[region.CHILD]
+        if child <= region.SUPERVISOR or child in self.alive:
+            raise Ended("died", "it cannot fork")
+        self.alive.add(child)
+        self.statuses.pop(child, None)
+        return child
+
+    def _ask(self, process: int, task: bytes, limit: float) -> None:
+        head = self.region.head
+        self.region.clear()
+        self.region.set_task(task)
+        os.ftruncate(self.stdout, 0)
+        os.lseek(self.stdout, 0, os.SEEK_SET)
+        self.ticket += 1
+        head[region.ADDRESSEE], head[region.TICKET] = process, self.ticket
+        with suppress(ProcessLookupError):
+            os.kill(process, region.WAKE)
+        try:
+            self._watch(process, limit)
+        except Ended:
+            self._end(process)
+            raise
+        for end in ("fault", "expression", "import"):
+            for detail in self.region.notes(end):
+                raise Ended(end, detail)
+
+    def _watch(self, process: int, limit: float) -> None:
+        """Waits for the task, charging it the time that it computes or sleeps, not that it queues."""
+        head = self.region.head
+        progress, spent, importing = region.BODY, 0.0, 0.0
+        cpu, now = _cpu_time(process), time.monotonic()
+        while True:
+            signal.sigtimedwait({region.WAKE, signal.SIGCHLD}, TICK)
+            if head[region.FINISHED] == self.ticket:
+                return
+            self._reap()
+            if process not in self.alive:
+                raise Ended("died", _describe(self.statuses.get(process, 0)))
+            if os.fstat(self.stdout).st_size > 2 * region.MAX_STDOUT:
+                raise Ended("died", "it was stopped for printing more than 1 MiB")
+            if time.monotonic() - now < TICK:
+                continue
+            last_cpu, last, cpu, now = cpu, now, _cpu_time(process), time.monotonic()
+            charge = cpu - last_cpu if _is_runnable(process) else min(now - last, 2 * TICK)
+            if head[region.BODY_END] != progress:
+                progress, spent, importing = head[region.BODY_END], 0.0, 0.0
+            elif head[region.IMPORTING]:
+                importing += charge
+            else:
+                spent += charge
+            if spent > limit or importing > IMPORT_LIMIT:
+                raise Ended("timeout", "it does not finish within the time limit")
+
+    def _reap(self) -> None:
+        with suppress(ChildProcessError):
+            while (found := os.waitpid(-1, os.WNOHANG))[0]:
+                if found[0] in self.alive:
+                    self.alive.remove(found[0])
+                    self.statuses[found[0]] = found[1]
+
+    def _end(self, process: int) -> None:
+        """Ends a process and all that it started."""
+        if process in self.alive or self.statuses.pop(process, None) is not None:
+            with suppress(OSError):
+                os.killpg(process, signal.SIGKILL)
+        if process in self.alive:
+            with suppress(OSError):
+                os.kill(process, signal.SIGKILL)
+            self.alive.remove(process)
+        if process:
+            with suppress(ChildProcessError):
+                while True:
+                    os.waitpid(-process, 0)
+            self._end_strays()
+
+    def _end_strays(self) -> None:
+        """A process that left its group cannot be told from a fork loop, so then everything goes."""
+        self._reap()
+        others = {int(name) for name in os.listdir("/proc") if name.isdigit()} - self.alive
+        if all(_group(other) in self.alive for other in others - {region.SUPERVISOR}):
+            return
+        with suppress(OSError):
+            os.kill(-1, signal.SIGKILL)
+            while True:
+                os.waitpid(-1, 0)
+        self.alive.clear()
+
+
+def _group(process: int) -> int:
+    try:
+        return os.getpgid(process)
+    except OSError:
+        return 0
+
+
+def _cpu_time(process: int) -> float:
+    try:
+        # The id of a process's CPU clock, as clock_getcpuclockid(3) makes it.
+        return time.clock_gettime((~process << 3) | 2)
+    except OSError:
+        return 0.0
+
+
+def _proc(process: int, name: str) -> bytes:
+    try:
+        with open(f"/proc/{process}/{name}", "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _is_runnable(process: int) -> bool:
+    """Waiting for the disk is the machine's slowness, like waiting for a core."""
+    return _proc(process, "stat").rpartition(b") ")[2][:1] in (b"R", b"D")
+
+
+def _resident(process: int) -> int:
+    pages = _proc(process, "statm").split()[1:2]
+    return sum(map(int, pages)) * os.sysconf("SC_PAGE_SIZE")
+
+
+def _describe(status: int) -> str:
+    code = os.waitstatus_to_exitcode(status)
+    return f"exit status {code}" if code >= 0 else f"signal {-code}"

@@ -1,0 +1,198 @@
+"""Runs the instrumented code: to screen generated inputs, to guide the hunt, and for coverage."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import resource
+from binascii import crc32
+from collections import Counter
+
+from . import imports, instrument, trace
+from .arguments import Arguments, Unstorable
+from .encode import TooLarge, class_name
+from .run import Runner, Stop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .function import Function
+    from .region import Region
+
+DROPPED = "!"
+MAX_GENERATED_OUTCOME = 20_000
+MEMORY_ALLOWANCE = 96 << 20
+# An input that people wrote may take this many times the steps of a generated one.
+COVERAGE_FACTOR = 20
+MAX_OPERAND = 400
+MAX_OPERANDS = 128
+MAX_REMEMBERED_TRACE = 1024
+MAX_REMEMBERED_TRACES = 20_000
+
+# CPython's ways of saying that something would not fit in memory.
+SIZE_ERROR = re.compile(
+    "index-sized integer|too large to convert to C|too many digits|is too long|should not exceed"
+    "|must not exceed|Too many decimal digits|(width|precision|prec) too (big|large)"
+    "|limit \\(\\d+( digits)?\\) for integer string"
+)
+
+# These outlast a batch.
+_features: set[int] = set()
+_traces: set[bytes] = set()
+
+
+class Screen(Runner):
+    """Drops what runs past the budget."""
+
+    budget = MAX_GENERATED_OUTCOME
+    watches_globals = False
+    factor = 1
+
+    compile = staticmethod(functools.lru_cache(None)(instrument.expression))
+
+    def __init__(self, task: dict[str, Any], region: Region) -> None:
+        super().__init__(task, region)
+        trace.set_budget(task["steps"] * self.factor)
+        self.full = len(trace.buffer)
+
+    def play_all(self, lines: list[str]) -> None:
+        imports.listeners.append(self.on_import)
+        self.on_import(False)
+        try:
+            super().play_all(lines)
+        finally:
+            self.on_import(True)
+            imports.listeners.clear()
+
+    def on_import(self, importing: bool) -> None:
+        trace.count(not importing)
+        _limit_memory(None if importing or self.factor > 1 else MEMORY_ALLOWANCE)
+
+    def play(self, line: str) -> str:
+        trace.buffer.seek(0)
+        record = super().play(line)
+        length = trace.buffer.tell()
+        if length == self.full or record == "!\t\x1e":
+            return self.dropped()
+        return self.annotate(record, length)
+
+    def dropped(self) -> str:
+        return "!\t\x1e"
+
+    def annotate(self, record: str, length: int) -> str:
+        return record
+
+    def check_limits(self, error: BaseException) -> None:
+        is_size = type(error) in (OverflowError, ValueError) and SIZE_ERROR.search(str(error)[:200])
+        if is_size or trace.buffer.tell() == self.full:
+            raise Stop(DROPPED)
+        super().check_limits(error)
+
+    def past_limit(self, why: str) -> Stop:
+        self.extras = ""
+        return Stop(DROPPED)
+
+
+def _limit_memory(allowance: int | None) -> None:
+    """With little room, a monstrous allocation fails at once instead of being filled."""
+    soft = hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    if allowance:
+        with open("/proc/self/statm", "rb") as file:
+            soft = int(file.read().split()[5]) * os.sysconf("SC_PAGE_SIZE") + allowance
+    is_within = hard == resource.RLIM_INFINITY or soft <= hard
+    resource.setrlimit(resource.RLIMIT_DATA, (soft if is_within else hard, hard))
+
+
+def _bucket(hits: int) -> int:
+    return hits if hits < 4 else min(hits.bit_length() + 1, 10)
+
+
+class Probe(Screen):
+    """Adds the steps, and the features that this process has not reported yet."""
+
+    def __init__(self, task: dict[str, Any], region: Region) -> None:
+        super().__init__(task, region)
+        trace.want_operands(task["mode"] == "operands")
+        self.arguments = Arguments(MAX_OPERAND)
+
+    def failure(self, function: Function, error: BaseException) -> str:
+        end = super().failure(function, error)
+        trace.step(_error_mark(function.name, type(error)))
+        return end
+
+    def dropped(self) -> str:
+        if trace.operands:
+            trace.operands.clear()
+        return super().dropped()
+
+    def annotate(self, record: str, length: int) -> str:
+        marks = trace.buffer[:length]
+        new = [] if marks in _traces else _new_features(marks)
+        operands = self.take_operands() if trace.operands else ""
+        return f"{record[:-1]}#[{length >> 2},{new},[{operands}]]\t\x1e"
+
+    def take_operands(self) -> str:
+        """Each site has its turn, so that one in a loop does not crowd out the others."""
+        assert trace.operands is not None
+        sites = list(trace.operands.values())
+        trace.operands.clear()
+        pairs: dict[str, None] = {}
+        encode = self.arguments.encode
+        for turn in range(trace.MAX_PER_SITE):
+            sites = [seen for seen in sites if len(seen) > turn and len(pairs) < MAX_OPERANDS]
+            for left, right in (seen[turn] for seen in sites):
+                try:
+                    pairs[f"[{encode(left)},{encode(right)}]"] = None
+                except (Unstorable, TooLarge, ValueError):  # The last: out of steps.
+                    continue
+        return ",".join(pairs)
+
+
+@functools.lru_cache(None)
+def _error_mark(function: str, cls: type) -> bytes:
+    name = f"{function} {class_name(cls)}".encode(errors="replace")
+    return (crc32(name) & instrument.MARK_MASK).to_bytes(4, "little")
+
+
+def _new_features(marks: bytes) -> list[int]:
+    if len(marks) <= MAX_REMEMBERED_TRACE and len(_traces) < MAX_REMEMBERED_TRACES:
+        _traces.add(marks)
+    hits = Counter(memoryview(marks).cast("I"))
+    new = {(mark << 4 | _bucket(count)) & 0xFFFFFFFF for mark, count in hits.items()} - _features
+    _features.update(new)
+    return sorted(new)
+
+
+class Coverage(Screen):
+    """Adds the marks that each call passed, without those of its arguments' constructors."""
+
+    budget = Runner.budget
+    factor = COVERAGE_FACTOR
+
+    def play(self, line: str) -> str:
+        self.passed: list[list[int]] = []
+        return super().play(line)
+
+    def invoke(self, function: Function, args: dict[str, Any]) -> Any:
+        start = trace.buffer.tell()
+        try:
+            return super().invoke(function, args)
+        finally:
+            marks = trace.buffer[start : trace.buffer.tell()]
+            self.passed.append(sorted(set(memoryview(marks).cast("I"))))
+
+    def dropped(self) -> str:
+        return f"#{self.passed}\t\x1e"
+
+    def annotate(self, record: str, length: int) -> str:
+        return self.dropped()
+
+
+RUNNERS: dict[str, type[Runner]] = {
+    "screen": Screen,
+    "probe": Probe,
+    "operands": Probe,
+    "coverage": Coverage,
+}

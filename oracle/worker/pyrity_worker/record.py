@@ -1,0 +1,77 @@
+"""Runs the programs of a recording, and gathers what the recorders in them wrote."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Any
+
+from . import imports
+from .recorder import EVENTS, FOLDER, TASK
+
+MAX_BYTES = 32 << 20
+WORKER = os.path.dirname(os.path.dirname(__file__))
+SUITE = f"import sys; sys.path[0] = {WORKER!r}; from pyrity_worker.suite import main; main()"
+
+
+def record(task: dict[str, Any]) -> list[Any]:
+    os.makedirs(f"{FOLDER}/bin")
+    with open(TASK, "w", encoding="utf-8") as file:
+        json.dump({**task, "setup": imports.setup}, file)
+    if task["command"]:
+        ends = [_run_command(task["command"], task["paths"][0], task["limit"])]
+    else:
+        parts = ["tests", "doctests"] if task["paths"] else ["doctests"]
+        ends = [_run_suite(part, task["limit"]) for part in parts]
+    events: list[Any] = [{"note": end} for end in ends if end]
+    with suppress(FileNotFoundError), open(EVENTS, "rb") as lines:
+        for line in lines.readlines(MAX_BYTES):
+            with suppress(ValueError):
+                events.append(json.loads(line))
+    return events
+
+
+def _run_suite(part: str, limit: float) -> str | None:
+    words = [os.readlink("/proc/self/exe"), "-S", "-B", "-c", SUITE, part]
+    return _run(f"the run of the {part}", words, imports.setup["base"], {}, limit)
+
+
+def _run_command(line: str, folder: str, limit: float) -> str | None:
+    own = os.path.dirname(sys.executable)
+    for name in ("python", "python3"):
+        os.symlink(sys.executable, f"{FOLDER}/bin/{name}")
+    # A link from elsewhere would not find its virtual environment.
+    first = [own, f"{FOLDER}/bin"] if imports.setup["venv"] else [f"{FOLDER}/bin", own]
+    variables = {"PATH": ":".join([*first, os.environ["PATH"]]), "PYTHONPATH": f"{WORKER}/startup"}
+    return _run("the command", ["/bin/sh", "-c", line], folder, variables, limit)
+
+
+def _run(what: str, words: list[str], cwd: str, more: dict[str, str], limit: float) -> str | None:
+    """What the user should know of its end."""
+    with open(f"{FOLDER}/stderr", "w+b") as stderr:
+        child = subprocess.Popen(
+            words,
+            cwd=cwd,
+            env={**os.environ, **more},
+            stdout=subprocess.DEVNULL,
+            stderr=stderr,
+            start_new_session=True,
+        )
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(limit)
+        status = child.poll()
+        with suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+        child.wait()
+        stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 300))
+        said = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+    if status is None:
+        return f"{what} was stopped after {limit} s; its calls until then are recorded"
+    if status:
+        how = f"exit status {status}" if status > 0 else f"signal {-status}"
+        return f"{what} ended with {how}" + (f": {said}" if said else "")
+    return None

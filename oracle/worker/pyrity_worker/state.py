@@ -1,0 +1,137 @@
+"""Tells whether a call changed an instance or the project's globals, without running their code."""
+
+from __future__ import annotations
+
+import enum
+import io
+import sys
+from collections import deque
+from types import FunctionType, MemberDescriptorType, ModuleType
+
+from . import imports
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+ATOMS = frozenset({type(None), bool, int, str, bytes})
+CONTAINERS = (dict, list, set, deque, bytearray)
+MAX_DEPTH = 60
+GLOBALS_DEPTH = 4
+
+
+def attributes(instance: object) -> dict[str, Any]:
+    """What an instance holds, private or not."""
+    found = dict(getattr(instance, "__dict__", ()))
+    for cls in type(instance).__mro__[:-1]:
+        if "__slots__" in vars(cls):
+            for name, slot in vars(cls).items():
+                if isinstance(slot, MemberDescriptorType) and hasattr(instance, name):
+                    found[name] = slot.__get__(instance)
+    return found
+
+
+def fingerprint(value: Any, met: dict[int, int], depth: int = 0) -> object:
+    """Equal to a later one only if nothing in the value has changed."""
+    cls = type(value)
+    if cls in ATOMS:
+        return value
+    if cls is float:
+        return repr(value)
+    if id(value) in met:
+        return [met[id(value)]]
+    if depth > MAX_DEPTH:
+        return object()
+    met[id(value)] = len(met)
+    depth += 1
+    parts: list[Any] = []
+    if isinstance(value, dict):
+        parts = [*dict.keys(value), *dict.values(value)]
+    elif isinstance(value, (list, tuple, set, frozenset, deque, bytearray)):
+        parts = list(value)
+    elif isinstance(value, (type, ModuleType, FunctionType, enum.Enum)):
+        return id(value)
+    elif isinstance(value, (io.StringIO, io.BytesIO)) and not value.closed:
+        parts = [value.getvalue(), value.tell()]
+    elif not imports.is_project(cls.__module__) and not hasattr(value, "__dict__"):
+        # Of what C code keeps to itself, only a value that can be hashed is taken to be constant.
+        return id(value) if cls.__hash__ and not hasattr(cls, "__next__") else object()
+    if cls.__module__ == "random":
+        parts = [hash(value.getstate())]
+    elif cls.__module__ not in ("builtins", "logging"):
+        held = attributes(value)
+        parts += (*held, *held.values())
+    return [part if type(part) in ATOMS else fingerprint(part, met, depth) for part in parts]
+
+
+class Globals:
+    """The project's module and class namespaces and the containers in them, each with a copy.
+
+    Comparing the two lists is one operation in C, in which identical members cost next to nothing.
+    """
+
+    def __init__(self) -> None:
+        self.live: list[Any] = []
+        self.copies: list[Any] = []
+        self._copy()
+
+    def _copy(self) -> None:
+        found: dict[int, Any] = {}
+        for name, module in list(sys.modules.items()):
+            if imports.is_project(name):
+                _collect(vars(module), found, GLOBALS_DEPTH)
+        self.live = list(found.values())
+        self.copies = [_shallow_copy(container) for container in self.live]
+
+    def changed(self) -> bool:
+        """Since the last time that this was asked."""
+        if _same(self.live, self.copies):
+            return False
+        changed = any(map(_differs, self.live, self.copies))
+        self._copy()
+        return changed
+
+
+def _shallow_copy(container: Any) -> Any:
+    return next((cls for cls in CONTAINERS if isinstance(container, cls)), dict)(container)
+
+
+def _collect(container: Any, found: dict[int, Any], depth: int) -> None:
+    if id(container) in found or not depth:
+        return
+    found[id(container)] = container
+    is_mapping = hasattr(container, "keys")
+    members = (v for k, v in container.items() if not _is_dunder(k)) if is_mapping else container
+    for member in list(members):
+        cls = type(member)
+        if cls in ATOMS or issubclass(cls, (enum.Enum, enum.EnumMeta)):
+            continue
+        if issubclass(cls, CONTAINERS):
+            _collect(member, found, depth - 1)
+        elif imports.is_project((member if issubclass(cls, type) else cls).__module__):
+            _collect(getattr(member, "__dict__", {}), found, depth - 1)
+
+
+def _is_dunder(key: object) -> bool:
+    return isinstance(key, str) and key.startswith("__") and key.endswith("__")
+
+
+def _same(one: Any, other: Any) -> bool:
+    try:
+        return bool(one == other)
+    except Exception:
+        return False
+
+
+def _differs(live: Any, copy: Any) -> bool:
+    """Imports and warnings leave their traces in namespaces, which are no change."""
+    if _same(live, copy):
+        return False
+    if not isinstance(copy, dict):
+        return True
+
+    def own(mapping: Any) -> dict[Any, Any]:
+        pairs = mapping.items()
+        return {k: v for k, v in pairs if not _is_dunder(k) and not isinstance(v, ModuleType)}
+
+    return not _same(own(live), own(copy))

@@ -1,0 +1,81 @@
+"""Process 1 of the sandbox. It alone speaks with pyrity, and it never runs the legacy."""
+
+from __future__ import annotations
+
+import json
+import marshal
+import os
+import sys
+from importlib import util
+
+from . import region
+from .pool import Ended, Pool
+
+PR_SET_DUMPABLE = 4
+
+
+def main() -> None:
+    if os.getpid() != region.SUPERVISOR:
+        sys.exit("the worker must be the first process of a sandbox, since it ends all others")
+    _keep_descriptors_private()
+    pool = Pool(sys.argv[1])
+    name = {"cpython": "CPython"}.get(sys.implementation.name, sys.implementation.name)
+    _send({"interpreter": f"{name} {sys.version.split()[0]}", "bytecode": _missing_bytecode()})
+    while line := sys.stdin.buffer.readline():
+        address, size = json.loads(line)
+        task = sys.stdin.buffer.read(size)
+        end, detail = "done", ""
+        try:
+            pool.perform(address, task)
+        except Ended as ended:
+            end, detail = ended.args
+        head = {
+            "end": end,
+            "detail": detail,
+            "opened": pool.region.notes("opened"),
+            "suspect": bool(pool.region.head[region.SUSPECT]),
+        }
+        _send(head, pool.region.body().replace(b"\n", b" ") + b"\n")
+
+
+def _send(head: object, body: bytes = b"") -> None:
+    sys.stdout.buffer.write(json.dumps(head).encode() + b"\n" + body)
+    sys.stdout.buffer.flush()
+
+
+def _keep_descriptors_private() -> None:
+    """Without this, a child could open /proc/1/fd/1 and write replies of its own."""
+    try:
+        import _ctypes
+    except ImportError:
+        return
+
+    # The `ctypes` package takes longer to import than all else here.
+    class Function(_ctypes.CFuncPtr):
+        _flags_ = _ctypes.FUNCFLAG_CDECL
+
+    Function(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))(PR_SET_DUMPABLE, 0, 0, 0, 0)  # type: ignore[attr-defined,arg-type,unused-ignore]
+
+
+def _missing_bytecode() -> dict[str, str]:
+    """The worker's folder is read-only here, so pyrity stores what is compiled for it."""
+    compiled = {}
+    for entry in os.scandir(os.path.dirname(__file__)):
+        if entry.name.endswith(".py"):
+            with open(entry.path, "rb") as file:
+                source = file.read()
+            cache = util.cache_from_source(entry.path)
+            # The format is PEP 552's, with a hash that the importer checks.
+            header = util.MAGIC_NUMBER + b"\3\0\0\0" + util.source_hash(source)
+            if not _is_sound(cache, header):
+                code = marshal.dumps(compile(source, entry.path, "exec", dont_inherit=True))
+                compiled[os.path.basename(cache)] = (header + code).hex()
+    return compiled
+
+
+def _is_sound(cache: str, header: bytes) -> bool:
+    try:
+        with open(cache, "rb") as file:
+            return file.read(len(header)) == header
+    except OSError:
+        return False

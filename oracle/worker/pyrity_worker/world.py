@@ -1,0 +1,155 @@
+"""The clock and the randomness of a world. A result that differs between worlds is quarantined."""
+
+from __future__ import annotations
+
+import datetime
+import gc
+import os
+import random
+import sys
+import time
+
+from .region import SUSPECT, Region
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+# The first two are a Tuesday morning in March and a Saturday night in October. The rest scatter
+# over seventy years.
+MOMENTS = (1_614_676_830.25, 2_140_036_965.75)
+FIRST_SCATTERED = 789_000_000
+SCATTER = 139_234_567.125
+
+real_monotonic = time.monotonic
+real_sleep = time.sleep
+
+
+class World:
+    """Its methods replace C functions, which likewise stay unbound as a class's attribute."""
+
+    def __init__(self) -> None:
+        self.index = 0
+        self.moment = self.skipped = 0.0
+        self.entropy = random.Random(0)
+        self.random_state: object = None
+        self.region: Region | None = None
+
+    def suspect(self) -> None:
+        if self.region:
+            self.region.head[SUSPECT] = 1
+
+    def time(self) -> float:
+        # Each reading moves it on, so a loop that waits for it ends.
+        self.suspect()
+        self.moment += (self.index + 1) / 1024
+        return self.moment
+
+    def time_ns(self) -> int:
+        return int(self.time() * 1e9)
+
+    def monotonic(self) -> float:
+        self.suspect()
+        return real_monotonic() + self.skipped
+
+    def skip(self, seconds: float) -> None:
+        self.moment += seconds
+        self.skipped += seconds
+
+    def sleep(self, seconds: float) -> None:
+        threading = sys.modules.get("threading")
+        if not 0 <= seconds < 2**33 or (threading and threading.active_count() > 1):
+            real_sleep(seconds)
+        else:
+            self.skip(seconds)
+
+    def urandom(self, size: int) -> bytes:
+        self.suspect()
+        return self.entropy.randbytes(size)
+
+
+class AtNow:
+    """A function of `time` whose omitted argument means the present."""
+
+    def __init__(self, function: Callable[..., Any], place: int, now: Callable[[], Any]) -> None:
+        self.function, self.place, self.now = function, place, now
+
+    def __call__(self, *args: Any) -> Any:
+        if args[self.place :] in ((), (None,)):
+            args = (*args[: self.place], self.now())
+        return self.function(*args)
+
+
+current = World()
+
+
+def enter(index: int, region: Region | None) -> None:
+    """Makes this interpreter one of the given world, for good."""
+    current.index, current.region = index, region
+    for name in ("time", "time_ns", "monotonic", "sleep"):
+        setattr(time, name, getattr(current, name))
+    for name in ("gmtime", "localtime", "ctime"):
+        setattr(time, name, AtNow(getattr(time, name), 0, current.time))
+    time.asctime = AtNow(time.asctime, 0, time.localtime)
+    time.strftime = AtNow(time.strftime, 1, time.localtime)
+    os.urandom = random._urandom = current.urandom  # type: ignore[attr-defined,assignment]
+    _freeze_datetime()
+    # The order of a set of objects follows from their addresses.
+    globals()["_ballast"] = [bytes(size) for size in range(0, 480, 8) for _ in range(index)]
+    reset()
+
+
+def _freeze_datetime() -> None:
+    """Changes the C classes in place: a subclass would break `isinstance` and C extensions."""
+
+    def now(cls: Any, tz: Any = None) -> Any:
+        return cls.fromtimestamp(current.time(), tz)
+
+    def utcnow(cls: Any) -> Any:
+        return now(cls, datetime.timezone.utc).replace(tzinfo=None)
+
+    def today(cls: Any) -> Any:
+        return cls.fromtimestamp(current.time())
+
+    attributes = gc.get_referents(datetime.datetime.__dict__)[0]
+    attributes.update(now=classmethod(now), utcnow=classmethod(utcnow))
+    gc.get_referents(datetime.date.__dict__)[0].update(today=classmethod(today))
+    sys._clear_type_cache()
+
+
+def reset() -> None:
+    """Puts the clock and the seeds back. A fork would otherwise seed `random` from the system."""
+    index = current.index
+    current.moment = MOMENTS[index] if index < 2 else FIRST_SCATTERED + (index - 2) * SCATTER
+    current.entropy.seed(1000 + index)
+    random.seed(index)
+    current.random_state = random.getstate()
+
+
+def note_randomness() -> None:
+    if random.getstate() != current.random_state:
+        current.suspect()
+
+
+def run_async(awaitable: Any) -> Any:
+    """Runs it on an event loop that skips the time in which it would only wait."""
+    import asyncio
+    import selectors
+
+    class Selector(selectors.SelectSelector):
+        def select(self, timeout: float | None = None) -> Any:
+            if timeout and sys.modules["threading"].active_count() == 1:
+                current.skip(timeout)
+                timeout = 0
+            return super().select(timeout)
+
+    class Loop(asyncio.SelectorEventLoop):
+        def time(self) -> float:
+            return real_monotonic() + current.skipped
+
+    loop = Loop(Selector())
+    try:
+        return loop.run_until_complete(awaitable)
+    finally:
+        loop.close()
