@@ -42,8 +42,8 @@ impl Cases<'_> {
             counts.status()
         ));
         let body = plain_lines(body);
-        self.body_bytes += body.len();
-        if self.body_bytes < BODY_BYTES {
+        if self.body_bytes + body.len() < BODY_BYTES {
+            self.body_bytes += body.len();
             status.set_description(body);
         }
         status

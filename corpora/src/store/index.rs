@@ -61,16 +61,18 @@ pub struct Capture {
     pub inputs: Hash,
 }
 
-/// The index as it is on disk.
-#[derive(Deserialize)]
+/// The index of a corpus, as it is on disk.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Corpus")]
 struct Sealed {
     #[serde(flatten)]
     index: Index,
+    /// For each module, a hash of all that the index says about it.
     seals: BTreeMap<String, Seal>,
 }
 
-/// An object of its own, since git reads changes to neighbouring lines as a conflict.
-#[derive(Serialize, Deserialize, PartialEq)]
+// An object of its own, since git reads changes to neighbouring lines as a conflict.
+#[derive(Serialize, Deserialize, PartialEq, JsonSchema)]
 struct Seal {
     hash: Hash,
 }
@@ -104,6 +106,11 @@ pub(super) fn check_name(module: &str) -> Result<(), Error> {
 impl Index {
     pub fn new(api: Api, environment: Environment, modules: BTreeMap<String, Entry>) -> Self {
         Self { format: FORMAT, environment, modules, api }
+    }
+
+    /// The JSON Schema of `corpus.json`.
+    pub fn file_schema() -> schemars::Schema {
+        schemars::schema_for!(Sealed)
     }
 
     /// The name of the corpus: the hash of `corpus.json` as pyrity writes it.

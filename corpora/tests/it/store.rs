@@ -270,7 +270,8 @@ fn a_second_run_waits_for_a_writer_and_readers_write_nothing() {
     let (_folder, store) = new_store();
     drop(store.lock_shared(|| panic!("nothing to wait for")).unwrap());
     assert!(!store.folder().exists());
-    let seconds: [fn(&Store, &dyn Fn()); 2] = [
+    type Run = fn(&Store, &dyn Fn());
+    let seconds: [Run; 2] = [
         |store, waiting| drop(store.writer(waiting).unwrap()),
         |store, waiting| drop(store.lock_shared(waiting).unwrap()),
     ];

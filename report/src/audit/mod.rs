@@ -2,20 +2,20 @@
 
 mod attested;
 mod counts;
+mod rerun;
 mod summary;
 
 use camino::Utf8Path;
 use pyrity_corpora::Hash;
-use pyrity_corpora::store::Store;
+use pyrity_corpora::store::{self, Store};
 use pyrity_verdict::Report;
 use serde::Serialize;
 
 use crate::text::some_of;
 use crate::{Error, Trusted, files};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Audit {
-    #[serde(skip)]
     pub report: Report,
     pub checks: Vec<Check>,
 }
@@ -62,45 +62,39 @@ impl Audit {
         }
     }
 
-    /// Compares a hash of the report's provenance with that of the files at hand, or says why there is none.
-    pub fn hash(&mut self, name: &'static str, judged: Hash, present: Result<Hash, String>) {
-        match present {
-            Ok(present) if present == judged => self.add(name, Standing::Holds, judged.to_string()),
-            Ok(present) => {
-                let [judged, present] = [judged.short(), present.short()];
-                let detail = format!(
-                    "it is not what was judged: its hash starts {present}, the report's {judged}"
-                );
-                self.add(name, Standing::Fails, detail);
-            }
-            Err(why) => self.add(name, Standing::Missing, why),
+    /// Compares a hash of the report's provenance with that of the files at hand.
+    pub fn hash(&mut self, name: &'static str, judged: Hash, present: Hash) {
+        if present == judged {
+            return self.add(name, Standing::Holds, judged.to_string());
         }
+        let [judged, present] = [judged.short(), present.short()];
+        let detail =
+            format!("it is not what was judged: its hash starts {present}, the report's {judged}");
+        self.add(name, Standing::Fails, detail);
     }
 
-    /// Checks that the corpus is whole, is the one that was judged, and bears the report's counts out.
-    pub fn corpus(&mut self, store: &Store) {
-        let whole = store
-            .index()
-            .and_then(|index| index.map(|index| store.check(&index).map(|()| index)).transpose());
-        let index = match whole {
-            Ok(Some(index)) => index,
-            Ok(None) => {
-                return self.add(
-                    "corpus",
-                    Standing::Missing,
-                    format!("{} holds no corpus", store.folder()),
-                );
-            }
+    /// Checks that the corpus is whole and bears the counts out, and says if it is the one that was judged.
+    pub fn corpus(&mut self, store: &Store) -> bool {
+        match self.read_corpus(store) {
+            Ok(()) => {}
             Err(error) if error.capture_mends() => {
-                return self.add("corpus", Standing::Fails, error.to_string());
+                self.add("corpus", Standing::Fails, error.to_string())
             }
-            Err(error) => return self.add("corpus", Standing::Missing, error.to_string()),
+            Err(error) => self.add("corpus", Standing::Missing, error.to_string()),
+        }
+        self.held("corpus")
+    }
+
+    fn read_corpus(&mut self, store: &Store) -> Result<(), store::Error> {
+        let _lock = store.lock_shared(|| ())?;
+        let Some(index) = store.index()? else {
+            self.add("corpus", Standing::Missing, format!("{} holds no corpus", store.folder()));
+            return Ok(());
         };
-        let (judged, present) = (self.report.provenance.corpus, index.hash());
-        self.hash("corpus", judged, Ok(present));
-        if judged == present {
-            let faults = counts::faults(&self.report, store, &index)
-                .unwrap_or_else(|error| vec![error.to_string()]);
+        store.check(&index)?;
+        self.hash("corpus", self.report.provenance.corpus, index.hash());
+        if self.held("corpus") {
+            let faults = counts::faults(&self.report, store, &index)?;
             let unsaved = self.report.functions().map(|function| function.ledger.unsaved);
             let detail = match unsaved.fold(0, u64::saturating_add) {
                 0 => "they fit the vectors in the corpus".into(),
@@ -110,35 +104,12 @@ impl Audit {
             };
             self.unless("counts", &faults, &detail);
         }
+        Ok(())
     }
 
     /// Compares the report with that of a new run of the port.
     pub fn rerun(&mut self, again: &Report) {
-        let counts = |report: &'_ Report| {
-            let functions =
-                report.functions().map(|function| (function.name.clone(), function.counts));
-            functions.collect::<std::collections::BTreeMap<_, _>>()
-        };
-        let (then, now) = (counts(&self.report), counts(again));
-        let names = then.keys().chain(now.keys().filter(|name| !then.contains_key(*name)));
-        let changed = names.filter(|name| then.get(*name) != now.get(*name));
-        let mut faults: Vec<_> = changed.map(|name| format!("{name} has other counts")).collect();
-        if again.counts != self.report.counts {
-            faults.insert(0, format!("a new run says: {}", again.claim));
-        }
-        if again.terms != self.report.terms || again.conditions != self.report.conditions {
-            faults.push("the config sets other conditions than the report lists".into());
-        }
-        let waivers = |report: &'_ Report| {
-            report
-                .waivers
-                .iter()
-                .map(|entry| (entry.waiver.name.clone(), entry.waiver.expires, entry.vectors))
-                .collect::<Vec<_>>()
-        };
-        if waivers(again) != waivers(&self.report) {
-            faults.push("the config has other waivers than the report lists".into());
-        }
+        let faults = rerun::faults(&self.report, again);
         self.unless(
             "rerun",
             &faults,

@@ -8,6 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::store::Store;
 use pyrity_report::{Audit, FILES, Key, Options, Standing, Trusted};
+use pyrity_verdict::{Lane, LaneName};
 use ssh_key::private::Ed25519Keypair;
 use ssh_key::{LineEnding, PrivateKey};
 
@@ -125,7 +126,7 @@ fn a_consistent_forgery_must_still_fit_the_corpus_and_a_rerun() {
     ] {
         report.provenance = honest.provenance.clone();
         let mut audit = open(&Written::new(&report), &[]);
-        audit.corpus(&store);
+        assert!(audit.corpus(&store));
         audit.rerun(&honest);
         assert_eq!(failing(&audit), checks, "{}", report.claim);
     }
@@ -181,4 +182,27 @@ fn openssh_agrees_on_keys_and_signatures() {
         &["-Y", "verify", "-f", "signers", "-I", "ci", "-n", "pyrity", "-s", "sig"],
         message.into(),
     );
+}
+
+#[test]
+fn a_rerun_exposes_hidden_conditions_waivers_and_failed_lanes() {
+    let plain = || Case::default().with("m.f", &[(Fate::Matches, 5)]);
+    let (mut excluding, mut tested) = (plain(), plain());
+    excluding.rules.terms.exclude.push("m.g".into());
+    tested.extras.lanes.push(Lane {
+        name: LaneName::CargoTest,
+        passed: false,
+        summary: "1 failed".into(),
+        output: String::new(),
+    });
+    for (truth, detail) in [
+        (excluding, "other conditions"),
+        (plain().waiving("m.f", false), "other waivers"),
+        (tested, "fails the gate"),
+    ] {
+        let mut audit = open(&Written::new(&plain().report()), &[]);
+        audit.rerun(&truth.report());
+        assert_eq!(failing(&audit), ["rerun"]);
+        assert!(audit.summary(false).contains(detail), "{}", audit.summary(false));
+    }
 }

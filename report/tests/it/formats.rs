@@ -104,3 +104,21 @@ fn the_graph_follows_private_modules_and_survives_cycles() {
         .imports("billing._rows", "billing._rows");
     assert_eq!(arrows(cyclic), ["0>1", "1>2", "2>0"]);
 }
+
+#[test]
+fn thousands_of_findings_are_cut_and_the_cut_is_told() {
+    let mut report = Case::default()
+        .with("m.f", &[(Fate::Diverges, 1)])
+        .with("m.z", &[(Fate::Diverges, 1)])
+        .report();
+    let findings = &mut report.modules[0].functions[0].findings;
+    findings[0].call = "\"".repeat(600);
+    *findings = vec![findings[0].clone(); 5_100];
+    let written = Written::new(&report);
+    assert_eq!(written.json("report.sarif")["runs"][0]["results"].as_array().unwrap().len(), 5_000);
+    assert!(written.text("junit.xml").len() < 1 << 20 && written.text("report.md").len() < 65_536);
+    assert!(written.text("report.html").contains("report.json has 4601 more"));
+    for (name, text) in written.views() {
+        assert!(text.contains("z(0)"), "{name} lost the only finding of a function");
+    }
+}
