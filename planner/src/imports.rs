@@ -7,7 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::names::Project;
 use crate::source::{Role, Unit};
-use crate::syntax::Imported;
+use crate::syntax::{Imported, Outline};
 use crate::{Definition, ExternalImport, Hazard, HazardKind, Import, Problem, SourceModule};
 
 static STDLIB: LazyLock<HashSet<&str>> =
@@ -66,8 +66,11 @@ fn target(project: &Project<'_>, unit: &Unit, imported: &Imported) -> Target {
 /// A module with its imports resolved, and what is wrong in it.
 pub fn source_module(project: &Project<'_>, unit: &Unit) -> (SourceModule, Vec<Problem>) {
     let qualified = |name: &str| format!("{}.{name}", unit.name);
-    let definition =
-        |local: &Definition| Definition { name: qualified(&local.name), ..local.clone() };
+    let definition = |local: &Outline| Definition {
+        name: qualified(&local.name),
+        line: local.line,
+        last_line: local.last_line,
+    };
     let hazard = |local: &Hazard| Hazard {
         function: local.function.as_deref().map(qualified),
         ..local.clone()
@@ -83,12 +86,7 @@ pub fn source_module(project: &Project<'_>, unit: &Unit) -> (SourceModule, Vec<P
         imports: Vec::new(),
         external: Vec::new(),
         hazards: unit.facts.hazards.iter().map(hazard).collect(),
-        definitions: unit
-            .facts
-            .outlines
-            .iter()
-            .map(|outline| definition(&outline.definition))
-            .collect(),
+        definitions: unit.facts.outlines.iter().map(definition).collect(),
     };
     let damage = unit.facts.damage.iter().filter(|_| !module.compiled);
     let mut problems: Vec<_> =

@@ -76,19 +76,12 @@ pub struct SourceModule {
     pub definitions: Vec<Definition>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Definition {
     /// Dotted, with its module.
     pub name: String,
-    pub is_class: bool,
     pub line: u32,
     pub last_line: u32,
-    /// The first paragraph of its docstring, on one line.
-    pub summary: String,
-    /// The short names of the classes that it raises, itself or through functions of its module.
-    pub raises: Vec<String>,
-    /// Whether a method changes an attribute of `self`, itself or through other methods.
-    pub mutates_self: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -46,14 +46,14 @@ pub fn arguments(api: &Api, module: &str, text: &str) -> Result<Arguments<Value>
         Some(Expr::Call(callee, written)) if matches!(*callee, Expr::Name(_)) => written,
         _ => return Err("it is not a Python argument list".to_owned()),
     };
-    let mut evaluator = Evaluator::new(api, api, module);
+    let mut evaluator = Evaluator::explaining(api, module);
     let given = evaluator.arguments(&written).and_then(|given| evaluator.stored_arguments(given));
     given.ok_or_else(|| evaluator.complaint.unwrap_or_else(|| NOT_LITERAL.to_owned()))
 }
 
 pub fn input_in(api: &Api, module: &str, text: &str) -> Result<Input, String> {
     let statements = syntax::statements(text.trim()).ok_or("it is not Python")?;
-    let mut evaluator = Evaluator::new(api, api, module);
+    let mut evaluator = Evaluator::explaining(api, module);
     let mut own_trail = None;
     for statement in &statements {
         let (targets, expr) = match statement {

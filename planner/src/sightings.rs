@@ -105,10 +105,9 @@ impl<'a> Suite<'a> {
                 .flat_map(|row| table.iter().map(move |more| [row.as_slice(), more].concat()));
             longer.take(MAX_TURNS).collect()
         });
-        let mut runs_left = MAX_TURNS;
+        let turns = MAX_TURNS / rows.len().max(1);
         for row in rows {
-            for turn in 0..runs_left {
-                runs_left -= 1;
+            for turn in 0..turns {
                 self.run(scope, def, &row, turn);
                 if !std::mem::take(&mut self.has_more_params) {
                     break;

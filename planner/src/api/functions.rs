@@ -270,7 +270,8 @@ impl<'p, 'a> Reader<'p, 'a> {
 
     /// A constant, if the variable holds data and its name or its value marks it as fixed.
     pub fn constant(&self, scope: &Scope<'a>, name: &str, assign: &'a Assign) -> Option<Draft> {
-        let value = assign.value.as_ref()?;
+        let value =
+            assign.value.as_ref().filter(|_| !name.starts_with("__") && name != "TYPE_CHECKING")?;
         let is_upper = !name.contains(char::is_lowercase) && name.contains(char::is_uppercase);
         let is_alias = assign.hint.as_ref().is_some_and(|hint| hint.word() == "TypeAlias");
         let is_no_data = matches!(

@@ -231,6 +231,8 @@ impl<'p, 'a> Members<'p, 'a> {
             _ if self.is_ever_stored(name) => {
                 Draft::of_data(Kind::Attribute, hinted().unwrap_or_default())
             }
+            // A constant is compared once, where it is defined.
+            _ if scope.name != self.class.name => return None,
             _ => self.reader.constant(scope, name, assign)?,
         };
         Some(draft.at(scope, assign.line))
@@ -244,11 +246,10 @@ impl<'p, 'a> Members<'p, 'a> {
         self.lineage.classes.iter().any(|scope| {
             let outlines = &scope.unit.facts.outlines;
             let first = outlines.partition_point(|outline| {
-                Some(outline.definition.line) < scope.class.map(|class| class.line)
+                Some(outline.line) < scope.class.map(|class| class.line)
             });
-            let last_line = outlines.get(first).map_or(0, |class| class.definition.last_line);
-            let methods =
-                outlines[first..].iter().take_while(|outline| outline.definition.line <= last_line);
+            let last_line = outlines.get(first).map_or(0, |class| class.last_line);
+            let methods = outlines[first..].iter().take_while(|outline| outline.line <= last_line);
             methods.flat_map(|outline| &outline.stores).any(|store| store.name == name)
         })
     }
@@ -268,11 +269,9 @@ impl<'p, 'a> Members<'p, 'a> {
                 .chain(init)
             {
                 let helpers = outline.calls.iter().map(|&index| &scope.unit.facts.outlines[index]);
-                let methods = [outline]
-                    .into_iter()
-                    .chain(helpers.filter(|helper| helper.definition.name.contains('.')));
+                let methods = [outline].into_iter().chain(helpers);
                 stores.extend(methods.flat_map(|method| {
-                    method.stores.iter().map(move |store| (scope, method.definition.line, store))
+                    method.stores.iter().map(move |store| (scope, method.line, store))
                 }));
             }
         }

@@ -48,7 +48,7 @@ struct ReadClass {
 
 impl<'p, 'a> Builder<'p, 'a> {
     pub fn new(project: &'p Project<'a>, sources: &[Unit], selector: &'p Selector) -> Self {
-        Self { project, selector, reachable: routes::collect(project, sources) }
+        Self { project, selector, reachable: routes::collect(project, sources, selector) }
     }
 
     pub fn build(&self) -> Catalog {
@@ -58,8 +58,7 @@ impl<'p, 'a> Builder<'p, 'a> {
             .map(|scope| (scope.name.clone(), classes::class(self.project, scope)));
         let mut api = Api { classes: classes.collect(), ..Api::default() };
         let reader = Reader { project: self.project, classes: &api };
-        let extended: HashSet<&String> =
-            api.classes.values().flat_map(|class| &class.bases).collect();
+        let extended = self.extended(&api, &scopes);
         let read_class = |scope: &&'p Scope<'a>| {
             self.class(reader, &api.classes[&scope.name], scope, extended.contains(&scope.name))
         };
@@ -86,6 +85,19 @@ impl<'p, 'a> Builder<'p, 'a> {
         functions.par_sort_by(|a, b| a.0.cmp(&b.0));
         api.functions = functions.into_iter().collect();
         Catalog { api, selected, documented }
+    }
+
+    /// The ancestors of the classes in scope that have instances.
+    fn extended(&self, api: &Api, scopes: &[&'p Scope<'a>]) -> HashSet<&'p String> {
+        let is_heir = |scope: &&&Scope<'a>| {
+            api.classes[&scope.name].kind != ClassKind::Abstract
+                && self.selector.selects(&scope.name, &self.class_routes(&scope.name))
+        };
+        let ancestors = scopes
+            .par_iter()
+            .filter(is_heir)
+            .flat_map_iter(|scope| self.project.lineage(scope).classes.into_iter().skip(1));
+        ancestors.map(|ancestor| &ancestor.name).collect()
     }
 
     /// A function or constant of a module, if it is in scope.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pyrity_corpora::short_name;
 use rayon::prelude::*;
 
-use super::selection::Route;
+use super::selection::{Route, Selector};
 use crate::names::{Meaning, Names, Project, Scope, owner};
 use crate::source::Unit;
 
@@ -17,9 +17,14 @@ pub struct Reachable {
 }
 
 /// By the dotted name of the definition.
-pub fn collect(project: &Project<'_>, sources: &[Unit]) -> BTreeMap<String, Reachable> {
+pub fn collect(
+    project: &Project<'_>,
+    sources: &[Unit],
+    selector: &Selector,
+) -> BTreeMap<String, Reachable> {
     let modules = sources.par_iter().filter_map(|unit| project.module(&unit.name));
-    let found: Vec<_> = modules.flat_map_iter(|module| of_module(project, module)).collect();
+    let found: Vec<_> =
+        modules.flat_map_iter(|module| of_module(project, module, selector)).collect();
     let mut all = BTreeMap::<String, Reachable>::new();
     for (defined, route, is_listed) in found {
         let reachable = all.entry(defined).or_default();
@@ -29,21 +34,30 @@ pub fn collect(project: &Project<'_>, sources: &[Unit]) -> BTreeMap<String, Reac
     all
 }
 
-fn of_module(project: &Project<'_>, module: &Scope<'_>) -> Vec<(String, Route, bool)> {
+fn of_module<'a>(
+    project: &Project<'a>,
+    module: &Scope<'a>,
+    selector: &Selector,
+) -> Vec<(String, Route, bool)> {
     let here = Route::to_module(&module.name);
     let all = project.all(module);
-    let exports = project.exports(module, &all);
+    let exports =
+        if selector.opens(&here) { project.exports(module, &all) } else { BTreeMap::new() };
     let mut found = Vec::new();
-    for name in &exports {
+    for (name, home) in &exports {
         let (route, is_listed) = (here.then(name, true), all.names.contains(name));
-        let Some(defined) = definition(project, module, name, is_listed) else { continue };
+        let Some(defined) =
+            definition(project, module, project.lookup(home, name), name, is_listed)
+        else {
+            continue;
+        };
         if defined != route.path {
             let by_own_name = Route { path: defined.clone(), hidden: route.hidden.clone() };
             found.push((defined.clone(), by_own_name, is_listed));
         }
         found.push((defined, route, is_listed));
     }
-    let unexported = module.defined().filter(|(name, _)| !exports.contains(*name));
+    let unexported = module.defined().filter(|(name, _)| !exports.contains_key(*name));
     found.extend(
         unexported
             .map(|(name, _)| here.then(name, false))
@@ -56,10 +70,10 @@ fn of_module(project: &Project<'_>, module: &Scope<'_>) -> Vec<(String, Route, b
 fn definition(
     project: &Project<'_>,
     module: &Scope<'_>,
+    meaning: Meaning<'_>,
     name: &str,
     is_listed: bool,
 ) -> Option<String> {
-    let meaning = project.lookup(&module.name, name);
     match (&meaning, project.unalias(meaning.clone())) {
         (_, Meaning::Module(_)) | (Meaning::External(_), _) => None,
         (_, Meaning::Class(class)) => Some(class),

@@ -109,21 +109,22 @@ impl Selector {
         self.include.is_empty() && self.exclude.is_empty()
     }
 
+    /// Whether a module is public, or a pattern spells its private parts.
+    pub fn opens(&self, module: &Route) -> bool {
+        let spells = |pattern: &Pattern| module.hidden.iter().all(|hidden| pattern.spells(hidden));
+        module.hidden.is_empty() || self.include.iter().chain(&self.exclude).any(spells)
+    }
+
     /// Whether a definition is in scope: one of its routes is included, and not excluded.
     pub fn selects(&self, defined: &str, routes: &[Route]) -> bool {
         let is_named = |pattern: &Pattern| {
             routes
                 .iter()
-                .any(|route| route.path == pattern.text && !self.is_module_route(route, defined))
+                .any(|route| route.path == pattern.text && !is_also_its_module(route, defined))
         };
         let is_struck = any(&self.exclude, |pattern| pattern.covers(defined) || is_named(pattern));
         let open = routes.iter().filter(|route| self.includes(route) & !self.excludes(route));
         open.count() > 0 && !is_struck
-    }
-
-    /// Whether a route could also be the name of the module that holds the definition.
-    fn is_module_route(&self, route: &Route, defined: &str) -> bool {
-        defined.strip_prefix(&route.path).is_some_and(|rest| rest.starts_with('.'))
     }
 
     fn includes(&self, route: &Route) -> bool {
@@ -167,4 +168,9 @@ impl Selector {
             nearest: nearest.filter(|name| *name != unused.text),
         })
     }
+}
+
+/// `from .parse import parse` gives a function the name of its module.
+fn is_also_its_module(route: &Route, defined: &str) -> bool {
+    defined.strip_prefix(&route.path).is_some_and(|rest| rest.starts_with('.'))
 }

@@ -20,7 +20,7 @@ use crate::names::{Meaning, Names, owner};
 use crate::syntax::{Comprehension, Def, Expr};
 
 /// How many steps one evaluator takes before all else is unknown.
-const FUEL: u64 = 2_000_000;
+const FUEL: u64 = 250_000;
 /// How deeply expressions, variables and helpers nest, together.
 const MAX_NESTING: u32 = 120;
 /// How many turns of a loop are followed.
@@ -61,8 +61,9 @@ pub struct Evaluator<'a> {
     pub trails: Vec<Trail>,
     /// The trail that grew last.
     pub latest: Option<usize>,
-    /// The first reason why something is unknown.
+    /// The first reason why something is unknown, if reasons are asked for.
     pub complaint: Option<String>,
+    explains: bool,
     variables: HashMap<String, Thing<'a>>,
     may_raise: bool,
     fuel: u64,
@@ -79,11 +80,17 @@ impl<'a> Evaluator<'a> {
             trails: Vec::new(),
             latest: None,
             complaint: None,
+            explains: false,
             variables: HashMap::new(),
             may_raise: false,
             fuel: FUEL,
             nesting: 0,
         }
+    }
+
+    /// For text that a user wrote about the API, in which all must be known.
+    pub fn explaining(api: &'a Api, module: &str) -> Self {
+        Self { explains: true, ..Self::new(api, api, module) }
     }
 
     /// Starts on other code, with no locals and a full tank.
@@ -94,8 +101,11 @@ impl<'a> Evaluator<'a> {
 
     /// Keeps what a module's body has assigned as the values of its variables.
     pub fn keep_as_variables(&mut self) {
-        let locals =
-            self.locals.drain().map(|(name, thing)| (format!("{}.{name}", self.scope), thing));
+        let locals = self
+            .locals
+            .drain()
+            .filter(|(_, thing)| !matches!(thing, Thing::Unknown))
+            .map(|(name, thing)| (format!("{}.{name}", self.scope), thing));
         self.variables.extend(locals);
     }
 
@@ -129,7 +139,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn complain<T>(&mut self, reason: impl FnOnce() -> String) -> Option<T> {
-        self.complaint.get_or_insert_with(reason);
+        if self.explains {
+            self.complaint.get_or_insert_with(reason);
+        }
         None
     }
 
@@ -252,7 +264,10 @@ impl<'a> Evaluator<'a> {
                 let thing = self.within(owner(&name), HashMap::new(), |this| {
                     assign.value.as_ref().map(|value| this.expr(value)).unwrap_or_default()
                 });
-                self.variables.insert(name, thing.clone());
+                match self.fuel {
+                    0 => self.variables.remove(&name),
+                    _ => self.variables.insert(name, thing.clone()),
+                };
                 thing
             }
             Meaning::External(ref name) | Meaning::Unbound(ref name) => {

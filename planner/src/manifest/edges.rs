@@ -50,7 +50,7 @@ pub fn argument_lists(
     });
     let ordinary = (0..3).map(|turn| {
         let pick = |(place, (param, column)): (usize, (&Param, _))| {
-            ordinary(column, param, turn + place).filter(|_| is_main(param))
+            ordinary(Vec::as_slice(column), param, turn + place).filter(|_| is_main(param))
         };
         params.iter().zip(&columns).enumerate().map(pick).collect()
     });
@@ -87,7 +87,7 @@ fn column(sampler: Sampler<'_, '_>, param: &Param, count: usize) -> Vec<Value> {
 }
 
 /// Numbers and texts start with three ordinary values, so neighbouring parameters can differ.
-fn ordinary<'v>(column: &'v Vec<Value>, param: &Param, turn: usize) -> Option<&'v Value> {
+fn ordinary<'v>(column: &'v [Value], param: &Param, turn: usize) -> Option<&'v Value> {
     let choices = if matches!(param.ty, Type::Int | Type::Float | Type::Str | Type::Class(_))
         && param.kind != ParamKind::Rest
     {

@@ -66,9 +66,7 @@ pub fn manifest(
     default: &Domain,
 ) -> Result<Manifest, Error> {
     let leads = &inspection.leads;
-    let mut api = inspection.api.clone();
-    api.functions.extend(leads.spare.functions.clone());
-    api.classes.extend(leads.spare.classes.clone());
+    let mut api = joined(&inspection.api, &leads.spare);
     configured::apply(&mut api, settings)?;
     let sightings: Vec<_> =
         leads.sightings.iter().map(|sighting| without_fixed(&api, sighting.clone())).collect();
@@ -111,6 +109,19 @@ pub fn manifest(
     Ok(Manifest { api, inputs, critical })
 }
 
+fn joined(api: &Api, spare: &Api) -> Api {
+    let functions: Vec<_> = api.functions.iter().chain(&spare.functions).collect();
+    let functions: Vec<_> = functions
+        .into_par_iter()
+        .map(|(name, function)| (name.clone(), function.clone()))
+        .collect();
+    Api {
+        modules: api.modules.clone(),
+        functions: functions.into_iter().collect(),
+        classes: api.classes.clone().into_iter().chain(spare.classes.clone()).collect(),
+    }
+}
+
 fn without_fixed(api: &Api, mut sighting: Sighting) -> Sighting {
     for call in &mut sighting.input.calls {
         configured::strip_fixed(api, &call.function, &mut call.args);
@@ -148,7 +159,7 @@ fn examples<'a>(
 fn inputs_of(context: &Context<'_>, entry: &Signature, mut found: Vec<Found>) -> Vec<Found> {
     let from_config = found.iter().filter(|found| found.origin == Origin::Config).count();
     found.sort_by_cached_key(|found| (found.origin, found.input.id()));
-    found = distinct(found);
+    found = distinct(context.api, found);
     found.truncate(from_config + MAX_SIGHTINGS);
     let generated = match entry.makes_instance() {
         true => sequences::of(context, entry),
@@ -158,14 +169,20 @@ fn inputs_of(context: &Context<'_>, entry: &Signature, mut found: Vec<Found>) ->
         .into_iter()
         .filter(|input| Domain::admits_input(input, |function| context.domain(function)));
     found.extend(admitted.map(|input| Found { origin: Origin::Edge, input }));
-    distinct(found)
+    distinct(context.api, found)
 }
 
 /// Of equal inputs, keeps the first.
-fn distinct(mut found: Vec<Found>) -> Vec<Found> {
+fn distinct(api: &Api, mut found: Vec<Found>) -> Vec<Found> {
+    // The reads that end every sequence of an entry alike are most of what there is to hash.
+    let first = found.first().and_then(|found| found.input.calls.first());
+    let reads = first.map_or(0, |call| api.with_final_reads(call.clone().into()).calls.len() - 1);
     let mut seen = HashSet::with_capacity(found.len());
-    let mut is_first =
-        found.iter().map(|found| seen.insert(&found.input)).collect::<Vec<_>>().into_iter();
+    let calls = found.iter().map(|found| &found.input.calls);
+    let mut is_first = calls
+        .map(|calls| seen.insert(&calls[..calls.len() - reads]))
+        .collect::<Vec<_>>()
+        .into_iter();
     found.retain(|_| is_first.next().unwrap_or(true));
     found
 }

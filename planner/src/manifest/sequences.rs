@@ -8,6 +8,8 @@ use super::{Context, edges};
 /// About how many argument lists a method gets.
 const METHOD_BUDGET: usize = 24;
 const MAX_PAIRS: usize = 24;
+/// About how many reads of attributes end the sequences of one maker, all told.
+const MAX_READS: usize = 2000;
 /// How many methods without arguments follow a call, to show what it changed.
 const MAX_OBSERVERS: usize = 4;
 
@@ -61,7 +63,7 @@ pub fn of<'a>(context: &Context<'a>, maker: &'a Signature) -> Vec<Input> {
             .map(|(turn, call)| [call].into_iter().chain(observers_from(turn)).collect()),
     );
     for method in &calls {
-        sequences.extend(starts.iter().map(|start| vec![start, &method[0]]));
+        sequences.extend(starts.iter().skip(1).map(|start| vec![start, &method[0]]));
         let varied = method.iter().enumerate().filter(|(_, call)| !call.args.is_empty());
         sequences.extend(varied.map(|(turn, call)| {
             [&starts[turn % starts.len()], call]
@@ -79,7 +81,11 @@ pub fn of<'a>(context: &Context<'a>, maker: &'a Signature) -> Vec<Input> {
     let input = |calls: Vec<&Call>| Input {
         calls: calls.into_iter().chain(&attributes).cloned().collect(),
     };
-    sequences.into_iter().map(input).collect()
+    // Each method comes first once, where no other call's failure can hide it.
+    let firsts = calls.iter().map(|method| vec![start, &method[0]]);
+    let affordable =
+        (MAX_READS / attributes.len().max(1)).saturating_sub(calls.len()).max(MAX_PAIRS);
+    firsts.chain(spread(sequences, affordable)).map(input).collect()
 }
 
 /// Constructions that leave room for methods to succeed: those of the tests, else roomy numbers.

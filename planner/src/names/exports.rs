@@ -1,6 +1,6 @@
 //! Which names a module makes public.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use pyrity_corpora::{Api, Value};
 
@@ -83,32 +83,37 @@ impl<'a> Project<'a> {
     }
 
     /// The names in `__all__`; else those without an underscore that it defines or takes from
-    /// private modules.
-    pub fn exports(&self, module: &Scope<'a>, all: &All) -> BTreeSet<String> {
-        let mut names = all.names.clone();
+    /// private modules. Each comes with the module to look it up in.
+    pub fn exports<'s>(&'s self, module: &'s Scope<'a>, all: &All) -> BTreeMap<String, &'s str> {
+        let mut names: BTreeMap<_, _> =
+            all.names.iter().map(|name| (name.clone(), module.name.as_str())).collect();
         if all.is_complete {
             return names;
         }
         let is_private = |other: &Scope<'_>| is_private_to(&other.name, &module.name);
-        let mut pending = vec![module];
+        let mut pending = vec![(module, All::default())];
         let mut seen = HashSet::from([&module.name]);
-        while let Some(scope) = pending.pop() {
+        while let Some((scope, all)) = pending.pop() {
             let is_own = |name: &&str| {
                 scope.definition(name).is_some() || self.imported_from(scope, name).any(is_private)
             };
-            names.extend(
-                scope
-                    .names()
-                    .filter(|name| !name.starts_with('_'))
-                    .filter(is_own)
-                    .map(str::to_owned),
-            );
-            let stars = scope.stars.iter().filter_map(|star| self.module(star));
-            for star in stars.filter(|star| is_private(star) && seen.insert(&star.name)) {
-                let all = self.all(star);
-                pending.extend((!all.is_complete).then_some(star));
-                names.extend(all.names.into_iter().filter(|name| !name.starts_with('_')));
+            let unlisted = scope.names().filter(|_| !all.is_complete).filter(is_own);
+            for name in unlisted
+                .chain(all.names.iter().map(String::as_str))
+                .filter(|name| !name.starts_with('_'))
+            {
+                names.entry(name.to_owned()).or_insert(&scope.name);
             }
+            let stars = scope
+                .stars
+                .iter()
+                .filter(|_| !all.is_complete)
+                .filter_map(|star| self.module(star));
+            pending.extend(
+                stars
+                    .filter(|star| is_private(star) && seen.insert(&star.name))
+                    .map(|star| (star, self.all(star))),
+            );
         }
         names
     }

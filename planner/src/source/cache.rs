@@ -18,7 +18,7 @@ static VERSION: LazyLock<Hash> = LazyLock::new(|| {
         ($($name:literal)*) => { [$(include_str!(concat!("../", $name, ".rs"))),*] };
     }
     let sources = sources!(
-        "inspection" "syntax/class_calls" "syntax/damage" "syntax/docstring" "syntax/expressions" "syntax/hazards" "syntax/mod"
+        "inspection" "syntax/brackets" "syntax/class_calls" "syntax/damage" "syntax/docstring" "syntax/expressions" "syntax/hazards" "syntax/mod"
         "syntax/scan" "syntax/statements" "syntax/strings" "syntax/text" "syntax/tree" "syntax/uses"
     );
     Hash::of((sources.concat() + env!("CARGO_PKG_VERSION")).as_bytes())

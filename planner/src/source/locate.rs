@@ -43,11 +43,17 @@ pub fn locate(python: &Utf8Path) -> Result<Located, Error> {
         Some(_) if root != path => layout::test_folders(&path),
         _ => super::tests_beside(&root),
     };
+    let holds_python = |folder: &&Utf8PathBuf| {
+        walked.files.iter().any(|file| file.role == Role::Test && file.location.starts_with(folder))
+    };
     let lone = walked
         .files
         .iter()
         .filter(|file| file.role == Role::SourceOrTest && file.module.contains("test_"));
-    tests.extend(lone.map(|file| file.location.clone()).chain(walked.test_folders));
+    tests.extend(
+        lone.map(|file| file.location.clone())
+            .chain(walked.test_folders.iter().filter(holds_python).cloned()),
+    );
     tests.sort();
     Ok(Located { root, include: include.into_iter().collect(), tests })
 }
@@ -65,32 +71,63 @@ fn dotted_name(relative: &Utf8Path) -> String {
     globset::escape(&name.replace('/', "."))
 }
 
-/// The folder itself, or the one inside it that it keeps its packages in.
+/// The folder itself, or the one inside it that it keeps its code in.
 fn source_root(folder: &Utf8Path) -> Utf8PathBuf {
-    let holds_source = |root: &Utf8PathBuf| {
-        let is_plain = !root.is_symlink() && !root.join("__init__.py").exists();
-        is_plain
-            && walk(root, &[])
-                .is_ok_and(|walked| walked.files.iter().any(|file| file.role == Role::Source))
+    let Ok(listing) = Listing::of(folder) else { return folder.to_owned() };
+    let has_package = !packages(folder).is_empty();
+    let is_root = |name: &str| {
+        let inner = folder.join(name);
+        let is_usual =
+            name == "src" || (listing.is_repository() && matches!(name, "lib" | "python"));
+        let sources = || {
+            walk(&inner, &[])
+                .map(|walked| walked.files)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|file| file.role == Role::Source)
+        };
+        match packages(&inner).as_slice() {
+            [] => is_usual && !has_package && sources().next().is_some(),
+            _ if is_usual => name == "src" || !has_package,
+            // Else it may be a namespace package, whose code would import under the longer name.
+            names => !has_package && sources().any(|file| imports_any(&file.location, names)),
+        }
     };
-    let is_package = |name: &str| {
-        Listing::of(&folder.join(name)).is_ok_and(|inner| {
-            inner.is_package() && !inner.holds_tests(name, false) && !inner.is_clutter(name, false)
-        })
+    let mut roots =
+        subfolders(folder).into_iter().filter(|(name, inner)| !inner.is_package() && is_root(name));
+    match (roots.next(), roots.next()) {
+        (Some((name, _)), None) => folder.join(name),
+        (Some(_), Some(_)) if is_root("src") => folder.join("src"),
+        _ => folder.to_owned(),
+    }
+}
+
+/// The folders in one that may hold source.
+fn subfolders(folder: &Utf8Path) -> Vec<(String, Listing)> {
+    let entries =
+        Listing::of(folder).map(|listing| listing.entries).unwrap_or_default().into_iter();
+    let folders = entries.filter(|(name, kind)| kind.is_dir() && layout::is_importable(name));
+    let listed = folders
+        .filter_map(|(name, _)| Listing::of(&folder.join(&name)).ok().map(|inner| (name, inner)));
+    listed
+        .filter(|(name, inner)| !inner.holds_tests(name, false) && !inner.is_clutter(name, false))
+        .collect()
+}
+
+fn packages(folder: &Utf8Path) -> Vec<String> {
+    subfolders(folder)
+        .into_iter()
+        .filter(|(_, inner)| inner.is_package())
+        .map(|(name, _)| name)
+        .collect()
+}
+
+fn imports_any(file: &Utf8Path, packages: &[String]) -> bool {
+    let is_own = |line: &str| {
+        let imported = line.strip_prefix("from ").or(line.strip_prefix("import "));
+        imported
+            .and_then(|rest| rest.split(['.', ' ']).next())
+            .is_some_and(|top| packages.iter().any(|name| name == top))
     };
-    let listing = Listing::of(folder).ok();
-    let has_package = listing.as_ref().is_some_and(|listing| {
-        listing.entries.iter().any(|(name, kind)| kind.is_dir() && is_package(name))
-    });
-    let is_repository = listing.is_some_and(|listing| listing.is_repository());
-    let candidates: &[&str] = match (has_package, is_repository) {
-        (true, _) => &[],
-        (false, true) => &["src", "lib", "python"],
-        (false, false) => &["src"],
-    };
-    candidates
-        .iter()
-        .map(|name| folder.join(name))
-        .find(holds_source)
-        .unwrap_or_else(|| folder.to_owned())
+    std::fs::read_to_string(file).is_ok_and(|text| text.lines().any(is_own))
 }

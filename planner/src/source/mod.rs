@@ -61,10 +61,7 @@ impl Unit {
     }
 
     fn defines_tests(&self) -> bool {
-        let mut definitions = self.facts.outlines.iter().map(|outline| &outline.definition);
-        definitions.any(|definition| {
-            !definition.is_class && short_name(&definition.name).starts_with("test")
-        })
+        self.facts.outlines.iter().any(|outline| short_name(&outline.name).starts_with("test"))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns Python text into facts. Only this folder knows tree-sitter.
 
+mod brackets;
 mod class_calls;
 mod damage;
 mod docstring;
@@ -12,6 +13,7 @@ mod text;
 mod tree;
 mod uses;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +23,7 @@ pub use docstring::doctests;
 pub use text::decode;
 pub use tree::*;
 
-use crate::{Definition, Hazard, ImportKind};
+use crate::{Hazard, ImportKind};
 
 /// How deeply expressions and blocks are read. CPython itself stops at 100 levels of indentation.
 pub const MAX_NESTING: u32 = 100;
@@ -31,8 +33,9 @@ pub const MAX_NESTING: u32 = 100;
 pub struct Facts {
     pub body: Vec<Stmt>,
     pub imports: Vec<(Imported, ImportKind)>,
-    /// By line. Names here and in `hazards` lack the module's.
+    /// By line.
     pub outlines: Vec<Outline>,
+    /// Their functions are named within the module.
     pub hazards: Vec<Hazard>,
     /// The examples of each docstring.
     pub doctests: Vec<Vec<Stmt>>,
@@ -44,10 +47,13 @@ pub struct Facts {
 /// What the body of a function or class shows.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
-    pub definition: Definition,
+    /// Within its module, such as `Account.hold`.
+    pub name: String,
+    pub line: u32,
+    pub last_line: u32,
     /// Assignments to public attributes of `self`.
     pub stores: Vec<Store>,
-    /// The outlines of the functions and methods of the same file that it calls.
+    /// For a special method, the outlines of the methods of its class that it calls.
     pub calls: Vec<usize>,
     /// The hints that its docstring gives to parameters.
     pub documented: Vec<(String, Expr)>,
@@ -93,12 +99,8 @@ impl Facts {
             Ok(text) => text,
             Err(damage) => return damage.into(),
         };
-        let Some(tree) = parse(&text) else {
-            return Damage::fatal(
-                1,
-                "its syntax is too tangled to read; check that Python accepts it",
-            )
-            .into();
+        let Some((text, tree)) = parse_file(text) else {
+            return damage::syntax_error(1).into();
         };
         let reader = Reader { text: &text, with_bodies };
         let mut facts = Self {
@@ -114,7 +116,7 @@ impl Facts {
     }
 
     pub fn outline_at(&self, line: u32) -> Option<&Outline> {
-        let found = self.outlines.binary_search_by_key(&line, |outline| outline.definition.line);
+        let found = self.outlines.binary_search_by_key(&line, |outline| outline.line);
         found.ok().map(|index| &self.outlines[index])
     }
 }
@@ -131,6 +133,17 @@ pub fn expression(text: &str) -> Option<Expr> {
         Ok([Stmt::Expr(expr)]) => Some(expr),
         _ => None,
     }
+}
+
+/// The tree of a file, with the text that it is of.
+fn parse_file(text: Cow<'_, str>) -> Option<(Cow<'_, str>, Tree)> {
+    let tree = parse(&text)?;
+    let indented =
+        tree.root_node().has_error().then(|| brackets::indent_continuations(&text)).flatten();
+    let mended = indented
+        .and_then(|text| Some((parse(&text)?, text)))
+        .filter(|(tree, _)| !tree.root_node().has_error());
+    Some(mended.map_or((text, tree), |(tree, text)| (text.into(), tree)))
 }
 
 fn parse(text: &str) -> Option<Tree> {

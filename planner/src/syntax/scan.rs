@@ -9,7 +9,7 @@ use super::{
     Damage, Expr, Facts, Guard, MAX_NESTING, Outline, Reader, Store, damage, docstring, line_of,
     parts,
 };
-use crate::{Definition, ImportKind};
+use crate::ImportKind;
 
 /// The names of the kinds of node, by id: asking a node for its kind costs a string's length.
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
@@ -25,7 +25,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         Some("attribute") => Kind::Attribute,
         Some("assignment" | "augmented_assignment" | "delete_statement") => Kind::Assignment,
         Some("global_statement") => Kind::Global,
-        Some("raise_statement") => Kind::Raise,
+
         Some("return_statement") => Kind::Return,
         Some("print_statement" | "exec_statement") => Kind::Python2,
         Some("string") => Kind::String,
@@ -46,7 +46,6 @@ enum Kind {
     Attribute,
     Assignment,
     Global,
-    Raise,
     Return,
     Python2,
     String,
@@ -151,11 +150,6 @@ impl<'a> Scan<'a, '_> {
             Kind::Global => parts(node)
                 .into_iter()
                 .for_each(|name| self.note(UseKind::Global, self.reader.source(name), node)),
-            Kind::Raise => self.note(
-                UseKind::Raise,
-                leading_name(source.trim_start_matches("raise").trim_start()),
-                node,
-            ),
             Kind::Return => self.returned(source.trim_start_matches("return").trim_start()),
             Kind::Python2 if !source.contains(">>") => self.fail(damage::python_2(
                 line_of(node),
@@ -228,23 +222,18 @@ impl<'a> Scan<'a, '_> {
             .child_by_field_name("body")
             .and_then(|body| self.docstring(body))
             .unwrap_or_default();
-        let definition = Definition {
+        let outline = Outline {
             name: match self.frame.outline {
-                Some(class) => format!("{}.{name}", self.facts.outlines[class].definition.name),
+                Some(class) => format!("{}.{name}", self.facts.outlines[class].name),
                 None => name.to_owned(),
             },
-            is_class,
             line: line_of(node),
             last_line: node.end_position().row as u32 + 1,
-            summary: docstring::summary(&doc),
-            ..Definition::default()
-        };
-        frame.outline = Some(self.facts.outlines.len());
-        self.facts.outlines.push(Outline {
-            definition,
             documented: docstring::documented(&doc),
             ..Outline::default()
-        });
+        };
+        frame.outline = Some(self.facts.outlines.len());
+        self.facts.outlines.push(outline);
         self.enter(frame);
     }
 
@@ -306,7 +295,7 @@ impl<'a> Scan<'a, '_> {
         let outline = &mut self.facts.outlines[index];
         let name = leading_name(value);
         let is_call = value[name.len()..].starts_with('(');
-        let class = outline.definition.name.rsplit('.').nth(1);
+        let class = outline.name.rsplit('.').nth(1);
         outline.returns_own_class |= is_call && (name == "cls" || Some(name) == class);
         outline.returns_function |= name == "lambda"
             || name.ends_with("partial")

@@ -26,9 +26,9 @@ impl Reader<'_> {
 
     fn statement(&self, node: Node<'_>, depth: u32, out: &mut Vec<Stmt>) {
         match node.kind() {
-            "expression_statement" => {
-                out.extend(parts(node).into_iter().filter_map(|part| self.simple(part)))
-            }
+            "expression_statement" => out.extend(
+                parts(node).into_iter().filter_map(|part| self.simple(part)).flat_map(one_by_one),
+            ),
             "import_statement" | "import_from_statement" => {
                 out.extend(self.imports(node).into_iter().map(Stmt::Import))
             }
@@ -187,5 +187,22 @@ impl Reader<'_> {
             Imported { module, name, alias, line: line_of(node) }
         };
         names.filter(|part| !part.is_error()).map(imported).collect()
+    }
+}
+
+/// `a, b = x, y` as two assignments, so that each name has a value of its own.
+fn one_by_one(statement: Stmt) -> Vec<Stmt> {
+    let Stmt::Assign(assign) = &statement else { return vec![statement] };
+    match (assign.targets.as_slice(), &assign.value) {
+        ([Expr::Tuple(targets)], Some(Expr::Tuple(values))) if targets.len() == values.len() => {
+            let single = |(target, value): (&Expr, &Expr)| Assign {
+                targets: vec![target.clone()],
+                hint: None,
+                value: Some(value.clone()),
+                line: assign.line,
+            };
+            targets.iter().zip(values).map(|pair| Stmt::Assign(single(pair).into())).collect()
+        }
+        _ => vec![statement],
     }
 }

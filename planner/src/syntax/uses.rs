@@ -1,4 +1,4 @@
-//! What the names that a file uses add up to: hazards, exceptions raised and changes to `self`.
+//! What the names that a file uses add up to: hazards, and what its constructors call.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,7 +25,6 @@ pub(super) enum UseKind {
     /// An attribute or an item of it is assigned or deleted.
     Change,
     Global,
-    Raise,
 }
 
 impl Use<'_> {
@@ -41,48 +40,20 @@ impl Use<'_> {
 
 pub(super) fn conclude(uses: &[Use<'_>], facts: &mut Facts) {
     facts.hazards = find_hazards(uses, facts);
-    let names = facts.outlines.iter().map(|outline| outline.definition.name.clone());
-    let by_name: HashMap<String, usize> = names.zip(0..).collect();
-    for (seen, index) in uses.iter().filter_map(|seen| Some((seen, seen.function?))) {
-        let outline = &mut facts.outlines[index];
-        outline.initialises_base |= seen.name.ends_with(".__init__");
-        let definition = &mut outline.definition;
-        let on_self = seen.name.strip_prefix("self.");
-        let is_own_method =
-            seen.kind == UseKind::Call && on_self.is_some_and(|rest| !rest.contains('.'));
-        definition.mutates_self |= on_self.is_some() && !is_own_method && seen.changes_its_object();
-        let class = short_name(seen.name);
-        match (seen.kind, on_self, definition.name.rsplit_once('.')) {
-            (UseKind::Raise, ..)
-                if class.trim_start_matches('_').starts_with(char::is_uppercase) =>
-            {
-                definition.raises.push(class.to_owned())
-            }
-            (UseKind::Call, Some(method), Some((class, _))) => {
-                outline.calls.extend(by_name.get(&format!("{class}.{method}")))
-            }
-            (UseKind::Call, ..) => outline.calls.extend(by_name.get(seen.name)),
-            _ => {}
+    for (seen, caller) in uses.iter().filter_map(|seen| Some((seen, seen.function?))) {
+        let outlines = &mut facts.outlines;
+        outlines[caller].initialises_base |= seen.name.ends_with(".__init__");
+        let name = &outlines[caller].name;
+        let method = seen
+            .name
+            .strip_prefix("self.")
+            .filter(|_| seen.kind == UseKind::Call && name.ends_with("__"));
+        if let Some((method, (class, _))) = method.zip(name.rsplit_once('.')) {
+            let callee = outlines
+                .iter()
+                .position(|other| other.name.rsplit_once('.') == Some((class, method)));
+            outlines[caller].calls.extend(callee);
         }
-    }
-    spread_to_callers(facts);
-}
-
-/// How many calls deep an exception or a change is followed.
-const CALL_DEPTH: usize = 4;
-
-fn spread_to_callers(facts: &mut Facts) {
-    let outlines = &mut facts.outlines;
-    for caller in (0..CALL_DEPTH).flat_map(|_| 0..outlines.len()).collect::<Vec<_>>() {
-        for index in 0..outlines[caller].calls.len() {
-            let callee = &outlines[outlines[caller].calls[index]].definition;
-            let (raises, mutates) =
-                (callee.raises.clone(), callee.mutates_self && callee.name.contains('.'));
-            outlines[caller].definition.raises.extend(raises);
-            outlines[caller].definition.mutates_self |= mutates;
-        }
-        outlines[caller].definition.raises.sort();
-        outlines[caller].definition.raises.dedup();
     }
 }
 
@@ -92,8 +63,7 @@ fn find_hazards(uses: &[Use<'_>], facts: &Facts) -> Vec<Hazard> {
     let is_local = |seen: &&Use<'_>| seen.kind == UseKind::Bind && variables.contains(seen.name);
     let locals: HashSet<_> =
         uses.iter().filter(is_local).map(|seen| (seen.function, seen.name)).collect();
-    let is_defined_here =
-        |name: &str| facts.outlines.iter().any(|outline| outline.definition.name == name);
+    let is_defined_here = |name: &str| facts.outlines.iter().any(|outline| outline.name == name);
     let hazard = |seen: &Use<'_>| {
         let first = seen.first();
         let changes_variable = || {
@@ -120,7 +90,7 @@ fn find_hazards(uses: &[Use<'_>], facts: &Facts) -> Vec<Hazard> {
     };
     let located = |seen: &Use<'_>| {
         let (kind, what) = hazard(seen)?;
-        let function = seen.function.map(|index| facts.outlines[index].definition.name.clone());
+        let function = seen.function.map(|index| facts.outlines[index].name.clone());
         Some(Hazard { line: seen.line, kind, what, function })
     };
     let mut found: Vec<_> = uses.iter().filter_map(located).collect();
