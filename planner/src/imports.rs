@@ -70,6 +70,7 @@ pub fn source_module(project: &Project<'_>, unit: &Unit) -> (SourceModule, Vec<P
         name: qualified(&local.name),
         line: local.line,
         last_line: local.last_line,
+        summary: local.summary.clone(),
     };
     let hazard = |local: &Hazard| Hazard {
         function: local.function.as_deref().map(qualified),

@@ -82,6 +82,8 @@ pub struct Definition {
     pub name: String,
     pub line: u32,
     pub last_line: u32,
+    /// The first paragraph of its docstring, on one line.
+    pub summary: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

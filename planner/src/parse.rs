@@ -4,12 +4,10 @@ use pyrity_corpora::{Api, Call, Fields, Input, Kind, Signature, Type, Value};
 
 use crate::Error;
 use crate::error::nearest;
-use crate::eval::{Arguments, Evaluator, Thing};
+use crate::eval::{Arguments, Evaluator, NOT_LITERAL, Thing};
 use crate::hints::Hints;
 use crate::names::{Meaning, candidates};
 use crate::syntax::{self, Expr, Stmt};
-
-const NOT_LITERAL: &str = "an argument is neither a literal nor made from literals";
 
 /// A call such as `billing.fees.total([1])`, or a sequence such as `o = Account('ada'); o.hold('car', 1)`.
 pub fn parse_input(api: &Api, text: &str) -> Result<Input, Error> {

@@ -19,6 +19,8 @@ pub use sequences::{dict, pairs, text};
 use crate::names::{Meaning, Names, owner};
 use crate::syntax::{Comprehension, Def, Expr};
 
+pub const NOT_LITERAL: &str = "an argument is neither a literal nor made from literals";
+
 /// How many steps one evaluator takes before all else is unknown.
 const FUEL: u64 = 250_000;
 /// How deeply expressions, variables and helpers nest, together.
@@ -134,7 +136,9 @@ impl<'a> Evaluator<'a> {
             Thing::Named(meaning) => {
                 self.complain(|| format!("`{}` is not a literal", meaning.name()))
             }
-            Thing::Unknown | Thing::Closure(_) | Thing::Row(_) => None,
+            Thing::Unknown | Thing::Closure(_) | Thing::Row(_) => {
+                self.complain(|| NOT_LITERAL.to_owned())
+            }
         }
     }
 

@@ -1,6 +1,12 @@
-//! What a docstring tells: its doctests and the types of parameters.
+//! What a docstring tells: its summary, its doctests and the types of parameters.
 
 use super::{Expr, Guard, Stmt, expression, statements};
+
+pub fn summary(doc: &str) -> String {
+    let is_prose = |line: &&str| !line.is_empty() && !line.starts_with([':', '>']);
+    let paragraph: Vec<_> = doc.trim().lines().map(str::trim).take_while(is_prose).collect();
+    paragraph.join(" ")
+}
 
 /// The statements of every `>>>` example in a text.
 pub fn doctests(doc: &str) -> Vec<Stmt> {

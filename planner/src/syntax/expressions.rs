@@ -14,7 +14,7 @@ impl Reader<'_> {
         let depth = depth + 1;
         let boxed = |field: &str| Box::new(self.field(node, field, depth));
         let word = |field: &str| self.field_source(node, field).to_owned();
-        match node.kind() {
+        let expr = match node.kind() {
             "identifier" => Expr::Name(self.source(node).to_owned()),
             "string" => self.string(node, depth),
             "integer" | "float" => Expr::Number(self.source(node).to_owned()),
@@ -28,6 +28,7 @@ impl Reader<'_> {
                 self.arguments(node.child_by_field_name("arguments"), depth),
             ),
             "unary_operator" => Expr::Unary(word("operator"), boxed("argument")),
+            "binary_operator" if self.has_misread_xor(node) => Expr::Other(Vec::new()),
             "binary_operator" => Expr::Binary(boxed("left"), word("operator"), boxed("right")),
             "lambda" => Expr::Lambda(self.parameters(node, depth), boxed("body")),
             "slice" => self.slice(node, depth),
@@ -37,7 +38,14 @@ impl Reader<'_> {
             "set_comprehension" => self.comprehension("set", node, depth),
             "dictionary_comprehension" => self.comprehension("dict", node, depth),
             kind => compound(kind, self.exprs(node, depth)),
-        }
+        };
+        star_outermost(expr)
+    }
+
+    /// The grammar binds `^` more tightly than `&`, and Python less.
+    fn has_misread_xor(&self, node: Node<'_>) -> bool {
+        let is = |node: Node<'_>, operator: &str| self.field_source(node, "operator") == operator;
+        is(node, "&") && parts(node).into_iter().any(|operand| is(operand, "^"))
     }
 
     pub(super) fn exprs(&self, node: Node<'_>, depth: u32) -> Vec<Expr> {
@@ -155,4 +163,18 @@ fn compound(kind: &str, mut parts: Vec<Expr>) -> Expr {
         }
         _ => Expr::Other(parts),
     }
+}
+
+/// The grammar reads `*f(x)` as a call of `*f`.
+fn star_outermost(mut expr: Expr) -> Expr {
+    if let Expr::Attribute(head, _)
+    | Expr::Call(head, _)
+    | Expr::Index(head, _)
+    | Expr::Binary(head, ..) = &mut expr
+        && let Expr::Star(inner) = &mut **head
+    {
+        **head = std::mem::replace(&mut **inner, Expr::None);
+        return Expr::Star(expr.into());
+    }
+    expr
 }

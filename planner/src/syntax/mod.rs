@@ -51,6 +51,7 @@ pub struct Outline {
     pub name: String,
     pub line: u32,
     pub last_line: u32,
+    pub summary: String,
     /// Assignments to public attributes of `self`.
     pub stores: Vec<Store>,
     /// For a special method, the outlines of the methods of its class that it calls.

@@ -229,6 +229,7 @@ impl<'a> Scan<'a, '_> {
             },
             line: line_of(node),
             last_line: node.end_position().row as u32 + 1,
+            summary: docstring::summary(&doc),
             documented: docstring::documented(&doc),
             ..Outline::default()
         };

@@ -1,0 +1,121 @@
+//! Files as people save them, files that are not Python 3, and the cache.
+
+use pyrity_planner::{Settings, inspect};
+
+use crate::tree::{Tree, in_scope};
+
+const CLEAN: &str = "# one\ndef größe(s: str = '''é\nb''', t='a\\\nb'):\n    \"\"\"\n    >>> größe('ü')\n    \"\"\"\n    return s\n";
+
+fn of(bytes: impl AsRef<[u8]>) -> Tree {
+    let tree = Tree::of("");
+    tree.write("m.py", bytes);
+    tree
+}
+
+#[test]
+fn however_a_file_is_saved_the_manifest_is_the_same() {
+    let clean = of(CLEAN).manifest();
+    assert_eq!(clean.api.show(&clean.inputs["m.größe"][0].input), "größe('ü')");
+    let latin: Vec<u8> = CLEAN
+        .replace("# one", "# -*- coding: latin-1 -*-")
+        .chars()
+        .map(|char| char as u8)
+        .collect();
+    let texts = [
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace("    ", "\t"),
+        CLEAN.trim_end().to_owned(),
+    ];
+    for variant in texts.map(String::into_bytes).into_iter().chain([latin]) {
+        assert_eq!(of(&variant).manifest(), clean, "{:?}", String::from_utf8_lossy(&variant));
+    }
+    assert_eq!(
+        of(format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"))).inspect(),
+        of(CLEAN).inspect()
+    );
+}
+
+#[rustfmt::skip]
+const BROKEN: &[(&[u8], &str)] = &[
+    (b"def f():\n    print 'hi'\n", "m.py:2: it is Python 2 source"),
+    (b"MODE = 0755\n", "Python 2"),
+    (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", "git-lfs pointer"),
+    (b"x = 1\n<<<<<<< HEAD\ny = 1\n=======\ny = 2\n>>>>>>> other\n", "m.py:2: it has an unresolved merge conflict"),
+    (b"def f():\n    return 1 +\n", "syntax error"),
+    (b"def f(:\n    pass\n", "m.py:1: it has a syntax error"),
+    (b"def f():\nreturn 1\n", "syntax error"),
+    (b"x = 'open\ndef f(): ...\n", "syntax error"),
+    (b"x = '\xe9'\n", "not UTF-8"),
+    (b"\xff\xfex\0=\x001\0", "not UTF-8"),
+    (b"# coding: klingon\n", "\"klingon\""),
+];
+
+#[test]
+fn a_broken_file_is_named_for_what_it_is_and_spares_the_others() {
+    for (bytes, cause) in BROKEN {
+        let tree = of(bytes);
+        tree.write("other.py", "def g(): ...");
+        let inspection = tree.inspect();
+        let fault = inspection.api.modules["m"].fault.clone().unwrap_or_default();
+        assert!(fault.contains(cause), "{fault:?} for {}", String::from_utf8_lossy(bytes));
+        assert_eq!(inspection.problems[0].to_string(), fault);
+        assert!(in_scope(&inspection).ends_with("other.g"));
+    }
+}
+
+#[rustfmt::skip]
+const AHEAD_OF_THE_GRAMMAR: &[&str] = &[
+    "class _A[T = int]: ...",
+    "def _g[T = int](x: T): ...",
+    "def _g(a):\n    return f'{a:=^10}'",
+    "def _g(a):\n    return (a.\nb +\n# why\n  1)",
+    "def _g(*a: *tuple[int, ...]): ...",
+    "import sys\nprint >> sys.stderr",
+];
+
+#[test]
+fn valid_python_that_the_parser_flags_is_no_fault() {
+    for code in AHEAD_OF_THE_GRAMMAR {
+        let inspection = of(format!("def e(): ...\n{code}\ndef f(): ...\n")).inspect();
+        assert_eq!(
+            (in_scope(&inspection).as_str(), &inspection.api.modules["m"].fault),
+            ("m.e m.f", &None),
+            "{code}"
+        );
+    }
+    assert!(
+        of(AHEAD_OF_THE_GRAMMAR[0]).inspect().problems[0]
+            .message
+            .contains("the rest of the file was read")
+    );
+}
+
+#[test]
+fn the_cache_never_changes_the_result() {
+    let tree = Tree::of(&format!(
+        "## m.py\n{CLEAN}\n## tests/test_m.py\nimport m\ndef test():\n  m.größe('x')"
+    ));
+    let settings = Settings { cache: Some(tree.root.join(".cache")), ..tree.settings() };
+    let agrees = || assert_eq!(inspect(&settings).unwrap(), tree.inspect());
+    agrees();
+    let file = tree.root.join(".cache").read_dir().unwrap().next().unwrap().unwrap().path();
+    let whole = std::fs::read(&file).unwrap();
+    agrees();
+    let name = whole.windows(4).position(|bytes| bytes == b"test").unwrap();
+    let mut altered = whole.clone();
+    altered[name] = b'r';
+    for damaged in [&altered, &whole[..whole.len() / 2], &[]] {
+        std::fs::write(&file, damaged).unwrap();
+        agrees();
+        assert_eq!(std::fs::read(&file).unwrap(), whole);
+    }
+    tree.write("m.py", "def changed(): ...");
+    agrees();
+    assert_eq!(
+        inspect(&Settings { cache: Some(tree.root.join("m.py/cache")), ..tree.settings() })
+            .unwrap(),
+        tree.inspect()
+    );
+}

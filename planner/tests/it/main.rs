@@ -1,0 +1,12 @@
+//! The planner, on source trees that each test writes.
+
+mod django;
+mod files;
+mod imports;
+mod layouts;
+mod limits;
+mod literals;
+mod manifest;
+mod scope;
+mod signatures;
+mod tree;
