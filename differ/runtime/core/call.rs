@@ -1,0 +1,215 @@
+//! One call, as a generated binding sees it.
+
+use std::any::{Any, type_name};
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{New, Value, coverage};
+
+pub type Binding = fn(&Call, &mut Instance) -> Result<Value, Stop>;
+
+/// Why a type cannot express a value. It never quotes the value.
+pub struct Refusal {
+    /// The full name of the type.
+    pub ty: &'static str,
+    pub cause: String,
+    /// Whether it is only an int beyond the type's range.
+    pub range: bool,
+}
+
+impl Refusal {
+    pub fn because<T: ?Sized>(cause: &str) -> Self {
+        Self { ty: type_name::<T>(), cause: cause.into(), range: false }
+    }
+
+    pub fn kind<T: ?Sized>(value: &Value) -> Self {
+        Self::because::<T>(&format!("cannot take {}", value.kind()))
+    }
+
+    pub fn value<T: ?Sized>() -> Self {
+        Self::because::<T>("cannot hold it")
+    }
+
+    pub fn range<T: ?Sized>() -> Self {
+        Self { range: true, ..Self::value::<T>() }
+    }
+}
+
+/// How a call ends without a value.
+pub enum Stop {
+    /// At the Python parameter of this index.
+    Refused(usize, Refusal),
+    Absent,
+    Error { ty: &'static str, value: Value, debug: Option<String> },
+    Skipped(&'static str),
+}
+
+/// A `&mut` argument.
+struct Lent {
+    param: usize,
+    before: Value,
+    read: Box<dyn Fn() -> Value>,
+}
+
+pub struct Call<'a> {
+    args: &'a [Value],
+    bindings: &'static [Option<Binding>],
+    param: Cell<usize>,
+    strict: Cell<bool>,
+    lent: RefCell<Vec<Lent>>,
+    began: Cell<Option<Instant>>,
+    pub(super) spent: Cell<Duration>,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(args: &'a [Value], bindings: &'static [Option<Binding>]) -> Self {
+        Self {
+            args,
+            bindings,
+            param: Cell::new(0),
+            strict: Cell::new(false),
+            lent: RefCell::default(),
+            began: Cell::new(None),
+            spent: Cell::default(),
+        }
+    }
+
+    /// A call of nothing, for reads that are not timed.
+    pub fn idle() -> Self {
+        Self::new(&[], &[])
+    }
+
+    pub(super) fn make(&self, binding: usize, instance: &mut Instance) -> Result<Value, Stop> {
+        match self.bindings.get(binding) {
+            Some(Some(binding)) => binding(self, instance),
+            _ => Err(Stop::Skipped("the harness has no such binding")),
+        }
+    }
+
+    /// The argument of the Python parameter of this index.
+    pub fn value(&self, param: usize) -> &'a Value {
+        self.param.set(param);
+        self.args.get(param).unwrap_or(&Value::Unknown)
+    }
+
+    /// The arguments are decoded: what follows is the port's own work.
+    pub fn begin(&self) {
+        coverage::begin();
+        self.began.set(Some(Instant::now()));
+    }
+
+    pub fn end(&self) {
+        if let Some(began) = self.began.take() {
+            self.spent.set(began.elapsed());
+            coverage::end();
+        }
+    }
+
+    /// Whether a value may only go into a type of its own kind.
+    pub fn is_strict(&self) -> bool {
+        self.strict.get()
+    }
+
+    /// The one option that takes the value, where a type of the value's own kind comes first.
+    pub fn only<T>(&self, options: &[&dyn Fn() -> Result<T, Refusal>], value: &Value) -> Result<T, Refusal> {
+        let was_strict = self.strict.replace(true);
+        let mut tried: Vec<_> = options.iter().map(|option| option()).collect();
+        self.strict.set(was_strict);
+        if !was_strict && tried.iter().all(Result::is_err) {
+            tried = options.iter().map(|option| option()).collect();
+        }
+        let range = tried.iter().any(|option| option.as_ref().is_err_and(|refusal| refusal.range));
+        let mut taken = tried.into_iter().flatten();
+        match (taken.next(), taken.next()) {
+            (Some(only), None) => Ok(only),
+            (Some(_), Some(_)) => Err(Refusal::because::<T>("has several variants that could hold it")),
+            _ if range => Err(Refusal::range::<T>()),
+            _ => Err(Refusal::kind::<T>(value)),
+        }
+    }
+
+    /// Builds an argument by the binding of its class's constructor. `None` if that makes no `T`.
+    pub fn construct<T: Any>(&self, new: &New) -> Option<Result<T, Refusal>> {
+        match self.construct_any(new.constructor?, &new.args) {
+            Ok(mut instance) => instance.take().ok().map(Ok),
+            Err(Some(refusal)) => Some(Err(refusal)),
+            Err(None) => Some(Err(Refusal::because::<T>("cannot be constructed from it"))),
+        }
+    }
+
+    fn construct_any(&self, binding: usize, args: &[Value]) -> Result<Instance, Option<Refusal>> {
+        let mut instance = Instance::default();
+        let call = Call::new(args, self.bindings);
+        let made = catch_unwind(AssertUnwindSafe(|| call.make(binding, &mut instance)));
+        call.end();
+        match made {
+            Ok(Ok(_)) => Ok(instance),
+            Ok(Err(Stop::Refused(_, refusal))) => Err(Some(refusal)),
+            _ => Err(None),
+        }
+    }
+
+    /// Lends a value as the current argument, to be read again after the call.
+    pub fn lend<T: ?Sized + 'static>(&self, value: Box<T>, encode: fn(&T) -> Value) -> &'static mut T {
+        let before = encode(&value);
+        let pointer = Box::into_raw(value);
+        // SAFETY: the box is never freed, and it is read only once the call has returned.
+        let read = Box::new(move || encode(unsafe { &*pointer }));
+        self.lent.borrow_mut().push(Lent { param: self.param.get(), before, read });
+        // SAFETY: as above; this is the only reference while the call runs.
+        unsafe { &mut *pointer }
+    }
+
+    /// The lent arguments that changed. One that is only a part of its argument cannot be shown.
+    pub(super) fn changed(&self) -> Vec<(usize, Value)> {
+        let lent = self.lent.take();
+        let is_whole = |one: &&Lent| lent.iter().filter(|other| other.param == one.param).count() == 1;
+        let changed = lent.iter().filter(is_whole).map(|one| (one, (one.read)()));
+        changed.filter(|(one, now)| *now != one.before).map(|(one, now)| (one.param, now)).collect()
+    }
+}
+
+/// What a sequence's first call made.
+#[derive(Default)]
+pub struct Instance(Option<Box<dyn Any>>);
+
+const CONSUMED: Stop = Stop::Skipped("an earlier call took the instance by value");
+const OTHER_TYPE: Stop = Stop::Skipped("the sequence's first call does not give the type that this method is called on");
+
+impl Instance {
+    pub fn keep<T: Any>(&mut self, value: T) {
+        self.0 = Some(Box::new(value));
+    }
+
+    pub(super) fn exists(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn shared<T: Any>(&self) -> Result<&T, Stop> {
+        let any = self.0.as_deref().ok_or(CONSUMED)?;
+        any.downcast_ref::<T>()
+            .or_else(|| any.downcast_ref::<&T>().copied())
+            .or_else(|| any.downcast_ref::<Box<T>>().map(Box::as_ref))
+            .or_else(|| any.downcast_ref::<Rc<T>>().map(Rc::as_ref))
+            .or_else(|| any.downcast_ref::<Arc<T>>().map(Arc::as_ref))
+            .ok_or(OTHER_TYPE)
+    }
+
+    pub fn unique<T: Any>(&mut self) -> Result<&mut T, Stop> {
+        let any = self.0.as_deref_mut().ok_or(CONSUMED)?;
+        if any.is::<Box<T>>() {
+            return any.downcast_mut::<Box<T>>().map(Box::as_mut).ok_or(OTHER_TYPE);
+        }
+        any.downcast_mut().ok_or(OTHER_TYPE)
+    }
+
+    pub fn take<T: Any>(&mut self) -> Result<T, Stop> {
+        match self.0.take().ok_or(CONSUMED)?.downcast::<T>() {
+            Ok(value) => Ok(*value),
+            Err(other) => other.downcast::<Box<T>>().map(|value| **value).map_err(|_| OTHER_TYPE),
+        }
+    }
+}

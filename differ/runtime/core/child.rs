@@ -1,0 +1,146 @@
+//! The process in which the code under test runs.
+
+use std::any::Any;
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::FileExt;
+use std::panic::{self, AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use super::bytes::{Reader, Writer, flag, record};
+use super::shared::Shared;
+use super::{Binding, Call, Instance, Stop, Value, coverage, system};
+
+/// After so many bytes of answers, the supervisor gets its turn.
+const TURN: usize = 4 << 20;
+/// Borrowed arguments are leaked, so that they may be `'static`; a new process gives them back.
+const LIFETIME_INPUT: usize = 16 << 20;
+
+static PANICKED_AT: Mutex<Option<(String, u32)>> = Mutex::new(None);
+
+fn swap_location(location: Option<(String, u32)>) -> Option<(String, u32)> {
+    std::mem::replace(&mut PANICKED_AT.lock().unwrap_or_else(PoisonError::into_inner), location)
+}
+
+pub struct Worker<'a> {
+    pub shared: &'a Shared,
+    pub bindings: &'static [Option<Binding>],
+    /// The file behind stdout.
+    pub printed: &'a File,
+}
+
+impl Worker<'_> {
+    pub fn work(&self) -> ! {
+        panic::set_hook(Box::new(|panic| {
+            swap_location(panic.location().map(|at| (at.file().into(), at.line())));
+        }));
+        let mut taken = 0;
+        let mut out = Writer::default();
+        loop {
+            let flags = self.shared.flags.load(SeqCst);
+            coverage::configure(flags & flag::GUIDED != 0, flags & flag::OPERANDS != 0);
+            let mut inputs = Reader(self.shared.inputs());
+            while let Some(input) = inputs.bytes() {
+                self.answer_input(&mut Reader(input), &mut out);
+                taken += input.len();
+                self.shared.spent.fetch_or(taken > LIFETIME_INPUT, SeqCst);
+                if self.shared.written() > TURN || self.shared.spent.load(SeqCst) {
+                    break;
+                }
+            }
+            self.shared.resting.store(true, SeqCst);
+            while self.shared.resting.load(SeqCst) {
+                system::suspend();
+            }
+        }
+    }
+
+    fn answer_input(&self, calls: &mut Reader, out: &mut Writer) {
+        let mut instance = Instance::default();
+        let mut spent = Duration::ZERO;
+        let mut is_first = true;
+        while let Some((binding, args)) = calls.count().zip(calls.many(Value::read)) {
+            let call = Call::new(&args, self.bindings);
+            self.answer_call(&call, binding, &mut instance, out);
+            spent += call.spent.get();
+            self.send(out);
+            if std::mem::take(&mut is_first) && !instance.exists() {
+                break;
+            }
+        }
+        if instance.exists() {
+            // No call of the Python stands against a `Drop`, so what it does is not an answer.
+            let _ = catch_unwind(AssertUnwindSafe(|| drop(instance)));
+            self.take_printed();
+        }
+        coverage::report(out.byte(record::END).number(spent.as_nanos() as u64));
+        self.send(out);
+        self.shared.finish_input();
+    }
+
+    fn answer_call(&self, call: &Call, binding: usize, instance: &mut Instance, out: &mut Writer) {
+        let ended = catch_unwind(AssertUnwindSafe(|| call.make(binding, instance)));
+        call.end();
+        match ended {
+            Ok(Ok(value)) => value.write(out.byte(record::RETURNED)),
+            Ok(Err(stop)) => write_stop(stop, out),
+            Err(payload) => {
+                let (file, line) = swap_location(None).unwrap_or_default();
+                out.byte(record::PANIC).text(message(&*payload)).text(&file).number(line.into())
+            }
+        };
+        let changed = catch_unwind(AssertUnwindSafe(|| call.changed())).unwrap_or_default();
+        out.count(changed.len());
+        for (param, value) in changed {
+            value.write(out.count(param));
+        }
+        out.bytes(&self.take_printed());
+    }
+
+    /// One system call, unless something was printed.
+    fn take_printed(&self) -> Vec<u8> {
+        let _ = io::stdout().flush();
+        let position = system::stdout_position();
+        if position == Some(0) {
+            return Vec::new();
+        }
+        let mut file = self.printed;
+        let mut printed = vec![0; file.metadata().map_or(0, |file| file.len() as usize)];
+        let taken = file.read_exact_at(&mut printed, 0).and(file.set_len(0)).and(file.rewind());
+        // With stdout closed or replaced, later inputs would lose what they print.
+        let is_intact = taken.is_ok() && system::stdout_position() == Some(0);
+        self.shared.spent.fetch_or(!is_intact, SeqCst);
+        printed
+    }
+
+    fn send(&self, out: &mut Writer) {
+        if !self.shared.append(&out.0) {
+            let _ = writeln!(io::stderr(), "{TOO_LARGE}");
+            system::quit();
+        }
+        out.0.clear();
+    }
+}
+
+pub const TOO_LARGE: &str = "a result past the limit of size";
+
+fn message(payload: &(dyn Any + Send)) -> &str {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic without a message")
+}
+
+fn write_stop(stop: Stop, out: &mut Writer) -> &mut Writer {
+    match stop {
+        Stop::Absent => out.byte(record::ABSENT),
+        Stop::Skipped(detail) => out.byte(record::SKIPPED).text(detail),
+        Stop::Refused(param, refusal) => {
+            out.byte(record::REFUSED).count(param).text(refusal.ty).text(&refusal.cause).byte(refusal.range.into())
+        }
+        Stop::Error { ty, value, debug } => {
+            let debug: String = debug.unwrap_or_default().chars().take(200).collect();
+            value.write(out.byte(record::ERROR).text(ty).text(&debug))
+        }
+    }
+}

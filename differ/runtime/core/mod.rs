@@ -1,0 +1,21 @@
+//! The part of the harness that is the same for every port: values, processes and counters.
+//!
+//! It is a crate of its own, so that it is optimised, compiled once, and never instrumented.
+
+#![allow(unsafe_code, reason = "without dependencies, the C library is called directly")]
+
+mod bytes;
+mod call;
+mod child;
+pub mod civil;
+mod coverage;
+mod executor;
+mod shared;
+mod supervisor;
+mod system;
+mod value;
+
+pub use call::{Binding, Call, Instance, Refusal, Stop};
+pub use executor::block_on;
+pub use supervisor::serve;
+pub use value::{Encoder, Member, New, Object, Value};

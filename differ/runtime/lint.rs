@@ -1,0 +1,26 @@
+//! A harness of one binding, through which the compiler and clippy read the runtime.
+
+#![allow(unused_macros, reason = "generated bindings use them")]
+
+#[path = "core/mod.rs"]
+pub mod rt;
+
+#[macro_use]
+pub mod encode;
+#[macro_use]
+pub mod decode;
+#[macro_use]
+pub mod level;
+
+use rt::block_on;
+
+const ERRORS: &[encode::Downcast] = &[];
+
+pub fn parse(call: &rt::Call, _: &mut rt::Instance) -> Result<rt::Value, rt::Stop> {
+    let text = decode::arg(call, 0)?;
+    call.begin();
+    let result = str::parse::<i64>(text);
+    let result = settle!(call, result);
+    let result = drain!(call, result);
+    Ok(returned!(call, result))
+}

@@ -1,0 +1,18 @@
+#!/bin/sh
+# Cargo runs rustc through this, since it has no stable way to give flags to single packages.
+# Build scripts and macros are compiled without --target, and are left alone.
+case " $* " in *" --target "*) ;; *) exec "$@" ;; esac
+
+# The last flag wins, over whatever the user's Cargo configuration says.
+set -- "$@" -Cpanic=unwind
+[ "$PYRITY_PROFILE" = timing ] || set -- "$@" -Coverflow-checks=on
+
+case "$CARGO_PKG_NAME" in pyrity-*) set -- "$@" --cap-lints=allow ;; esac
+
+case " $PYRITY_INSTRUMENTED " in *" $CARGO_PKG_NAME "*)
+    set -- "$@" -Cpasses=sancov-module \
+        -Cllvm-args=-sanitizer-coverage-level=3 \
+        -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
+        -Cllvm-args=-sanitizer-coverage-trace-compares ;;
+esac
+exec "$@"

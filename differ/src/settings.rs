@@ -1,0 +1,65 @@
+//! Which port to build, and what the config says about its names.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Where the port comes from. Relative paths start at [`Settings::base`].
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub enum Source {
+    /// A crate's folder.
+    Crate(Utf8PathBuf),
+    /// A Cargo dependency with its `package`, or its `path`.
+    Dependency(toml::Table),
+    /// A program that speaks the JSON Lines protocol, and its arguments.
+    Command(Vec<String>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Settings {
+    pub source: Source,
+    /// The config's folder, as an absolute path.
+    pub base: Utf8PathBuf,
+    /// A folder for the harness and its builds, which may be deleted at any time.
+    pub work: Utf8PathBuf,
+    /// The Rust path or closure of a function, by its exact name.
+    pub functions: BTreeMap<String, String>,
+    /// The Rust module of a Python module.
+    pub modules: BTreeMap<String, String>,
+    pub classes: BTreeMap<String, ClassSettings>,
+    /// Build for timing: optimised, and without the counters that guide a hunt.
+    pub release: bool,
+    /// Compile in the sandbox, offline.
+    pub sandboxed_build: bool,
+    /// How long one input may keep the port busy or asleep.
+    pub time_limit: Duration,
+}
+
+/// How a Python class is named in the port.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClassSettings {
+    /// The path of the Rust type.
+    pub rust: Option<String>,
+    /// The Rust field or getter of each Python attribute that has another name there.
+    pub fields: BTreeMap<String, String>,
+}
+
+impl Settings {
+    pub fn new(source: Source, base: impl Into<Utf8PathBuf>, work: impl Into<Utf8PathBuf>) -> Self {
+        Self {
+            source,
+            base: base.into(),
+            work: work.into(),
+            functions: BTreeMap::new(),
+            modules: BTreeMap::new(),
+            classes: BTreeMap::new(),
+            release: false,
+            sandboxed_build: false,
+            time_limit: Duration::from_secs(3),
+        }
+    }
+}
