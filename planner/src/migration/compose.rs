@@ -1,8 +1,9 @@
 //! Puts a plan together from a repository and a request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use pyrity_corpora::{Hash, Kind};
+use pyrity_corpora::{Found, Hash, Kind};
+use rayon::prelude::*;
 
 use super::approval::{Approval, Covered};
 use super::footprint::surfaced;
@@ -173,9 +174,11 @@ fn frame(mode: &Mode, goal: Option<&str>, graph: &Graph, scope: &Scope, request:
 }
 
 fn modules(graph: &Graph, scope: &Scope, source: Source) -> Vec<PlannedModule> {
-    let mut vectors = BTreeMap::<&str, usize>::new();
-    for call in source.manifest.inputs.values().flatten().flat_map(|found| &found.input.calls) {
-        *vectors.entry(&call.function).or_default() += 1;
+    let mut vectors = HashMap::<&str, usize>::new();
+    let counted: Vec<_> =
+        source.manifest.inputs.par_iter().map(|(_, inputs)| calls_by_function(inputs)).collect();
+    for (function, calls) in counted.into_iter().flatten() {
+        *vectors.entry(function).or_default() += calls;
     }
     let mut functions = BTreeMap::<&str, Vec<PlannedFunction>>::new();
     for function in source.inspection.api.functions.values() {
@@ -194,6 +197,14 @@ fn modules(graph: &Graph, scope: &Scope, source: Source) -> Vec<PlannedModule> {
         functions: functions.remove(&*module.name).unwrap_or_default(),
     });
     planned.collect()
+}
+
+fn calls_by_function(inputs: &[Found]) -> HashMap<&str, usize> {
+    let mut calls = HashMap::new();
+    for call in inputs.iter().flat_map(|found| &found.input.calls) {
+        *calls.entry(&*call.function).or_default() += 1;
+    }
+    calls
 }
 
 fn schedule<'a>(

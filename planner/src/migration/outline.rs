@@ -68,7 +68,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn visit(&mut self, node: Node, within: &Within, depth: usize) {
-        if depth > MAX_DEPTH {
+        if depth > MAX_DEPTH || self.is_setter(node) {
             return;
         }
         let entered = self.enter(node, within);
@@ -79,6 +79,14 @@ impl<'a> Reader<'a> {
             let guarded = guarded.as_ref().filter(|_| child.kind() == "block");
             self.visit(child, guarded.or(entered.as_ref()).unwrap_or(within), depth + 1);
         }
+    }
+
+    /// A property's setter and deleter share the getter's name, and are not what a read runs.
+    fn is_setter(&self, node: Node) -> bool {
+        let decorator = node.named_child(0).filter(|_| node.kind() == "decorated_definition");
+        decorator.is_some_and(|decorator| {
+            [".setter", ".deleter"].iter().any(|end| self.source(decorator).trim().ends_with(end))
+        })
     }
 
     fn enter(&mut self, node: Node, within: &Within) -> Option<Within> {

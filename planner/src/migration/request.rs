@@ -1,6 +1,6 @@
 //! What a plan is made from.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::num::NonZeroUsize;
 
 use camino::Utf8Path;
@@ -67,21 +67,28 @@ pub(super) struct Graph<'a> {
     /// The source root, relative to the project.
     pub root: String,
     pub modules: BTreeMap<&'a str, &'a SourceModule>,
-    importers: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    /// Sorted, so that a search gives the index of a module.
+    names: Vec<&'a str>,
+    /// By index, since every step searches through them.
+    importers: Vec<Vec<usize>>,
 }
 
 pub(super) type Scope<'a> = BTreeSet<&'a str>;
 
 impl<'a> Graph<'a> {
     pub fn new(inspection: &'a Inspection, root: String) -> Self {
-        let mut importers = BTreeMap::<_, BTreeSet<_>>::new();
-        for module in &inspection.modules {
-            for import in module.imports.iter().filter(|import| import.module != module.name) {
-                importers.entry(&*import.module).or_default().insert(&*module.name);
+        let modules = inspection.modules.iter();
+        let modules: BTreeMap<_, _> = modules.map(|module| (&*module.name, module)).collect();
+        let names: Vec<&str> = modules.keys().copied().collect();
+        let mut importers = vec![Vec::new(); names.len()];
+        for (importer, module) in modules.values().enumerate() {
+            for import in &module.imports {
+                if let Ok(imported) = names.binary_search(&&*import.module) {
+                    importers[imported].push(importer);
+                }
             }
         }
-        let modules = inspection.modules.iter();
-        Self { root, modules: modules.map(|module| (&*module.name, module)).collect(), importers }
+        Self { root, modules, names, importers }
     }
 
     /// A module's file, relative to the project.
@@ -98,21 +105,27 @@ impl<'a> Graph<'a> {
     /// The modules outside `scope` that reach it through imports, each with the number of imports
     /// on its shortest way.
     pub fn dependents(&self, scope: &Scope<'a>) -> BTreeMap<&'a str, u32> {
-        let mut reached = BTreeMap::new();
-        let mut frontier: Vec<&str> = scope.iter().copied().collect();
-        let mut distance = 0;
-        while !frontier.is_empty() {
-            distance += 1;
-            let importers = frontier.iter().filter_map(|name| self.importers.get(name));
-            let mut next: Vec<&str> = importers.flatten().copied().collect();
-            next.retain(|name| {
-                !scope.contains(name)
-                    && !reached.contains_key(name)
-                    && reached.insert(*name, distance).is_none()
-            });
-            frontier = next;
+        let distances = self.names.iter().copied().zip(self.distances(scope));
+        distances
+            .filter_map(|(name, distance)| Some((name, distance.filter(|&far| far > 0)?)))
+            .collect()
+    }
+
+    /// For each module, how many imports lead from it to `scope`, if any do.
+    pub fn distances(&self, scope: &Scope) -> Vec<Option<u32>> {
+        let mut distances = vec![None; self.names.len()];
+        let start = scope.iter().filter_map(|name| self.names.binary_search(name).ok());
+        let mut waiting: VecDeque<_> = start.map(|index| (index, 0)).collect();
+        waiting.iter().for_each(|&(index, _)| distances[index] = Some(0));
+        while let Some((index, distance)) = waiting.pop_front() {
+            for &importer in &self.importers[index] {
+                if distances[importer].is_none() {
+                    distances[importer] = Some(distance + 1);
+                    waiting.push_back((importer, distance + 1));
+                }
+            }
         }
-        reached
+        distances
     }
 
     /// The modules that the config takes in. Private ones come with them if nothing public is left out.

@@ -240,8 +240,9 @@ pub(super) fn conflicts(
         let kinds: BTreeSet<_> =
             scope.iter().filter_map(|name| obstacles.get(name)).flatten().copied().collect();
         kinds.first()?;
-        let dependents = graph.dependents(&scope);
-        let direct = dependents.values().filter(|&&distance| distance == 1).count();
+        let mut dependents: Vec<u32> = graph.distances(&scope).into_iter().flatten().collect();
+        dependents.retain(|&distance| distance > 0);
+        let direct = dependents.iter().filter(|&&distance| distance == 1).count();
         let is_wide = direct >= 5 || dependents.len() >= (graph.modules.len() / 4).max(2);
         is_wide.then(|| Conflict {
             step: step.id.clone(),

@@ -91,7 +91,7 @@ impl Schedule<'_, '_> {
         let needed: BTreeSet<&String> = ported.iter().flat_map(|step| &step.depends_on).collect();
         let last = ported.iter().map(|step| &step.id).filter(|id| !needed.contains(id));
         let parity = Step {
-            depends_on: last.cloned().collect(),
+            depends_on: BTreeSet::from_iter(last).into_iter().cloned().collect(),
             ..chore(
                 PARITY,
                 "Hunt for divergences and pass the gate",
@@ -122,8 +122,12 @@ impl Schedule<'_, '_> {
                 "`pyrity capture` has recorded every module that has functions",
             )
         };
+        // The crate's root belongs to the step of the top package, if that is in scope.
+        let has_root =
+            self.target.package.as_deref().is_some_and(|top| self.mappings.contains_key(top));
+        let files = ["Cargo.toml"].into_iter().chain((!has_root).then_some("src/lib.rs"));
         let scaffold = Step {
-            files: vec![self.target.file("Cargo.toml")],
+            files: files.map(|file| self.target.file(file)).collect(),
             ..chore(
                 SCAFFOLD,
                 "Write the crate with a stub for each function",
@@ -176,7 +180,12 @@ impl Schedule<'_, '_> {
             let risks = names.iter().filter_map(|name| levels.get(name)).copied();
             let of_cycle = if names.len() > 1 { Level::Medium } else { Level::Low };
             step.risk = risks.fold(of_cycle, Level::max);
-            let planned = earlier.keys().max_by_key(|name| self.graph.modules[*name].lines);
+            let planned = earlier.keys().max_by_key(|name| {
+                (
+                    shared_parts(&self.mappings[*name].target_path, &step.files[0]),
+                    self.graph.modules[*name].lines,
+                )
+            });
             let planned = planned.map(|name| self.mappings[name].target_path.clone());
             step.patterns_from = nearest(&written, &step.files).or(planned);
             placed.extend(names.iter().map(|name| (*name, (layer, step.id.clone()))));
@@ -252,11 +261,14 @@ impl Schedule<'_, '_> {
 }
 
 fn nearest(written: &[&str], own: &[String]) -> Option<String> {
-    let shared =
-        |path: &str| path.split('/').zip(own[0].split('/')).take_while(|(a, b)| a == b).count();
     let others = written.iter().filter(|path| own.iter().all(|file| file != *path));
-    let best = others.rev().max_by_key(|path| (shared(path), !path.ends_with("/lib.rs")));
+    let best =
+        others.rev().max_by_key(|path| (shared_parts(path, &own[0]), !path.ends_with("/lib.rs")));
     best.map(|path| (*path).to_owned())
+}
+
+fn shared_parts(a: &str, b: &str) -> usize {
+    a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
 }
 
 fn chore(id: &str, title: &str, kind: ItemKind, done_when: &str) -> Step {

@@ -7,6 +7,7 @@ mod layouts;
 mod limits;
 mod literals;
 mod manifest;
+mod migration;
 mod scope;
 mod signatures;
 mod tree;

@@ -129,6 +129,8 @@ impl Planned {
         if let Some(work) = &self.work {
             work.remember(SHOWN, Hash::of_json(&self.project.config.plan), wishes);
         }
+        // The process is about to end, and freeing a large manifest takes longer than printing the plan.
+        std::mem::forget(self.survey);
         self.plan
     }
 

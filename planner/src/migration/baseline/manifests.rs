@@ -1,6 +1,6 @@
 //! Dependencies, pinned versions and entry points, from the files that declare them.
 
-use toml::Value;
+use serde_json::Value;
 
 use super::{Baseline, Fact, add_once};
 use crate::migration::tree::{Tree, numbered, split};
@@ -80,14 +80,14 @@ impl Manifest<'_> {
             for requirement in list.as_array().into_iter().flatten().filter_map(Value::as_str) {
                 self.requirement(requirement, self.line_of(&format!("\"{requirement}")));
             }
-            for (name, wanted) in list.as_table().into_iter().flatten() {
+            for (name, wanted) in list.as_object().into_iter().flatten() {
                 let version = wanted.get("version").unwrap_or(wanted).as_str();
                 let version = version.filter(|version| !version.contains(':'));
                 self.dependency(name, version.unwrap_or_default(), self.line_of_key(name));
             }
         }
         for scripts in SCRIPT_KEYS.iter().flat_map(|key| find(&document, key)) {
-            for (name, target) in scripts.as_table().into_iter().flatten() {
+            for (name, target) in scripts.as_object().into_iter().flatten() {
                 let target = target.as_str().unwrap_or_default();
                 self.script(name, target, self.line_of(target));
             }
@@ -211,7 +211,7 @@ impl Manifest<'_> {
 /// The values at a dotted key, in which `*` stands for every key of a table.
 fn find<'a>(document: &'a Value, key: &str) -> Vec<&'a Value> {
     key.split('.').fold(vec![document], |values, part| {
-        let entries = values.into_iter().filter_map(Value::as_table).flatten();
+        let entries = values.into_iter().filter_map(Value::as_object).flatten();
         let fitting = entries.filter(|(name, _)| part == "*" || *name == part);
         fitting.map(|(_, value)| value).collect()
     })

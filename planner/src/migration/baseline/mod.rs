@@ -104,7 +104,8 @@ impl Baseline {
                 catalog::Role::Framework => &mut self.frameworks,
                 catalog::Role::Database => &mut self.databases,
                 catalog::Role::Cloud => &mut self.cloud_sdks,
-                catalog::Role::Linter => &mut self.linters,
+                catalog::Role::Linter if self.dependencies.contains(&fact) => &mut self.linters,
+                catalog::Role::Linter => continue,
             };
             add_once(list, Fact::new(name, &fact.detail, &fact.path, fact.line));
         }

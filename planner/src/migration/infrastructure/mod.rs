@@ -10,7 +10,7 @@ use serde::Serialize;
 pub(super) use runs::link;
 
 use super::baseline::{Baseline, is_aside};
-use super::tree::{Tree, split};
+use super::tree::{Tree, join, split};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Resource {
@@ -109,7 +109,7 @@ impl Resource {
                 };
                 self.address.starts_with("helm_release.") && self.words().any(is_chart)
             }
-            (Kubernetes, Helm) => self.is_within(other),
+            (Kubernetes, Helm) => other.has_template(&self.path),
             (Kubernetes, Kubernetes) | (Compose, Compose) => {
                 // An object that shares its name with a workload serves it, not the other way round.
                 let is_namesake = self.name == other.name && !other.has_image();
@@ -119,9 +119,9 @@ impl Resource {
         }
     }
 
-    fn is_within(&self, chart: &Resource) -> bool {
-        let templates = super::tree::join(split(&chart.path).0, "templates/");
-        chart.kind == ResourceKind::Helm && self.path.starts_with(&templates)
+    fn has_template(&self, path: &str) -> bool {
+        self.kind == ResourceKind::Helm
+            && path.starts_with(&join(split(&self.path).0, "templates/"))
     }
 
     fn has_image(&self) -> bool {
@@ -140,13 +140,12 @@ pub(super) fn read(tree: &Tree, baseline: &mut Baseline) {
             "yaml" | "yml" if name.contains("compose") => {
                 found.extend(yaml::services(path, &text()))
             }
-            "yaml" | "yml" => found.extend(yaml::objects(path, &text())),
-            "dockerignore" => {}
-            last if [last, name.split('.').next().unwrap_or(name)]
-                .iter()
-                .any(|part| matches!(*part, "Dockerfile" | "dockerfile" | "Containerfile"))
-                && super::language::of_path(name).is_none() =>
-            {
+            "yaml" | "yml" => {
+                let chart = found.iter().rfind(|chart| chart.has_template(path));
+                let objects = yaml::objects(path, &text(), chart.map(|chart| &*chart.name));
+                found.extend(objects);
+            }
+            _ if is_dockerfile(name) => {
                 found.push(Resource::new(
                     ResourceKind::Dockerfile,
                     path.clone(),
@@ -159,4 +158,13 @@ pub(super) fn read(tree: &Tree, baseline: &mut Baseline) {
             _ => {}
         }
     }
+}
+
+fn is_dockerfile(name: &str) -> bool {
+    let is_named =
+        name.split('.').any(|part| matches!(part, "Dockerfile" | "dockerfile" | "Containerfile"));
+    is_named
+        && !name.ends_with(".dockerignore")
+        && !name.ends_with(".md")
+        && super::language::of_path(name).is_none()
 }

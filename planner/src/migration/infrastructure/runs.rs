@@ -27,10 +27,10 @@ pub(in crate::migration) fn link(
         by_command(resource, modules, &baseline.entry_points);
     }
     inherit(resources, |user, image| uses_image(user, image, names), "the image of");
-    inherit(resources, |chart, object| object.is_within(chart), "its template");
+    inherit(resources, |chart, object| chart.has_template(&object.path), "its template");
     inherit(
         resources,
-        |object, chart| object.is_within(chart) && object.has_image(),
+        |object, chart| chart.has_template(&object.path) && object.has_image(),
         "the values of",
     );
     let installs = |release: &Resource, chart: &Resource| {

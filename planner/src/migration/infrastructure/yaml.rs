@@ -12,7 +12,8 @@ pub(super) fn chart(tree: &Tree, path: &str, text: &str) -> Resource {
     chart
 }
 
-pub(super) fn objects(path: &str, text: &str) -> Vec<Resource> {
+/// `chart` is the name of the chart that the file is a template of.
+pub(super) fn objects(path: &str, text: &str, chart: Option<&str>) -> Vec<Resource> {
     let lines: Vec<&str> = text.lines().collect();
     let mut found = Vec::new();
     let mut first_line = 1;
@@ -20,8 +21,9 @@ pub(super) fn objects(path: &str, text: &str) -> Vec<Resource> {
         let lines = || document.iter().copied();
         if let (Some(_), Some(kind)) = (value(lines(), "apiVersion"), value(lines(), "kind")) {
             let name = value(children(document, "metadata").map(|(_, line)| line.trim()), "name");
-            // A templated name is known only at install time, so the file stands in for it.
+            // A templated name is known only at install time, so the file or the chart stands in for it.
             let stem = split(path).1.split('.').next().unwrap_or_default();
+            let stem = chart.filter(|_| stem.eq_ignore_ascii_case(kind)).unwrap_or(stem);
             let name = name.filter(|name| !name.contains("{{")).unwrap_or(stem);
             let start = lines()
                 .position(|line| line.starts_with("apiVersion:") || line.starts_with("kind:"));

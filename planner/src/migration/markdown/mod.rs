@@ -1,19 +1,22 @@
 //! The plan as a page for a reviewer.
 
+mod baseline;
+mod phases;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::page::{Page, code, count, number, place, some, text};
-use super::{Baseline, ChangeMode, Fact, FileMap, Phase, Plan, Risk, RiskGroup, Step, mermaid};
+use super::{ChangeMode, FileMap, Plan, Risk, RiskGroup};
 
 impl Plan {
     /// Unless `full`, long tables are cut short.
     pub fn markdown(&self, full: bool) -> String {
         let mut page = Page::new(full);
         self.summary(&mut page);
-        baseline(&mut page, &self.baseline);
+        baseline::write(&mut page, &self.baseline);
         if !self.phases.is_empty() {
-            self.order(&mut page, full);
+            phases::write(&mut page, self, full);
         }
         file_map(&mut page, &self.file_map);
         self.dangers(&mut page, full);
@@ -86,25 +89,6 @@ impl Plan {
         )
     }
 
-    fn order(&self, page: &mut Page, full: bool) {
-        page.block("## Phases");
-        let (caption, chart) = mermaid::chart(self);
-        page.block(caption);
-        page.fenced("mermaid", &chart);
-        page.block("A step that ports is done when its files exist, no stub is left in them, every public function binds, and `pyrity verify MODULE` passes. The steps of a batch share no file.");
-        for phase in &self.phases {
-            let heading = format!("### Phase {}: {}", phase.index, phase.title);
-            if phase.modules.is_empty() {
-                let chores = phase.steps.iter().map(|step| {
-                    format!("`{}`: {}. Done when {}.", step.id, step.title, step.checklist[0].text)
-                });
-                page.list(&heading, chores);
-            } else {
-                porting(page, &heading, phase, full);
-            }
-        }
-    }
-
     fn dangers(&self, page: &mut Page, full: bool) {
         if !self.risks.is_empty() {
             page.block("## Risks");
@@ -128,43 +112,6 @@ impl Plan {
     }
 }
 
-/// Where rows are cut, the largest steps are the ones to see.
-fn porting(page: &mut Page, heading: &str, phase: &Phase, full: bool) {
-    let mut steps: Vec<&Step> = phase.steps.iter().collect();
-    if !full {
-        steps.sort_by_key(|step| Reverse(step.effort as u8));
-    }
-    let row = |step: &Step| {
-        let batch = phase.batches.iter().position(|batch| batch.contains(&step.id));
-        let sources = step.modules.iter().map(|mapping| code(&mapping.source_module));
-        let into = match &step.modules[..] {
-            [mapping] => code(&mapping.target_module),
-            cycle if full => {
-                format!("a cycle of {}: {}", cycle.len(), sources.collect::<Vec<_>>().join(", "))
-            }
-            cycle => format!(
-                "a cycle of {}: {}",
-                cycle.len(),
-                some(cycle.iter().map(|mapping| &mapping.target_module))
-            ),
-        };
-        [
-            code(&step.id),
-            into,
-            some(step.depends_on.iter().map(|id| id.trim_start_matches("port:"))),
-            (batch.unwrap_or(0) + 1).to_string(),
-            format!("{} ({})", word(step.effort), count(step.lines as usize, "line")),
-            word(step.risk),
-            step.patterns_from.as_deref().map(code).unwrap_or_default(),
-        ]
-    };
-    page.table(
-        heading,
-        ["Step", "Becomes", "After", "Batch", "Effort", "Risk", "Imitate"],
-        steps.into_iter().map(row),
-    );
-}
-
 /// The risk, and under it each thing that was seen, the commonest first.
 fn risk(risk: &Risk, full: bool) -> String {
     let mut seen = BTreeMap::<&str, Vec<String>>::new();
@@ -173,7 +120,7 @@ fn risk(risk: &Risk, full: bool) -> String {
     }
     let mut seen: Vec<_> = seen.into_iter().collect();
     seen.sort_by_key(|(_, places)| Reverse(places.len()));
-    let shown = if full || seen.len() <= 6 { seen.len() } else { 5 };
+    let shown = seen.len().min(if full { 100 } else { 5 });
     let mut item = format!(
         "**{}** ({}, {}). {}",
         risk.kind,
@@ -188,70 +135,6 @@ fn risk(risk: &Risk, full: bool) -> String {
         item += &format!("\n  - … and {} more", number(seen.len() - shown));
     }
     item
-}
-
-fn baseline(page: &mut Page, baseline: &Baseline) {
-    let listed = |facts: &[Fact]| {
-        let shown = facts.iter().take(8).map(|fact| {
-            let named = format!("{} {}", fact.name, fact.detail);
-            let named = if fact.path.ends_with(".py") && !fact.detail.contains([':', '=']) {
-                &fact.name
-            } else {
-                named.trim()
-            };
-            format!("{} ({})", code(named), text(&format!("{}:{}", fact.path, fact.line)))
-        });
-        let more = (facts.len() > 8).then(|| format!("and {} more", facts.len() - 8));
-        shown.chain(more).collect::<Vec<_>>().join(", ")
-    };
-    let folders =
-        baseline.layout.iter().filter(|folder| folder.path != "." || !folder.languages.is_empty());
-    let folders =
-        folders.map(|folder| format!("{} ({})", code(&folder.path), count(folder.files, "file")));
-    let quoted = |value: &Option<String>| value.as_deref().map(code).unwrap_or_default();
-    let facts = [
-        ("Not available", baseline.reason.as_deref().map(text).unwrap_or_default()),
-        ("Repository", quoted(&baseline.repository)),
-        ("Ref", quoted(&baseline.base_ref)),
-        ("Commit", quoted(&baseline.commit)),
-        ("Languages", baseline.languages.join(", ")),
-        ("Versions", listed(&baseline.versions)),
-        ("Package managers", listed(&baseline.package_managers)),
-        ("Frameworks", listed(&baseline.frameworks)),
-        ("Databases", listed(&baseline.databases)),
-        ("Cloud SDKs", listed(&baseline.cloud_sdks)),
-        ("Layout", folders.take(20).collect::<Vec<_>>().join(", ")),
-        ("Entry points", listed(&baseline.entry_points)),
-        ("Test command", listed(baseline.test_command.as_slice())),
-        ("Linters", listed(&baseline.linters)),
-    ];
-    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
-    page.list("## Baseline", known.map(|(label, value)| format!("{label}: {value}")));
-    let mut resources: Vec<_> = baseline.infrastructure.iter().collect();
-    resources.sort_by_key(|resource| {
-        (!resource.runs_legacy, resource.runs.is_none(), !resource.address.contains(['_', '/']))
-    });
-    let rows = resources.into_iter().map(|resource| {
-        let runs = match (&resource.runs, resource.runs_legacy) {
-            (Some(how), true) => format!("**yes**: {}", text(how)),
-            (Some(how), false) => format!("other Python: {}", text(how)),
-            (None, _) => String::new(),
-        };
-        [
-            resource.kind.label().to_owned(),
-            code(&resource.address),
-            place(&resource.path, resource.line),
-            runs,
-        ]
-    });
-    page.table(
-        "### Infrastructure",
-        ["Kind", "Resource", "Where", "Runs the Python in scope"],
-        rows,
-    );
-    let unread =
-        baseline.not_read.iter().map(|fact| format!("{}: {}", code(&fact.path), fact.detail));
-    page.list("### Not read", unread);
 }
 
 fn file_map(page: &mut Page, map: &FileMap) {
