@@ -93,7 +93,7 @@ def _unwrapped(hint: Any, module: str) -> Any:
     if isinstance(hint, (str, typing.ForwardRef)):
         scope = vars(sys.modules[module]) if module in sys.modules else {}
         try:
-            return eval(getattr(hint, "__forward_arg__", hint), {**vars(typing), **scope})
+            return eval(str(getattr(hint, "__forward_arg__", hint)), {**vars(typing), **scope})
         except Exception:  # Such as a name that is imported under TYPE_CHECKING.
             return Any
     if isinstance(hint, typing.TypeVar):

@@ -161,7 +161,7 @@ class Describer:
             self.functions[name] = {**constructor, **own, "returns": field.get("type", "any")}
 
     def add_class(self, cls: type) -> None:
-        """Adds a class that only the evaluated hints mention, and the constructor for its values."""
+        """Adds a class that only the evaluated hints mention, with its constructor."""
         name, module = class_name(cls), cls.__module__
         if name in self.known:
             return

@@ -229,7 +229,7 @@ def is_iterator(cls: type) -> bool:
 
 
 def _is_own_copy(cls: type) -> bool:
-    """Whether it is the project's class of a standard name, such as its own `fractions.Fraction`."""
+    """Whether it is the project's class of a standard name, such as a copy of `Fraction`."""
     code = getattr(vars(cls).get("__repr__"), "__code__", None)
     path: str = getattr(code, "co_filename", "")
     return path.startswith(imports.root)

@@ -147,7 +147,7 @@ class PortFunction(Function):
         self.required = {param.name for param in theirs if param.default is param.empty}
 
     def invoke(self, instance: Any, args: dict[str, Any]) -> Any:
-        """An omitted argument is left to the extension's default, as it would be for its callers."""
+        """An omitted argument is left to the extension's default, as it is for its callers."""
         renamed = {}
         for param in self.legacy_params:
             name = param["name"]

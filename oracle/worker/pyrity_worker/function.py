@@ -1,4 +1,4 @@
-"""One function of the API: how to call it with named arguments, and the config's expressions on it."""
+"""One function of the API: how to call it, and the config's expressions on it."""
 
 from __future__ import annotations
 
@@ -17,15 +17,33 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-_BINARY = "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split()
-_THROUGH_OPERATOR = [*"eq ne lt le gt ge".split(), *_BINARY, *(f"i{name}" for name in _BINARY)]
+_BINARY = [
+    "add",
+    "sub",
+    "mul",
+    "matmul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "lshift",
+    "rshift",
+    "and",
+    "xor",
+    "or",
+]
+_THROUGH_OPERATOR = [
+    *["eq", "ne", "lt", "le", "gt", "ge"],
+    *_BINARY,
+    *(f"i{name}" for name in _BINARY),
+]
 
 
 def _reflected(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda instance, other: operation(other, instance)
 
 
-# As Python's syntax calls them, which turns NotImplemented into the other side's answer or an error.
+# As Python's syntax calls them: NotImplemented becomes the other side's answer, or an error.
 OPERATORS: dict[str, Callable[..., Any]] = {
     **{f"__{name}__": getattr(operator, f"__{name}__") for name in _THROUGH_OPERATOR},
     **{f"__r{name}__": _reflected(getattr(operator, f"__{name}__")) for name in _BINARY},

@@ -128,7 +128,7 @@ def _import_by_importer(
 
 
 def install(region: Region) -> None:
-    """Keeps what is compiled for the other processes, and tells imports from the calls around them."""
+    """Shares bytecode with the other processes, and tells imports from the calls around them."""
     bootstrap: Any = sys.modules["_frozen_importlib"]
     find_and_load = bootstrap._find_and_load
 

@@ -105,7 +105,9 @@ class Instrumenter(ast.NodeTransformer):
         """A step before each statement; the first also stands for the way in."""
         block: list[ast.stmt] = []
         for statement in statements:
-            is_silent = isinstance(statement, (ast.Global, ast.Nonlocal)) or _is_docstring(statement)
+            is_silent = isinstance(statement, (ast.Global, ast.Nonlocal)) or _is_docstring(
+                statement
+            )
             if self.in_function and not is_silent:
                 step = self.step((statement.lineno, None), *entry)
                 block.append(ast.copy_location(ast.Expr(step), statement))
@@ -222,7 +224,9 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
         self.generic_visit(node)
-        constants = [side.value for side in (node.left, node.right) if isinstance(side, ast.Constant)]
+        constants = [
+            side.value for side in (node.left, node.right) if isinstance(side, ast.Constant)
+        ]
         if type(node.op) in OPERATORS and len(constants) < 2 and float not in map(type, constants):
             node.left, node.right = self.spy(OPERATORS[type(node.op)], node.left, node.right)
         return node
@@ -277,8 +281,9 @@ def _instrument(source: bytes | str, path: str, mode: str) -> tuple[CodeType, li
 
 
 def _module(source: bytes, path: str) -> CodeType:
-    code: CodeType
-    code, _bodies[path] = imports.cached("traced", path, lambda: _instrument(source, path, "exec"))
+    made: tuple[CodeType, list[Any]]
+    made = imports.cached("traced", path, lambda: _instrument(source, path, "exec"))
+    code, _bodies[path] = made
     return code
 
 

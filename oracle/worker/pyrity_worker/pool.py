@@ -139,7 +139,7 @@ class Pool:
                 raise Ended(end, detail)
 
     def _watch(self, process: int, limit: float) -> None:
-        """Waits for the task, charging it the time that it computes or sleeps, not that it queues."""
+        """Waits for the task. Time in which it computes or sleeps counts; queueing does not."""
         head = self.region.head
         progress, spent, importing = region.BODY, 0.0, 0.0
         cpu, now = _cpu_time(process), time.monotonic()
@@ -188,7 +188,7 @@ class Pool:
             self._end_strays()
 
     def _end_strays(self) -> None:
-        """A process that left its group cannot be told from a fork loop, so then everything goes."""
+        """A process that left its group may be a fork loop, so then everything goes."""
         self._reap()
         others = {int(name) for name in os.listdir("/proc") if name.isdigit()} - self.alive
         if all(_group(other) in self.alive for other in others - {region.SUPERVISOR}):

@@ -119,7 +119,8 @@ class Probe(Screen):
 
     def failure(self, function: Function, error: BaseException) -> str:
         end = super().failure(function, error)
-        trace.step(_error_mark(function.name, type(error)))
+        cls: type = type(error)
+        trace.step(_error_mark(function.name, cls))
         return end
 
     def dropped(self) -> str:

@@ -95,9 +95,8 @@ class Recorder:
         owner = lookup(function, function["class"]) if "class" in function else module
         if kind == "function" and function["in_scope"]:
             setattr(owner, short, self.wrap_function(function, owner, short))
-        elif kind in ("method", "constructor") and not issubclass(owner, BaseException):  # type: ignore[arg-type]
-            if kind == "method" or not issubclass(owner, enum.Enum):  # type: ignore[arg-type]
-                setattr(owner, short, self.wrap_method(function, owner, short))
+        elif kind == "method" or (kind == "constructor" and not isinstance(owner, enum.EnumMeta)):
+            setattr(owner, short, self.wrap_method(function, owner, short))
 
     def wrap_function(self, function: Json, owner: Any, short: str) -> object:
         member = inspect.getattr_static(owner, short)
@@ -188,7 +187,9 @@ class Recorder:
         known = self.instances.get(id(value)) or self.adopt(function["class"], value)
         if known is None:
             if self.encode(name, *call) is not None:
-                self.note_unstorable(name, "its instance was not constructed from what can be stored")
+                self.note_unstorable(
+                    name, "its instance was not constructed from what can be stored"
+                )
         elif not known.depth and (args := self.encode(name, *call)) is not None:
             self.emit_step(known, name, _call(name, args))
         return known

@@ -30,7 +30,18 @@ MAX_OUTCOME = 4 << 20
 TRUSTED_STREAK = 64
 SANDBOX_ERRORS = {
     getattr(errno, name)
-    for name in "EAGAIN EDQUOT EFBIG EMFILE ENETUNREACH ENFILE ENOMEM ENOSPC ENOSYS EROFS".split()
+    for name in [
+        "EAGAIN",
+        "EDQUOT",
+        "EFBIG",
+        "EMFILE",
+        "ENETUNREACH",
+        "ENFILE",
+        "ENOMEM",
+        "ENOSPC",
+        "ENOSYS",
+        "EROFS",
+    ]
 }
 EAGER = frozenset({*ATOMS, list, tuple, dict, set, bytes})
 OUTSIDE = '{"end":"outside"}'
@@ -129,7 +140,9 @@ class Runner:
         except Exception:
             return object()
 
-    def call(self, function: Function, args: dict[str, Any], is_tagged: bool, can_change: int) -> str:
+    def call(
+        self, function: Function, args: dict[str, Any], is_tagged: bool, can_change: int
+    ) -> str:
         if function.missing:
             raise self.unavailable(function)
         if is_tagged:
@@ -303,7 +316,8 @@ class Runner:
 
     def failure(self, function: Function, error: BaseException) -> str:
         self.check_limits(error)
-        return _raised(type(error))
+        cls: type = type(error)
+        return _raised(cls)
 
     def check_limits(self, error: BaseException) -> None:
         """Stops the input if the error tells of the sandbox rather than of the function."""
@@ -315,7 +329,7 @@ class Runner:
             raise self.failed(f"needs the module {error.name!a}, which is not installed")
         if isinstance(error, OSError) and error.errno in SANDBOX_ERRORS:
             self.retire()
-            raise self.failed(f"meets a limit of the sandbox: {errno.errorcode[error.errno]}")
+            raise self.failed(f"meets a limit of the sandbox: {errno.errorcode[error.errno or 0]}")
         if type(error) is RuntimeError and error.args == ("can't start new thread",):
             self.retire()
             raise self.failed("meets a limit of the sandbox: too many threads")

@@ -35,7 +35,7 @@ class Scratch:
         self.kept |= self._entries()
 
     def clear(self) -> None:
-        """The working folder links to the sources, so relative paths can be both read and written."""
+        """The working folder links to the sources, so relative paths can be read and written."""
         found = self._entries()
         for path in found - self.kept:
             _remove(path)

@@ -6,6 +6,7 @@ import enum
 import io
 import sys
 from collections import deque
+from collections.abc import Hashable
 from types import FunctionType, MemberDescriptorType, ModuleType
 
 from . import imports
@@ -55,7 +56,9 @@ def fingerprint(value: Any, met: dict[int, int], depth: int = 0) -> object:
         parts = [value.getvalue(), value.tell()]
     elif not imports.is_project(cls.__module__) and not hasattr(value, "__dict__"):
         # Of what C code keeps to itself, only a value that can be hashed is taken to be constant.
-        return id(value) if cls.__hash__ and not hasattr(cls, "__next__") else object()
+        return (
+            id(value) if isinstance(value, Hashable) and not hasattr(cls, "__next__") else object()
+        )
     if cls.__module__ == "random":
         parts = [hash(value.getstate())]
     elif cls.__module__ not in ("builtins", "logging"):

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import builtins
 import mmap
+from collections.abc import KeysView
 from functools import partial
 from itertools import islice
 from types import BuiltinFunctionType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection
     from typing import Any
 
     # A mark for each of: much less, one less, equal, one more, much more.
@@ -29,7 +30,7 @@ MAX_PER_SITE = 48
 NUMBERS = (int, float)
 ORDERED = (str, bytes, float, int)
 SEQUENCES = (str, bytes, bytearray, list, tuple)
-COLLECTIONS = (list, tuple, set, frozenset, dict, type({}.keys()))
+COLLECTIONS: tuple[type[Collection[Any]], ...] = (list, tuple, set, frozenset, dict, KeysView)
 
 buffer = mmap.mmap(-1, 4, flags=mmap.MAP_PRIVATE)
 step: Callable[[bytes], int] = len

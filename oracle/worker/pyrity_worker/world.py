@@ -93,7 +93,7 @@ def enter(index: int, region: Region | None) -> None:
         setattr(time, name, AtNow(getattr(time, name), 0, current.time))
     time.asctime = AtNow(time.asctime, 0, time.localtime)
     time.strftime = AtNow(time.strftime, 1, time.localtime)
-    os.urandom = random._urandom = current.urandom  # type: ignore[attr-defined,assignment]
+    os.urandom = random._urandom = current.urandom  # type: ignore[attr-defined]
     _freeze_datetime()
     # The order of a set of objects follows from their addresses.
     globals()["_ballast"] = [bytes(size) for size in range(0, 480, 8) for _ in range(index)]
