@@ -1,5 +1,6 @@
 //! Builds the API: the functions in scope, and every class with its constructor.
 
+mod callables;
 mod classes;
 mod functions;
 mod members;

@@ -47,6 +47,7 @@ struct Context<'a> {
     default: &'a Domain,
     /// By function, the arguments of calls that are not expected to raise, the most telling first.
     examples: HashMap<&'a str, Vec<&'a Fields>>,
+    instances: samples::Instances,
 }
 
 impl<'a> Context<'a> {
@@ -74,7 +75,7 @@ pub fn manifest(
     let examples = examples(&sightings, &written);
     inferred::fill_in_types(&mut api, &examples, &leads.documented, settings);
 
-    let context = Context { api: &api, settings, default, examples };
+    let context = Context { api: &api, settings, default, examples, instances: Default::default() };
     let mut given: HashMap<String, Vec<Found>> = HashMap::new();
     let mut critical: BTreeMap<String, Vec<VectorId>> = BTreeMap::new();
     for entry in &written {

@@ -1,5 +1,8 @@
 //! The edge values of each type.
 
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
 use pyrity_corpora::{Class, ClassKind, Domain, New, Type, Value, traps};
 
 use super::{Context, edges};
@@ -8,6 +11,11 @@ use crate::api::concrete_classes;
 /// Deeper than this, only one value of a type is made, and a little deeper none.
 const VARIED_DEPTH: usize = 3;
 const MAX_DEPTH: usize = 6;
+/// Keeps objects that are made of objects small enough to read.
+const MAX_WEIGHT: u64 = 10_000;
+
+/// The instances made so far, by class, depth, count and the address of the domain.
+pub type Instances = Mutex<HashMap<(String, usize, usize, usize), Vec<Value>>>;
 
 #[derive(Clone, Copy)]
 pub struct Sampler<'c, 'a> {
@@ -180,11 +188,27 @@ impl Sampler<'_, '_> {
         (0..3).map(ordinary).chain(interleaved(varied.collect())).collect()
     }
 
+    /// Remembered, since classes that take one another would else cost exponential time.
     fn instances(self, class: &Class, count: usize) -> Vec<Value> {
+        let count = if self.depth > VARIED_DEPTH { 1 } else { count };
+        let key = (class.name.clone(), self.depth, count, std::ptr::from_ref(self.domain).addr());
+        let known = || self.context.instances.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(values) = known().get(&key) {
+            return values.clone();
+        }
+        let mut values = self.new_instances(class, count);
+        values.retain(|value| value.weight() <= MAX_WEIGHT);
+        let values = spread(values, count);
+        known().insert(key, values.clone());
+        values
+    }
+
+    fn new_instances(self, class: &Class, count: usize) -> Vec<Value> {
         let api = self.context.api;
         match class.kind {
             ClassKind::Enum => class.members.clone(),
             ClassKind::Exception => Vec::new(),
+            _ if self.depth > MAX_DEPTH => Vec::new(),
             ClassKind::Abstract => interleaved(
                 concrete_classes(api, &class.name)
                     .into_iter()

@@ -294,6 +294,12 @@ impl<'a> Scan<'a, '_> {
     fn returned(&mut self, value: &str) {
         let Some(index) = self.frame.outline.filter(|_| self.frame.functions == 1) else { return };
         let outline = &mut self.facts.outlines[index];
+        let is_cast = leading_name(value).ends_with("cast");
+        let uncast = value
+            .rsplit_once(',')
+            .filter(|_| is_cast)
+            .map(|(_, last)| last.trim().trim_end_matches(')'));
+        let value = uncast.unwrap_or(value);
         let name = leading_name(value);
         let is_call = value[name.len()..].starts_with('(');
         let class = outline.name.rsplit('.').nth(1);

@@ -54,7 +54,7 @@ fn only_the_librarys_own_modules_are_source() {
 ## p/test/__init__.py\n## p/test/client.py\n## p/build/__init__.py\n## p/build.py",
     );
     let names: Vec<_> =
-        tree.inspect().api.modules.into_iter().map(|(_, module)| module.path).collect();
+        tree.inspect().api.modules.into_values().map(|module| module.path).collect();
     assert_eq!(
         names,
         [

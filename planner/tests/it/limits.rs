@@ -63,3 +63,16 @@ fn circular_names_come_to_an_end() {
     );
     assert!(tree.manifest().api.functions.contains_key("b.B.f"));
 }
+
+#[test]
+fn classes_that_take_one_another_get_inputs_of_bounded_size() {
+    let heir = |n| {
+        format!(
+            "class C{n}(Node):\n  def __init__(self, a: Node, b: list[Node], c: Node | None): ...\n  def run(self): ...\n"
+        )
+    };
+    let base = "class Node(ABC):\n  @abstractmethod\n  def run(self): ...\nclass Leaf(Node):\n  def run(self): ...\n";
+    let manifest =
+        Tree::of(&format!("## m.py\n{base}{}", (0..7).map(heir).collect::<String>())).manifest();
+    assert!(manifest.inputs["m.C0.__init__"].iter().all(|found| found.input.weight() < 300_000));
+}

@@ -16,6 +16,8 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("what an import never sees does not count", "if __name__ == '__main__':\n  def a(): ...\nif TYPE_CHECKING:\n  def b(): ...\ndef c(): ...\ndel c\ndef d():\n  def e(): ...", "m.d"),
     ("aliases, lambdas and partials count", "from functools import partial, cache\ndef _f(x, y): ...\na = _f\nb = lambda x: x\nc = partial(_f, 1)\nd = cache(_f)\ne, g = _f, a", "m.a m.b m.c m.d m.e m.g"),
     ("a factory's result counts", "def _make(n):\n  def f(x): ...\n  return f\ndouble = _make(2)", "m.double"),
+    ("a typed wrapper's result counts", "def _old(name, f):\n  def g(x): ...\n  return cast(F, g)\ndef new(x): ...\nold = _old('old', new)", "m.new m.old"),
+    ("listed data is no function", "__all__ = ['a', 'b']\ndef _text() -> str: ...\ndef _any(): ...\na = _text()\nb = _any()", "m.b"),
     ("a bound method counts", "class _C:\n  def go(self, x): ...\n_one = _C()\ngo = _one.go", "m.go"),
     ("rewrapping keeps a function", "def a(x): ...\na = decorate(a)", "m.a"),
     ("constants are data", "import re, logging\nLIMIT = f()\nrate = 0.2\nlog = logging.getLogger()\nWORD = re.compile('a')\nT = TypeVar('T')\nPair = tuple[int, int]\n__version__ = '1'", "m.LIMIT m.rate"),
