@@ -22,7 +22,7 @@ const RULED_OUT: &[&str] = &["TypeError", "NotImplementedError", "StopIteration"
 #[rustfmt::skip]
 const BUILT_IN_METHODS: &[&str] = &[
     "get", "pop", "add", "append", "update", "replace", "format", "match", "split", "join", "index", "count", "copy", "remove",
-    "read", "write", "items", "keys", "values", "encode", "decode", "search", "__init__",
+    "read", "write", "items", "keys", "values", "encode", "decode", "search",
 ];
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -48,23 +48,24 @@ impl Behaviours {
     pub fn new(outlines: &BTreeMap<&str, Outline>, api: &Api) -> Self {
         let mut all = BTreeMap::<String, Behaviour>::new();
         let mut edges = Vec::new();
+        let names = Names::new(outlines, api);
         for (module, outline) in outlines {
             for body in &outline.bodies {
                 let caller = format!("{module}.{}", body.name);
-                all.entry(caller.clone()).or_default().absorb(body, api);
+                all.entry(caller.clone()).or_default().absorb(body, &names);
                 for (call, caught) in &body.calls {
-                    edges.extend(callees(call, body, module, outlines, api).into_iter().map(
-                        |callee| Edge {
+                    edges.extend(names.callees(call, body, module).into_iter().map(|callee| {
+                        Edge {
                             caller: caller.clone(),
                             callee,
                             caught,
                             is_on_self: call.starts_with("self."),
-                        },
-                    ));
+                        }
+                    }));
                 }
             }
         }
-        while edges.iter().filter(|edge| spread(&mut all, edge, api)).count() > 0 {}
+        while edges.iter().filter(|edge| spread(&mut all, edge, &names)).count() > 0 {}
         Self(all)
     }
 
@@ -76,13 +77,13 @@ impl Behaviours {
 }
 
 impl Behaviour {
-    fn absorb(&mut self, body: &Body, api: &Api) {
+    fn absorb(&mut self, body: &Body, names: &Names) {
         for (call, caught) in &body.calls {
             let method = call.rfind('.').map_or("", |dot| &call[dot..]);
             let known = IMPLICIT
                 .iter()
                 .find(|(calls, _)| calls.contains(&&**call) || calls.contains(&method));
-            if let Some((_, class)) = known.filter(|(_, class)| !is_caught(class, caught, api)) {
+            if let Some((_, class)) = known.filter(|(_, class)| !names.is_caught(class, caught)) {
                 self.raises.entry((*class).to_owned()).or_default();
             }
         }
@@ -95,7 +96,7 @@ impl Behaviour {
 }
 
 /// Gives the caller what the callee does. Whether that was news.
-fn spread(all: &mut BTreeMap<String, Behaviour>, edge: &Edge, api: &Api) -> bool {
+fn spread(all: &mut BTreeMap<String, Behaviour>, edge: &Edge, names: &Names) -> bool {
     let Some(callee) = all.get(&edge.callee).cloned() else {
         return false;
     };
@@ -104,7 +105,8 @@ fn spread(all: &mut BTreeMap<String, Behaviour>, edge: &Edge, api: &Api) -> bool
         && callee.changes.contains("self")
         && caller.changes.insert("self".to_owned());
     for (class, is_spelled_out) in callee.raises {
-        if caller.raises.get(&class) < Some(&is_spelled_out) && !is_caught(&class, edge.caught, api)
+        if caller.raises.get(&class) < Some(&is_spelled_out)
+            && !names.is_caught(&class, edge.caught)
         {
             caller.raises.insert(class, is_spelled_out);
             is_news = true;
@@ -113,60 +115,82 @@ fn spread(all: &mut BTreeMap<String, Behaviour>, edge: &Edge, api: &Api) -> bool
     is_news
 }
 
-fn is_caught(class: &str, caught: &[String], api: &Api) -> bool {
-    let mut lineage = BTreeSet::from([class, "Exception", "BaseException"]);
-    let mut waiting = if caught.is_empty() { Vec::new() } else { vec![class] };
-    while let Some(class) = waiting.pop() {
-        let own = api.classes.values().filter(|own| short_name(&own.name) == class);
-        let bases = own.flat_map(|own| &own.bases).map(|base| short_name(base));
-        waiting.extend(bases.filter(|base| lineage.insert(base)));
-    }
-    caught.iter().any(|caught| lineage.contains(short_name(caught)))
+/// The project's definitions and classes, by their short names.
+struct Names<'a> {
+    api: &'a Api,
+    /// Each with its module. A constructor goes by the name of its class.
+    functions: BTreeMap<&'a str, Vec<(&'a str, &'a Body)>>,
+    bases: BTreeMap<&'a str, Vec<&'a str>>,
 }
 
-/// The definitions that a call may mean, in its own module or else in those that it imports.
-fn callees(
-    call: &str,
-    body: &Body,
-    module: &str,
-    outlines: &BTreeMap<&str, Outline>,
-    api: &Api,
-) -> Vec<String> {
-    let class = body.name.rsplit_once('.').map_or("", |(class, _)| class);
-    let (object, name) =
-        call.split_once('.').map_or((None, call), |(object, name)| (Some(object), name));
-    let find = |module: &str, fits: &dyn Fn(&str, &str) -> bool| -> Vec<String> {
-        let bodies = outlines.get(module).into_iter().flat_map(|outline| &outline.bodies);
-        let fitting = bodies.filter(|body| {
-            let (owner, own) = body.name.rsplit_once('.').unwrap_or(("", &body.name));
-            fits(owner, own)
-        });
-        fitting.map(|body| format!("{module}.{}", body.name)).collect()
-    };
-    let exactly = |within: &str| {
-        find(within, &|owner, own| match object {
-            None if matches!(own, "__init__" | "__post_init__" | "__new__") => {
-                owner == name || (name == "cls" && owner == class && within == module)
+impl<'a> Names<'a> {
+    fn new(outlines: &'a BTreeMap<&str, Outline>, api: &'a Api) -> Self {
+        let mut names = Self { api, functions: BTreeMap::new(), bases: BTreeMap::new() };
+        for (module, outline) in outlines {
+            for body in &outline.bodies {
+                let (owner, own) = parts(body);
+                let called_as = if is_constructor(own) { owner } else { own };
+                names.functions.entry(called_as).or_default().push((module, body));
             }
-            None => owner.is_empty() && own == name,
-            Some("self" | "cls") => owner == class && own == name && within == module,
-            Some(object) => {
-                own == name
-                    && (owner == object || (owner.is_empty() && short_name(within) == object))
-            }
-        })
-    };
-    let as_method = |within: &str| {
-        find(within, &|owner, own| {
-            object.is_some()
-                && !owner.is_empty()
-                && own == name
-                && !BUILT_IN_METHODS.contains(&name)
-        })
-    };
-    let imports =
-        || api.modules.get(module).into_iter().flat_map(|own| &own.imports).map(String::as_str);
-    let near = || [module].into_iter().chain(imports());
-    let found = near().map(exactly).chain(near().map(as_method)).find(|found| !found.is_empty());
-    found.unwrap_or_default()
+        }
+        for class in api.classes.values() {
+            let bases = class.bases.iter().map(|base| short_name(base));
+            names.bases.entry(short_name(&class.name)).or_default().extend(bases);
+        }
+        names
+    }
+
+    fn is_caught(&self, class: &str, caught: &[String]) -> bool {
+        if caught.is_empty() {
+            return false;
+        }
+        let mut lineage = BTreeSet::from([class, "Exception", "BaseException"]);
+        let mut waiting = vec![class];
+        while let Some(class) = waiting.pop() {
+            let bases = self.bases.get(class).into_iter().flatten().copied();
+            waiting.extend(bases.filter(|base| lineage.insert(base)));
+        }
+        caught.iter().any(|caught| lineage.contains(short_name(caught)))
+    }
+
+    /// The definitions that a call may mean, in its own module or else in those that it imports.
+    fn callees(&self, call: &str, caller: &Body, module: &str) -> Vec<String> {
+        let class = parts(caller).0;
+        let (object, name) = match call.split_once('.') {
+            Some((object, name)) => (Some(object), name),
+            None => (None, if call == "cls" { class } else { call }),
+        };
+        let imports = self.api.modules.get(module).map_or(&[][..], |own| &own.imports);
+        // The lower, the likelier.
+        let rank = |within: &str, body: &Body| {
+            let (owner, own) = parts(body);
+            let is_exact = match object {
+                None => owner.is_empty() || is_constructor(own),
+                Some("self" | "cls") => owner == class && within == module,
+                Some(object) => {
+                    owner == object || (owner.is_empty() && short_name(within) == object)
+                }
+            };
+            let is_method =
+                object.is_some() && !owner.is_empty() && !BUILT_IN_METHODS.contains(&name);
+            let is_near = within == module || imports.iter().any(|import| import == within);
+            ((is_exact || is_method) && is_near).then_some((!is_exact, within != module))
+        };
+        let namesakes = self.functions.get(name).into_iter().flatten();
+        let ranked: Vec<_> = namesakes
+            .filter_map(|&(within, body)| Some((rank(within, body)?, within, body)))
+            .collect();
+        let best = ranked.iter().map(|(rank, ..)| *rank).min();
+        let likeliest = ranked.iter().filter(|(rank, ..)| Some(*rank) == best);
+        likeliest.map(|(_, within, body)| format!("{within}.{}", body.name)).collect()
+    }
+}
+
+/// The class, or nothing, and the function's own name.
+fn parts(body: &Body) -> (&str, &str) {
+    body.name.rsplit_once('.').unwrap_or(("", &body.name))
+}
+
+fn is_constructor(name: &str) -> bool {
+    matches!(name, "__init__" | "__post_init__" | "__new__")
 }

@@ -89,7 +89,7 @@ fn started_module<'a>(
     (script.and_then(|script| known(script.module())))
         .or_else(|| known(&format!("{word}.__main__")))
         .or_else(|| known(word))
-        .or_else(|| known(&word.replace('/', ".").rsplit_once('.')?.0))
+        .or_else(|| known(word.replace('/', ".").rsplit_once('.')?.0))
 }
 
 fn uses_image(user: &Resource, image: &Resource, project_names: &[&str]) -> bool {
