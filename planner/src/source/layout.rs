@@ -61,7 +61,7 @@ pub(super) fn is_importable(name: &str) -> bool {
 }
 
 pub(super) fn is_ignored(name: &str) -> bool {
-    name.starts_with('.') || matches!(name, "__pycache__" | "node_modules")
+    name.starts_with('.') || matches!(name, "__pycache__" | "node_modules" | "LC_MESSAGES")
 }
 
 /// Whether a file is named like tests. Inside a package, only its content settles that.

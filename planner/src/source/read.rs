@@ -69,7 +69,7 @@ fn content(file: &File) -> Result<Vec<u8>, Damage> {
     if file.role == Role::Link {
         return Err(Damage::fatal(
             1,
-            "it is a link to nothing inside the source root, and is not followed; put the file itself here",
+            "it is behind a link to a folder or out of the source root, which is not followed; put the real files here",
         ));
     }
     let unreadable =

@@ -13,7 +13,7 @@ pub enum Role {
     /// Named like tests, but where a library's own module could be.
     SourceOrTest,
     Compiled,
-    /// A `.py` link that leaves the tree, or leads nowhere.
+    /// A link to a package, or a `.py` link that leads to nothing in the tree.
     Link,
     Stub,
     Test,
@@ -94,13 +94,21 @@ impl Walk<'_> {
         let path = format!("{}{name}", parent.path);
         let location = self.base.join(&path);
         let leads_to_tests = self.tests.iter().any(|tests| tests.starts_with(&location));
-        let is_gettext = name == "LC_MESSAGES";
-        if !parent.in_tests && !leads_to_tests && (is_gettext || !layout::is_importable(name)) {
+
+        if !parent.in_tests && !leads_to_tests && !layout::is_importable(name) {
             return None;
         }
-        let listing = Listing::of(&location)
-            .inspect_err(|error| self.report(&path, format!("the folder cannot be read: {error}")))
-            .ok()?;
+        let listing = match Listing::of(&location) {
+            Ok(listing) => listing,
+            Err(_) if parent.in_package => {
+                self.closed_package(parent, name, false);
+                return None;
+            }
+            Err(error) => {
+                self.report(&path, format!("the folder cannot be read: {error}"));
+                return None;
+            }
+        };
         let is_foreign =
             listing.is_clutter(name, parent.in_package) || !layout::is_importable(name);
         if listing.is_clutter(name, parent.in_package) && !leads_to_tests {
@@ -131,6 +139,9 @@ impl Walk<'_> {
                 self.file(folder, name, false)
             }
             _ if name.ends_with(".py") => self.file(folder, name, true),
+            Ok(target) if target.join("__init__.py").exists() && layout::is_importable(name) => {
+                self.closed_package(folder, name, true)
+            }
             Ok(target) if target.is_dir() && layout::is_importable(name) => {
                 self.report(&path, "it is a link to a folder, which is not followed; if it holds source, put the folder itself here".to_owned());
             }
@@ -165,6 +176,16 @@ impl Walk<'_> {
             _ => folder.path.replace('/', ".") + stem,
         };
         self.walked.files.push(File { location: self.base.join(&path), path, module, role });
+    }
+
+    /// A package that is not read still counts as a module, so that the verdict names it.
+    fn closed_package(&mut self, parent: &Folder, name: &str, is_link: bool) {
+        let folder = Folder {
+            path: format!("{}{name}/", parent.path),
+            in_package: true,
+            in_tests: parent.in_tests || name == "tests",
+        };
+        self.file(&folder, "__init__.py", is_link);
     }
 
     fn report(&mut self, path: &str, message: String) {

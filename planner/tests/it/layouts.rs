@@ -85,13 +85,15 @@ fn a_link_out_of_the_tree_is_named_and_never_followed() {
     symlink(outside.root.join("secret.py"), tree.root.join("file.py")).unwrap();
     symlink(&outside.root, tree.root.join("folder")).unwrap();
     symlink(&tree.root, tree.root.join("cycle")).unwrap();
+    outside.write("p/__init__.py", "def leaked(): ...");
+    symlink(outside.root.join("p"), tree.root.join("package")).unwrap();
     symlink("m.py", tree.root.join("inside.py")).unwrap();
     let inspection = tree.inspect();
     assert_eq!(in_scope(&inspection), "inside.f m.f");
-    assert!(inspection.api.modules["file"].fault.is_some());
+    assert!(["file", "package"].iter().all(|&name| inspection.api.modules[name].fault.is_some()));
     assert_eq!(
         inspection.problems.iter().map(|problem| problem.path.as_str()).collect::<Vec<_>>(),
-        ["cycle", "file.py", "folder"]
+        ["cycle", "file.py", "folder", "package/__init__.py"]
     );
 }
 

@@ -114,3 +114,40 @@ fn what_is_no_input_is_refused_with_its_cause() {
     assert!(parse_arguments(&api, "shop.m.one", "1)(2").is_err());
     assert!(parse_arguments(&api, "shop.m.one", &("[".repeat(5000) + &"]".repeat(5000))).is_err());
 }
+
+#[rustfmt::skip]
+const ATOMS: &[&str] = &[
+    "0", "1", "-1", "7", "2**63", "10**400", "0.5", "-0.0", "1e308", "2j", "True", "None", "''", "'é'", "'1.50'", "'-1e-9'", "'1/0'", "'2024-02-29'",
+    "'12:00é+01:00'", "b'a'", "[]", "[1, 2]", "(1, 'a')", "{1: 2}", "{3}", "Kind.A", "'\\ud800'",
+];
+
+#[rustfmt::skip]
+const FORMS: &[&str] = &[
+    "@ + @", "@ - @", "@ * @", "@ / @", "@ // @", "@ % @", "@ ** @", "@ << @", "@ >> @", "-@", "~@", "@[@]", "@[@:@]", "[*@, @]", "{@: @}", "f'{@}'",
+    "int(@)", "float(@)", "chr(@)", "bytes(@)", "set(@)", "dict(@)", "range(@, @, @)", "zip(@, @)", "@.split(@)", "@.join(@)", "Box(@)", "Decimal(@)",
+    "Fraction(@)", "Fraction(@, @)", "complex(@, @)", "date(@, @, @)", "time(@, microsecond=@)", "datetime.fromisoformat(@)", "timedelta(@)", "UUID(@)", "Path(@)",
+];
+
+fn random_expression(rng: &mut fastrand::Rng, depth: u32) -> String {
+    if depth == 0 || rng.u8(..3) == 0 {
+        return format!("({})", rng.choice(ATOMS).unwrap());
+    }
+    let mut pieces = rng.choice(FORMS).unwrap().split('@');
+    let first = pieces.next().unwrap().to_owned();
+    format!(
+        "({})",
+        pieces.fold(first, |text, piece| text + &random_expression(rng, depth - 1) + piece)
+    )
+}
+
+#[test]
+fn any_expression_is_refused_or_reads_back() {
+    let (api, mut rng) = (api(), fastrand::Rng::with_seed(1));
+    let texts =
+        std::iter::repeat_with(|| format!("one({})", random_expression(&mut rng, 2))).take(4000);
+    let inputs: Vec<_> = texts.filter_map(|text| parse_input(&api, &text).ok()).collect();
+    assert!(inputs.len() > 1000);
+    for input in inputs {
+        assert_eq!(parse_input(&api, &api.show(&input)).unwrap(), input);
+    }
+}
