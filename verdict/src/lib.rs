@@ -25,6 +25,7 @@ mod rules;
 mod sequence;
 mod show;
 mod strength;
+mod suggest;
 mod tally;
 mod tolerance;
 mod traps;
@@ -50,6 +51,7 @@ pub use report::{
 pub use rules::{Effects, FunctionRules, GateSettings, LaneName, Rules, Terms, share};
 pub use sequence::{judge, judgements};
 pub use show::{drift, show_answer, show_outcome};
+pub use suggest::{Hint, Setting, Suggestions, suggest};
 pub use tally::Tally;
 pub use tolerance::{Compare, PathCompare, Tolerance};
 pub use traps::Trap;

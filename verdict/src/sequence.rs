@@ -131,9 +131,7 @@ impl<'a> Sequence<'a> {
             Some(Response::Crash(_) | Response::Timeout | Response::Unstable) | None => true,
             _ => case.index == 0,
         };
-        // An unstable outcome does not say reliably whether the call changed the object.
-        let unknown = case.outcome.end == End::Unstable && case.signature.kind != Kind::Attribute;
-        let changes = case.index == 0 || case.outcome.changed || unknown;
+        let changes = case.index == 0 || case.outcome.changed;
         let later = |reason, what: &str| {
             Judgement::not_run(reason, format!("it follows {}, which {what}", case.call().function))
         };

@@ -1,0 +1,136 @@
+//! The config lines that would settle a report's `not_run` vectors. None is ever a waiver.
+
+mod errors;
+mod narrowed;
+
+use pyrity_corpora::{Api, Reason, Signature, Type};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{FunctionReport, Report};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Suggestions {
+    /// What follows from the run, and may be written.
+    pub settings: Vec<Setting>,
+    /// What only a person can decide.
+    pub hints: Vec<Hint>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Setting {
+    /// The tables that it is in, then its key: `["function", "billing.fees.total", "requires"]`.
+    pub key: Vec<String>,
+    pub value: Value,
+    pub why: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Hint {
+    /// A function or a module.
+    pub name: String,
+    pub text: String,
+    /// Lines that may be right, likeliest first.
+    pub options: Vec<Setting>,
+}
+
+impl Setting {
+    fn new(key: &[&str], value: Value, why: impl Into<String>) -> Self {
+        Self { key: key.iter().map(|&part| part.into()).collect(), value, why: why.into() }
+    }
+}
+
+impl Suggestions {
+    fn hint(
+        &mut self,
+        name: &str,
+        text: impl Into<String>,
+        options: impl IntoIterator<Item = (&'static str, Value)>,
+    ) {
+        let options = options
+            .into_iter()
+            .map(|(key, value)| Setting::new(&["function", name, key], value, ""));
+        self.hints.push(Hint { name: name.into(), text: text.into(), options: options.collect() });
+    }
+}
+
+pub fn suggest(report: &Report, api: &Api) -> Suggestions {
+    let mut suggestions = Suggestions::default();
+    errors::suggest(report, &mut suggestions);
+    narrowed::suggest(report, api, &mut suggestions);
+    let functions: std::collections::BTreeMap<_, _> =
+        report.functions().map(|function| (&function.name, function)).collect();
+    let mut open: Vec<_> = report.not_run.iter().filter(|entry| !entry.waived).collect();
+    open.dedup_by_key(|entry| (&entry.module, &entry.function, entry.reason));
+    for entry in open {
+        match entry
+            .function
+            .as_ref()
+            .and_then(|name| functions.get(name).zip(api.functions.get(name)))
+        {
+            Some((function, signature)) => {
+                hint(&mut suggestions, function, signature, entry.reason, &entry.detail)
+            }
+            None => {
+                suggestions.hint(&entry.module, &entry.detail, []);
+                let functions =
+                    report.module(&entry.module).into_iter().flat_map(|module| &module.functions);
+                functions
+                    .filter(|function| !function.candidates.is_empty())
+                    .for_each(|function| unbound(&mut suggestions, function));
+            }
+        }
+    }
+    suggestions
+}
+
+fn unbound(suggestions: &mut Suggestions, function: &FunctionReport) {
+    let text = if function.candidates.is_empty() {
+        "port it, or name its Rust function with `rust`"
+    } else {
+        "it has no Rust function of its name; check whether one of these is meant"
+    };
+    suggestions.hint(
+        &function.name,
+        text,
+        function.candidates.iter().map(|path| ("rust", json!(path))),
+    );
+}
+
+fn hint(
+    suggestions: &mut Suggestions,
+    function: &FunctionReport,
+    signature: &Signature,
+    reason: Reason,
+    detail: &str,
+) {
+    let name = &function.name;
+    let untyped = signature.params.iter().filter(|param| {
+        !param.is_optional() && matches!(param.ty, Type::Any | Type::Unsupported(_))
+    });
+    let types: serde_json::Map<_, _> =
+        untyped.map(|param| (param.name.clone(), json!("…"))).collect();
+    let (advice, option) = match reason {
+        Reason::UnmappedError | Reason::Narrowed => return,
+        Reason::Unbound if function.target.is_none() => return unbound(suggestions, function),
+        Reason::Unbound | Reason::Stub | Reason::Build | Reason::Environment => {
+            return suggestions.hint(name, detail, []);
+        }
+        Reason::Signature => ("a closure can adapt the call", ("rust", json!("|…| …"))),
+        Reason::Unobserved => (
+            "make it public in the port, or say what to compare",
+            ("observe", json!("str(result)")),
+        ),
+        Reason::Effects => (
+            "if another test covers that, the outcome alone can be compared",
+            ("effects", json!("ignore")),
+        ),
+        Reason::NoInputs if !types.is_empty() => {
+            ("give the types of its parameters", ("types", types.into()))
+        }
+        Reason::NoInputs | Reason::OnlyErrors => {
+            ("give a call on which it returns", ("inputs", json!(["…"])))
+        }
+    };
+    suggestions.hint(name, format!("{detail}; {advice}"), [option]);
+}
