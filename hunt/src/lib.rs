@@ -1,1 +1,91 @@
-//! thiserror.
+//! Searches for inputs: those that take the legacy somewhere new, and those on which the port differs.
+//!
+//! Every entry has a search of its own, with its own seed and a budget that counts calls. So the
+//! results do not depend on how many searches run at once.
+
+mod campaign;
+mod dictionary;
+mod explore;
+mod frontier;
+mod infer;
+mod leaves;
+mod maker;
+mod pursuit;
+mod shapes;
+mod shrink;
+mod solve;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use pyrity_corpora::{Api, Domain, Found, PortError, Signature};
+use pyrity_oracle::Oracle;
+
+pub use campaign::{Budget, Hunted};
+pub use explore::Explored;
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    pub default: Domain,
+    /// By function.
+    pub domains: BTreeMap<String, Domain>,
+}
+
+impl Settings {
+    fn domain(&self, function: &str) -> &Domain {
+        self.domains.get(function).unwrap_or(&self.default)
+    }
+}
+
+/// The inputs to start from, by entry. Only the entries that are keys are searched.
+pub type Known = BTreeMap<String, Vec<Found>>;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Event {
+    Started {
+        entries: usize,
+    },
+    /// That many more calls were made.
+    Called {
+        calls: u64,
+    },
+    /// The first divergence of a function.
+    Diverged {
+        function: String,
+    },
+    Finished {
+        entry: String,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Oracle(#[from] pyrity_oracle::Error),
+    #[error(transparent)]
+    Port(#[from] PortError),
+}
+
+/// What every search needs.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub oracle: &'a Oracle,
+    pub api: &'a Api,
+    pub settings: &'a Settings,
+    pub known: &'a Known,
+    /// Once set, the search ends soon, with what it has found.
+    pub stop: &'a AtomicBool,
+    pub progress: &'a (dyn Fn(Event) + Sync),
+}
+
+impl<'a> Search<'a> {
+    /// The entries that inputs may be generated for.
+    fn entries(&self) -> Vec<&'a Signature> {
+        let entries = self.known.keys().filter_map(|entry| self.api.functions.get(entry));
+        entries.filter(|entry| self.settings.domain(&entry.name).generate).collect()
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+}

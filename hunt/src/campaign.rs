@@ -1,0 +1,173 @@
+//! Shares a hunt's budget among the entries, and the entries among the cores.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use pyrity_corpora::{Binding, Found, Port, Signature};
+use pyrity_verdict::Rules;
+use rayon::prelude::*;
+
+use crate::explore::SEQUENCE_FACTOR;
+use crate::pursuit::{Pursuit, Sides};
+use crate::{Error, Event, Search};
+
+/// A brief hunt shares this many calls among its entries, within the bounds for each.
+const BRIEF_CALLS: u64 = 500_000;
+const LEAST_CALLS: u64 = 2000;
+const MOST_CALLS: u64 = 30_000;
+/// In a timed hunt, an entry's turn lasts this many calls.
+const TURN: u64 = 8000;
+/// An entry that is known to diverge gets this much less.
+const DIVERGED_DIVISOR: u64 = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Budget {
+    /// A fixed number of calls, so that the hunt can be repeated.
+    Brief,
+    Time(Duration),
+}
+
+#[derive(Debug, Default)]
+pub struct Hunted {
+    /// Inputs that are not among the known ones: the smallest of each cause of divergence, and one
+    /// for each new reason why a call could not be compared.
+    pub witnesses: Vec<Found>,
+    pub calls: u64,
+}
+
+/// One search of an entry, which starts with its first turn.
+struct Lane<'a> {
+    entry: &'a Signature,
+    seed: u64,
+    pursuit: Option<Pursuit<'a>>,
+}
+
+struct Campaign<'a> {
+    search: Search<'a>,
+    port: &'a dyn Port,
+    rules: &'a Rules,
+    deadline: Option<Instant>,
+    calls_per_turn: u64,
+    waiting: Mutex<VecDeque<Lane<'a>>>,
+}
+
+impl Search<'_> {
+    pub fn hunt(
+        &self,
+        port: &dyn Port,
+        rules: &Rules,
+        budget: Budget,
+        seed: u64,
+    ) -> Result<Hunted, Error> {
+        let mut entries = self.entries();
+        entries.retain(|entry| matches!(port.binding(&entry.name), Binding::Bound { .. }));
+        (self.progress)(Event::Started { entries: entries.len() });
+        if entries.is_empty() {
+            return Ok(Hunted::default());
+        }
+        let threads = rayon::current_num_threads();
+        let (deadline, calls_per_turn, lanes) = match budget {
+            Budget::Brief => {
+                (None, (BRIEF_CALLS / entries.len() as u64).clamp(LEAST_CALLS, MOST_CALLS), 1)
+            }
+            Budget::Time(time) => {
+                (Instant::now().checked_add(time), TURN, threads.div_ceil(entries.len()) as u64)
+            }
+        };
+        let lane =
+            |entry, index: u64| Lane { entry, seed: seed.wrapping_add(index << 32), pursuit: None };
+        let waiting: VecDeque<Lane> = (0..lanes)
+            .flat_map(|index| entries.iter().map(move |entry| lane(*entry, index)))
+            .collect();
+        let workers = threads.min(waiting.len());
+        let campaign = Campaign {
+            search: *self,
+            port,
+            rules,
+            deadline,
+            calls_per_turn,
+            waiting: Mutex::new(waiting),
+        };
+        let ended: Vec<Vec<Pursuit>> = (0..workers)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|_| campaign.work())
+            .collect::<Result<_, _>>()?;
+
+        let mut hunted = Hunted::default();
+        for pursuit in ended.into_iter().flatten() {
+            hunted.calls += pursuit.calls;
+            hunted.witnesses.extend(pursuit.into_found());
+        }
+        hunted.witnesses.sort_by(|a, b| a.input.cmp(&b.input));
+        hunted.witnesses.dedup_by(|a, b| a.input == b.input);
+        Ok(hunted)
+    }
+}
+
+impl<'a> Campaign<'a> {
+    /// Takes turns at the waiting lanes until none is left, and gives those that it ended.
+    fn work(&self) -> Result<Vec<Pursuit<'a>>, Error> {
+        let mut sides = Sides { legacy: self.search.oracle.session()?, port: self.port.runner()? };
+        let waiting = || self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let next = || waiting().pop_front();
+        let mut ended = Vec::new();
+        while let Some(mut lane) = next() {
+            match self.turn(&mut lane, &mut sides) {
+                Ok(true) => waiting().push_back(lane),
+                // An interrupt may take the workers with it; what was found still stands.
+                Err(error) if !self.search.is_stopped() => return Err(error),
+                Ok(false) | Err(_) => {
+                    (self.search.progress)(Event::Finished { entry: lane.entry.name.clone() });
+                    ended.extend(lane.pursuit);
+                }
+            }
+        }
+        Ok(ended)
+    }
+
+    /// Whether the lane wants another turn.
+    fn turn(&self, lane: &mut Lane<'a>, sides: &mut Sides) -> Result<bool, Error> {
+        if self.is_over() {
+            return Ok(false);
+        }
+        sides.legacy.forget();
+        sides.port.forget();
+        let pursuit = match &mut lane.pursuit {
+            Some(pursuit) => pursuit,
+            None => lane.pursuit.insert(Pursuit::new(
+                self.search,
+                sides,
+                self.port,
+                self.rules,
+                lane.entry,
+                lane.seed,
+            )?),
+        };
+        let start = pursuit.frontier.spent;
+        let mut has_more = true;
+        while has_more
+            && pursuit.frontier.spent < self.end_of_turn(pursuit, start)
+            && !self.is_over()
+        {
+            has_more = pursuit.advance(sides)?;
+        }
+        pursuit.shrink_all(sides)?;
+        Ok(has_more && self.deadline.is_some())
+    }
+
+    /// A class goes on after a find, since its other methods may still hide one.
+    fn end_of_turn(&self, pursuit: &Pursuit, start: u64) -> u64 {
+        match pursuit.latest_find {
+            _ if pursuit.frontier.has_methods() => start + self.calls_per_turn * SEQUENCE_FACTOR,
+            Some(found) => (found.max(start) + self.calls_per_turn / DIVERGED_DIVISOR)
+                .min(start + self.calls_per_turn),
+            None => start + self.calls_per_turn,
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.search.is_stopped() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}

@@ -1,0 +1,279 @@
+//! The state of one entry's search: the inputs worth varying, and what to try next.
+
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::hash::{DefaultHasher, Hash as _, Hasher};
+
+use pyrity_corpora::{Domain, End, Hash, Input, Kind, Reply, Signature, Type, Value};
+use pyrity_oracle::{Probe, Session};
+
+use crate::dictionary::Dictionary;
+use crate::maker::Maker;
+use crate::shapes::each_shape;
+use crate::solve::solutions;
+use crate::{Error, Search};
+
+const MOST_SEEDS: usize = 600;
+const MOST_SOLUTIONS: usize = 48;
+const MOST_REMEMBERED: usize = 250_000;
+/// This many steps of the Python take about as long as a whole cheap call, and are charged as one.
+const STEPS_PER_CALL: u32 = 500;
+
+/// What an input showed that none before it had.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Novelty {
+    None,
+    Shape,
+    Code,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Feature {
+    Legacy(u32),
+    Port(u32),
+    Shape(u64),
+}
+
+struct Parent {
+    input: Input,
+    weight: u64,
+    returned: bool,
+    picked: u64,
+}
+
+pub struct Frontier<'a> {
+    pub entry: &'a Signature,
+    /// The budget used, in calls.
+    pub spent: u64,
+    pub dropped: u64,
+    search: Search<'a>,
+    maker: Maker<'a>,
+    seeds: VecDeque<(Input, bool)>,
+    parents: Vec<Parent>,
+    /// The parents before this one have had their comparisons solved.
+    solved: usize,
+    solutions: VecDeque<Input>,
+    seen: HashSet<Feature>,
+    tried: HashSet<u64>,
+}
+
+impl<'a> Frontier<'a> {
+    /// `callable` says which methods may extend a sequence; `constants` adds to a function's own.
+    pub fn new(
+        search: Search<'a>,
+        session: &mut Session,
+        entry: &'a Signature,
+        seed: u64,
+        callable: impl Fn(&str) -> bool,
+        constants: impl Fn(&str) -> Vec<Value>,
+    ) -> Result<Self, Error> {
+        let members = entry
+            .class
+            .iter()
+            .filter(|_| entry.makes_instance())
+            .flat_map(|class| search.api.members(class));
+        let wanted = |method: &&Signature| {
+            method.in_scope
+                && search.settings.domain(&method.name).generate
+                && callable(&method.name)
+        };
+        let methods: Vec<&Signature> =
+            members.filter(|member| member.kind == Kind::Method).filter(wanted).collect();
+        let functions = involved(search, [entry].into_iter().chain(methods.iter().copied()));
+
+        let hints = session.hints(search.api, &functions)?;
+        let mut dictionary = Dictionary::default();
+        dictionary.patterns = hints.patterns;
+        functions
+            .iter()
+            .flat_map(|function| constants(function))
+            .chain(hints.constants)
+            .for_each(|value| dictionary.add(&value));
+        dictionary.add_written(search.known, &functions, search.api);
+
+        let mut seeds: Vec<_> = search.known.get(&entry.name).into_iter().flatten().collect();
+        seeds.sort_by_cached_key(|found| (found.origin, found.input.weight(), found.input.id()));
+        let seeds = seeds
+            .into_iter()
+            .take(MOST_SEEDS)
+            .map(|found| (found.input.clone(), !found.origin.is_generated()));
+
+        let mut maker = Maker::new(
+            search.api,
+            search.settings,
+            dictionary,
+            seed ^ Hash::of(entry.name.as_bytes()).seed(),
+        );
+        maker.methods = methods;
+        Ok(Self {
+            entry,
+            spent: 0,
+            dropped: 0,
+            search,
+            maker,
+            seeds: seeds.collect(),
+            parents: Vec::new(),
+            solved: 0,
+            solutions: VecDeque::new(),
+            seen: HashSet::new(),
+            tried: HashSet::new(),
+        })
+    }
+
+    pub fn has_methods(&self) -> bool {
+        !self.maker.methods.is_empty()
+    }
+
+    /// The next known inputs, which come before any new ones. Those that a person wrote are varied
+    /// whatever they reach, since they show what real arguments look like.
+    pub fn seeds(&mut self) -> Vec<Input> {
+        let mut batch = Vec::new();
+        while let Some((input, is_written)) = self.seeds.pop_front() {
+            if is_written && self.parents.len() < 64 {
+                self.adopt(&input, true);
+            }
+            let input = self.search.api.with_final_reads(input);
+            self.is_new(&input);
+            batch.push(input);
+            if batch.len() == 32 {
+                break;
+            }
+        }
+        batch
+    }
+
+    /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
+    pub fn batch(&mut self) -> Vec<Input> {
+        let size = (self.spent / 8).clamp(48, 768) as usize;
+        let mut batch = Vec::with_capacity(size);
+        for attempt in 0..size * 4 {
+            let solution = if attempt % 2 == 0 { self.solutions.pop_front() } else { None };
+            let Some(input) = solution.or_else(|| self.make()) else {
+                continue;
+            };
+            let input = self.search.api.with_final_reads(input);
+            if self.admits(&input) && self.is_new(&input) {
+                batch.push(input);
+            }
+            if batch.len() == size {
+                break;
+            }
+        }
+        batch
+    }
+
+    pub fn admits(&self, input: &Input) -> bool {
+        Domain::admits_input(input, |function| self.search.settings.domain(function))
+    }
+
+    /// Whether every argument is of its parameter's type.
+    pub fn conforms(&self, input: &Input) -> bool {
+        self.maker.conforms(input)
+    }
+
+    fn make(&mut self) -> Option<Input> {
+        let fresh = self.parents.is_empty() || self.maker.rng.u8(..5) == 0;
+        if let Some(input) = fresh.then(|| self.maker.fresh(self.entry)).flatten() {
+            return Some(input);
+        }
+        let (parent, other) = (self.pick()?, self.pick()?);
+        self.parents[parent].picked += 1;
+        Some(self.maker.vary(&self.parents[parent].input, &self.parents[other].input))
+    }
+
+    /// The better of two: one that has had few turns for its size, and on which the Python returns.
+    fn pick(&mut self) -> Option<usize> {
+        let drawn = [
+            self.maker.rng.choice(0..self.parents.len())?,
+            self.maker.rng.choice(0..self.parents.len())?,
+        ];
+        drawn.into_iter().min_by_key(|&at| {
+            let parent = &self.parents[at];
+            (parent.picked + 4) * (parent.weight + 400) * if parent.returned { 1 } else { 4 }
+        })
+    }
+
+    fn is_new(&mut self, input: &Input) -> bool {
+        if self.tried.len() >= MOST_REMEMBERED {
+            self.tried.clear();
+        }
+        let mut hasher = DefaultHasher::new();
+        input.hash(&mut hasher);
+        self.tried.insert(hasher.finish())
+    }
+
+    /// Learns from one run, and keeps the input as a parent if it showed something new.
+    pub fn observe(&mut self, input: &Input, probe: &Probe, reply: Option<&Reply>) -> Novelty {
+        self.spent += u64::from(1 + probe.steps / STEPS_PER_CALL);
+        let Some(outcomes) = &probe.outcomes else {
+            self.dropped += 1;
+            self.maker.boldness = (8.0 / self.dropped as f32).min(1.0);
+            return Novelty::None;
+        };
+        let mut novelty = Novelty::None;
+        each_shape(input, outcomes, |shape| {
+            if self.seen.insert(Feature::Shape(shape)) {
+                novelty = Novelty::Shape;
+            }
+        });
+        let of_port =
+            reply.into_iter().flat_map(|reply| &reply.features).copied().map(Feature::Port);
+        for feature in probe.features.iter().copied().map(Feature::Legacy).chain(of_port) {
+            if self.seen.insert(feature) {
+                novelty = Novelty::Code;
+            }
+        }
+        let returned =
+            outcomes.first().is_some_and(|outcome| matches!(outcome.end, End::Returned(_)));
+        if novelty != Novelty::None {
+            self.adopt(input, returned);
+        }
+        novelty
+    }
+
+    fn adopt(&mut self, input: &Input, returned: bool) {
+        let input = self.maker.conformed(self.search.api.without_final_reads(input.clone()));
+        self.parents.push(Parent { weight: input.weight(), input, returned, picked: 0 });
+    }
+
+    /// The parents whose comparisons are yet to be seen; none while earlier solutions wait.
+    pub fn unsolved(&mut self) -> Vec<Input> {
+        let count = if self.solutions.len() > 512 { 0 } else { 32 };
+        let parents: Vec<Input> = self.parents[self.solved..]
+            .iter()
+            .take(count)
+            .map(|parent| parent.input.clone())
+            .collect();
+        self.solved += parents.len();
+        self.spent += parents.len() as u64;
+        parents
+    }
+
+    pub fn solve(&mut self, input: &Input, operands: &[(Value, Value)]) {
+        let mut found = solutions(input, operands);
+        self.maker.rng.shuffle(&mut found);
+        self.solutions.extend(
+            found.into_iter().filter(|input| self.maker.conforms(input)).take(MOST_SOLUTIONS),
+        );
+    }
+}
+
+/// The functions, and the constructors of the classes that they take.
+fn involved<'a>(search: Search<'a>, functions: impl Iterator<Item = &'a Signature>) -> Vec<String> {
+    let mut pending: VecDeque<&Signature> = functions.collect();
+    let (mut names, mut seen) = (Vec::new(), BTreeSet::new());
+    while let Some(function) = pending.pop_front() {
+        if seen.insert(&function.name) {
+            names.push(function.name.clone());
+            let classes = function.params.iter().flat_map(|param| classes_in(&param.ty));
+            pending.extend(classes.filter_map(|class| search.api.constructor(class)));
+        }
+    }
+    names
+}
+
+fn classes_in(ty: &Type) -> Vec<&str> {
+    match ty {
+        Type::Class(name) => vec![name],
+        _ => ty.parts().into_iter().flat_map(classes_in).collect(),
+    }
+}

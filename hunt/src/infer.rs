@@ -1,0 +1,241 @@
+//! Types for parameters that have no hint: from the calls that worked, else by trying.
+
+use std::collections::BTreeMap;
+
+use pyrity_corpora::{Api, Call, End, Input, Kind, Param, Scalar, Signature, Type, Value};
+use pyrity_oracle::Session;
+
+use crate::dictionary::Dictionary;
+use crate::maker::Maker;
+use crate::{Error, Search};
+
+const MOST_EXAMPLES: usize = 200;
+const MOST_GUESSES: usize = 160;
+const SAMPLES: usize = 10;
+
+/// The functions of an entry, itself and its methods, whose types are now better known.
+pub fn infer(
+    search: Search,
+    session: &mut Session,
+    entry: &Signature,
+) -> Result<Vec<Signature>, Error> {
+    let methods = entry
+        .class
+        .iter()
+        .filter(|_| entry.makes_instance())
+        .flat_map(|class| search.api.members(class));
+    let mut functions = vec![entry];
+    functions.extend(methods.filter(|method| method.kind == Kind::Method && method.in_scope));
+    if !functions.iter().flat_map(|function| &function.params).any(|param| is_open(&param.ty)) {
+        return Ok(Vec::new());
+    }
+
+    let known = search.known.get(&entry.name).into_iter().flatten();
+    let (generated, written): (Vec<_>, Vec<_>) =
+        known.partition(|found| found.origin.is_generated());
+    let stride = written.len().div_ceil(MOST_EXAMPLES).max(1);
+    let examples: Vec<Input> =
+        written.iter().step_by(stride).map(|found| found.input.clone()).collect();
+    let working = working_calls(search.api, session, &examples)?;
+    let others: Vec<Input> =
+        generated.iter().take(MOST_EXAMPLES).map(|found| found.input.clone()).collect();
+    let mut starts = working.iter().cloned().chain(working_calls(search.api, session, &others)?);
+    let mut start = starts.find(|call| call.function == entry.name);
+
+    let mut learned = Vec::new();
+    for function in functions {
+        let mut typed = function.clone();
+        typed.params.iter_mut().for_each(|param| {
+            learn_from(param, working.iter().filter(|call| call.function == function.name))
+        });
+        let before: Vec<Call> =
+            start.iter().filter(|_| function.needs_instance()).cloned().collect();
+        if (!function.needs_instance() || start.is_some())
+            && let Some((guessed, call)) = guess(search, session, &typed, &before)?
+        {
+            typed = guessed;
+            start.get_or_insert(call);
+        }
+        if typed != *function {
+            learned.push(typed);
+        }
+    }
+    Ok(learned)
+}
+
+fn is_open(ty: &Type) -> bool {
+    ty.is_any() || ty.parts().into_iter().any(is_open)
+}
+
+/// The calls on which the Python returns; the others may be tests of its type checks.
+fn working_calls(api: &Api, session: &mut Session, inputs: &[Input]) -> Result<Vec<Call>, Error> {
+    let probes = session.probe(api, inputs, false)?;
+    let calls = inputs
+        .iter()
+        .zip(probes)
+        .flat_map(|(input, probe)| input.calls.iter().zip(probe.outcomes.unwrap_or_default()));
+    Ok(calls
+        .filter(|(_, outcome)| matches!(outcome.end, End::Returned(_)))
+        .map(|(call, _)| call.clone())
+        .collect())
+}
+
+fn learn_from<'a>(param: &mut Param, calls: impl Iterator<Item = &'a Call>) {
+    let is_gathered = param.argument_type() != param.ty;
+    let values =
+        calls.filter_map(|call| call.args.get(&param.name)).flat_map(|value| match value {
+            Value::Dict(pairs) if is_gathered => pairs.iter().map(|(_, value)| value).collect(),
+            _ if is_gathered => value.children(),
+            _ => vec![value],
+        });
+    let seen = Type::union(values.map(Type::of));
+    if is_open(&param.ty) && !seen.is_any() && seen != Type::None {
+        param.ty = Type::union([param.ty.clone(), seen]);
+    }
+}
+
+/// The first types, in order of likelihood, that the function takes without a type error; failing
+/// that, those on which it returns most often. With them comes a call that returned.
+fn guess(
+    search: Search,
+    session: &mut Session,
+    function: &Signature,
+    before: &[Call],
+) -> Result<Option<(Signature, Call)>, Error> {
+    let open: Vec<usize> = (0..function.params.len())
+        .filter(|&at| {
+            let param = &function.params[at];
+            is_open(&param.ty)
+                && !(param.ty.is_any()
+                    && (param.default.is_some()
+                        || param.kind == pyrity_corpora::ParamKind::Keywords))
+        })
+        .collect();
+    if open.is_empty() {
+        return Ok(None);
+    }
+    let hints = session.hints(search.api, std::slice::from_ref(&function.name))?;
+    let mut dictionary = Dictionary::default();
+    dictionary.patterns = hints.patterns;
+    hints.constants.iter().for_each(|value| dictionary.add(value));
+    let candidates = candidates(
+        function,
+        dictionary.ints.len() + dictionary.floats.len() < dictionary.words.len(),
+    );
+    let mut maker = Maker::new(search.api, search.settings, dictionary, 0);
+    maker.boldness = 0.0;
+
+    let mut best: Option<(usize, Signature, Call)> = None;
+    for choice in choices(open.len(), candidates.len()) {
+        let mut typed = function.clone();
+        for (&at, &candidate) in open.iter().zip(&choice) {
+            typed.params[at].ty = filled(&function.params[at].ty, &candidates[candidate]);
+        }
+        let calls: Vec<Call> = (0..SAMPLES).filter_map(|_| maker.call(&typed)).collect();
+        let inputs: Vec<Input> = calls
+            .iter()
+            .map(|call| Input { calls: [before, std::slice::from_ref(call)].concat() })
+            .collect();
+        let ends = session
+            .probe(search.api, &inputs, false)?
+            .into_iter()
+            .map(|probe| Some(probe.outcomes?.into_iter().nth(before.len())?.end));
+        let ends: Vec<Option<End>> = ends.collect();
+        let returned: Vec<&Call> = calls
+            .iter()
+            .zip(&ends)
+            .filter(|(_, end)| matches!(end, Some(End::Returned(_))))
+            .map(|(call, _)| call)
+            .collect();
+        let Some(&call) = returned.first() else {
+            continue;
+        };
+        if !ends.iter().flatten().any(is_type_error) {
+            return Ok(Some((typed, call.clone())));
+        }
+        if best.as_ref().is_none_or(|(most, ..)| returned.len() > *most) {
+            best = Some((returned.len(), typed, call.clone()));
+        }
+    }
+    Ok(best.map(|(_, typed, call)| (typed, call)))
+}
+
+fn is_type_error(end: &End) -> bool {
+    matches!(end, End::Raised(classes) if classes.iter().any(|class| class == "TypeError" || class == "AttributeError"))
+}
+
+/// Likeliest first. Much code takes an int or a `str` alike; its constants say which it is about.
+fn candidates(function: &Signature, is_about_text: bool) -> Vec<Type> {
+    let list = |item: Type| Type::List(item.into());
+    let mut types =
+        if is_about_text { vec![Type::Str, Type::Int] } else { vec![Type::Int, Type::Str] };
+    types.extend([list(Type::Int), list(Type::Str), Type::Float]);
+    types.extend(
+        function.class.iter().filter(|_| function.needs_instance()).cloned().map(Type::Class),
+    );
+    types.extend([
+        Type::Dict(Type::Str.into(), Type::Int.into()),
+        Type::Dict(Type::Str.into(), Type::Str.into()),
+        Type::Bytes,
+    ]);
+    types.extend([
+        list(list(Type::Int)),
+        list(Type::Tuple(vec![Type::Int; 2])),
+        Type::Tuple(vec![Type::Int; 2]),
+        Type::Set(Type::Int.into()),
+    ]);
+    types.extend(
+        [Scalar::DateTime, Scalar::TimeDelta, Scalar::Decimal, Scalar::Path].map(Type::Scalar),
+    );
+    types
+}
+
+/// Ways to give each of `params` one of `types`: by the sum of their ranks, all alike counting once.
+fn choices(params: usize, types: usize) -> Vec<Vec<usize>> {
+    let mut ranked: Vec<Vec<usize>> = vec![Vec::new()];
+    for _ in 0..params {
+        ranked = ranked
+            .iter()
+            .flat_map(|head| (0..types).map(move |ty| [&head[..], &[ty]].concat()))
+            .collect();
+        ranked.sort_by_key(|choice| {
+            if choice.iter().all(|&ty| ty == choice[0]) {
+                2 * choice[0]
+            } else {
+                2 * choice.iter().sum::<usize>() + 1
+            }
+        });
+        ranked.truncate(MOST_GUESSES);
+    }
+    ranked
+}
+
+/// The type with `candidate` wherever nothing is known. Keys and members must be hashable.
+fn filled(ty: &Type, candidate: &Type) -> Type {
+    let inner = |item: &Type| Box::new(filled(item, candidate));
+    let key = |item: &Type| {
+        Box::new(filled(item, if candidate.parts().is_empty() { candidate } else { &Type::Str }))
+    };
+    match ty {
+        Type::Any => candidate.clone(),
+        Type::List(item) => Type::List(inner(item)),
+        Type::TupleOf(item) => Type::TupleOf(inner(item)),
+        Type::Iter(item) => Type::Iter(inner(item)),
+        Type::Set(item) => Type::Set(key(item)),
+        Type::Dict(keys, values) => Type::Dict(filled(keys, &Type::Str).into(), inner(values)),
+        Type::Tuple(parts) => {
+            Type::Tuple(parts.iter().map(|part| filled(part, candidate)).collect())
+        }
+        Type::Union(parts) => Type::union(parts.iter().map(|part| filled(part, candidate))),
+        _ => ty.clone(),
+    }
+}
+
+/// Several entries of a class can each learn a method's types; the first by name stands.
+pub fn by_name(learned: impl IntoIterator<Item = Signature>) -> BTreeMap<String, Signature> {
+    let mut functions = BTreeMap::new();
+    for function in learned {
+        functions.entry(function.name.clone()).or_insert(function);
+    }
+    functions
+}

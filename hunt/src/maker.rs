@@ -1,0 +1,266 @@
+//! Makes inputs: new ones from the signatures, and variants of known ones.
+
+mod numbers;
+mod patterns;
+mod scalars;
+mod text;
+mod values;
+
+use fastrand::Rng;
+use pyrity_corpora::{Api, Call, Domain, Fields, Input, Param, Signature, Value};
+
+use crate::Settings;
+use crate::dictionary::Dictionary;
+use crate::leaves::leaves;
+
+/// Sequences grow to this many calls.
+const LONGEST_SEQUENCE: usize = 14;
+
+pub struct Maker<'a> {
+    pub rng: Rng,
+    pub dictionary: Dictionary,
+    /// The methods that sequences are extended with.
+    pub methods: Vec<&'a Signature>,
+    /// The chance that a number may be huge. It falls when huge numbers make the Python run long.
+    pub boldness: f32,
+    api: &'a Api,
+    settings: &'a Settings,
+    /// Of the function whose arguments are being made.
+    domain: Domain,
+    /// The other values of the input, so that arguments repeat each other and fit each other's lengths.
+    siblings: Vec<Value>,
+    /// Whether this input draws on very few values, which makes ties and repeats likely.
+    narrow: bool,
+    depth: usize,
+}
+
+impl<'a> Maker<'a> {
+    pub fn new(api: &'a Api, settings: &'a Settings, dictionary: Dictionary, seed: u64) -> Self {
+        Self {
+            rng: Rng::with_seed(seed),
+            dictionary,
+            methods: Vec::new(),
+            boldness: 1.0,
+            api,
+            settings,
+            domain: settings.default,
+            siblings: Vec::new(),
+            narrow: false,
+            depth: 0,
+        }
+    }
+
+    /// A new input, unless some parameter has a type of which no value can be made.
+    pub fn fresh(&mut self, entry: &Signature) -> Option<Input> {
+        self.siblings.clear();
+        self.narrow = self.one_in(4);
+        let mut input = Input::from(self.call(entry)?);
+        if !self.methods.is_empty() {
+            for _ in 0..self.rng.usize(..7) {
+                input.calls.extend(self.method_call());
+            }
+        }
+        Some(input)
+    }
+
+    /// The parent with a few changes; `other` lends it arguments and calls.
+    pub fn vary(&mut self, parent: &Input, other: &Input) -> Input {
+        let mut input = parent.clone();
+        self.narrow = self.one_in(6);
+        self.siblings = leaves(parent).into_iter().take(24).map(|(_, leaf)| leaf.clone()).collect();
+        let changes = [1, 1, 1, 1, 2, 2, 3, 5][self.rng.usize(..8)];
+        for _ in 0..changes {
+            if !self.methods.is_empty() && self.one_in(2) {
+                self.vary_sequence(&mut input.calls, &other.calls);
+            } else {
+                let at = self.rng.usize(..input.calls.len());
+                let lender =
+                    other.calls.iter().find(|call| call.function == input.calls[at].function);
+                self.vary_call(&mut input.calls[at], lender);
+            }
+        }
+        input
+    }
+
+    /// The input with new arguments in place of those that break their type or domain, as a test of
+    /// error handling does. Their variants would all be calls that no port is meant to take.
+    pub fn conformed(&mut self, mut input: Input) -> Input {
+        for call in &mut input.calls {
+            let Some(signature) = self.api.functions.get(&call.function) else {
+                continue;
+            };
+            self.domain = *self.settings.domain(&signature.name);
+            for (name, value) in &mut call.args.0 {
+                let Some(param) = signature.params.iter().find(|param| param.name == *name) else {
+                    continue;
+                };
+                let ty = param.argument_type();
+                if !(self.fits(value, &ty) && self.domain.admits(value))
+                    && let Some(fitting) = self.value(&ty)
+                {
+                    *value = fitting;
+                }
+            }
+        }
+        input
+    }
+
+    pub fn conforms(&self, input: &Input) -> bool {
+        input.calls.iter().all(|call| {
+            self.api
+                .functions
+                .get(&call.function)
+                .is_some_and(|function| self.all_fit(&call.args, function))
+        })
+    }
+
+    fn all_fit(&self, args: &Fields, signature: &Signature) -> bool {
+        signature.params.iter().all(|param| {
+            let is_default = |value| param.default.as_ref() == Some(value);
+            args.get(&param.name)
+                .is_none_or(|value| is_default(value) || self.fits(value, &param.argument_type()))
+        })
+    }
+
+    pub fn call(&mut self, signature: &Signature) -> Option<Call> {
+        self.domain = *self.settings.domain(&signature.name);
+        Some(Call::new(&signature.name, self.arguments(signature)?))
+    }
+
+    fn arguments(&mut self, signature: &Signature) -> Option<Fields> {
+        let with_options = self.one_in(3);
+        let mut args = Vec::new();
+        for param in &signature.params {
+            let wanted = param.default.is_none() || (with_options && self.one_in(2));
+            match wanted.then(|| self.argument(param)).flatten() {
+                Some(value) => args.push((param.name.clone(), value)),
+                None if param.is_optional() => {}
+                None => return None,
+            }
+        }
+        Some(self.callable(signature, Fields(args)))
+    }
+
+    fn argument(&mut self, param: &Param) -> Option<Value> {
+        use pyrity_corpora::ParamKind::Keywords;
+        // Nothing says what an optional parameter without a type, or made-up keywords, would mean.
+        let unknown = (param.is_optional() && param.ty.is_any())
+            || (param.kind == Keywords && !self.one_in(4));
+        if unknown { None } else { self.value(&param.argument_type()) }
+    }
+
+    /// Puts the arguments in order, and gives the omitted ones that must precede `*args` or a
+    /// positional-only argument their defaults.
+    fn callable(&self, signature: &Signature, mut args: Fields) -> Fields {
+        use pyrity_corpora::ParamKind::{Keywords, PositionalOnly, Rest};
+        let is_empty_rest = |param: &Param, value: &Value| {
+            matches!(param.kind, Rest | Keywords) && value.children().is_empty()
+        };
+        let by_position = |param: &Param| {
+            matches!(param.kind, PositionalOnly | Rest)
+                && args.get(&param.name).is_some_and(|value| !is_empty_rest(param, value))
+        };
+        let last = signature.params.iter().rposition(by_position).unwrap_or(0);
+        let mut take = |name: &str| {
+            args.0.iter().position(|(key, _)| key == name).map(|at| args.0.swap_remove(at).1)
+        };
+        let bound = signature.params.iter().enumerate().filter_map(|(at, param)| {
+            let value =
+                take(&param.name).or_else(|| param.default.clone().filter(|_| at < last))?;
+            (!is_empty_rest(param, &value)).then(|| (param.name.clone(), value))
+        });
+        bound.collect()
+    }
+
+    fn vary_call(&mut self, call: &mut Call, lender: Option<&Call>) {
+        let Some(signature) = self.api.functions.get(&call.function) else {
+            return;
+        };
+        self.domain = *self.settings.domain(&signature.name);
+        if let Some(lender) = lender.filter(|_| self.one_in(10))
+            && let Some((name, lent)) = self.rng.choice(&lender.args.0)
+            && let Some((_, value)) = call.args.0.iter_mut().find(|(key, _)| key == name)
+        {
+            value.clone_from(lent);
+        } else {
+            self.vary_arguments(signature, &mut call.args);
+        }
+    }
+
+    fn vary_arguments(&mut self, signature: &Signature, args: &mut Fields) {
+        let change_presence = args.is_empty() || self.one_in(6);
+        let optional: Vec<&Param> = signature
+            .params
+            .iter()
+            .filter(|param| change_presence && param.is_optional())
+            .collect();
+        if let Some(param) = self.rng.choice(optional) {
+            match args.0.iter().position(|(name, _)| *name == param.name) {
+                Some(at) => drop(args.0.remove(at)),
+                None => {
+                    args.0.extend(self.argument(param).map(|value| (param.name.clone(), value)))
+                }
+            }
+        } else if let Some((name, value)) = self.rng.choice(&mut args.0)
+            && let Some(param) = signature.params.iter().find(|param| param.name == *name)
+        {
+            self.vary_value(value, &param.argument_type());
+        }
+        *args = self.callable(signature, std::mem::take(args));
+    }
+
+    fn method_call(&mut self) -> Option<Call> {
+        let method = *self.rng.choice(&self.methods)?;
+        self.call(method)
+    }
+
+    fn vary_sequence(&mut self, calls: &mut Vec<Call>, other: &[Call]) {
+        let length = calls.len();
+        let place = if self.rng.bool() { length } else { self.rng.usize(1..=length) };
+        let later = (length > 1).then(|| self.rng.usize(1..length));
+        match (self.rng.u8(..8), later) {
+            (choice, Some(at)) if choice == 0 || length >= LONGEST_SEQUENCE => {
+                drop(calls.remove(at))
+            }
+            (1, Some(at)) => calls.swap(at, place.min(length - 1)),
+            (2 | 3, Some(at)) => {
+                let mut again = calls[at].clone();
+                if self.rng.bool() {
+                    self.vary_call(&mut again, None);
+                }
+                calls.insert(place, again);
+            }
+            (4, _) => {
+                calls.extend(other.iter().skip(self.rng.usize(1..=other.len())).take(4).cloned())
+            }
+            _ => drop(calls.splice(place..place, self.method_call())),
+        }
+    }
+
+    fn one_in(&mut self, cases: u32) -> bool {
+        self.rng.u32(..cases) == 0
+    }
+
+    /// One of the input's other values, as `view` sees it.
+    fn sibling<T>(&mut self, view: impl Fn(&Value) -> Option<T>) -> Option<T> {
+        let start = self.rng.usize(..=self.siblings.len());
+        let (before, after) = self.siblings.split_at(start);
+        after.iter().chain(before).find_map(view)
+    }
+
+    /// Mostly short; now and then past the sizes at which sorts, buffers and counters change.
+    fn length(&mut self) -> usize {
+        match self.rng.u8(..100) {
+            _ if self.depth > 3 => self.rng.usize(..2),
+            0..85 => self.rng.usize(..5),
+            _ if self.depth > 1 => self.rng.usize(..7),
+            85..97 => self.rng.usize(5..12),
+            _ => self.rng.usize(20..40),
+        }
+    }
+}
+
+/// One of `items`, which is never empty.
+fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
+    items[rng.usize(..items.len())]
+}

@@ -1,0 +1,285 @@
+//! The hunt for one entry's divergences: both sides get the same inputs, and witnesses shrink.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use pyrity_corpora::{
+    Binding, Found, Input, Origin, Port, Reason, Reply, Response, Runner, Signature,
+};
+use pyrity_oracle::{Probe, Session};
+use pyrity_verdict::{Cause, DifferenceKind, Judgement, Rules, judgements};
+
+use crate::frontier::Frontier;
+use crate::shrink::{rank, smaller};
+use crate::{Error, Event, Search};
+
+/// A hang of the port takes as long as about this many calls; a crash, as this many.
+const COST_OF_A_HANG: u64 = 2000;
+const COST_OF_A_CRASH: u64 = 50;
+/// The budget for shrinking one witness.
+const SHRINK_CALLS: u64 = 4000;
+const MOST_CAUSES: usize = 48;
+
+/// One thread's workers.
+pub struct Sides<'a> {
+    pub legacy: Session,
+    pub port: Box<dyn Runner + 'a>,
+}
+
+/// What both sides made of an input. The port gets none that the legacy dropped.
+struct Trial {
+    probe: Probe,
+    reply: Option<Reply>,
+}
+
+impl Trial {
+    fn extra_cost(&self) -> u64 {
+        let answers = self.reply.iter().flat_map(|reply| &reply.answers);
+        let cost = |end: &Response| match end {
+            Response::Timeout => COST_OF_A_HANG,
+            Response::Crash(_) => COST_OF_A_CRASH,
+            _ => 0,
+        };
+        answers.map(|answer| cost(&answer.end)).sum()
+    }
+}
+
+struct Witness {
+    input: Input,
+    is_shrunk: bool,
+}
+
+pub struct Pursuit<'a> {
+    pub frontier: Frontier<'a>,
+    pub calls: u64,
+    /// The budget that was spent when the latest cause was found, edges of integer types aside.
+    pub latest_find: Option<u64>,
+    search: Search<'a>,
+    rules: &'a Rules,
+    witnesses: BTreeMap<(String, Cause), Witness>,
+    /// An input for each reason why a call could not be compared; none where a known input shows it.
+    /// A verdict that left these out would claim more than the hunt saw.
+    gaps: BTreeMap<(String, Reason, String), Option<Input>>,
+}
+
+impl<'a> Pursuit<'a> {
+    pub fn new(
+        search: Search<'a>,
+        sides: &mut Sides,
+        port: &dyn Port,
+        rules: &'a Rules,
+        entry: &'a Signature,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let is_bound = |function: &str| matches!(port.binding(function), Binding::Bound { .. });
+        let frontier =
+            Frontier::new(search, &mut sides.legacy, entry, seed, is_bound, |function| {
+                port.constants(function)
+            })?;
+        Ok(Self {
+            frontier,
+            calls: 0,
+            latest_find: None,
+            search,
+            rules,
+            witnesses: BTreeMap::new(),
+            gaps: BTreeMap::new(),
+        })
+    }
+
+    /// Runs one batch. False when there is nothing left to try.
+    pub fn advance(&mut self, sides: &mut Sides) -> Result<bool, Error> {
+        let mut batch = self.frontier.seeds();
+        let is_known = !batch.is_empty();
+        if !is_known {
+            let unsolved = self.frontier.unsolved();
+            for (input, trial) in unsolved.iter().zip(self.run(sides, &unsolved, true)?) {
+                self.frontier.spent += trial.extra_cost();
+                self.frontier.solve(input, &trial.probe.operands);
+                self.frontier.solve(input, &trial.reply.unwrap_or_default().operands);
+            }
+            batch = self.frontier.batch();
+        }
+        for (input, trial) in batch.iter().zip(self.run(sides, &batch, false)?) {
+            self.frontier.spent += trial.extra_cost();
+            self.frontier.observe(input, &trial.probe, trial.reply.as_ref());
+            self.judge(input, &trial, is_known);
+        }
+        Ok(!batch.is_empty())
+    }
+
+    fn run(
+        &mut self,
+        sides: &mut Sides,
+        inputs: &[Input],
+        operands: bool,
+    ) -> Result<Vec<Trial>, Error> {
+        if inputs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let probes = sides.legacy.probe(self.search.api, inputs, operands)?;
+        let is_comparable = |probe: &Probe| {
+            probe
+                .outcomes
+                .iter()
+                .flatten()
+                .next()
+                .is_some_and(|first| first.end != pyrity_corpora::End::Outside)
+        };
+        let comparable: Vec<&Input> = inputs
+            .iter()
+            .zip(&probes)
+            .filter(|(_, probe)| is_comparable(probe))
+            .map(|(input, _)| input)
+            .collect();
+        let mut replies = sides.port.run(&comparable, operands)?.into_iter();
+        self.calls += inputs.len() as u64;
+        (self.search.progress)(Event::Called { calls: inputs.len() as u64 });
+        Ok(probes
+            .into_iter()
+            .map(|probe| Trial {
+                reply: is_comparable(&probe).then(|| replies.next()).flatten(),
+                probe,
+            })
+            .collect())
+    }
+
+    /// Notes what a trial shows, and gives the function and cause of its divergence.
+    fn judge<'i>(
+        &mut self,
+        input: &'i Input,
+        trial: &Trial,
+        is_known: bool,
+    ) -> Option<(&'i str, Cause)> {
+        let (outcomes, reply) = (trial.probe.outcomes.as_ref()?, trial.reply.as_ref()?);
+        for (at, judgement) in
+            judgements(self.rules, self.search.api, input, true, outcomes, &reply.answers)
+                .enumerate()
+        {
+            let function = &input.calls.get(at)?.function;
+            let so_far = || Input { calls: input.calls[..=at].to_vec() };
+            match judgement {
+                Judgement::Diverged(difference) => {
+                    // Under a waiver's `when`, a divergence must not stand for one that is not waived.
+                    let mut cause = difference.cause();
+                    cause.site ^= u32::from(!outcomes.get(at)?.when.is_empty()) << 31;
+                    self.note(function, cause, so_far());
+                    return Some((function, cause));
+                }
+                Judgement::NotRun {
+                    reason:
+                        reason @ (Reason::Narrowed
+                        | Reason::UnmappedError
+                        | Reason::Effects
+                        | Reason::Stub
+                        | Reason::Unobserved),
+                    detail,
+                } if self.gaps.len() < MOST_CAUSES => {
+                    let gap = self
+                        .gaps
+                        .entry((function.clone(), reason, detail.to_string()))
+                        .or_insert_with(|| Some(input.clone()));
+                    if is_known {
+                        *gap = None;
+                    } else if gap.as_ref().is_some_and(|kept| input.weight() < kept.weight()) {
+                        *gap = Some(so_far());
+                    }
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn note(&mut self, function: &str, cause: Cause, input: Input) {
+        let input = self.search.api.without_final_reads(input);
+        let key = (function.to_owned(), cause);
+        if let Some(witness) = self.witnesses.get_mut(&key) {
+            if input.weight() < witness.input.weight() {
+                *witness = Witness { input, is_shrunk: false };
+            }
+            return;
+        }
+        let earlier = self.witnesses.keys().filter(|(known, _)| known == function).count();
+        if earlier == 0 {
+            (self.search.progress)(Event::Diverged { function: function.to_owned() });
+        }
+        if earlier < MOST_CAUSES {
+            self.witnesses.insert(key, Witness { input, is_shrunk: false });
+        }
+        if !cause.is_edge() {
+            self.latest_find = Some(self.frontier.spent);
+        }
+    }
+
+    /// Shrinks every witness, and those that turn up on the way.
+    pub fn shrink_all(&mut self, sides: &mut Sides) -> Result<(), Error> {
+        for _ in 0..MOST_CAUSES {
+            let waiting = self.witnesses.iter().find(|(_, witness)| !witness.is_shrunk);
+            let Some((key, input)) =
+                waiting.map(|(key, witness)| (key.clone(), witness.input.clone()))
+            else {
+                break;
+            };
+            let input = self.shrink(sides, &key, input)?;
+            self.witnesses.insert(key, Witness { input, is_shrunk: true });
+        }
+        Ok(())
+    }
+
+    fn shrink(
+        &mut self,
+        sides: &mut Sides,
+        (function, cause): &(String, Cause),
+        mut best: Input,
+    ) -> Result<Input, Error> {
+        let api = self.search.api;
+        let hangs = self.witnesses.keys().any(|(_, cause)| cause.kind == DifferenceKind::Timeout);
+        let (mut spent, mut tried) = (0, HashSet::new());
+        let must_conform = self.frontier.conforms(&best);
+        'rounds: loop {
+            let mut candidates = smaller(api, &best);
+            candidates.retain(|input| {
+                !tried.contains(input)
+                    && self.frontier.admits(input)
+                    && (!must_conform || self.frontier.conforms(input))
+            });
+            for chunk in candidates.chunks(if hangs { 1 } else { 64 }) {
+                if spent >= SHRINK_CALLS || self.search.is_stopped() {
+                    break;
+                }
+                tried.extend(chunk.iter().cloned());
+                let closed: Vec<Input> =
+                    chunk.iter().map(|input| api.with_final_reads(input.clone())).collect();
+                let trials = self.run(sides, &closed, false)?;
+                spent += trials.iter().map(|trial| 1 + trial.extra_cost() / 2).sum::<u64>();
+                let is_same = |found: Option<(&str, Cause)>| {
+                    found.is_some_and(|(name, found)| name == function && cause.shrinks_to(found))
+                };
+                if let Some(at) = (0..trials.len())
+                    .find(|&at| is_same(self.judge(&closed[at], &trials[at], false)))
+                {
+                    best = chunk[at].clone();
+                    continue 'rounds;
+                }
+            }
+            return Ok(best);
+        }
+    }
+
+    /// What should join the corpus.
+    pub fn into_found(self) -> Vec<Found> {
+        let mut witnesses: Vec<Input> =
+            self.witnesses.into_values().map(|witness| witness.input).collect();
+        witnesses.sort_by_cached_key(rank);
+        let witnesses = witnesses.into_iter().map(|input| (Origin::Witness, input));
+        let gaps = self.gaps.into_values().flatten().map(|input| (Origin::Explored, input));
+        let api = self.search.api;
+        let known = self.search.known.get(&self.frontier.entry.name).into_iter().flatten();
+        let mut seen: BTreeSet<Input> =
+            known.map(|found| api.with_final_reads(found.input.clone())).collect();
+        let found = witnesses
+            .chain(gaps)
+            .map(|(origin, input)| Found { origin, input: api.with_final_reads(input) });
+        found.filter(|found| seen.insert(found.input.clone())).collect()
+    }
+}

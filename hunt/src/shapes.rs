@@ -1,0 +1,97 @@
+//! What kinds of values a call took and gave.
+//!
+//! Code that hands its work to `int()` or `str.strip()` has no branches to cover, yet a port can differ
+//! on each kind of input. So a kind on which the Python has not yet returned counts as something new.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use num_bigint::Sign;
+use pyrity_corpora::{End, Input, Outcome, Value};
+
+/// Calls `note` with a key for each kind of argument on which a call returned, and each kind of result.
+pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)) {
+    for (call, outcome) in input.calls.iter().zip(outcomes) {
+        let End::Returned(result) = &outcome.end else {
+            continue;
+        };
+        let named = call.args.iter().map(|(name, value)| (name.as_str(), value));
+        for (name, value) in named.chain([("", result)]) {
+            let mut hasher = DefaultHasher::new();
+            (&call.function, name).hash(&mut hasher);
+            let (place, mut kinds) = (hasher.finish(), kinds(value));
+            while kinds != 0 {
+                note(place.wrapping_add(kinds.trailing_zeros().into()));
+                kinds &= kinds - 1;
+            }
+        }
+    }
+}
+
+/// A bit for each kind in the value.
+fn kinds(value: &Value) -> u64 {
+    let bit = |base: u32, offset: u32| 1 << (base + offset);
+    let by_size = |base: u32, size: u64, limits: &[u64]| {
+        bit(base, limits.partition_point(|&limit| size > limit) as u32)
+    };
+    match value {
+        Value::None => 1,
+        Value::Bool(flag) => bit(1, u32::from(*flag)),
+        Value::Int(number) => by_size(
+            if number.sign() == Sign::Minus { 3 } else { 9 },
+            number.bits(),
+            &[0, 7, 16, 31, 53],
+        ),
+        Value::Float(number) => bit(15, float_kind(number.0)),
+        Value::Str(text) => {
+            text.chars().fold(by_size(23, text.len() as u64, &[0, 1, 20, 255]), |kinds, char| {
+                kinds | bit(28, char_kind(char))
+            })
+        }
+        Value::Bytes(bytes) => {
+            by_size(23, bytes.len() as u64, &[0, 1, 20, 255]) | bit(44, u32::from(bytes.is_ascii()))
+        }
+        _ => {
+            let children = value.children();
+            let has_twins = children
+                .iter()
+                .take(8)
+                .enumerate()
+                .any(|(at, child)| children[..at].contains(child));
+            let own =
+                by_size(46, children.len() as u64, &[0, 1, 2, 20]) | bit(51, u32::from(has_twins));
+            children.into_iter().take(16).fold(own, |all, child| all | kinds(child))
+        }
+    }
+}
+
+fn float_kind(number: f64) -> u32 {
+    match number.abs() {
+        size if !size.is_finite() => 0,
+        0.0 => 1,
+        ..1e-4 => 2,
+        1e16.. => 3,
+        _ if number < 0.0 => 4,
+        size if size.fract() == 0.5 => 5,
+        size => 6 + u32::from(size.fract() == 0.0),
+    }
+}
+
+fn char_kind(char: char) -> u32 {
+    match char {
+        'a'..='z' => 0,
+        'A'..='Z' => 1,
+        '0'..='9' => 2,
+        ' ' => 3,
+        '\n' => 4,
+        '\r' => 5,
+        '_' => 6,
+        '\x1c'..='\x1f' => 7,
+        '!'..='~' => 8,
+        '\u{300}'..='\u{36f}' => 9,
+        _ if char.is_whitespace() => 10,
+        _ if char.is_control() => 11,
+        _ if char.is_numeric() => 12,
+        _ if char.is_lowercase() || char.is_uppercase() => 13,
+        _ => 14 + u32::from(char.len_utf8() == 4),
+    }
+}

@@ -1,0 +1,53 @@
+//! `pyrity hunt`: searches for divergences, and adds their smallest witnesses to the corpus.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use pyrity_hunt::Budget;
+use pyrity_verdict::counted;
+
+use super::check::capture_and_build;
+use super::publish::ReportArgs;
+use crate::cli::{Context, Exit};
+use crate::interrupt;
+use crate::pipeline::{Pipeline, VerifyOptions};
+
+/// Search for divergences, add them to the corpus, and give the verdict
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  pyrity hunt --time 600
+  pyrity hunt --seed 7")]
+pub struct Args {
+    /// Search this long; Ctrl-C ends it early and keeps the findings [default: a fixed number of calls]
+    #[arg(long, value_name = "SECONDS")]
+    time: Option<u32>,
+    /// Without --time, the same seed repeats a hunt exactly [default: a new one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let publisher = args.report.begin(context)?;
+    let mut pipeline = Pipeline::open_then(context, || publisher.clear())?;
+    pipeline.require_port()?;
+    let (mut corpus, port) = capture_and_build(&mut pipeline)?;
+
+    let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000);
+    let time = args.time.map(|seconds| Duration::from_secs(seconds.into()));
+    let budget = time.map_or(Budget::Brief, Budget::Time);
+    let started = Instant::now();
+    let hunted = interrupt::gently(|stop| pipeline.hunt(&corpus, &port, budget, seed, stop))?;
+    context.console.note(format!(
+        "Hunted with seed {seed}: {} in {:.1} s, {}.",
+        counted(hunted.calls, "call"),
+        started.elapsed().as_secs_f64(),
+        counted(hunted.witnesses.len() as u64, "new input"),
+    ));
+    pipeline.add_witnesses(&mut corpus, hunted.witnesses)?;
+
+    let mut report = pipeline.verify(&corpus, &port, &VerifyOptions::default())?;
+    publisher.publish(&mut report)
+}
