@@ -128,12 +128,23 @@ impl<'a> Graph<'a> {
         distances
     }
 
-    /// The modules that the config takes in. Private ones come with them if nothing public is left out.
+    /// The modules that the config takes in. Private ones come with a top-level package of which
+    /// nothing public is left out.
     pub fn configured(&self) -> Scope<'a> {
-        let modules = || self.modules.values();
-        let is_whole = modules().all(|module| module.in_scope || is_private(&module.name));
-        let taken = modules().filter(|module| module.in_scope || is_whole);
-        taken.map(|module| &*module.name).collect()
+        let top = |name: &'a str| name.split('.').next().unwrap_or(name);
+        let packages = |test: fn(&SourceModule) -> bool| -> Scope<'a> {
+            self.modules
+                .iter()
+                .filter(|(_, module)| test(module))
+                .map(|(name, _)| top(name))
+                .collect()
+        };
+        let touched = packages(|module| module.in_scope);
+        let cut = packages(|module| !module.in_scope && !is_private(&module.name));
+        let is_whole =
+            |name| !cut.contains(top(name)) && (cut.is_empty() || touched.contains(top(name)));
+        let taken = self.modules.iter().filter(|(name, module)| module.in_scope || is_whole(name));
+        taken.map(|(name, _)| *name).collect()
     }
 
     /// Adds the private modules that `scope` cannot be ported without.

@@ -146,7 +146,7 @@ fn layout(tree: &Tree, within: &str) -> Vec<Folder> {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for path in &tree.files {
         let end = path.get(start..).and_then(|rest| rest.find('/'));
-        let folder = end.map_or(".", |end| &path[..start + end]);
+        let folder = end.map_or(if start == 0 { "." } else { within }, |end| &path[..start + end]);
         folders.entry(folder).or_default().push(path);
     }
     let folder = |(path, files): (&str, Vec<&String>)| Folder {

@@ -1,0 +1,86 @@
+//! Scaffolds compile without warnings, and bind every function that they declare.
+
+use std::process::Command;
+
+use crate::fixture::Fixture;
+
+/// Gives how many functions were declared.
+fn compiles_and_binds(fixture: &Fixture) -> usize {
+    let scaffold = fixture.run(&["scaffold", "--json"]).exits(0).json();
+    let build = Command::new(env!("CARGO"))
+        .args(["check", "--quiet"])
+        .current_dir(fixture.path(scaffold["crate"].as_str().unwrap()))
+        .env("CARGO_TARGET_DIR", fixture.path("target"))
+        .output()
+        .unwrap();
+    assert_eq!((String::from_utf8_lossy(&build.stderr), build.status.code()), ("".into(), Some(0)));
+
+    let report = fixture.run(&["verify", "--json"]).json();
+    let modules = report["modules"].as_array().unwrap();
+    let functions = || modules.iter().flat_map(|module| module["functions"].as_array().unwrap());
+    let declared = scaffold["declared"].as_array().unwrap();
+    let is_bound = |name: &&serde_json::Value| {
+        functions().any(|found| found["name"] == **name && found["target"].is_string())
+    };
+    let unbound: Vec<_> = declared.iter().filter(|name| !is_bound(name)).collect();
+    assert!(unbound.is_empty(), "{unbound:?} in {:#}", report["not_run"]);
+    assert_eq!(report["counts"]["diverged"], 0, "an untouched stub is not_run");
+    declared.len()
+}
+
+#[test]
+fn odd_names_and_types_become_plain_rust() {
+    let fixture = Fixture::new(&[("odd.py", include_str!("odd.txt")), ("pyrity.toml", "")]);
+    fixture.run(&["capture"]).exits(0);
+    compiles_and_binds(&fixture);
+    let rust = fixture.read("rust/odd/src/lib.rs").split_whitespace().collect::<Vec<_>>().join(" ");
+    for expected in [
+        "pub enum Colour { DarkRed, Self_, }",
+        "pub struct Node { pub r#type: String, pub next: Option<Box<Self>>, }",
+        "pub struct Options { pub width: i64, }",
+        "pub fn push(&mut self, item: i64) {",
+        "pub fn last(&self) -> i64 {",
+        "pub fn of(text: &str) -> Result<Self, Error> {",
+        "impl std::ops::Mul<i64> for Result_ {",
+        "pub fn first(items: &[i64]) -> Result<i64, Error> {",
+        "pub fn first_or_zero(items: &[i64]) -> i64 {",
+        "pub fn r#match(self_: &str, r#fn: &[u8], r#gen: &str, rest: &[f64]) -> (String,) {",
+        "items: &mut Vec<String>, seen: &BTreeSet<i64>, by: Option<&BTreeMap<Colour, f64>>",
+        "pub fn describe(node: &Node, options: &Options, colour: Colour) -> Vec<String> {",
+        "pub fn untyped(value: f64, scale: i64) -> Vec<f64> {",
+        "// `apply` is left out: for `function`",
+    ] {
+        assert!(rust.contains(expected), "no {expected} in:\n{rust}");
+    }
+}
+
+#[test]
+#[ignore = "installs packages from PyPI and crates from crates.io"]
+fn published_packages_scaffold_and_bind() {
+    for (package, at_least) in
+        [("inflection==0.5.1", 12), ("semver==3.0.4", 35), ("humanize==4.12.3", 15)]
+    {
+        let fixture = Fixture::new(&[(
+            "pyrity.toml",
+            "[source]\nroot = \"legacy\"\n[inputs]\ngenerate = false\n",
+        )]);
+        let install = Command::new("python3")
+            .args([
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--no-deps",
+                "--no-compile",
+                package,
+                "--target",
+            ])
+            .arg(fixture.path("legacy"))
+            .output()
+            .unwrap();
+        assert!(install.status.success(), "{install:?}");
+        fixture.run(&["capture"]).exits(0);
+        let declared = compiles_and_binds(&fixture);
+        assert!(declared >= at_least, "{package}: {declared}");
+    }
+}

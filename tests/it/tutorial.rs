@@ -1,0 +1,62 @@
+//! Follows docs/tutorial.md: writes the files that it shows, runs its commands, compares their output.
+
+use std::process::Command;
+
+use camino::Utf8Path;
+
+use crate::fixture::Fixture;
+
+const PAGE: &str = include_str!("../../docs/tutorial.md");
+
+/// Whether `shown` is `actual`, where `…` stands for any text.
+fn agrees(shown: &str, actual: &str) -> bool {
+    let Some((start, rest)) = shown.split_once('…') else {
+        return shown == actual;
+    };
+    let Some(actual) = actual.strip_prefix(start) else {
+        return false;
+    };
+    let next = rest.split('…').next().unwrap_or_default();
+    match next.is_empty() {
+        true => rest.is_empty() || agrees(rest, actual),
+        false => (0..actual.len()).any(|at| {
+            actual.get(at..).is_some_and(|left| left.starts_with(next) && agrees(rest, left))
+        }),
+    }
+}
+
+#[test]
+fn the_tutorial_leads_from_a_plan_to_a_passed_gate() {
+    let project = Fixture::copy_of("examples/billing");
+    let binary = Utf8Path::new(env!("CARGO_BIN_EXE_pyrity")).parent().unwrap();
+    let path = format!("{binary}:{}", std::env::var("PATH").unwrap());
+    let mut commands = 0;
+    for block in PAGE.split("```").skip(1).step_by(2) {
+        let (language, text) = block.split_once('\n').unwrap();
+        if language == "rust" {
+            let (file, text) = text.strip_prefix("// ").unwrap().split_once('\n').unwrap();
+            project.write(file, text);
+        }
+        for step in format!("\n{text}").split("\n$ ").skip(1).filter(|_| language == "console") {
+            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+            let output = Command::new("sh")
+                .args(["-c", command])
+                .envs(
+                    project
+                        .command(&[])
+                        .get_envs()
+                        .filter_map(|(name, value)| Some((name, value?))),
+                )
+                .env("PATH", &path)
+                .current_dir(project.root())
+                .output()
+                .unwrap();
+            let (actual, errors) =
+                (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+            assert!(agrees(shown.trim(), actual.trim()), "$ {command}\n{errors}{actual}");
+            commands += 1;
+        }
+    }
+    assert_eq!(commands, PAGE.matches("\n$ ").count());
+    project.run(&["verify"]).exits(0);
+}
