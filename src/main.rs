@@ -1,1 +1,5 @@
-fn main() {}
+//! The `pyrity` binary.
+
+fn main() -> std::process::ExitCode {
+    pyrity::main()
+}

@@ -1,0 +1,79 @@
+//! `pyrity try`: one call on both sides, side by side.
+
+use anyhow::Result;
+use pyrity_corpora::Input;
+use pyrity_report::plain;
+use pyrity_verdict::{Judgement, show_answer, show_outcome};
+use serde::Serialize;
+
+use crate::cli::{Context, Exit};
+use crate::pipeline::{Attempt, Pipeline};
+
+/// Make one call on both sides, and say whether they match
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  pyrity try \"billing.fees.total([100, 250], rate=0.2)\"
+  pyrity try \"o = Account('ada'); o.deposit(5); o.balance\"")]
+pub struct Args {
+    /// A call as Python, or a sequence of calls on one instance
+    call: String,
+}
+
+#[derive(Serialize)]
+struct Row {
+    call: String,
+    legacy: String,
+    port: String,
+    status: &'static str,
+    /// Why it is not `matched`, where the two sides do not show it.
+    detail: Option<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let attempt = Pipeline::open(context)?.attempt(&args.call)?;
+    let rows = rows(&attempt);
+    let has = |status| rows.iter().any(|row| row.status == status);
+    let all_match = rows.iter().all(|row| matches!(row.status, "matched" | "uncounted"));
+    let (status, exit) = match () {
+        () if has("diverged") => ("diverged", Exit::Diverged),
+        () if has("matched") && all_match => ("matched", Exit::Passed),
+        () if has("matched") => ("partial", Exit::Failed),
+        () => ("not_run", Exit::Failed),
+    };
+    let result = serde_json::json!({ "status": status, "calls": rows });
+    context.console.result(&result, || rows.iter().map(text).collect::<Vec<_>>().join("\n"))?;
+    Ok(exit)
+}
+
+fn rows(attempt: &Attempt) -> Vec<Row> {
+    let Attempt { api, vector, answers, judgements } = attempt;
+    let calls = vector.input.calls.iter().zip(&vector.outcomes).zip(judgements);
+    let row = |(index, ((call, outcome), judgement)): (
+        usize,
+        ((&pyrity_corpora::Call, _), &Judgement),
+    )| {
+        let (status, detail) = match judgement {
+            Judgement::Matched => ("matched", None),
+            Judgement::Diverged(_) => ("diverged", None),
+            Judgement::Quarantined => ("quarantined", None),
+            Judgement::NotRun { detail, .. } => ("not_run", Some(detail.to_string())),
+            Judgement::Outside => ("outside", Some("it is not in the function's domain".into())),
+            Judgement::Uncounted => ("uncounted", None),
+        };
+        Row {
+            call: api.show(&Input::from(call.clone())),
+            legacy: show_outcome(outcome),
+            port: answers.get(index).map_or("not called".into(), show_answer),
+            status,
+            detail,
+        }
+    };
+    calls.enumerate().map(row).collect()
+}
+
+fn text(row: &Row) -> String {
+    let [call, legacy, port] = [&row.call, &row.legacy, &row.port].map(|text| plain(text));
+    let detail = row.detail.iter().map(|detail| format!(": {}", plain(detail)));
+    let detail: String = detail.collect();
+    format!("{call}\n  Python  {legacy}\n  Rust    {port}\n  {}{detail}\n", row.status)
+}

@@ -1,0 +1,36 @@
+//! `pyrity capture`: records the Python's outcomes into the corpus.
+
+use anyhow::Result;
+
+use crate::cli::{Context, Exit};
+use crate::pipeline::{CaptureOptions, Pipeline};
+
+/// Record the Python's outcomes into the corpus
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  pyrity capture
+  pyrity capture --record \"python scripts/month_end.py\"")]
+pub struct Args {
+    /// Also run this shell command in the sandbox, and keep the inputs of its calls into the API
+    #[arg(long, value_name = "COMMAND")]
+    record: Vec<String>,
+    /// Capture every module, stale or not
+    #[arg(long)]
+    force: bool,
+    /// Drop the corpus of modules whose source is gone and that are not retired
+    #[arg(long)]
+    prune: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let mut pipeline = Pipeline::open(context)?;
+    let prepared = pipeline.prepare(&CaptureOptions {
+        record: args.record,
+        force: args.force,
+        prune: args.prune,
+        check_interpreter: true,
+    })?;
+    let (_, summary) = pipeline.capture(prepared)?;
+    context.console.result(&summary, || summary.to_string())?;
+    Ok(if summary.has_failures() { Exit::Failed } else { Exit::Passed })
+}

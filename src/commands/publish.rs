@@ -1,0 +1,82 @@
+//! What `check`, `verify` and `merge` do with a verdict: ratchet it, write its reports and print it.
+
+use anyhow::{Context as _, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use pyrity_report::Key;
+use pyrity_verdict::Report;
+
+use crate::cli::{Context, Exit};
+use crate::project::{absolute, relative, shown};
+use crate::work::Work;
+
+#[derive(Debug, clap::Args)]
+pub struct ReportArgs {
+    /// Where the reports go [default: .pyrity/report]
+    #[arg(long, value_name = "DIR")]
+    out: Option<Utf8PathBuf>,
+    /// Pass as long as nothing is worse than in this report.json
+    #[arg(long, value_name = "REPORT")]
+    baseline: Option<Utf8PathBuf>,
+    /// Sign attestation.json with this SSH private key
+    #[arg(long, value_name = "KEY")]
+    sign: Option<Utf8PathBuf>,
+}
+
+pub struct Publisher<'a> {
+    context: &'a Context,
+    /// That of the config, or else the working folder.
+    folder: Utf8PathBuf,
+    out: Utf8PathBuf,
+    baseline: Option<Report>,
+    key: Option<Key>,
+}
+
+impl ReportArgs {
+    /// Call this before anything that can fail: it removes older reports, which would look current.
+    pub fn begin(self, context: &Context) -> Result<Publisher<'_>> {
+        // It may be the very report that is about to go.
+        let baseline = self.baseline.as_deref().map(pyrity_report::read_report);
+        let config = context.config_file()?;
+        let folder = config.as_deref().and_then(Utf8Path::parent).unwrap_or(".".as_ref());
+        let folder = absolute(folder)?;
+        let out = match &self.out {
+            Some(out) => absolute(out)?,
+            None => Work::reports_of(&folder),
+        };
+        pyrity_report::clear(&out)?;
+        Ok(Publisher {
+            baseline: baseline.transpose()?,
+            key: self.sign.as_deref().map(Key::read).transpose()?,
+            context,
+            folder,
+            out,
+        })
+    }
+}
+
+impl Publisher<'_> {
+    /// Removes the reports of a run that ended while this one waited.
+    pub fn clear(&self) -> Result<()> {
+        Ok(pyrity_report::clear(&self.out)?)
+    }
+
+    pub fn publish(&self, report: &mut Report) -> Result<Exit> {
+        if let Some(baseline) = &self.baseline {
+            pyrity_verdict::ratchet(report, baseline).context("cannot use the baseline")?;
+        }
+        if self.out == Work::reports_of(&self.folder) {
+            Work::open(&self.folder)?;
+        }
+        let repository = self.folder.ancestors().find(|folder| folder.join(".git").exists());
+        let prefix = relative(&self.folder, repository.unwrap_or(&self.folder));
+        let options = pyrity_report::Options {
+            key: self.key.as_ref(),
+            prefix: if prefix == "." { "" } else { prefix.as_str() },
+        };
+        pyrity_report::write_all(report, &self.out, &options)?;
+        let console = &self.context.console;
+        console.note(format!("Report: {}\n", shown(&self.out.join("report.html"))));
+        console.result(report, || pyrity_report::terminal(report, console.colour()))?;
+        Ok(Exit::from(&*report))
+    }
+}

@@ -1,0 +1,255 @@
+//! The config with its globs resolved against the API, so that no library sees one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use pyrity_corpora::{Api, Domain, Signature};
+use pyrity_differ::ClassSettings;
+use pyrity_oracle::FunctionSettings;
+use pyrity_planner::FunctionInputs;
+use pyrity_verdict::{FunctionRules, Terms};
+
+use super::{Config, FunctionTable, Inputs, ModuleTable, Pattern, Text, no_match};
+
+#[derive(Debug, Default)]
+pub struct Resolved {
+    /// `[inputs]`.
+    pub domain: Domain,
+    /// For each function that some table names, all those tables as one.
+    pub functions: BTreeMap<String, FunctionTable>,
+    pub modules: BTreeMap<String, ModuleTable>,
+    pub classes: BTreeMap<String, ClassSettings>,
+    /// The `when` expressions of the waivers that name each function.
+    pub when: BTreeMap<String, Vec<String>>,
+    /// `[report] redact`, with functions by their exact names.
+    pub redact: Vec<String>,
+    pub terms: Terms,
+}
+
+struct Resolver<'a> {
+    config: &'a Config,
+    text: &'a Text,
+    api: &'a Api,
+}
+
+impl Resolved {
+    /// Fails on the first name that matches nothing in `api`.
+    pub fn new(config: &Config, text: &Text, api: &Api) -> Result<Self> {
+        let resolver = Resolver { config, text, api };
+        let mut classes = BTreeMap::new();
+        for (_, table, names) in resolver.tables("class", &config.class, api.classes.keys())? {
+            classes.extend(names.into_iter().map(|name| (name.clone(), table.clone())));
+        }
+        for name in config.port.extension.iter().flat_map(BTreeMap::keys) {
+            resolver.matching("port", name, "module", api.modules.keys())?;
+        }
+        let (functions, modules) = (resolver.functions()?, resolver.modules()?);
+        Ok(Self {
+            domain: config.inputs.domain(),
+            when: resolver.waiver_conditions()?,
+            redact: resolver.redact()?,
+            terms: terms(config, &functions, &modules),
+            functions,
+            modules,
+            classes,
+        })
+    }
+
+    pub fn domain_of(&self, function: &str) -> &Domain {
+        &self.terms.of(function).domain
+    }
+
+    /// The Python that the capture evaluates, for each function that has some.
+    pub fn expressions(&self) -> BTreeMap<String, FunctionSettings> {
+        let expressions = |name: &String| {
+            let rules = self.terms.of(name);
+            let own = FunctionSettings {
+                requires: rules.requires.clone(),
+                observe: rules.observe.clone(),
+                when: self.when.get(name).cloned().unwrap_or_default(),
+            };
+            (own != FunctionSettings::default()).then(|| (name.clone(), own))
+        };
+        self.functions.keys().chain(self.when.keys()).filter_map(expressions).collect()
+    }
+
+    /// What the manifest needs to know of the functions of `api`.
+    pub fn function_inputs(&self, api: &Api) -> BTreeMap<String, FunctionInputs> {
+        let inputs = |(name, table): (&String, &FunctionTable)| {
+            let inputs = FunctionInputs {
+                inputs: table.inputs.clone(),
+                critical: table.critical.clone(),
+                types: table.types.clone(),
+                fixed: table.fixed.clone(),
+                domain: *self.domain_of(name),
+            };
+            (name.clone(), inputs)
+        };
+        let present = |(name, _): &(&String, _)| api.functions.contains_key(*name);
+        self.functions.iter().filter(present).map(inputs).collect()
+    }
+}
+
+impl Resolver<'_> {
+    /// The names that a pattern in `section` matches. None is an error, unless the pattern points
+    /// into a module that could not be read: one broken file must not stop the others.
+    fn matching<'n>(
+        &self,
+        section: &str,
+        name: &str,
+        what: &str,
+        known: impl Iterator<Item = &'n String> + Clone,
+    ) -> Result<(Pattern, Vec<&'n String>)> {
+        let refuse = |message: String| self.text.error(&[section, name], message);
+        let pattern = Pattern::new(name).map_err(|error| refuse(error.to_string()))?;
+        let matches: Vec<_> = known.clone().filter(|own| pattern.matches(own)).collect();
+        let mut faulty = self.api.modules.iter().filter(|(_, module)| module.fault.is_some());
+        if matches.is_empty() && !faulty.any(|(module, _)| name.starts_with(&format!("{module}.")))
+        {
+            return Err(refuse(no_match(name, what, known)));
+        }
+        Ok((pattern, matches))
+    }
+
+    /// The tables of a section with the names that each matches, the most specific last.
+    fn tables<'t, 'n, T>(
+        &self,
+        section: &str,
+        tables: &'t BTreeMap<String, T>,
+        known: impl Iterator<Item = &'n String> + Clone,
+    ) -> Result<Vec<(&'t String, &'t T, Vec<&'n String>)>> {
+        let what = format!("{section} in scope");
+        let mut ranked = Vec::new();
+        for (name, table) in tables {
+            let (pattern, matches) = self.matching(section, name, &what, known.clone())?;
+            ranked.push((pattern.specificity(), (name, table, matches)));
+        }
+        ranked.sort_by_key(|(specificity, _)| *specificity);
+        Ok(ranked.into_iter().map(|(_, table)| table).collect())
+    }
+
+    fn functions(&self) -> Result<BTreeMap<String, FunctionTable>> {
+        let mut merged: BTreeMap<String, FunctionTable> = BTreeMap::new();
+        let known = self.api.functions.keys();
+        for (key, table, names) in self.tables("function", &self.config.function, known)? {
+            let signatures: Vec<_> = names.iter().map(|&name| &self.api.functions[name]).collect();
+            self.check_parameters(key, table, &signatures)?;
+            for signature in signatures {
+                let mut table = table.clone();
+                table.types.retain(|name, _| parameters(signature).any(|own| own == name));
+                let looser = merged.remove(&signature.name).unwrap_or_default();
+                merged.insert(signature.name.clone(), looser.overridden_by(table));
+            }
+        }
+        Ok(merged)
+    }
+
+    /// Refuses a parameter's name that none of a table's functions has.
+    fn check_parameters(&self, key: &str, table: &FunctionTable, of: &[&Signature]) -> Result<()> {
+        let known: BTreeSet<&String> = of.iter().flat_map(|&own| parameters(own)).collect();
+        let typed = table.types.keys().map(|name| ("types", name.as_str()));
+        let compared = table.compare.paths.keys().map(|path| ("compare", path.root()));
+        for (inner, name) in typed.chain(compared.filter(|(_, root)| *root != "result")) {
+            if !of.is_empty() && !known.iter().any(|own| *own == name) {
+                let message = no_match(name, &format!("parameter of {key}"), known);
+                return Err(self.text.error(&["function", key, inner, name], message));
+            }
+        }
+        Ok(())
+    }
+
+    fn modules(&self) -> Result<BTreeMap<String, ModuleTable>> {
+        let mut merged: BTreeMap<String, ModuleTable> = BTreeMap::new();
+        let known = self.api.modules.keys();
+        for (_, table, names) in self.tables("module", &self.config.module, known)? {
+            for name in names {
+                let own = merged.entry(name.clone()).or_default();
+                own.rust = table.rust.clone().or(own.rust.take());
+                own.threshold = table.threshold.or(own.threshold);
+            }
+        }
+        Ok(merged)
+    }
+
+    fn waiver_conditions(&self) -> Result<BTreeMap<String, Vec<String>>> {
+        let Api { modules, functions, classes } = self.api;
+        let mut when: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for waiver in &self.config.waiver {
+            let name = &waiver.name;
+            let known = functions.keys().chain(classes.keys()).chain(modules.keys());
+            let (pattern, _) = self.matching("waiver", name, "module, class or function", known)?;
+            if pattern.is_glob() {
+                let message = "a waiver takes no glob; name one module, class or function";
+                return Err(self.text.error(&["waiver", name], message));
+            }
+            let Some(condition) = &waiver.when else {
+                continue;
+            };
+            let is_named = |own: &&Signature| {
+                [Some(&own.name), Some(&own.module), own.class.as_ref()].contains(&Some(name))
+            };
+            for signature in functions.values().filter(is_named) {
+                let conditions = when.entry(signature.name.clone()).or_default();
+                conditions.push(condition.clone());
+                conditions.sort();
+                conditions.dedup();
+            }
+        }
+        Ok(when)
+    }
+
+    fn redact(&self) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for name in &self.config.report.redact {
+            if name.contains(['.', '*']) {
+                let known = self.api.functions.keys();
+                let (_, matches) = self.matching("report", name, "function in scope", known)?;
+                names.extend(matches.into_iter().cloned());
+            } else {
+                names.push(name.clone());
+            }
+        }
+        Ok(names)
+    }
+}
+
+fn parameters(signature: &Signature) -> impl Iterator<Item = &String> {
+    let fixed = signature.fixed.iter().map(|(name, _)| name);
+    signature.params.iter().map(|param| &param.name).chain(fixed)
+}
+
+fn terms(
+    config: &Config,
+    functions: &BTreeMap<String, FunctionTable>,
+    modules: &BTreeMap<String, ModuleTable>,
+) -> Terms {
+    let rules = |table: &FunctionTable| {
+        let generated: Inputs = table.generated().or(config.inputs);
+        let (mut errors, mut compare) = (config.errors.clone(), config.compare.clone());
+        errors.extend(table.errors.clone());
+        compare.override_with(&table.compare);
+        FunctionRules {
+            errors,
+            compare,
+            effects: table.effects.unwrap_or_default(),
+            domain: generated.domain(),
+            fit_port: generated.fit_port.unwrap_or(false),
+            requires: table.requires.clone(),
+            observe: table.observe.clone(),
+            fixed: table.fixed.clone(),
+            types: table.types.clone(),
+        }
+    };
+    let default = rules(&FunctionTable::default());
+    let own = functions.iter().map(|(name, table)| (name.clone(), rules(table)));
+    let threshold = |(name, table): (&String, &ModuleTable)| Some((name.clone(), table.threshold?));
+    Terms {
+        include: config.source.include.clone(),
+        exclude: config.source.exclude.clone(),
+        retired: config.source.retired.clone(),
+        functions: own.filter(|(_, rules)| *rules != default).collect(),
+        default,
+        gate: config.gate.clone(),
+        thresholds: modules.iter().filter_map(threshold).collect(),
+    }
+}

@@ -1,0 +1,51 @@
+//! The first `pyrity.toml` of a project, written from two paths.
+
+use std::fs::File;
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use camino::Utf8Path;
+use pyrity_planner::Located;
+use toml::Value;
+
+use crate::project::{relative, shown};
+
+/// What `init` adds below the paths: the keys that most ports come to need.
+pub const HINTS: &str = r#"
+# What the port may answer where the Python raises. After a check, `pyrity suggest` fills this in.
+# [errors]
+# ValueError = ["ParseError"]
+
+# What generated inputs may hold.
+# [inputs]
+# int = { min = -1_000_000, max = 1_000_000 }
+
+# A function that has another name in Rust, or that only some inputs are meant for.
+# [function."package.module.name"]
+# rust = "module::other_name"
+# requires = "0 <= rate <= 1"
+"#;
+
+/// A config in `folder` that names the Python and, if there is one, the crate. Paths are absolute.
+pub fn minimal(folder: &Utf8Path, python: &Located, port: Option<&Utf8Path>) -> String {
+    let path = |path: &Utf8Path| Value::from(relative(path, folder).as_str());
+    let mut text = format!("[source]\nroot = {}\n", path(&python.root));
+    if !python.include.is_empty() {
+        text += &format!("include = {}\n", Value::from(python.include.clone()));
+    }
+    if !python.tests.is_empty() {
+        let tests = python.tests.iter().map(|tests| path(tests));
+        text += &format!("tests = {}\n", Value::Array(tests.collect()));
+    }
+    if let Some(port) = port {
+        text += &format!("\n[port]\ncrate = {}\n", path(port));
+    }
+    text
+}
+
+/// Writes a config where there is none.
+pub fn create(file: &Utf8Path, text: &str) -> Result<()> {
+    File::create_new(file)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {}; name another place with --config", shown(file)))
+}

@@ -1,0 +1,116 @@
+//! The terminal: the result on stdout; progress, warnings and errors on stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::ops::Deref;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+pub struct Console {
+    json: bool,
+    bars: MultiProgress,
+}
+
+/// A line of progress, which goes when it is dropped. It is drawn only on a terminal.
+pub struct Step(ProgressBar);
+
+impl Console {
+    pub fn new(json: bool) -> Self {
+        Self { json, bars: MultiProgress::new() }
+    }
+
+    /// Whether stdout shows colour.
+    pub fn colour(&self) -> bool {
+        anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+    }
+
+    /// Prints a command's result: `value` with `--json`, else `text`, which must be safe to show.
+    pub fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if self.json {
+            self.print(&serde_json::to_string_pretty(value)?)
+        } else {
+            self.print(&text())
+        }
+    }
+
+    /// Prints text as it is, ending its last line. A reader that has gone is no error.
+    pub fn print(&self, text: &str) -> Result<()> {
+        let text = text.strip_suffix('\n').unwrap_or(text);
+        match self.bars.suspend(|| writeln!(io::stdout(), "{text}")) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.context("cannot write to stdout"),
+        }
+    }
+
+    pub fn note(&self, text: impl Display) {
+        self.say("", Style::new(), text);
+    }
+
+    pub fn warn(&self, text: impl Display) {
+        self.say("warning: ", AnsiColor::Yellow.on_default().bold(), text);
+    }
+
+    pub fn error(&self, error: &anyhow::Error) {
+        let mut text = String::new();
+        // Many errors spell out their cause and also name it as their source.
+        for cause in error.chain().map(ToString::to_string) {
+            if text.is_empty() {
+                text = cause;
+            } else if !text.contains(&cause) {
+                text = format!("{text}: {cause}");
+            }
+        }
+        self.say("error: ", AnsiColor::Red.on_default().bold(), text);
+    }
+
+    fn say(&self, label: &str, style: Style, text: impl Display) {
+        let text = text.to_string();
+        let lines: Vec<String> = text.lines().map(pyrity_report::plain).collect();
+        let text = lines.join("\n");
+        self.bars.suspend(|| {
+            // Nothing can be done about a stderr that cannot be written.
+            let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{text}");
+        });
+    }
+
+    /// Starts a line of progress: a bar if the step has a `length`, else a spinner.
+    pub fn step(&self, label: &'static str, length: Option<u64>) -> Step {
+        let template = match length {
+            Some(_) => "{prefix:>10.cyan.bold} [{bar:24}] {human_pos}/{human_len} {wide_msg}",
+            None => "{prefix:>10.cyan.bold} {spinner} {wide_msg}",
+        };
+        let style = ProgressStyle::with_template(template).expect("the templates are constant");
+        let bar = self.bars.add(ProgressBar::new(length.unwrap_or(0)));
+        bar.set_style(style.progress_chars("=> "));
+        bar.set_prefix(label);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(120));
+        }
+        Step(bar)
+    }
+}
+
+impl Step {
+    /// Shows what the step is working on.
+    pub fn working_on(&self, text: &str) {
+        self.0.set_message(pyrity_report::plain(text));
+    }
+}
+
+impl Deref for Step {
+    type Target = ProgressBar;
+
+    fn deref(&self) -> &ProgressBar {
+        &self.0
+    }
+}
+
+impl Drop for Step {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

@@ -1,0 +1,171 @@
+//! Hunts from the corpus's inputs, and brings the witnesses into the corpus.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use anyhow::Result;
+use pyrity_corpora::store::{Entry, Writer};
+use pyrity_corpora::{Api, Found, Hash, Vector};
+use pyrity_hunt::{Budget, Event, Hunted, Known, Search};
+use pyrity_verdict::counted;
+
+use super::corpus::{Access, Corpus};
+use super::outcomes::{Outcomes, capture_entry, ran_through};
+use super::{BuiltPort, Pipeline, inputs};
+
+const NOTE: &str = "hunted";
+/// How many inputs of one entry a hunt starts from. The corpus is in the order of their hashes, so
+/// the first are a fair sample.
+const SEEDS_PER_ENTRY: usize = 4096;
+
+impl Pipeline<'_> {
+    /// The hunt of `check`: short, seeded from the port, and only if something has changed.
+    pub fn hunt_briefly(&self, corpus: &mut Corpus, port: &BuiltPort) -> Result<()> {
+        let key = |corpus: &Corpus| {
+            Hash::of_json(&(corpus.hash(), port.hash, self.project.config_hash()))
+        };
+        if self.work.recall::<()>(NOTE, key(corpus)).is_some() {
+            return Ok(());
+        }
+        let hunted =
+            self.hunt(corpus, port, Budget::Brief, port.hash.seed(), &AtomicBool::new(false))?;
+        self.add_witnesses(corpus, hunted.witnesses)?;
+        if corpus.unsaved.is_empty() && corpus.lost.is_empty() && port.compiles() {
+            self.work.remember(NOTE, key(corpus), &());
+        }
+        Ok(())
+    }
+
+    /// Searches, with live progress. It changes nothing: see [`Pipeline::add_witnesses`].
+    pub fn hunt(
+        &self,
+        corpus: &Corpus,
+        port: &BuiltPort,
+        budget: Budget,
+        seed: u64,
+        stop: &AtomicBool,
+    ) -> Result<Hunted> {
+        let (api, known) = (&corpus.index.api, self.known(corpus)?);
+        if known.is_empty() || !port.compiles() {
+            return Ok(Hunted::default());
+        }
+        let step = self.console.step("Hunting", None);
+        let (calls, found) = (AtomicU64::new(0), AtomicU64::new(0));
+        let progress = |event| {
+            match event {
+                Event::Called { calls: more } => calls.fetch_add(more, Ordering::Relaxed),
+                Event::Diverged { .. } => found.fetch_add(1, Ordering::Relaxed),
+                _ => return,
+            };
+            let [calls, found] = [&calls, &found].map(|count| count.load(Ordering::Relaxed));
+            step.set_message(format!(
+                "{}, {}",
+                counted(calls, "call"),
+                counted(found, "divergence")
+            ));
+        };
+        let search = Search {
+            oracle: &self.oracle()?,
+            api,
+            settings: &self.hunt_settings(),
+            known: &known,
+            stop,
+            progress: &progress,
+        };
+        Ok(search.hunt(port.for_hunt(), &self.rules(api)?, budget, seed)?)
+    }
+
+    /// The corpus's inputs, for each entry that can be run and may get generated ones.
+    pub fn known(&self, corpus: &Corpus) -> Result<Known> {
+        let failed = corpus.import_errors();
+        let is_live =
+            |module: &String| self.survey.modules.contains(module) && !failed.contains_key(module);
+        let entries = corpus.index.api.entries().filter(|entry| {
+            is_live(&entry.module) && self.survey.resolved.domain_of(&entry.name).generate
+        });
+        let mut known: Known = entries.map(|entry| (entry.name.clone(), Vec::new())).collect();
+        for (_, entry) in corpus.index.modules.iter().filter(|(module, _)| is_live(module)) {
+            for vector in self.store.vectors(entry)? {
+                let vector = vector?;
+                if let Some(inputs) = known.get_mut(vector.input.entry())
+                    && inputs.len() < SEEDS_PER_ENTRY
+                    && ran_through(&vector)
+                {
+                    let Vector { origin, input, .. } = vector;
+                    inputs.push(Found { origin, input });
+                }
+            }
+        }
+        Ok(known)
+    }
+
+    /// Captures witnesses into the corpus. For one that is only read, they stay in memory.
+    pub fn add_witnesses(&self, corpus: &mut Corpus, witnesses: Vec<Found>) -> Result<()> {
+        let Access::Write(writer) = &corpus.access else {
+            corpus.unsaved = self.capture_unsaved(corpus, witnesses)?;
+            return Ok(());
+        };
+        let index = &mut corpus.index;
+        let touched: BTreeSet<String> =
+            witnesses.iter().map(|found| owner(&index.api, found.input.entry()).into()).collect();
+        for module in inputs::store(writer, &index.api, witnesses)? {
+            if let Some(entry) = index.modules.get_mut(&module) {
+                *entry = self.capture_again(writer, &index.api, &module, entry, &touched)?;
+            }
+        }
+        Ok(writer.commit(index)?)
+    }
+
+    /// Captures the `touched` functions and classes of a module again, and keeps the rest. Each is
+    /// captured whole, so that the module is just what a capture from nothing would give.
+    fn capture_again(
+        &self,
+        writer: &Writer,
+        api: &Api,
+        module: &str,
+        old: &Entry,
+        touched: &BTreeSet<String>,
+    ) -> Result<Entry> {
+        let is_kept = |function: &str| !touched.contains(owner(api, function));
+        let mut known = self.inputs_of(api, module)?;
+        known.retain(|entry, _| !is_kept(entry));
+        let step = self.console.step("Capturing", Some(known.len() as u64));
+        let mut outcomes = Outcomes::capture(&self.oracle()?, api, &known, &step)?;
+        for vector in self.store.vectors(old)? {
+            outcomes.vectors.extend(Some(vector?).filter(|own| is_kept(own.input.entry())));
+        }
+        outcomes.vectors.sort_by(|a, b| a.order().cmp(&b.order()));
+        let coverage = self.store.coverage(old)?.into_iter();
+        outcomes.coverage.extend(coverage.filter(|(function, _)| is_kept(function)));
+        let dropped = old.capture.dropped.clone().into_iter();
+        outcomes.dropped.extend(dropped.filter(|(function, _)| is_kept(function)));
+        outcomes.opened.extend(old.capture.opened.keys().cloned());
+        self.write_module(writer, module, &outcomes, None)
+    }
+
+    fn capture_unsaved(&self, corpus: &Corpus, mut witnesses: Vec<Found>) -> Result<Vec<Vector>> {
+        let api = &corpus.index.api;
+        for found in &mut witnesses {
+            found.input = api.with_final_reads(found.input.clone());
+        }
+        let mut new: BTreeSet<_> = witnesses.iter().map(|found| found.input.id()).collect();
+        for entry in corpus.index.modules.values().filter(|_| !witnesses.is_empty()) {
+            for vector in self.store.vectors(entry)? {
+                new.remove(&vector?.id);
+            }
+        }
+        witnesses.retain(|found| new.remove(&found.input.id()));
+        witnesses.sort_by_cached_key(|found| (found.input.entry().to_owned(), found.input.id()));
+        let mut vectors = Vec::new();
+        for inputs in witnesses.chunk_by(|a, b| a.input.entry() == b.input.entry()) {
+            vectors.extend(capture_entry(&self.oracle()?, api, inputs)?.vectors);
+        }
+        Ok(vectors)
+    }
+}
+
+/// A function's class, whose entries share their methods, or else the function itself.
+fn owner<'a>(api: &'a Api, function: &'a str) -> &'a str {
+    let class = api.functions.get(function).and_then(|own| own.class.as_deref());
+    class.unwrap_or(function)
+}

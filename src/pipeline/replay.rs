@@ -1,0 +1,105 @@
+//! `verify --replay`: runs the Python again, for drift from the corpus and for the speed of each side.
+
+use anyhow::Result;
+use pyrity_corpora::store::Index;
+use pyrity_corpora::{Api, Binding, Found, Input, Port, Vector};
+use pyrity_differ::Built;
+use pyrity_verdict::{Drift, Extras, Rules, Speed};
+use rayon::prelude::*;
+
+use super::outcomes::{capture_entry, ran_through};
+use super::{BuiltPort, Pipeline, VerifyOptions};
+
+impl Pipeline<'_> {
+    pub(super) fn replay(
+        &self,
+        index: &Index,
+        port: &BuiltPort,
+        rules: &Rules,
+        options: &VerifyOptions,
+        extras: &mut Extras,
+    ) -> Result<()> {
+        let (api, part) = (&index.api, &options.part);
+        let timed = match self.port_settings()?.filter(|_| options.release && port.compiles()) {
+            Some(mut settings) => {
+                settings.release = true;
+                Some(self.build(&settings, api)?)
+            }
+            None => port.built().cloned(),
+        };
+        let step = self.console.step("Replaying", None);
+        for (module, entry) in index.modules.iter().filter(|(module, _)| part.has_module(module)) {
+            if self.survey.retired.contains(module) {
+                extras.notes.push(format!("{module} is retired, so it was not run again."));
+                continue;
+            }
+            step.working_on(module);
+            let mut vectors = Vec::new();
+            for vector in self.store.vectors(entry)? {
+                vectors.extend(Some(vector?).filter(|vector| part.has_vector(vector.id)));
+            }
+            let entries: Vec<_> =
+                vectors.chunk_by(|a, b| a.input.entry() == b.input.entry()).collect();
+            extras.drift.extend(self.drift(api, rules, &entries)?);
+            // One at a time, so that neither side competes for the cores.
+            for vectors in entries {
+                let speed = timed.as_ref().map(|built| self.speed(api, built, vectors, options));
+                extras.speeds.extend(speed.transpose()?.flatten());
+            }
+        }
+        Ok(())
+    }
+
+    fn drift(&self, api: &Api, rules: &Rules, entries: &[&[Vector]]) -> Result<Vec<Drift>> {
+        let oracle = self.oracle()?;
+        let again = |vectors: &&[Vector]| {
+            // As if given by hand, so that none is dropped for its cost and each has an outcome.
+            let origin = pyrity_corpora::Origin::Config;
+            let inputs = vectors.iter().map(|own| Found { origin, input: own.input.clone() });
+            Ok(capture_entry(&oracle, api, &inputs.collect::<Vec<_>>())?.vectors)
+        };
+        let now: Vec<Vec<Vector>> = entries.par_iter().map(again).collect::<Result<_>>()?;
+        let now = now.iter().flatten().map(|vector| vector.outcomes.as_slice());
+        Ok(pyrity_verdict::drift(rules, api, entries.iter().copied().flatten().zip(now)))
+    }
+
+    /// The time of both sides on those vectors of one entry on which both return.
+    fn speed(
+        &self,
+        api: &Api,
+        built: &Built,
+        vectors: &[Vector],
+        options: &VerifyOptions,
+    ) -> Result<Option<Speed>> {
+        let returned = |vector: &&Vector| {
+            ran_through(vector) && vector.outcomes.iter().all(|own| own.value().is_some())
+        };
+        let inputs: Vec<&Input> = vectors.iter().filter(returned).map(|own| &own.input).collect();
+        let Some(function) = inputs.first().map(|input| input.entry().to_owned()) else {
+            return Ok(None);
+        };
+        if !matches!(built.binding(&function), Binding::Bound { .. }) {
+            return Ok(None);
+        }
+        let replies = super::verify::run(built, &inputs)?;
+        let answered = inputs.into_iter().zip(replies).filter(|(input, reply)| {
+            use pyrity_corpora::Response::{Absent, Returned};
+            let returns =
+                reply.answers.iter().filter(|own| matches!(own.end, Returned(_) | Absent));
+            returns.count() == input.calls.len()
+        });
+        let inputs: Vec<Input> = answered.map(|(input, _)| input.clone()).collect();
+        if inputs.is_empty() {
+            return Ok(None);
+        }
+        let legacy = self.oracle()?.session()?.time(api, &inputs)?;
+        Ok(Some(Speed {
+            function,
+            calls: legacy.values().map(|timing| timing.calls).sum(),
+            legacy_seconds: legacy.values().map(|timing| timing.time.as_secs_f64()).sum(),
+            port_seconds: super::pending::time(built, &inputs.iter().collect::<Vec<_>>())?
+                .as_secs_f64(),
+            release: options.release,
+        }))
+    }
+}

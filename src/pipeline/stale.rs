@@ -1,0 +1,120 @@
+//! Decides, without running anything, whether a module's part of the corpus still holds.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use pyrity_corpora::store::{Capture, Index};
+use pyrity_corpora::{Api, Hash, Kind, Signature};
+
+use super::Pipeline;
+use crate::project::shown;
+
+/// The items of a map by dotted name that a module defines.
+pub fn defined_in<'a, T>(
+    items: &'a BTreeMap<String, T>,
+    module: &'a str,
+    module_of: impl Fn(&T) -> &str,
+) -> impl Iterator<Item = &'a T> {
+    let beneath = items.range(format!("{module}.")..format!("{module}/"));
+    beneath.map(|(_, item)| item).filter(move |item| module_of(item) == module)
+}
+
+pub fn functions_of<'a>(api: &'a Api, module: &'a str) -> impl Iterator<Item = &'a Signature> {
+    defined_in(&api.functions, module, |function| &function.module)
+}
+
+impl Pipeline<'_> {
+    /// Of the settings that shape a module's vectors.
+    pub(super) fn settings_hash(&self, module: &str) -> Hash {
+        let resolved = &self.survey.resolved;
+        let shape = |function: &Signature| {
+            let table = resolved.functions.get(&function.name).cloned().unwrap_or_default();
+            let domain = resolved.domain_of(&function.name);
+            let shape = (
+                (table.inputs, table.critical, table.types),
+                (table.fixed, table.requires, table.observe),
+                resolved.when.get(&function.name),
+                (*domain != resolved.domain).then_some(domain),
+            );
+            (shape != Default::default()).then(|| (function.name.clone(), shape))
+        };
+        let shapes: Vec<_> = functions_of(&self.survey.names, module).filter_map(shape).collect();
+        Hash::of_json(&(resolved.domain, self.project.config.limits.python, shapes))
+    }
+
+    /// Of a module's inputs, read and found, and of what else a new capture should follow.
+    pub(super) fn inputs_hash(&self, module: &str) -> Result<Hash> {
+        let (manifest, config) = (&self.survey.manifest, &self.project.config);
+        let functions: Vec<_> = functions_of(&manifest.api, module).collect();
+        let classes = defined_in(&manifest.api.classes, module, |class| &class.module);
+        let read = functions.iter().map(|function| manifest.inputs.get(&function.name));
+        Ok(Hash::of_json(&(
+            (&functions, classes.collect::<Vec<_>>()),
+            read.map(|inputs| Hash::of_json(&inputs)).collect::<Vec<_>>(),
+            self.store.found_hash(module)?,
+            (&config.source.exclude, &config.source.python, &config.sandbox.image),
+        )))
+    }
+
+    /// Why a module's outcomes may no longer be those of the source and the config.
+    pub(super) fn why_stale(&self, module: &str, capture: &Capture) -> Option<String> {
+        let survey = &self.survey;
+        if capture.settings != self.settings_hash(module) {
+            let config = &self.project.text.name;
+            return Some(format!("{config} has changed in what shapes the vectors of {module}"));
+        }
+        if survey.retired.contains(module) {
+            return None;
+        }
+        let is_retired = |path: &String| {
+            let mut modules = survey.retired.iter().filter_map(|own| survey.names.modules.get(own));
+            modules.any(|own| own.path == *path)
+        };
+        capture.opened.iter().find_map(|(path, then)| {
+            let change = match survey.hash_of(path) {
+                Some(now) if now != *then => "has changed",
+                None if !is_retired(path) => "is gone",
+                _ => return None,
+            };
+            let path = shown(&self.project.root().join(path));
+            Some(format!("{path} {change} since {module} was captured"))
+        })
+    }
+
+    /// Whether capturing a module again would give what it has.
+    pub(super) fn is_current(&self, module: &str, capture: &Capture) -> Result<bool> {
+        Ok(self.why_stale(module, capture).is_none()
+            && capture.inputs == self.inputs_hash(module)?)
+    }
+
+    /// Why the corpus cannot stand for the source, if it cannot.
+    pub(super) fn why_corpus_stale(&self, index: &Index) -> Option<String> {
+        let mut modules = index.modules.iter();
+        let changed = modules.find_map(|(module, entry)| self.why_stale(module, &entry.capture));
+        changed.or_else(|| self.change_of_scope(index))
+    }
+
+    fn change_of_scope(&self, index: &Index) -> Option<String> {
+        let (survey, now) = (&self.survey, &self.survey.manifest.api);
+        let in_scope =
+            |api: &Api, name: &str| api.functions.get(name).is_some_and(|own| own.in_scope);
+        let place = |path: &str| shown(&self.project.root().join(path));
+        if let Some(module) = survey.modules.iter().find(|own| !index.modules.contains_key(*own)) {
+            let path = place(now.modules.get(module).map_or("", |own| &own.path));
+            return Some(format!("{module} ({path}) was never captured"));
+        }
+        let is_new = |own: &&Signature| own.in_scope && !in_scope(&index.api, &own.name);
+        if let Some(new) = now.functions.values().find(is_new) {
+            return Some(format!("{} ({}) was never captured", new.name, place(&new.path)));
+        }
+        // Only the running code shows some attributes and constructors.
+        let has_left = |own: &&Signature| {
+            own.in_scope
+                && !matches!(own.kind, Kind::Attribute | Kind::Constructor)
+                && !survey.retired.contains(&own.module)
+                && !in_scope(now, &own.name)
+        };
+        let left = index.api.functions.values().find(has_left)?;
+        Some(format!("{} is no longer in scope", left.name))
+    }
+}

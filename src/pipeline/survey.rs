@@ -1,0 +1,223 @@
+//! All that reading alone shows: the source, the inputs that it suggests, and the config resolved.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use anyhow::{Result, bail};
+use camino::Utf8PathBuf;
+use pyrity_corpora::store::Index;
+use pyrity_corpora::{Api, Hash};
+use pyrity_planner::{Error, Inspection, Manifest};
+
+use crate::config::{Pattern, Resolved, no_match};
+use crate::project::{Project, shown};
+
+pub struct Survey {
+    pub inspection: Inspection,
+    pub manifest: Manifest,
+    pub resolved: Resolved,
+    /// The modules that `retired` names and whose source is gone.
+    pub retired: BTreeSet<String>,
+    /// The modules that a capture runs.
+    pub modules: BTreeSet<String>,
+    /// What the config's names were held against.
+    pub(super) names: Api,
+    root: Utf8PathBuf,
+    /// Of the modules, by path. Taken before any code runs, so an edit during a run makes it stale.
+    hashes: BTreeMap<String, Hash>,
+}
+
+impl Survey {
+    /// The `corpus` is needed only for retired modules, of which it is all that is left.
+    pub fn new(
+        project: &Project,
+        cache: Option<Utf8PathBuf>,
+        corpus: Option<&Index>,
+    ) -> Result<Self> {
+        let nothing = Api::default();
+        let earlier = corpus.map_or(&nothing, |index| &index.api);
+        let mut retired = named_as_retired(project, earlier)?;
+        let inspection = inspect(project, cache, earlier, &retired).map_err(|error| {
+            let gone = missing(project, earlier, &nothing, &retired);
+            refuse_missing(project, &gone).err().unwrap_or(error)
+        })?;
+        retired.retain(|module| !inspection.api.modules.contains_key(module));
+        let names = with_names_of(inspection.api.clone(), earlier);
+        check_retired(project, &names)?;
+        let resolved = Resolved::new(&project.config, &project.text, &names)?;
+        let inputs = resolved.function_inputs(&inspection.api);
+        let manifest = pyrity_planner::manifest(&inspection, &inputs, &resolved.domain)
+            .map_err(|error| located(project, error))?;
+        let hashes = inspection.modules.iter();
+        Ok(Self {
+            hashes: hashes.map(|module| (module.path.clone(), module.hash)).collect(),
+            modules: modules_to_capture(&inspection, &manifest),
+            root: project.root(),
+            inspection,
+            manifest,
+            resolved,
+            retired,
+            names,
+        })
+    }
+
+    pub(super) fn resolve(&mut self, project: &Project, api: &Api) -> Result<()> {
+        self.names = with_names_of(self.inspection.api.clone(), api);
+        self.resolved = Resolved::new(&project.config, &project.text, &self.names)?;
+        Ok(())
+    }
+
+    /// The hash of a file under the source root, if it is there.
+    pub(super) fn hash_of(&self, path: &str) -> Option<Hash> {
+        let read = || Some(Hash::of_text(&fs::read(self.root.join(path)).ok()?));
+        self.hashes.get(path).copied().or_else(read)
+    }
+
+    /// Of every module, in scope or not.
+    pub(super) fn hash_of_modules(&self) -> Hash {
+        Hash::of_json(&self.hashes)
+    }
+
+    /// Of the files that the corpus was captured from, as they are now.
+    pub fn source_hash(&self, index: &Index) -> Hash {
+        let entries = index.modules.values();
+        let paths: BTreeSet<_> = entries.flat_map(|entry| entry.capture.opened.keys()).collect();
+        let hashes = paths.into_iter().map(|path| (path, self.hash_of(path)));
+        Hash::of_json(&hashes.collect::<Vec<_>>())
+    }
+
+    /// Refuses a corpus of which some source is gone, unless `retired` says that it should be.
+    pub(super) fn require_sources(&self, project: &Project, index: &Index) -> Result<()> {
+        let gone = missing(project, &index.api, &self.inspection.api, &self.retired);
+        refuse_missing(project, &gone)
+    }
+}
+
+fn modules_to_capture(inspection: &Inspection, manifest: &Manifest) -> BTreeSet<String> {
+    let api = &manifest.api;
+    let is_faulty = |name: &&String| api.modules.get(*name).is_some_and(|own| own.fault.is_some());
+    let in_scope = inspection.modules.iter().filter(|module| module.in_scope);
+    let faulty = in_scope.map(|module| &module.name).filter(is_faulty);
+    let callable = api.entries().map(|entry| &entry.module);
+    callable.chain(faulty).cloned().collect()
+}
+
+fn with_names_of(mut api: Api, other: &Api) -> Api {
+    fn fill<T: Clone>(own: &mut BTreeMap<String, T>, other: &BTreeMap<String, T>) {
+        for (name, item) in other {
+            if !own.contains_key(name) {
+                own.insert(name.clone(), item.clone());
+            }
+        }
+    }
+    fill(&mut api.modules, &other.modules);
+    fill(&mut api.functions, &other.functions);
+    fill(&mut api.classes, &other.classes);
+    api
+}
+
+fn retirement(project: &Project, name: &str) -> Result<Pattern> {
+    Pattern::new(name).map_err(|error| project.text.error(&["source", "retired", name], error))
+}
+
+fn named_as_retired(project: &Project, api: &Api) -> Result<BTreeSet<String>> {
+    let mut modules = BTreeSet::new();
+    for name in &project.config.source.retired {
+        let pattern = retirement(project, name)?;
+        modules.extend(api.modules.keys().filter(|own| pattern.covers(own)).cloned());
+    }
+    Ok(modules)
+}
+
+fn check_retired(project: &Project, names: &Api) -> Result<()> {
+    for name in &project.config.source.retired {
+        let pattern = retirement(project, name)?;
+        if !names.modules.keys().any(|own| pattern.covers(own)) {
+            let what = "module of the source or the corpus";
+            let message = no_match(name, what, names.modules.keys());
+            return Err(project.text.error(&["source", "retired", name], message));
+        }
+    }
+    Ok(())
+}
+
+/// Inspects what is left of the source. Paths and globs that led to retired modules may lead nowhere.
+fn inspect(
+    project: &Project,
+    cache: Option<Utf8PathBuf>,
+    earlier: &Api,
+    retired: &BTreeSet<String>,
+) -> Result<Inspection> {
+    let mut settings = project.planner_settings(cache);
+    if !retired.is_empty() {
+        settings.tests.iter_mut().for_each(|tests| tests.retain(|path| path.exists()));
+    }
+    let is_retired = |name: &str| {
+        let functions = earlier.functions.values().filter(|own| retired.contains(&own.module));
+        let mut names = retired.iter().chain(functions.map(|own| &own.name));
+        Pattern::new(name).is_ok_and(|pattern| {
+            names.any(|own| pattern.covers(own) || name.starts_with(&format!("{own}.")))
+        })
+    };
+    loop {
+        match pyrity_planner::inspect(&settings) {
+            Err(Error::NoMatch { name, .. }) if is_retired(&name) => {
+                let before = (settings.include.len(), settings.exclude.len());
+                settings.include.retain(|own| *own != name);
+                settings.exclude.retain(|own| *own != name);
+                let unchanged = before == (settings.include.len(), settings.exclude.len());
+                if unchanged || (before.0 > 0 && settings.include.is_empty()) {
+                    return Ok(Inspection::default());
+                }
+            }
+            Err(error) if !retired.is_empty() && is_gone(&error, &settings) => {
+                return Ok(Inspection::default());
+            }
+            inspected => return inspected.map_err(|error| located(project, error)),
+        }
+    }
+}
+
+fn is_gone(error: &Error, settings: &pyrity_planner::Settings) -> bool {
+    matches!(error, Error::NoPython { .. }) || !settings.root.exists()
+}
+
+/// Adds the line of the config to an error about one of its values.
+fn located(project: &Project, error: Error) -> anyhow::Error {
+    match &error {
+        Error::NoMatch { name: value, .. }
+        | Error::BadGlob { pattern: value, .. }
+        | Error::BadInput { text: value, .. } => project.text.error(&[value], &error),
+        _ => error.into(),
+    }
+}
+
+/// The modules of the corpus whose files are gone, with those files.
+fn missing<'a>(
+    project: &Project,
+    earlier: &'a Api,
+    now: &Api,
+    retired: &BTreeSet<String>,
+) -> BTreeMap<&'a String, Utf8PathBuf> {
+    let root = project.root();
+    let captured = earlier.entries().map(|entry| &entry.module);
+    captured
+        .filter(|&module| !now.modules.contains_key(module) && !retired.contains(module))
+        .filter_map(|module| Some((module, root.join(&earlier.modules.get(module)?.path))))
+        .filter(|(_, path)| !path.exists())
+        .collect()
+}
+
+fn refuse_missing(project: &Project, gone: &BTreeMap<&String, Utf8PathBuf>) -> Result<()> {
+    let Some((module, path)) = gone.first_key_value() else {
+        return Ok(());
+    };
+    bail!(
+        "{} is missing, though the corpus holds {module}. Restore it; or, if it was deleted on \
+         purpose, add retired = {:?} under [source] in {} to keep its corpus as the reference; or \
+         drop its corpus with `pyrity capture --prune`",
+        shown(path),
+        gone.keys().collect::<Vec<_>>(),
+        project.text.name,
+    )
+}

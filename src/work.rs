@@ -1,0 +1,116 @@
+//! `.pyrity/`: builds, caches and reports. All of it may be deleted at any time.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use pyrity_corpora::Hash;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
+
+use crate::project::shown;
+
+#[derive(Debug, Clone)]
+pub struct Work {
+    folder: Utf8PathBuf,
+    is_beside_the_config: bool,
+}
+
+impl Work {
+    /// Makes the work folder beside a config. For a read-only checkout it is in the user's cache.
+    pub fn open(project: &Utf8Path) -> Result<Self> {
+        let folder = place(project);
+        let prepare = || {
+            fs::create_dir_all(&folder)?;
+            fs::write(folder.join(".gitignore"), "*\n")
+        };
+        let is_beside_the_config = folder.parent() == Some(project);
+        prepare().with_context(|| {
+            let advice =
+                "; for a read-only checkout, set XDG_CACHE_HOME to a folder that can be written";
+            let advice = if is_beside_the_config { "" } else { advice };
+            format!("cannot write {}{advice}", shown(&folder))
+        })?;
+        Ok(Self { folder, is_beside_the_config })
+    }
+
+    pub fn is_beside_the_config(&self) -> bool {
+        self.is_beside_the_config
+    }
+
+    /// Where a project's reports go without `--out`. Makes nothing.
+    pub fn reports_of(project: &Utf8Path) -> Utf8PathBuf {
+        place(project).join("report")
+    }
+
+    pub fn path(&self, name: &str) -> Utf8PathBuf {
+        self.folder.join(name)
+    }
+
+    /// Keeps other runs out of the folder until the file is dropped. `waiting` is called if one
+    /// must finish first.
+    pub fn lock(&self, waiting: impl FnOnce()) -> Result<File> {
+        let lock = || {
+            let folder = File::open(&self.folder)?;
+            match folder.try_lock() {
+                Err(TryLockError::WouldBlock) => {
+                    waiting();
+                    folder.lock()?;
+                }
+                locked => locked?,
+            }
+            io::Result::Ok(folder)
+        };
+        lock().with_context(|| format!("cannot lock {} against other runs", shown(&self.folder)))
+    }
+
+    /// What [`Work::remember`] kept under this name and key, unless it is damaged.
+    pub fn recall<T: DeserializeOwned>(&self, name: &str, key: Hash) -> Option<T> {
+        let text = fs::read_to_string(self.note(name)).ok()?;
+        let (stamp, json) = text.split_once('\n')?;
+        (stamp == seal(key, json)).then(|| serde_json::from_str(json).ok())?
+    }
+
+    /// Keeps a result for as long as `key` and pyrity itself stay the same. Failing to costs only time.
+    pub fn remember(&self, name: &str, key: Hash, value: &impl Serialize) {
+        let write = || {
+            let (json, path) = (serde_json::to_string(value)?, self.note(name));
+            fs::create_dir_all(self.path("notes"))?;
+            let mut file = NamedTempFile::new_in(self.path("notes"))?;
+            file.write_all(format!("{}\n{json}", seal(key, &json)).as_bytes())?;
+            file.persist(path)?;
+            io::Result::Ok(())
+        };
+        let _ = write();
+    }
+
+    fn note(&self, name: &str) -> Utf8PathBuf {
+        self.path("notes").join(format!("{name}.note"))
+    }
+}
+
+fn seal(key: Hash, json: &str) -> String {
+    let program = std::env::current_exe().and_then(fs::metadata).ok();
+    let program = program.map(|file| (file.len(), file.modified().ok()));
+    Hash::of_json(&(key, Hash::of(json.as_bytes()), program)).to_string()
+}
+
+fn place(project: &Utf8Path) -> Utf8PathBuf {
+    use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+    let own = project.join(".pyrity");
+    let trial = tempfile::tempfile_in(if own.is_dir() { &own } else { project });
+    let is_read_only =
+        trial.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem));
+    match user_cache().filter(|_| is_read_only) {
+        Some(cache) => cache.join("pyrity").join(Hash::of(project.as_str().as_bytes()).short()),
+        None => own,
+    }
+}
+
+fn user_cache() -> Option<Utf8PathBuf> {
+    let variable = |name| Some(Utf8PathBuf::from(std::env::var(name).ok()?));
+    let set = variable("XDG_CACHE_HOME").filter(|cache| cache.is_absolute());
+    set.or_else(|| Some(variable("HOME")?.join(".cache")))
+}
