@@ -47,7 +47,9 @@ pub fn default_python() -> Interpreter {
 }
 
 pub fn backend(backend: Backend) -> pyrity_sandbox::Settings {
-    pyrity_sandbox::Settings { backend, ..Default::default() }
+    // Small limits are quick to reach.
+    let (tmp, processes) = (16.try_into().unwrap(), 48.try_into().unwrap());
+    pyrity_sandbox::Settings { backend, tmp, processes, ..Default::default() }
 }
 
 impl Legacy {

@@ -41,7 +41,6 @@ _process = 0
 def start_process() -> None:
     global _process
     _process = os.getpid()
-    seen.clear()
 
 
 def leave_if_forked() -> None:

@@ -281,9 +281,10 @@ def _instrument(source: bytes | str, path: str, mode: str) -> tuple[CodeType, li
 
 
 def _module(source: bytes, path: str) -> CodeType:
-    made: tuple[CodeType, list[Any]]
+
     made = imports.cached("traced", path, lambda: _instrument(source, path, "exec"))
-    code, _bodies[path] = made
+    _bodies[path] = made[1]
+    code: CodeType = made[0]
     return code
 
 

@@ -48,7 +48,15 @@ class Pool:
 
     def perform(self, address: dict[str, Any], task: bytes) -> None:
         self._reap()
-        runner = self._runner(address)
+        try:
+            runner = self._runner(address)
+        except OSError:
+            # The idle processes use up the limit, or the legacy has ended one of them.
+            self._end_all()
+            try:
+                runner = self._runner(address)
+            except OSError as error:
+                raise Ended("import", f"no process can be forked for it: {error}") from None
         try:
             self._ask(runner, task, address["limit"])
         finally:
@@ -111,10 +119,10 @@ class Pool:
         try:
             self._ask(parent, b'{"op": "fork"}', IMPORT_LIMIT)
         except Ended as ended:
-            raise Ended("died", ended.args[1]) from None
+            raise OSError(ended.args[1]) from None
         child = self.region.head[region.CHILD]
         if child <= region.SUPERVISOR or child in self.alive:
-            raise Ended("died", "it cannot fork")
+            raise OSError("the fork did not report")
         self.alive.add(child)
         self.statuses.pop(child, None)
         return child
@@ -191,8 +199,10 @@ class Pool:
         """A process that left its group may be a fork loop, so then everything goes."""
         self._reap()
         others = {int(name) for name in os.listdir("/proc") if name.isdigit()} - self.alive
-        if all(_group(other) in self.alive for other in others - {region.SUPERVISOR}):
-            return
+        if any(_group(other) not in self.alive for other in others - {region.SUPERVISOR}):
+            self._end_all()
+
+    def _end_all(self) -> None:
         with suppress(OSError):
             os.kill(-1, signal.SIGKILL)
             while True:

@@ -7,6 +7,7 @@ import gc
 import json
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 from . import effects, imports, region, run, scratch, world
@@ -68,10 +69,9 @@ class Process:
         gc.freeze()
         middle = os.fork()
         if middle:
-            try:  # noqa: SIM105
-                os.waitpid(middle, 0)
-            except ChildProcessError:  # The legacy ignores SIGCHLD.
-                pass
+            with suppress(ChildProcessError):  # The legacy may ignore SIGCHLD.
+                if os.waitpid(middle, 0)[1]:
+                    os._exit(1)
             return False
         middle = os.getpid()
         if os.fork():

@@ -94,6 +94,7 @@ class Runner:
         """Stops early when the reply is nearly full or this process is no longer fit to go on."""
         memory, head = self.region.memory, self.region.head
         memory.seek(BODY)
+        effects.seen.clear()
         write, tell, play = memory.write, memory.tell, self.play
         full = BODY + BODY_BYTES // 2
         for line in lines:

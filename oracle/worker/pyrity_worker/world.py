@@ -58,15 +58,24 @@ class World:
         self.skipped += seconds
 
     def sleep(self, seconds: float) -> None:
-        threading = sys.modules.get("threading")
-        if not 0 <= seconds < 2**33 or (threading and threading.active_count() > 1):
-            real_sleep(seconds)
-        else:
+        if 0 <= seconds < 2**33 and _is_alone():
             self.skip(seconds)
+        else:
+            real_sleep(seconds)
 
     def urandom(self, size: int) -> bytes:
         self.suspect()
         return self.entropy.randbytes(size)
+
+
+def _is_alone() -> bool:
+    """Whether no thread or child could get anything done during a wait."""
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        threading = sys.modules.get("threading")
+        return not threading or threading.active_count() == 1
+    return False
 
 
 class AtNow:
@@ -139,7 +148,7 @@ def run_async(awaitable: Any) -> Any:
 
     class Selector(selectors.SelectSelector):
         def select(self, timeout: float | None = None) -> Any:
-            if timeout and sys.modules["threading"].active_count() == 1:
+            if timeout and _is_alone():
                 current.skip(timeout)
                 timeout = 0
             return super().select(timeout)
