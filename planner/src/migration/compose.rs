@@ -224,7 +224,7 @@ fn schedule<'a>(
         request,
         graph,
         target: &target,
-        mappings: &target.map(scope, graph, language),
+        mappings: &target.map(scope, graph, language, &request.renames),
         risks: &plan.risks,
         is_rust: language == RUST,
     };

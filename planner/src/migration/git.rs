@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io;
 #[expect(clippy::disallowed_types, reason = "the one module that may run git")]
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -71,6 +72,8 @@ pub enum CloneError {
     Git(String),
     #[error("it exceeds the cap of {0}; clone it yourself and plan the folder")]
     Cap(String),
+    #[error("the clone was interrupted")]
+    Stopped,
 }
 
 /// A working tree that is deleted when this is dropped.
@@ -82,14 +85,26 @@ pub struct Checkout {
     _folder: TempDir,
 }
 
-/// Checks out `reference`, a branch, tag or full commit id, or else the remote's `HEAD`.
-pub fn fetch(remote: &Remote, reference: Option<&str>, caps: Caps) -> Result<Checkout, CloneError> {
+/// Checks out `reference`, a branch, tag or full commit id, or else the remote's `HEAD`. Setting
+/// `stop` ends it early, with nothing left behind.
+pub fn fetch(
+    remote: &Remote,
+    reference: Option<&str>,
+    caps: Caps,
+    stop: &AtomicBool,
+) -> Result<Checkout, CloneError> {
     let folder = tempfile::Builder::new().prefix("pyrity-clone-").tempdir()?;
     let scratch = Utf8PathBuf::try_from(folder.path().to_owned()).map_err(io::Error::other)?;
     let root = scratch.join("tree").join(remote.name());
     fs::create_dir_all(&root)?;
-    let git =
-        Git { remote, scratch: &scratch, root: &root, caps, deadline: Instant::now() + caps.time };
+    let git = Git {
+        remote,
+        scratch: &scratch,
+        root: &root,
+        caps,
+        deadline: Instant::now() + caps.time,
+        stop,
+    };
     git.run(&["init", "--quiet", "--template="])?;
     git.run(&[
         "fetch",
@@ -133,6 +148,7 @@ struct Git<'a> {
     root: &'a Utf8Path,
     caps: Caps,
     deadline: Instant,
+    stop: &'a AtomicBool,
 }
 
 impl Git<'_> {
@@ -143,10 +159,11 @@ impl Git<'_> {
         command.stderr(File::create(&err)?);
         let mut child = command.spawn().map_err(CloneError::Start)?;
         let status = loop {
-            if let Some(cap) = self.exceeded(&out) {
+            let stopped = self.stop.load(Ordering::SeqCst).then_some(CloneError::Stopped);
+            if let Some(error) = stopped.or(self.exceeded(&out).map(CloneError::Cap)) {
                 child.kill()?;
                 child.wait()?;
-                return Err(CloneError::Cap(cap));
+                return Err(error);
             }
             match child.try_wait()? {
                 Some(status) => break status,

@@ -38,6 +38,8 @@ pub struct Request<'a> {
     pub settings: &'a Settings,
     pub source: Source<'a>,
     pub port: Option<ConfiguredPort>,
+    /// The Rust path that the config gives to a module.
+    pub renames: BTreeMap<&'a str, &'a str>,
     /// The gate's threshold.
     pub threshold: f64,
     /// Modules whose Python was deleted on purpose.

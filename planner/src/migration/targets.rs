@@ -79,10 +79,18 @@ impl Target {
         scope: &Scope<'a>,
         graph: &Graph,
         language: &str,
+        renames: &BTreeMap<&str, &str>,
     ) -> BTreeMap<&'a str, Mapping> {
         let mut places = BTreeMap::<&str, Vec<String>>::new();
         places.extend(self.package.as_deref().map(|package| (package, Vec::new())));
         let mut taken = BTreeSet::new();
+        for (module, path) in renames {
+            let parts = path.split("::").skip_while(|part| *part == "crate" || *part == self.name);
+            let parts: Vec<String> = parts.map(identifier).collect();
+            if !parts.is_empty() && taken.insert(parts.clone()) {
+                places.insert(module, parts);
+            }
+        }
         let mut mappings = BTreeMap::new();
         for &module in scope {
             let mut parts = Vec::new();

@@ -1,5 +1,7 @@
 //! Finds the project that a command line means, with or without a config, and plans it.
 
+use std::sync::atomic::Ordering;
+
 use anyhow::{Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::Hash;
@@ -12,6 +14,7 @@ use pyrity_planner::{Inspection, Manifest};
 use super::Wishes;
 use crate::cli::Context;
 use crate::config::{Config, Text};
+use crate::interrupt;
 use crate::pipeline::Survey;
 use crate::project::{CONFIG, Project, absolute, find_config, relative, shown};
 use crate::work::Work;
@@ -166,7 +169,13 @@ pub(super) fn fetched(
     };
     let _step = context.console.step("Cloning", None);
     let named = url.map(|_| &remote);
-    Ok(Some(match migration::fetch(&remote, reference, Caps::default()) {
+    let fetched = interrupt::gently(|stop| {
+        let fetched = migration::fetch(&remote, reference, Caps::default(), stop);
+        (!stop.load(Ordering::SeqCst)).then_some(fetched)
+    });
+    // By now an interrupted clone has removed its folder.
+    let fetched = fetched.unwrap_or_else(|| std::process::exit(130));
+    Ok(Some(match fetched {
         Ok(checkout) => {
             let root = absolute(&checkout.root)?;
             let adjust = |repository: Repository| repository.cloned(named, reference, &checkout);
@@ -211,7 +220,10 @@ fn compose(
     let nothing = (Inspection::default(), Manifest::default());
     let retired: Vec<String> =
         survey.iter().flat_map(|survey| survey.retired.iter().cloned()).collect();
+    let tables = survey.iter().flat_map(|survey| &survey.resolved.modules);
+    let renames = tables.filter_map(|(name, table)| Some((&**name, table.rust.as_deref()?)));
     let request = Request {
+        renames: renames.collect(),
         settings: &settings,
         source: Source {
             root: &project.root(),

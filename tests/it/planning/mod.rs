@@ -86,7 +86,9 @@ fn options_reach_the_plan_and_bad_ones_are_named() {
     let shop = configured_shop();
     let plan = shop.run(&["plan", "--json", "--parallel", "1"]).json();
     assert_eq!(plan["phases"][1]["batches"], json!([["port:shop"], ["port:shop.money"]]));
-    assert_eq!(shop.run(&["plan", "--contract"]).json()["contract_version"], "2");
+    shop.append("pyrity.toml", "[module.\"shop.money\"]\nrust = \"shop::base::cash\"\n");
+    let contract = shop.run(&["plan", "--contract"]).json();
+    assert_eq!(contract["subtasks"][3]["files_to_create"], json!(["rust/shop/src/base/cash.rs"]));
     for (args, words) in [
         (&["plan", "nowhere"][..], "nowhere does not exist"),
         (&["plan", "--waive", "language-reconciled"], "needs a reason"),

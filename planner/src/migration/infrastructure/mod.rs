@@ -9,8 +9,9 @@ use serde::Serialize;
 
 pub(super) use runs::link;
 
-use super::baseline::{Baseline, is_aside};
-use super::tree::{Tree, join, split};
+use super::baseline::{Baseline, Fact, is_aside};
+use super::language;
+use super::tree::{Tree, join, numbered, split};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Resource {
@@ -146,6 +147,7 @@ pub(super) fn read(tree: &Tree, baseline: &mut Baseline) {
                 found.extend(objects);
             }
             _ if is_dockerfile(name) => {
+                baseline.versions.extend(base_images(path, &text()));
                 found.push(Resource::new(
                     ResourceKind::Dockerfile,
                     path.clone(),
@@ -166,5 +168,16 @@ fn is_dockerfile(name: &str) -> bool {
     is_named
         && !name.ends_with(".dockerignore")
         && !name.ends_with(".md")
-        && super::language::of_path(name).is_none()
+        && language::of_path(name).is_none()
+}
+
+/// The versions of languages that a Dockerfile pins by starting from their images.
+fn base_images(path: &str, text: &str) -> Vec<Fact> {
+    let pin = |(line, text): (u32, &str)| {
+        let mut words = text.strip_prefix("FROM ")?.split_whitespace();
+        let (image, tag) = split(words.find(|word| !word.starts_with("--"))?).1.split_once(':')?;
+        let version = tag.split(['-', '@']).next()?;
+        Some(Fact::new(language::of_word(image)?, version, path, line))
+    };
+    numbered(text).filter_map(pin).collect()
 }

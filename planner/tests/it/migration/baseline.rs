@@ -18,7 +18,7 @@ fn the_stack_is_named_with_file_and_line() {
     assert_eq!(baseline.languages, ["python", "hcl"]);
     #[rustfmt::skip]
     let rows = [
-        (&baseline.versions[..], "python3.12.1@.python-version:1 python>=3.11@pyproject.toml:3 terraform~> 1.7@infra/main.tf:2"),
+        (&baseline.versions[..], "python3.12.1@.python-version:1 python>=3.11@pyproject.toml:3 python3.12@Dockerfile:1 terraform~> 1.7@infra/main.tf:2"),
         (&baseline.package_managers, "uv@uv.lock:1 pip@pyproject.toml:1"),
         (&baseline.frameworks, "fastapi==0.110.0@pyproject.toml:5"),
         (&baseline.databases, "postgresql>=3.1@pyproject.toml:6 redis@src/shop/worker.py:1"),

@@ -39,7 +39,7 @@ fn a_clone_is_one_commit_of_a_branch_tag_or_id_and_goes_when_dropped() {
     for (reference, has_second) in
         [(None, true), (Some("main"), true), (Some("v1"), false), (Some(&*first), false)]
     {
-        let checkout = fetch(&remote, reference, Caps::default()).unwrap();
+        let checkout = fetch(&remote, reference, Caps::default(), &false.into()).unwrap();
         let root = checkout.root.clone();
         assert!(root.join("a.py").exists() && root.join(".git/shallow").exists());
         assert_eq!(root.join("b.py").exists(), has_second, "{reference:?}");
@@ -58,9 +58,11 @@ fn a_clone_past_a_cap_is_refused() {
         (Caps { bytes: 10, ..Caps::default() }, "cap of 10 bytes"),
         (Caps { time: Duration::ZERO, ..Caps::default() }, "cap of 0 seconds"),
     ] {
-        let error = fetch(&remote, None, caps).unwrap_err().to_string();
+        let error = fetch(&remote, None, caps, &false.into()).unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");
     }
+    let stopped = fetch(&remote, None, Caps::default(), &true.into());
+    assert_eq!(stopped.unwrap_err().to_string(), "the clone was interrupted");
 }
 
 #[test]

@@ -54,6 +54,7 @@ impl Folder {
                 manifest: &manifest(&inspection, &Default::default(), &Default::default()).unwrap(),
             },
             port: None,
+            renames: Default::default(),
             threshold: 1.0,
             retired: &[],
             decisions: &Decisions::read(&self.path).unwrap(),
