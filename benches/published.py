@@ -1,0 +1,84 @@
+"""pyrity on published code: the divergences of real pairs, and its reach into real APIs."""
+
+import json
+import shutil
+import sysconfig
+from pathlib import Path
+
+from bench import ROOT, Bench
+
+# The Python of each config in pairs/: a release, or None for the standard library's module.
+PAIRS = {
+    "html": None,
+    "inflection": "inflection==0.5.1",
+    "jellyfish": "jellyfish==1.1.3",
+    "roman": "roman==5.0",
+    "semver": "semver==3.0.4",
+    "shlex": None,
+    "textwrap": None,
+}
+DISTRIBUTIONS = ["inflection==0.5.1", "semver==3.0.4", "humanize==4.12.3", "packaging==25.0"]
+
+
+def measure_pairs(bench: Bench) -> None:
+    for name, release in PAIRS.items():
+        folder = bench.folder(name)
+        shutil.copyfile(ROOT / f"benches/pairs/{name}.toml", folder / "pyrity.toml")
+        standard = Path(sysconfig.get_path("stdlib")) / name
+        if release:
+            bench.pip("install", "--no-compile", "--target", folder / "legacy", release)
+        elif standard.is_dir():
+            shutil.copytree(standard, folder / "legacy" / name)
+        else:
+            (folder / "legacy").mkdir()
+            shutil.copy(standard.with_suffix(".py"), folder / "legacy")
+        for module in json.loads(bench.pyrity(folder, "check", "--json").stdout)["modules"]:
+            for function in module["functions"]:
+                findings = [(it["call"], it["legacy"], it["port"]) for it in function["findings"]]
+                cells = min(findings, key=lambda cells: len(cells[0]), default=())
+                shown = " | ".join(f"`{cell}`" for cell in cells)
+                print(f"| {name} | {shown or function['name'] + ': ' + function['status']} |")
+
+
+def measure_reach(bench: Bench) -> None:
+    """With no config but the one that `init` writes, and pytest installed for the recording."""
+    for release in DISTRIBUTIONS:
+        download = bench.folder("sdist-" + release.partition("==")[0])
+        bench.pip(
+            "download",
+            "--no-deps",
+            "--no-binary",
+            release.partition("==")[0],
+            "-d",
+            download,
+            release,
+        )
+        shutil.unpack_archive(next(download.iterdir()), download / "source")
+        [folder] = (download / "source").iterdir()
+        (folder / ".venv").symlink_to(bench.tools.parent)
+        bench.pyrity(folder, "init")
+        seconds = bench.pyrity(folder, "capture").seconds
+        functions = json.loads((folder / "parity/corpus.json").read_text())["api"]["functions"]
+        public = {
+            name
+            for name, function in functions.items()
+            if function["in_scope"] and function["kind"] != "constant"
+        }
+        missed = sorted(public - returning(folder))
+        reached = len(public) - len(missed)
+        print(
+            f"{release}: {reached} of {len(public)}, {reached / len(public):.0%}; {seconds:.0f} s"
+        )
+        print("  never returned:", ", ".join(missed) or "none", flush=True)
+
+
+def returning(folder: Path) -> set[str]:
+    """The functions that returned a value on some vector."""
+    files = (folder / "parity/corpus").glob("*.jsonl")
+    vectors = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    return {
+        call["function"]
+        for vector in vectors
+        for call, outcome in zip(vector["calls"], vector["outcomes"])
+        if isinstance(outcome["end"], dict) and "returned" in outcome["end"]
+    }
