@@ -26,6 +26,9 @@ pub struct Description {
     pub classes: Vec<Class>,
     /// Names in the API that the imported module lacks. Their calls fail.
     pub missing: Vec<String>,
+    /// Public functions that the module makes as it runs, which the API lacks. [`Self::apply`]
+    /// leaves them out, since only the caller knows whether they are in scope.
+    pub unlisted: Vec<Signature>,
     /// The versions of the distributions that it imports.
     pub packages: BTreeMap<String, String>,
 }
@@ -35,6 +38,7 @@ struct Described {
     functions: Vec<Signature>,
     classes: Vec<Class>,
     missing: Vec<String>,
+    unlisted: Vec<Signature>,
     packages: BTreeMap<String, String>,
 }
 
@@ -69,6 +73,7 @@ impl Session {
         let classes: Vec<_> = api.classes.values().filter(|it| it.module == module).collect();
         let task = json!({
             "op": "describe",
+            "module": module,
             "functions": functions,
             "classes": classes,
             "known": api.classes.keys().collect::<Vec<_>>(),
@@ -80,7 +85,7 @@ impl Session {
             Ending::Done => (None, parse(&reply.body)?),
             _ => (Some(reply.detail), Described::default()),
         };
-        let Described { functions, classes, missing, packages } = described;
+        let Described { functions, classes, missing, unlisted, packages } = described;
         self.note_packages(&packages);
         let import = fault.as_deref().map_or(Ok(()), |fault| Err(self.explain(fault)));
         Ok(Description {
@@ -90,6 +95,7 @@ impl Session {
             functions,
             classes,
             missing,
+            unlisted,
             packages,
         })
     }

@@ -20,6 +20,9 @@ scale = functools.partial(lambda factor, point, times=2: 0, 3)
 #= RATE
 RATE = 3
 #= gone
+for name in ("up", "_down"):
+    globals()[name] = lambda step=1: step
+alias = price
 "#;
 
 const MODELS: &str = r#"
@@ -60,6 +63,9 @@ pub fn check_real_signatures(open: impl Fn(&camino::Utf8Path) -> Legacy) {
     assert!(!function("models.Point.__init__").in_scope);
     let description = legacy.oracle.session().unwrap().describe(&legacy.api, "hidden").unwrap();
     assert_eq!(description.missing, ["hidden.gone"]);
+    let unlisted: Vec<_> =
+        description.unlisted.iter().map(|it| it.name.clone() + &shown(it)).collect();
+    assert_eq!(unlisted, ["hidden.up(step: Any = 1) -> Any"]);
     assert_eq!(description.opened, ["hidden.py", "models.py"]);
 }
 

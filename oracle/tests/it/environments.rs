@@ -58,8 +58,7 @@ fn check_version(version: &str) {
     let legacy = native(&fixture("outcomes"), &python);
     let interpreter = legacy.oracle.environment().unwrap().interpreter;
     assert!(interpreter.starts_with(&format!("CPython {version}.")), "{interpreter}");
-    let modules = outcomes::MODULES.iter().filter(|module| **module != "runaway");
-    modules.fold(legacy, |legacy, module| legacy.check_rows(module));
+    outcomes::MODULES.iter().fold(legacy, |legacy, module| legacy.check_rows(module));
     native(&fixture("shadowing"), &python).check_rows("uses_them");
     let guided = native(&fixture("guided"), &python).described("guided");
     guidance::check_instrumented_code_means_the_same(&guided);
@@ -155,15 +154,14 @@ fn packages_and_compiled_extensions_come_from_a_uv_environment() {
 #[test]
 #[ignore = "needs a Docker daemon"]
 fn docker_contains_runaways_and_gives_the_same_vectors() {
-    let open = |kind| Legacy::new(&fixture("outcomes"), default_python(), &backend(kind), |_| {});
     let capture = |legacy: Legacy| {
         let legacy = legacy.described("unstable");
         let input = legacy.input("unstable", r#"sizes {"text": "abcdefgh"}"#);
         let mut session = legacy.oracle.session().unwrap();
         session.capture(&legacy.api, &[Found { origin: Origin::Witness, input }]).unwrap()
     };
-    let docker = open(Backend::Docker).check_rows("runaway").check_rows("effects");
-    assert_eq!(capture(docker), capture(open(Backend::Native)));
+    let docker = outcomes::check_runaways(Backend::Docker).check_rows("effects");
+    assert_eq!(capture(docker), capture(Legacy::at(&fixture("outcomes"))));
 }
 
 /// Removes the image when the test ends.

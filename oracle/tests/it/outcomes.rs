@@ -1,6 +1,10 @@
 //! What calls come to, by the rows in the fixtures.
 
-use crate::legacy::{Legacy, fixture};
+use std::time::Duration;
+
+use pyrity_sandbox::Backend;
+
+use crate::legacy::{Legacy, backend, default_python, fixture};
 
 macro_rules! rows {
     ($($test:ident: $module:literal,)*) => {
@@ -19,7 +23,18 @@ rows! {
     effects_are_seen_and_ordinary_things_are_none: "effects",
     what_does_not_repeat_is_quarantined: "unstable",
     monstrous_generated_inputs_are_dropped: "monstrous",
-    a_runaway_costs_one_vector: "runaway",
+}
+
+pub fn check_runaways(kind: Backend) -> Legacy {
+    let legacy = Legacy::new(&fixture("outcomes"), default_python(), &backend(kind), |settings| {
+        settings.time_limit = Duration::from_secs(2);
+    });
+    legacy.check_rows("runaway")
+}
+
+#[test]
+fn a_runaway_costs_one_vector() {
+    check_runaways(Backend::Native);
 }
 
 #[test]

@@ -35,6 +35,7 @@ def describe(task: Json) -> Json:
         describer.check_function(signature)
     for described in list(task["classes"]):
         describer.check_class(described)
+    unlisted = describer.unlisted(task["module"])
     while describer.types.mentioned:
         describer.add_class(describer.types.mentioned.pop())
     return {
@@ -42,6 +43,7 @@ def describe(task: Json) -> Json:
         "functions": list(describer.functions.values()),
         "classes": describer.classes,
         "missing": describer.missing,
+        "unlisted": unlisted,
     }
 
 
@@ -79,6 +81,25 @@ class Describer:
         self.functions: dict[str, Json] = {it["name"]: it for it in task["functions"]}
         self.classes: list[Json] = task["classes"]
         self.missing: list[str] = []
+
+    def unlisted(self, name: str) -> list[Json]:
+        """The public functions that a module makes as it runs, with no `def` of their name."""
+        module = sys.modules[name]
+        found: list[Json] = []
+        for short, member in sorted(vars(module).items()):
+            is_public = short in getattr(module, "__all__", [short]) and not short.startswith("_")
+            if not is_public or not inspect.isfunction(member) or member.__module__ != name:
+                continue
+            code = getattr(inspect.unwrap(member), "__code__", member.__code__)
+            is_written = vars(module).get(code.co_name) is member
+            if not is_written and f"{name}.{short}" not in self.functions:
+                path = os.path.relpath(str(module.__file__), imports.root)
+                line = code.co_firstlineno if code.co_filename == module.__file__ else 1
+                signature = {"name": f"{name}.{short}", "module": name, "kind": "function"}
+                found.append({**signature, "params": [], "path": path, "line": line})
+                found[-1]["in_scope"] = True
+                self.check_parameters(found[-1], member, skip=0)
+        return found
 
     def check_function(self, signature: Json) -> None:
         name, kind = signature["name"], signature["kind"]
