@@ -25,6 +25,10 @@ pub(crate) struct Comparison<'a> {
     returns: &'a Type,
     /// Set while looking for a partner, when nothing may be recorded.
     probing: bool,
+    /// Set while looking for a partner of which every part can be compared.
+    strict: bool,
+    /// Whether a strict search passed over a partner only because part of it cannot be compared.
+    passed_over: bool,
     /// The first part that could not be compared.
     pub unobserved: Option<String>,
     /// Collected only if present.
@@ -33,7 +37,16 @@ pub(crate) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(rules: &'a Compare, api: &'a Api, returns: &'a Type) -> Self {
-        Self { rules, api, returns, probing: false, unobserved: None, slack: None }
+        Self {
+            rules,
+            api,
+            returns,
+            probing: false,
+            strict: false,
+            passed_over: false,
+            unobserved: None,
+            slack: None,
+        }
     }
 
     pub fn values(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
@@ -89,6 +102,10 @@ impl<'a> Comparison<'a> {
 
     /// Notes a part that cannot be compared, and goes on: a difference elsewhere still counts.
     fn unseen(&mut self, at: &Trail<'_>, why: std::fmt::Arguments<'_>) -> Compared {
+        if self.strict {
+            self.passed_over = true;
+            return Err(Unequal(None));
+        }
         if !self.probing && self.unobserved.is_none() {
             self.unobserved = Some(format!("`{}` {why}", at.outline()));
         }
@@ -96,10 +113,11 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether two values could be partners.
-    fn probe(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> bool {
-        let was = std::mem::replace(&mut self.probing, true);
+    fn probe(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value, strict: bool) -> bool {
+        let before = (self.probing, self.strict);
+        (self.probing, self.strict) = (true, self.strict || strict);
         let fits = self.values(at, legacy, port).is_ok();
-        self.probing = was;
+        (self.probing, self.strict) = before;
         fits
     }
 

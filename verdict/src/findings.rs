@@ -63,8 +63,8 @@ impl Witness {
         difference: &Difference,
         size: Size,
     ) -> Self {
-        let redaction = Redaction::new(rules, case.input, case.index);
-        let open = !redaction.hides(case.outcome, answer);
+        let mut redaction = Redaction::new(rules, case.input, case.index);
+        let open = !redaction.meet(case.outcome, answer);
         let (legacy, port) = (redaction.outcome(case.outcome), redaction.answer(answer));
         let large = legacy.len().max(port.len()) > SHORT;
         let place = difference.spot.as_deref().filter(|_| open && large).map(show::place);

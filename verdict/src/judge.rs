@@ -1,9 +1,7 @@
 //! Judges one call: the legacy's outcome against the port's answer.
 
-use std::hash::Hasher;
-
 use pyrity_corpora::{
-    Answer, Api, Call, End, Input, Outcome, Reason, Response, Signature, Value, short_name,
+    Answer, Api, Call, End, Hash, Input, Outcome, Reason, Response, Signature, Value, short_name,
 };
 
 use crate::compare::{Compared, Comparison, Slack, Unequal};
@@ -210,7 +208,5 @@ fn is_same_exception(class: &str, response: &Response) -> bool {
 }
 
 fn site(names: &[String]) -> u32 {
-    let mut hasher = std::hash::DefaultHasher::new();
-    hasher.write(names.first().map_or(&[], String::as_bytes));
-    hasher.finish() as u32
+    names.first().map_or(0, |name| Hash::of(name.as_bytes()).seed() as u32)
 }

@@ -49,11 +49,13 @@ impl<'a> Redaction<'a> {
         self.secret
     }
 
-    /// Whether anything of these two is hidden.
-    pub fn hides(&self, outcome: &Outcome, answer: &Answer) -> bool {
-        self.secret
-            || self.masked_outcome(outcome) != *outcome
-            || self.masked_answer(answer) != *answer
+    /// Tells whether anything of these two is hidden. Where only one side names a hidden field, the
+    /// other may hold its value without the name, so from then on both are hidden whole.
+    pub fn meet(&mut self, outcome: &Outcome, answer: &Answer) -> bool {
+        let legacy = self.masked_outcome(outcome) != *outcome;
+        let port = self.masked_answer(answer) != *answer;
+        self.secret |= legacy != port;
+        self.secret || legacy
     }
 
     pub fn outcome(&self, outcome: &Outcome) -> String {

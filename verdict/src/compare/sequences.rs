@@ -95,10 +95,9 @@ impl Comparison<'_> {
         let member = at.then(Step::Member);
         let aligned = ours.len() == theirs.len()
             && (ours.len() == 1
-                || ours
-                    .iter()
-                    .zip(theirs)
-                    .all(|(legacy, port)| legacy == port || self.probe(&member, legacy, port)));
+                || ours.iter().zip(theirs).all(|(legacy, port)| {
+                    legacy == port || self.probe(&member, legacy, port, true)
+                }));
         if aligned {
             return ours
                 .iter()
@@ -124,7 +123,14 @@ impl Comparison<'_> {
         theirs: Vec<&Value>,
     ) -> Result<Vec<usize>, Unpaired> {
         let member = at.then(Step::Member);
-        pair(&ours, &theirs, |legacy, port| self.probe(&member, legacy, port))
+        let outer = std::mem::take(&mut self.passed_over);
+        let mut paired =
+            pair(&ours, &theirs, |legacy, port| self.probe(&member, legacy, port, true));
+        if paired.is_err() && self.passed_over && !self.strict {
+            paired = pair(&ours, &theirs, |legacy, port| self.probe(&member, legacy, port, false));
+        }
+        self.passed_over |= outer;
+        paired
     }
 
     pub(super) fn dicts(

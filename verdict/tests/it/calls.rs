@@ -1,0 +1,224 @@
+//! What a call counts as, alone and in a sequence.
+
+use pyrity_corpora::{Answer, End, Kind, Origin, Outcome, Response, Value};
+use pyrity_verdict::Effects;
+
+use crate::scene::*;
+
+#[track_caller]
+fn check(scene: &Scene, rows: Vec<(Outcome, Answer, &str)>) {
+    for (outcome, answer, expected) in rows {
+        let mut scene = scene.clone();
+        scene.call("m.f", vec![list(&[1])], outcome.clone(), answer.clone());
+        assert_eq!(scene.judged(), expected, "{outcome:?} against {answer:?}");
+    }
+}
+
+#[test]
+fn failures_are_equal_by_the_map_or_by_name() {
+    let mut scene = Scene::default();
+    scene.map("ValueError", &["ParseError", "port::Error::Empty"]);
+    scene.map("m.Strict", &["Blank"]);
+    scene.map("LookupError", &["None", "panic"]);
+    scene.map("OSError", &["Err"]);
+    let value = || raises(&["m.Loose", "ValueError", "Exception"]);
+    let strict = || raises(&["m.Strict", "ValueError", "Exception"]);
+    let key = || raises(&["KeyError", "LookupError", "Exception"]);
+    let funds = || raises(&["m.Funds", "Exception"]);
+    let exception = |name: &str| {
+        Answer::from(Response::Error {
+            names: strings(&[name, "Exception"]),
+            shown: format!("raises {name}"),
+        })
+    };
+    check(
+        &scene,
+        vec![
+            (value(), err(&["ParseError::Digit", "ParseError"]), "Matched"),
+            (value(), err(&["Error::Empty", "Error"]), "Matched"),
+            (value(), err(&["Error::Full", "Error"]), "WrongError"),
+            (value(), err(&["Empty"]), "WrongError"),
+            (value(), err(&["MyParseError"]), "WrongError"),
+            (value(), err(&["Error::Loose", "Error"]), "Matched"),
+            (value(), panics("no"), "WrongError"),
+            (value(), Response::Absent.into(), "WrongError"),
+            (strict(), err(&["ParseError"]), "WrongError"),
+            (strict(), err(&["Error::Blank", "Error"]), "Matched"),
+            (key(), Response::Absent.into(), "Matched"),
+            (key(), gives(Value::None), "MissingError"),
+            (key(), err(&["Error::None", "Error"]), "WrongError"),
+            (key(), panics("attempt to divide by zero"), "Matched"),
+            (key(), panics("attempt to add with overflow"), "Overflow"),
+            (key(), panics("not yet implemented"), "Todo"),
+            (key(), Response::Crash("signal 6".into()).into(), "Crash"),
+            (key(), Response::Timeout.into(), "Timeout"),
+            (raises(&["OSError"]), err(&["String"]), "Matched"),
+            (raises(&["OSError"]), panics("no"), "WrongError"),
+            (funds(), err(&["Funds"]), "Matched"),
+            (funds(), err(&["String"]), "UnmappedError"),
+            (funds(), panics("no"), "UnmappedError"),
+            (funds(), Response::Absent.into(), "UnmappedError"),
+            (raises(&["m.Error", "Exception"]), err(&["Error"]), "UnmappedError"),
+            (raises(&["m.Error", "Exception"]), exception("ext.Error"), "Matched"),
+            (raises(&["Exception"]), exception("TypeError"), "UnmappedError"),
+        ],
+    );
+}
+
+#[test]
+fn each_way_not_to_be_compared_has_its_reason() {
+    let one = || returns(int(1));
+    let writes = || Outcome { effects: strings(&["writes a file"]), ..returns(Value::None) };
+    let mut scene = Scene::default();
+    check(
+        &scene,
+        vec![
+            (one(), err(&["String"]), "Error"),
+            (one(), panics("no"), "Panic"),
+            (one(), Response::Unstable.into(), "Unstable"),
+            (one(), Response::Absent.into(), "Value"),
+            (returns(Value::None), Response::Absent.into(), "Matched"),
+            (Outcome { observed: Some(text("1")), ..one() }, gives(text("1")), "Matched"),
+            (one(), panics("not yet implemented: pyrity: not ported"), "Stub"),
+            (one(), too_wide(), "Narrowed"),
+            (raises(&["ValueError"]), too_wide(), "Outside"),
+            (raises(&["ValueError"]), unbound(), "Unbound"),
+            (End::Outside.into(), Response::Timeout.into(), "Outside"),
+            (End::Unstable.into(), gives(int(1)), "Quarantined"),
+            (End::Failed("hangs".into()).into(), Response::Timeout.into(), "Environment"),
+            (writes(), gives(Value::None), "Effects"),
+        ],
+    );
+    scene.rules.terms.default.effects = Effects::Ignore;
+    scene.rules.terms.default.fit_port = true;
+    check(
+        &scene,
+        vec![
+            (writes(), gives(Value::None), "Matched"),
+            (one(), too_wide(), "Outside"),
+            (one(), cannot("the port has no such parameter", false), "Narrowed"),
+        ],
+    );
+    scene.sequence(Origin::Test, vec![("m.f", vec![], one(), too_wide())]);
+    assert_eq!(scene.judged(), "Narrowed", "fit_port is for generated inputs only");
+}
+
+#[test]
+fn arguments_afterwards_and_stdout_are_part_of_the_outcome() {
+    let leaves = |numbers| Outcome { after: args(vec![list(numbers)]), ..returns(int(1)) };
+    let left = |numbers| Answer { after: args(vec![list(numbers)]), ..gives(int(1)) };
+    check(
+        &Scene::default(),
+        vec![
+            (leaves(&[1, 2]), left(&[1, 2]), "Matched"),
+            (leaves(&[1, 2]), left(&[2, 1]), "Arguments"),
+            (leaves(&[1, 2]), gives(int(1)), "Arguments"),
+            (returns(int(1)), left(&[]), "Arguments"),
+            (returns(int(1)), left(&[1]), "Matched"),
+            (Outcome { stdout: "a".into(), ..returns(int(1)) }, gives(int(1)), "Stdout"),
+            (Outcome { stdout: "a".into(), ..raises(&["Odd"]) }, err(&["String"]), "Stdout"),
+        ],
+    );
+}
+
+fn changes(outcome: Outcome) -> Outcome {
+    Outcome { changed: true, ..outcome }
+}
+
+/// Judges a constructor, the call `step`, a call that matches, and one that differs.
+fn after(scene: &mut Scene, new: Answer, outcome: Outcome, answer: Answer) -> String {
+    scene.sequence(
+        Origin::Explored,
+        vec![
+            ("m.C.__init__", vec![], returns(Value::None), new),
+            ("m.C.step", vec![], outcome, answer),
+            ("m.C.same", vec![], returns(int(1)), gives(int(1))),
+            ("m.C.other", vec![], returns(int(1)), gives(int(2))),
+        ],
+    );
+    scene.judged()
+}
+
+#[test]
+fn a_sequence_is_compared_for_as_long_as_both_sides_hold_the_same_object() {
+    let one = || returns(int(1));
+    let rows = [
+        (changes(one()), gives(int(1)), "Matched Matched Value"),
+        (one(), gives(int(2)), "Value Uncounted Uncounted"),
+        (one(), unbound(), "Unbound Matched Value"),
+        (changes(one()), unbound(), "Unbound Unbound Unbound"),
+        (changes(one()), panics("not yet implemented: pyrity: not ported"), "Stub Stub Stub"),
+        (one(), too_wide(), "Narrowed Matched Value"),
+        (changes(one()), too_wide(), "Narrowed Narrowed Narrowed"),
+        (raises(&["Odd"]), too_wide(), "Outside Matched Value"),
+        (changes(raises(&["Odd"])), too_wide(), "Outside Outside Outside"),
+        (changes(raises(&["Odd"])), err(&["String"]), "UnmappedError Matched Value"),
+        (End::Unstable.into(), gives(int(1)), "Quarantined Matched Value"),
+        (changes(End::Unstable.into()), gives(int(1)), "Quarantined Matched Quarantined"),
+        (End::Unstable.into(), Response::Timeout.into(), "Quarantined Quarantined Quarantined"),
+        (
+            Outcome { effects: strings(&["writes a file"]), ..changes(one()) },
+            gives(int(1)),
+            "Effects Matched Effects",
+        ),
+    ];
+    for (outcome, answer, expected) in rows {
+        assert_eq!(
+            after(&mut Scene::default(), gives(Value::None), outcome, answer),
+            format!("Matched {expected}")
+        );
+    }
+    assert_eq!(
+        after(&mut Scene::default(), too_wide(), one(), gives(int(1))),
+        "Narrowed Narrowed Narrowed Narrowed"
+    );
+}
+
+#[test]
+fn a_waived_divergence_hides_no_later_one_unless_it_changed_the_object() {
+    let mut scene = Scene::default();
+    scene.waive("m.C.step").diverged = true;
+    assert_eq!(
+        after(&mut scene, gives(Value::None), returns(int(1)), gives(int(2))),
+        "Matched Value Matched Value"
+    );
+    assert_eq!(
+        after(&mut scene, gives(Value::None), changes(returns(int(1))), gives(int(2))),
+        "Matched Value Uncounted Uncounted"
+    );
+}
+
+#[test]
+fn a_constructor_out_of_scope_counts_nowhere_but_its_failure_stops_the_methods() {
+    let mut scene = Scene::default();
+    scene.declare("m.C.__init__").in_scope = false;
+    assert_eq!(
+        after(&mut scene, gives(Value::None), returns(int(1)), gives(int(1))),
+        "Uncounted Matched Matched Value"
+    );
+    assert_eq!(
+        after(&mut scene, err(&["String"]), returns(int(1)), gives(int(1))),
+        "Uncounted Narrowed Narrowed Narrowed"
+    );
+    assert!(scene.report().function("m.C.__init__").is_none());
+}
+
+#[test]
+fn the_waiver_of_an_unbound_method_covers_the_calls_that_it_stops() {
+    let mut scene = Scene::default();
+    scene.waive("m.C.step");
+    after(&mut scene, gives(Value::None), changes(returns(int(1))), unbound());
+    let report = scene.report();
+    assert_eq!((report.counts.waived, report.gate.passed), (3, true));
+}
+
+#[test]
+fn a_constant_is_in_the_verdict_only_if_the_port_has_it() {
+    let mut scene = Scene::default();
+    scene.matches("m.f", 0..1);
+    scene.declare("m.LIMIT").kind = Kind::Constant;
+    scene.unbound.insert("m.LIMIT".into());
+    scene.call("m.LIMIT", vec![], returns(int(1)), unbound());
+    assert_eq!(scene.judged(), "Uncounted");
+    assert_eq!(scene.report().claim, "The port is equivalent on 1 vector, under 0 conditions.");
+}

@@ -1,0 +1,158 @@
+//! How divergences are grouped, explained and redacted.
+
+use pyrity_corpora::{Answer, Outcome, Value};
+use pyrity_verdict::{Finding, Trap, drift};
+
+use crate::scene::*;
+
+fn findings(scene: &Scene) -> Vec<Finding> {
+    scene.report().function("m.f").unwrap().findings.clone()
+}
+
+#[test]
+fn a_trap_is_named_only_where_the_evidence_shows_it() {
+    use Trap::*;
+    let values = [
+        (ints(&[-7, 2]), int(-4), int(-3), Some(FloorDivision)),
+        (ints(&[7, 2]), int(3), int(4), None),
+        (ints(&[-7, 2]), int(-9), int(-8), None),
+        (ints(&[-1, 5]), int(4), int(-1), Some(RemainderSign)),
+        (vec![float(-1.5), float(4.0)], float(2.5), float(-1.5), Some(RemainderSign)),
+        (vec![float(2.5)], int(2), int(3), Some(HalfToEven)),
+        (vec![float(2.4)], int(2), int(3), None),
+        (vec![text("aé")], int(2), int(3), Some(BytesForCharacters)),
+        (vec![text("aé")], int(2), int(4), None),
+        (vec![], float(1.0 / 3.0), float((1f32 / 3.0).into()), Some(SinglePrecision)),
+        (vec![], float(0.4), float(0.5), None),
+        (vec![], int((1 << 53) + 1), float(2f64.powi(53)), Some(IntThroughFloat)),
+        (vec![], float(-0.0), float(0.0), Some(NegativeZero)),
+        (vec![float(f64::NAN), float(1.0)], float(f64::NAN), float(1.0), Some(Nan)),
+        (vec![], int(1 << 31), int(-(1 << 31)), Some(Wrapping)),
+        (vec![], int(1 << 40), int(i32::MAX.into()), Some(Saturation)),
+        (vec![], text("a"), text("a\x1c"), Some(Whitespace)),
+        (vec![], text("ab"), text("a\x1c"), None),
+        (vec![text("É")], text("é"), text("É"), Some(AsciiCase)),
+        (vec![], text("on: True"), text("on: true"), Some(BoolText)),
+        (vec![], text("is 1.0 m"), text("is 1 m"), Some(FloatText)),
+        (vec![], text("1.50"), text("1.5"), None),
+        (vec![], list(&[1, 2]), list(&[2, 1]), Some(Order)),
+        (vec![], list(&[1, 2]), list(&[2, 2]), None),
+    ];
+    let failures = [
+        (
+            vec![text("é")],
+            returns(int(1)),
+            panics("byte index 1 is not a char boundary"),
+            Some(BytesForCharacters),
+        ),
+        (
+            ints(&[-1]),
+            returns(int(1)),
+            panics("the index is 18446744073709551615"),
+            Some(NegativeIndex),
+        ),
+        (ints(&[-1]), returns(int(1)), panics("the index is 3"), None),
+        (vec![text("1_0")], returns(int(10)), err(&["InvalidDigit"]), Some(NumberSyntax)),
+        (vec![text("1,0")], returns(int(10)), err(&["InvalidDigit"]), None),
+        (vec![], raises(&["ZeroDivisionError"]), gives(float(f64::INFINITY)), Some(DivisionByZero)),
+        (vec![], raises(&["ZeroDivisionError"]), gives(float(0.0)), None),
+    ];
+    let values =
+        values.map(|(args, legacy, port, trap)| (args, returns(legacy), gives(port), trap));
+    for (args, outcome, answer, expected) in values.into_iter().chain(failures) {
+        let mut scene = Scene::default();
+        scene.call("m.f", args, outcome, answer);
+        let finding = findings(&scene).remove(0);
+        assert_eq!(finding.trap.as_ref().map(|trap| trap.name), expected, "{finding:?}");
+    }
+}
+
+#[test]
+fn many_vectors_read_as_a_few_findings_with_integer_edges_last() {
+    let mut scene = Scene::default();
+    scene.call("m.f", ints(&[0]), returns(int(1)), panics("attempt to subtract with overflow"));
+    (2..1000).rev().chain([-5, 1 << 40]).for_each(|n| _ = scene.diverges("m.f", n * 2));
+    // One in many such results looks like floor division by chance.
+    scene.call("m.f", ints(&[-1]), returns(int(-1)), gives(int(0)));
+    scene.call("m.f", vec![text("é")], returns(int(1)), err(&["String"]));
+    scene.call("m.f", ints(&[1 << 41]), raises(&["Odd"]), gives(int(1)));
+    let found: Vec<_> = findings(&scene)
+        .into_iter()
+        .map(|finding| (finding.summary, finding.vectors, finding.edge))
+        .collect();
+    let expected = [
+        ("returns another value", 1001, false),
+        ("fails where the Python returns on non-ASCII text", 1, false),
+        ("overflows", 1, true),
+        ("returns where the Python raises on very large ints", 1, true),
+    ];
+    assert_eq!(found, expected.map(|(summary, vectors, edge)| (summary.to_owned(), vectors, edge)));
+    let first = findings(&scene).remove(0);
+    assert!(["f(4)", "f(6)"].contains(&first.call.as_str()), "{}", first.call);
+    assert_eq!(first.test, Some(format!("{} == {}", first.call, first.legacy)));
+    assert_eq!((first.legacy_at.path.as_str(), first.port_at.unwrap().line), ("legacy/m.py", 7));
+}
+
+#[test]
+fn a_finding_points_into_a_large_value_and_shows_invisible_characters() {
+    let page = |middle: &str| {
+        object(
+            "Page",
+            &[(
+                "lines",
+                Value::List(vec![text(""), text(&format!("{}{middle}!", "x".repeat(5000)))]),
+            )],
+        )
+    };
+    let mut scene = Scene::default();
+    scene.call("m.f", vec![], returns(page(" ")), gives(page("\u{a0}")));
+    let finding = findings(&scene).remove(0);
+    let place = finding.place.unwrap();
+    assert_eq!(
+        [place.path, place.legacy, place.port],
+        ["result.lines[1][4988:5024]", "'xxxxxxxxxxxx !'", "'xxxxxxxxxxxx\\xa0!'"]
+    );
+    assert!(finding.legacy.len() < 2100);
+}
+
+#[test]
+fn redacted_values_appear_nowhere_in_a_report() {
+    let secret = || text("hunter2, which is long enough to get a place");
+    let user = |age| object("User", &[("token", secret()), ("age", int(age))]);
+    let rows: [(&str, Vec<Value>, Outcome, Answer); 7] = [
+        ("m.f", vec![secret()], returns(secret()), gives(int(1))),
+        (
+            "a",
+            vec![secret(), int(77)],
+            Outcome { stdout: "hunter2".into(), ..returns(int(1)) },
+            panics("bad: hunter2"),
+        ),
+        ("a", vec![secret()], pyrity_corpora::End::Failed("hunter2".into()).into(), gives(int(1))),
+        ("a", vec![secret()], returns(int(1)), too_wide()),
+        (
+            "token",
+            vec![Value::Dict(vec![(text("token"), secret())])],
+            returns(secret()),
+            gives(int(1)),
+        ),
+        ("token", vec![], returns(user(1)), gives(user(2))),
+        ("token", vec![], returns(user(1)), gives(Value::Tuple(vec![secret()]))),
+    ];
+    for (name, values, outcome, answer) in rows {
+        let mut scene = Scene::default();
+        scene.call("m.f", values, outcome, answer);
+        let written = |scene: &Scene| {
+            let drifts =
+                drift(&scene.rules, &scene.api, [(&scene.vectors[0].0, &[returns(int(0))][..])]);
+            assert_eq!(drifts[0].vectors, 1);
+            serde_json::to_string(&(scene.shard(1, 1), drifts)).unwrap()
+        };
+        assert!(written(&scene).contains("hunter2"));
+        scene.rules.redact = strings(&[name]);
+        assert!(
+            !written(&scene).contains("hunter2") && written(&scene).contains("<redacted>"),
+            "{}",
+            written(&scene)
+        );
+    }
+}

@@ -1,0 +1,322 @@
+//! Which values are equal.
+
+use pyrity_corpora::Value::{Bool, Bytes, Cut, Dict, Iter, List, Opaque, Tuple};
+use pyrity_corpora::{Class, ClassKind, Field, Member, Scalar, Type, Value};
+
+use crate::scene::*;
+
+const SAME: &str = "Matched";
+const OTHER: &str = "Value";
+const UNSEEN: &str = "Unobserved";
+
+#[track_caller]
+fn check_in(scene: &Scene, rows: Vec<(Value, Value, &str)>) {
+    for (legacy, port, expected) in rows {
+        let mut scene = scene.clone();
+        scene.call("m.f", vec![], returns(legacy.clone()), gives(port.clone()));
+        assert_eq!(scene.judged(), expected, "{legacy} against {port}");
+    }
+}
+
+#[track_caller]
+fn check(rows: Vec<(Value, Value, &str)>) {
+    check_in(&Scene::default(), rows);
+}
+
+fn comparing(json: serde_json::Value) -> Scene {
+    let mut scene = Scene::default();
+    scene.rules.terms.default.compare = serde_json::from_value(json).unwrap();
+    scene
+}
+
+fn member(name: &str, value: Option<Value>) -> Value {
+    Value::Member(Member { class: "Kind".into(), name: name.into(), value }.into())
+}
+
+fn with(value: Value, plain: Option<Value>, text: Option<&str>) -> Value {
+    let Value::Object(mut object) = value else { unreachable!() };
+    (object.plain, object.text) = (plain, text.map(Into::into));
+    Value::Object(object)
+}
+
+fn floats(numbers: &[f64]) -> Vec<Value> {
+    numbers.iter().copied().map(float).collect()
+}
+
+#[test]
+fn numbers_are_exact_but_for_the_tolerance_between_floats() {
+    let big = Value::int(1u128 << 100);
+    check(vec![
+        (float(0.3), float(0.1 + 0.2), SAME),
+        (float(1.0 / 3.0), float((1f32 / 3.0).into()), OTHER),
+        (float(1e-10), float(0.0), OTHER),
+        (float(-0.0), float(0.0), OTHER),
+        (float(f64::NAN), float(-f64::NAN), SAME),
+        (float(f64::NAN), float(1.0), OTHER),
+        (float(f64::INFINITY), float(f64::MAX), OTHER),
+        (float(f64::INFINITY), float(f64::NEG_INFINITY), OTHER),
+        (int(1 << 60), float(2f64.powi(60)), SAME),
+        (float(2.0), int(2), SAME),
+        (int(2), float(2.000_000_000_000_1), OTHER),
+        (int((1 << 53) + 1), float(2f64.powi(53)), OTHER),
+        (int(i64::MAX), float(2f64.powi(63)), OTHER),
+        (int(0), float(f64::NAN), OTHER),
+        (big.clone(), float(2f64.powi(100)), SAME),
+        (Value::int((1u128 << 100) - 1), float(2f64.powi(100)), OTHER),
+        (Value::int((1u128 << 100) - 1), big, OTHER),
+        (Bool(true), int(1), OTHER),
+        (Value::None, int(0), OTHER),
+    ]);
+}
+
+#[test]
+fn standard_classes_are_compared_by_what_they_mean() {
+    use Scalar::*;
+    let rows = [
+        (Decimal, "1.50", "1.5", SAME),
+        (Decimal, "1E+3", "1000.0", SAME),
+        (Decimal, "-0.00", "0", SAME),
+        (Decimal, "5E-7", "0.0000005", SAME),
+        (Decimal, "10.01", "1001E-2", SAME),
+        (Decimal, "1.5", "15", OTHER),
+        (Decimal, "1.5", "-1.5", OTHER),
+        (Decimal, "1.5", "1.6", OTHER),
+        (Decimal, "NaN", "0", OTHER),
+        (TimeDelta, "15", "15.000", SAME),
+        (TimeDelta, "15", "15.001", OTHER),
+        (Time, "01:02:03.500000", "01:02:03.500000000", SAME),
+        (DateTime, "2024-01-15T12:30:00-01:00", "2024-01-15T12:30:00.000-01:00", SAME),
+        (DateTime, "2024-01-15T12:30:00+00:00", "2024-01-15T12:30:00", OTHER),
+        (Path, "a/b", "a/./b/", SAME),
+        (Path, "/a", "a", OTHER),
+        (Path, "a", "b", OTHER),
+        (Complex, "(0.3-1e-05j)", "(0.30000000000000004-0.00001j)", SAME),
+        (Complex, "(1+2j)", "2j", OTHER),
+        (Date, "2024-01-15", "2024-01-16", OTHER),
+    ];
+    let scalar = |kind, text: &str| Value::Scalar(kind, text.into());
+    check(rows.map(|(kind, a, b, expected)| (scalar(kind, a), scalar(kind, b), expected)).into());
+    check(vec![
+        (int(0), scalar(Decimal, "0.00"), SAME),
+        (scalar(Decimal, "1.5"), int(1), OTHER),
+        (scalar(Fraction, "3/1"), int(3), SAME),
+        (scalar(Fraction, "3/2"), int(3), OTHER),
+        (scalar(Decimal, "15"), scalar(TimeDelta, "15"), OTHER),
+    ]);
+}
+
+#[test]
+fn collections_keep_their_order_length_and_key_types() {
+    let dict = |pairs: &[(i64, i64)]| {
+        Dict(pairs.iter().map(|&(key, value)| (int(key), int(value))).collect())
+    };
+    check(vec![
+        (Tuple(ints(&[1, 2])), list(&[1, 2]), SAME),
+        (Tuple(ints(&[2, 1])), list(&[1, 2]), OTHER),
+        (Iter(ints(&[1, 2])), list(&[1]), OTHER),
+        (list(&[1]), list(&[1, 2]), OTHER),
+        (list(&[97]), Bytes(vec![97]), SAME),
+        (list(&[97]), Bytes(vec![97, 98]), OTHER),
+        (list(&[353]), Bytes(vec![97]), OTHER),
+        (Bytes(vec![97]), text("a"), OTHER),
+        (text("caf\u{e9}"), text("cafe\u{301}"), OTHER),
+        (Cut(ints(&[1, 2])), Cut(ints(&[1, 2])), SAME),
+        (Cut(ints(&[1, 2])), Cut(ints(&[1, 3])), OTHER),
+        (Cut(ints(&[1, 2])), list(&[1, 2]), OTHER),
+        (list(&[1, 2]), Cut(ints(&[1, 2])), OTHER),
+        (Cut(ints(&[1, 2])), list(&[1, 2, 3]), UNSEEN),
+        (list(&[1, 2, 3]), Cut(ints(&[1, 2])), UNSEEN),
+        (Value::set(ints(&[1])), Value::set(ints(&[1, 3])), OTHER),
+        (Value::set(ints(&[1])), list(&[1]), OTHER),
+        (Value::set(vec![int(2), float(1.5)]), Value::set(floats(&[1.5, 2.0])), SAME),
+        (Value::set(floats(&[0.3, 5.0])), Value::set(floats(&[0.1 + 0.2, 5.0])), SAME),
+        (dict(&[(1, 2), (3, 4)]), dict(&[(3, 4), (1, 2)]), SAME),
+        (dict(&[(1, 2), (3, 4)]), dict(&[(3, 2), (1, 4)]), OTHER),
+        (dict(&[(1, 2)]), dict(&[(1, 2), (3, 4)]), OTHER),
+        (dict(&[(1, 2), (3, 4)]), dict(&[(1, 2)]), OTHER),
+        (dict(&[(1, 2)]), Dict(vec![(text("1"), int(2))]), OTHER),
+        (Dict(vec![(int(1), float(0.3))]), Dict(vec![(int(1), float(0.1 + 0.2))]), SAME),
+    ]);
+}
+
+#[test]
+fn what_cannot_be_seen_never_matches_and_hides_no_difference() {
+    let file = || Opaque("File".into());
+    let point = |x, y| object("m.Point", &[("x", int(x)), ("y", int(y))]);
+    check(vec![
+        (file(), file(), UNSEEN),
+        (Value::set(vec![file(), int(1)]), Value::set(vec![int(1), int(2)]), UNSEEN),
+        (int(1), file(), UNSEEN),
+        (Value::set(vec![file(), int(1)]), Value::set(vec![file(), int(1)]), UNSEEN),
+        (List(vec![file(), int(1)]), List(vec![file(), int(2)]), OTHER),
+        (point(1, 2), object("Point", &[("x", int(1))]), UNSEEN),
+        (point(1, 2), object("Point", &[("y", int(3))]), OTHER),
+        (point(1, 2), object("Point", &[]), UNSEEN),
+        (object("m.Blank", &[]), object("Blank", &[]), UNSEEN),
+        (Tuple(ints(&[1, 2])), object("Pair", &[("x", int(1))]), UNSEEN),
+        (with(point(1, 2), Some(list(&[5])), None), point(1, 2), UNSEEN),
+    ]);
+}
+
+#[test]
+fn objects_equal_structs_by_field_content_or_text() {
+    let point = |class| object(class, &[("x", int(1)), ("isSet", Bool(true))]);
+    let shown = |class, text| with(object(class, &[]), None, Some(text));
+    let newtype = |value| with(object("Cents", &[]), Some(value), None);
+    let named = || with(object("m.Pair", &[("x", int(1))]), Some(Tuple(ints(&[1]))), None);
+    let mut scene = Scene::default();
+    scene.api.classes.extend(["m.Circle", "m.Square"].map(|name| (name.into(), Class::default())));
+    check_in(
+        &scene,
+        vec![
+            (
+                point("m.Point"),
+                object("P", &[("is_set", Bool(true)), ("x", int(1)), ("more", int(9))]),
+                SAME,
+            ),
+            (point("m.Point"), Dict(vec![(text("isSet"), Bool(true)), (text("x"), int(1))]), SAME),
+            (point("m.Point"), newtype(point("Inner")), SAME),
+            (point("m.Point"), Value::None, OTHER),
+            (Value::None, point("Point"), OTHER),
+            (point("m.Circle"), point("Shape::Circle"), SAME),
+            (point("m.Circle"), point("Shape::Square"), OTHER),
+            (object("m.Circle", &[]), member("Circle", None), SAME),
+            (object("m.Circle", &[]), member("Square", None), OTHER),
+            (point("m.Circle"), member("Circle", None), UNSEEN),
+            (named(), Tuple(ints(&[1])), SAME),
+            (named(), newtype(Tuple(ints(&[2]))), OTHER),
+            (int(5), newtype(int(5)), SAME),
+            (int(5), newtype(int(6)), OTHER),
+            (int(5), shown("Big", "5"), SAME),
+            (int(5), shown("Big", "6"), OTHER),
+            (text("1.2"), shown("Url", "1.3"), OTHER),
+            (shown("m.Version", "1.2"), shown("Version", "1.2"), SAME),
+            (shown("m.Version", "1.2"), shown("Version", "1.3"), OTHER),
+            (Dict(vec![(text("x"), int(1))]), point("Point"), SAME),
+            (Dict(vec![(text("x"), int(2))]), point("Point"), OTHER),
+            (Dict(vec![(text("z"), int(2))]), point("Point"), UNSEEN),
+            (Dict(vec![]), point("Point"), UNSEEN),
+        ],
+    );
+}
+
+#[test]
+fn an_optional_key_that_the_python_leaves_out_must_be_unset_in_the_struct() {
+    let mut scene = Scene::default();
+    scene.declare("m.f").returns = Type::Class("m.Row".into());
+    let fields = vec![Field { name: "note".into(), ty: Type::Str }];
+    scene
+        .api
+        .classes
+        .insert("m.Row".into(), Class { kind: ClassKind::TypedDict, fields, ..Class::default() });
+    let row =
+        |note| (Dict(vec![(text("x"), int(1))]), object("Row", &[("x", int(1)), ("note", note)]));
+    check_in(
+        &scene,
+        [(row(Value::None), SAME), (row(text("set")), OTHER)]
+            .map(|((a, b), expected)| (a, b, expected))
+            .into(),
+    );
+}
+
+#[test]
+fn a_variant_equals_a_member_and_a_str_only_where_that_is_a_literal() {
+    check(vec![
+        (member("HALF_UP", None), member("HalfUp", None), SAME),
+        (member("HALF_UP", None), member("Down", None), OTHER),
+        (member("HALF_UP", None), object("Mode::HalfUp", &[("at", int(1))]), SAME),
+        (member("LOW", Some(int(1))), int(1), SAME),
+        (member("LOW", Some(int(1))), int(2), OTHER),
+        (member("LOW", None), text("LOW"), OTHER),
+        (text("down"), member("Down", None), OTHER),
+    ]);
+    let mut scene = Scene::default();
+    scene.declare("m.f").returns =
+        Type::union([Type::None, Type::Literal(vec![text("half-up"), text("down"), text("+")])]);
+    check_in(
+        &scene,
+        vec![
+            (text("half-up"), member("HalfUp", None), SAME),
+            (text("half-up"), member("Down", None), OTHER),
+            (text("other"), member("Other", None), OTHER),
+            (text("+"), member("Add", None), UNSEEN),
+        ],
+    );
+}
+
+#[test]
+fn a_path_sets_the_tolerance_beneath_it_and_the_order_at_it() {
+    let scene = comparing(serde_json::json!({ "paths": {
+        "result.lines[*].tax": { "abs": 0.01 },
+        "result.lines[1].tax": { "abs": 0.0 },
+        "result.tags": { "unordered": true },
+    }}));
+    let bill = |net, taxes: [f64; 2], tags| {
+        let lines = taxes.map(|tax| Dict(vec![(text("tax"), List(floats(&[tax])))]));
+        object("Bill", &[("net", float(net)), ("lines", List(lines.into())), ("tags", List(tags))])
+    };
+    let legacy = || bill(1.0, [1.0, 1.0], vec![list(&[1, 2]), list(&[3])]);
+    check_in(
+        &scene,
+        vec![
+            (legacy(), bill(1.0, [1.005, 1.0], vec![list(&[3]), list(&[1, 2])]), SAME),
+            (legacy(), bill(1.0, [1.02, 1.0], vec![list(&[1, 2]), list(&[3])]), OTHER),
+            (legacy(), bill(1.0, [1.0, 1.005], vec![list(&[1, 2]), list(&[3])]), OTHER),
+            (legacy(), bill(1.005, [1.0, 1.0], vec![list(&[1, 2]), list(&[3])]), OTHER),
+            (legacy(), bill(1.0, [1.0, 1.0], vec![list(&[2, 1]), list(&[3])]), OTHER),
+        ],
+    );
+}
+
+#[test]
+fn free_order_counts_repeats_and_finds_a_pairing_that_sorting_misses() {
+    let points = |pairs: &[[f64; 2]]| List(pairs.iter().map(|pair| Tuple(floats(pair))).collect());
+    check_in(
+        &comparing(serde_json::json!({ "unordered": true, "abs": 1.0 })),
+        vec![
+            (list(&[1, 1, 2]), list(&[2, 1, 1]), SAME),
+            (list(&[1, 1, 2]), list(&[2, 2, 1]), OTHER),
+            (list(&[1, 2]), list(&[2, 1, 1]), OTHER),
+            (list(&[2, 1]), Value::set(ints(&[1, 2])), SAME),
+            (Cut(ints(&[2, 1])), Cut(ints(&[1, 3])), UNSEEN),
+            (points(&[[0.0, 1.0], [0.1, 0.0]]), points(&[[0.0, 0.5], [0.1, 1.8]]), SAME),
+            (points(&[[0.0, 0.1], [0.1, 0.0]]), points(&[[0.0, 0.5], [0.1, 1.8]]), OTHER),
+        ],
+    );
+}
+
+/// At this size, trying every pair would not end.
+#[test]
+fn large_collections_are_paired_by_sorting() {
+    let numbers = || (1..20_000).map(f64::from);
+    let ours = List(numbers().map(|n| object("m.P", &[("x", float(n))])).collect());
+    let theirs =
+        numbers().rev().map(|n| object("P", &[("a", float(-n)), ("x", float(n * (1.0 + 1e-12)))]));
+    let entries = || numbers().map(|n| (float(n), int(1)));
+    let halves =
+        |extra| List(numbers().map(|n| int(i64::from(n > 10_000.0))).chain([int(extra)]).collect());
+    check_in(
+        &comparing(serde_json::json!({ "unordered": true })),
+        vec![
+            (ours, List(theirs.collect()), SAME),
+            (Dict(entries().collect()), Dict(entries().rev().collect()), SAME),
+            (halves(0), halves(1), OTHER),
+        ],
+    );
+}
+
+#[test]
+fn a_bad_setting_is_refused_with_an_example() {
+    for (json, words) in [
+        (r#"{"rel": -1}"#, "such as 1e-6"),
+        (r#"{"paths": {"result[x]": {}}}"#, "result.lines[*].tax"),
+        (r#"{"paths": {"a..b": {}}}"#, "not a place"),
+    ] {
+        let error = serde_json::from_str::<pyrity_verdict::Compare>(json).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+    let error =
+        serde_json::from_str::<pyrity_verdict::GateSettings>(r#"{"threshold": 95}"#).unwrap_err();
+    assert!(error.to_string().contains("write 0.95"));
+    assert!(["0/2", "3/2", "2"].iter().all(|text| text.parse::<pyrity_verdict::Shard>().is_err()));
+}
