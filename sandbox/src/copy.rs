@@ -17,13 +17,33 @@ pub const MAX_FILE_BYTES: u64 = 1 << 30;
 const COMPARED_BYTES: u64 = 4 << 20;
 
 const SECRETS: &[&str] = &[
-    ".aws", ".azure", ".docker", ".git-credentials", ".gnupg", ".kube", ".netrc", ".npmrc",
-    ".pgpass", ".pypirc", ".ssh", ".terraform", "credentials.toml",
+    ".aws",
+    ".azure",
+    ".docker",
+    ".git-credentials",
+    ".gnupg",
+    ".kube",
+    ".netrc",
+    ".npmrc",
+    ".pgpass",
+    ".pypirc",
+    ".ssh",
+    ".terraform",
+    "credentials.toml",
 ];
 
 const BULK: &[&str] = &[
-    ".direnv", ".git", ".hg", ".hypothesis", ".jj", ".nox", ".pyrity", ".svn", ".tox",
-    "__pycache__", "node_modules",
+    ".direnv",
+    ".git",
+    ".hg",
+    ".hypothesis",
+    ".jj",
+    ".nox",
+    ".pyrity",
+    ".svn",
+    ".tox",
+    "__pycache__",
+    "node_modules",
 ];
 
 /// What marks a folder as a virtual environment or as a cache, such as cargo's `target`.

@@ -12,7 +12,9 @@ pub enum Error {
     #[error("{cause}; {remedy}")]
     Unavailable { cause: String, remedy: String },
 
-    #[error("no usable sandbox, and pyrity runs no code without one\n  Docker: {docker}\n  native: {native}")]
+    #[error(
+        "no usable sandbox, and pyrity runs no code without one\n  Docker: {docker}\n  native: {native}"
+    )]
     NoSandbox { docker: Box<Error>, native: Box<Error> },
 
     /// The daemon vanished, refused or did not answer in time.

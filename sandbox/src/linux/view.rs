@@ -20,9 +20,18 @@ const SOURCES: &[&str] = &["/usr/src", "/usr/local/src"];
 
 /// Covered with something empty.
 pub const MASKED: &[&str] = &[
-    "/etc/resolv.conf", "/proc/acpi", "/proc/asound", "/proc/cmdline", "/proc/interrupts",
-    "/proc/kcore", "/proc/keys", "/proc/latency_stats", "/proc/sched_debug", "/proc/scsi",
-    "/proc/timer_list", "/sys",
+    "/etc/resolv.conf",
+    "/proc/acpi",
+    "/proc/asound",
+    "/proc/cmdline",
+    "/proc/interrupts",
+    "/proc/kcore",
+    "/proc/keys",
+    "/proc/latency_stats",
+    "/proc/sched_debug",
+    "/proc/scsi",
+    "/proc/timer_list",
+    "/sys",
 ];
 pub const READ_ONLY: &[&str] =
     &["/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"];
@@ -64,7 +73,10 @@ impl View {
         let mut mounts = Vec::new();
         for mount in &job.mounts {
             if !mount.guest.is_absolute() || mount.guest.parent().is_none() {
-                return Err(Error::start(job, format!("nothing can be mounted at {}", mount.guest)));
+                return Err(Error::start(
+                    job,
+                    format!("nothing can be mounted at {}", mount.guest),
+                ));
             }
             let host = mount.host.canonicalize_utf8().map_err(Error::file("mount", &mount.host))?;
             let mount = Mount { host, ..mount.clone() };
@@ -110,7 +122,8 @@ pub fn at_most_ours(resource: Resource, wanted: u64) -> u64 {
 /// The root file system, parents first. It holds what Docker adds to every container.
 pub fn skeleton(user: User) -> Vec<(&'static str, Entry)> {
     let User { uid, gid } = user;
-    let mut entries = Vec::from(["/dev", "/etc", "/proc", "/sys", "/tmp"].map(|p| (p, Entry::Folder)));
+    let mut entries =
+        Vec::from(["/dev", "/etc", "/proc", "/sys", "/tmp"].map(|p| (p, Entry::Folder)));
     entries.extend([
         ("/.dockerenv", Entry::File(String::new())),
         ("/etc/group", Entry::File(format!("sandbox:x:{gid}:\n"))),

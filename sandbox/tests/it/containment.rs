@@ -8,7 +8,9 @@ use std::os::unix::net::{SocketAddr, UnixListener};
 
 use pyrity_sandbox::{Backend, Job, Limits, Mount, Settings};
 
-use crate::rig::{LONG, Scratch, eventually, on_both_backends, open, python, settings, shell, stdout};
+use crate::rig::{
+    LONG, Scratch, eventually, on_both_backends, open, python, settings, shell, stdout,
+};
 
 on_both_backends!(
     attempts_to_get_out_fail,
@@ -117,7 +119,9 @@ fn dropping_a_process_ends_all_that_it_started(backend: Backend) {
     let wanted = format!("sleep\0{marker}\0");
     let is_running = || {
         let mut processes = fs::read_dir("/proc").unwrap().flatten();
-        processes.any(|entry| fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|line| line == wanted))
+        processes.any(|entry| {
+            fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|line| line == wanted)
+        })
     };
     eventually("the daemon process started", is_running);
     drop(process);

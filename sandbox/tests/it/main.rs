@@ -2,5 +2,8 @@
 
 #![cfg(target_os = "linux")]
 
+mod channel;
 mod containment;
+mod copying;
+mod daemons;
 mod rig;

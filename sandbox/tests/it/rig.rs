@@ -59,7 +59,8 @@ pub fn shell(script: &str) -> Job {
 pub fn python(code: &str) -> Job {
     static FOUND: LazyLock<String> = LazyLock::new(|| {
         let ask = "import os, sys; print(os.path.realpath(sys.executable)); print(sys.base_prefix)";
-        String::from_utf8(Command::new("python3").args(["-c", ask]).output().unwrap().stdout).unwrap()
+        String::from_utf8(Command::new("python3").args(["-c", ask]).output().unwrap().stdout)
+            .unwrap()
     });
     let (program, prefix) = FOUND.trim().split_once('\n').unwrap();
     Job::new(program).args(["-ISuc", code]).mount(Mount::read_only(prefix, prefix))

@@ -83,7 +83,8 @@ fn take(steps: &[Step]) -> i32 {
 
 fn watch(job: Pid, lifeline: BorrowedFd<'_>) -> Result<i32, Errno> {
     let ended = process::pidfd_open(job, PidfdFlags::empty())?;
-    let mut either = [lifeline, ended.as_fd()].map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+    let mut either =
+        [lifeline, ended.as_fd()].map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
     retry_on_intr(|| poll(&mut either, None))?;
     process::kill_process(job, Signal::KILL)?;
     // This returns only when every process of the job's namespace is gone.

@@ -112,7 +112,8 @@ fn forward(stdout: PipeReader, stderr: PipeReader, sink: &Sink) {
     let mut open: Vec<Route> = vec![(stderr, Sink::stderr), (stdout, Sink::stdout)];
     let mut buffer = vec![0; CHUNK];
     while !open.is_empty() {
-        let mut polled: Vec<_> = open.iter().map(|(pipe, _)| PollFd::new(pipe, PollFlags::IN)).collect();
+        let mut polled: Vec<_> =
+            open.iter().map(|(pipe, _)| PollFd::new(pipe, PollFlags::IN)).collect();
         if retry_on_intr(|| poll(&mut polled, None)).is_err() {
             return;
         }

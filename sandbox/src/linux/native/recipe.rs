@@ -139,7 +139,10 @@ impl Recipe {
                 true => Step::Folder(path.clone()),
                 false => Step::File(path.clone(), String::new()),
             },
-            Step::Bind { source: c(format!("{}{host}", HOST.to_string_lossy()))?, path: path.clone() },
+            Step::Bind {
+                source: c(format!("{}{host}", HOST.to_string_lossy()))?,
+                path: path.clone(),
+            },
             Step::Restrict { path, attributes, recursive: true },
         ]);
         Ok(())

@@ -25,19 +25,41 @@ pub enum Step {
     /// Like `File`, it leaves alone whatever is there.
     Folder(CString),
     File(CString, String),
-    Link { path: CString, target: CString },
-    Mount { kind: &'static CStr, path: CString, options: CString },
-    Bind { source: CString, path: CString },
-    Restrict { path: CString, attributes: u64, recursive: bool },
+    Link {
+        path: CString,
+        target: CString,
+    },
+    Mount {
+        kind: &'static CStr,
+        path: CString,
+        options: CString,
+    },
+    Bind {
+        source: CString,
+        path: CString,
+    },
+    Restrict {
+        path: CString,
+        attributes: u64,
+        recursive: bool,
+    },
     /// Like `Protect`, it skips a path that does not exist.
     Mask(CString),
     Protect(CString),
     Identify,
     Limit(Resource, u64),
-    Become { user: User, clear_groups: bool, keep: CapabilitySet },
+    Become {
+        user: User,
+        clear_groups: bool,
+        keep: CapabilitySet,
+    },
     Enter(CString),
     Filter(BpfProgram),
-    Execute { candidates: Vec<CString>, args: Strings, env: Strings },
+    Execute {
+        candidates: Vec<CString>,
+        args: Strings,
+        env: Strings,
+    },
 }
 
 /// A list of strings as `execve` wants it.
@@ -66,7 +88,9 @@ impl Step {
             Self::Link { path, target } => fs::symlink(&**target, &**path),
             Self::Mount { kind, path, options } => mount_new(kind, path, options),
             Self::Bind { source, path } => mount::mount_bind_recursive(&**source, &**path),
-            Self::Restrict { path, attributes, recursive } => restrict(path, *attributes, *recursive),
+            Self::Restrict { path, attributes, recursive } => {
+                restrict(path, *attributes, *recursive)
+            }
             Self::Mask(path) | Self::Protect(path) if fs::stat(&**path).is_err() => Ok(()),
             Self::Mask(path) => mask(path),
             Self::Protect(path) => mount::mount_bind_recursive(&**path, &**path)
@@ -146,7 +170,8 @@ fn mask(path: &CStr) -> Result<(), Errno> {
 }
 
 fn restrict(path: &CStr, attributes: u64, recursive: bool) -> Result<(), Errno> {
-    let change = libc::mount_attr { attr_set: attributes, attr_clr: 0, propagation: 0, userns_fd: 0 };
+    let change =
+        libc::mount_attr { attr_set: attributes, attr_clr: 0, propagation: 0, userns_fd: 0 };
     let flags = if recursive { libc::AT_RECURSIVE } else { 0 };
     let (call, size) = (libc::SYS_mount_setattr, size_of_val(&change));
     // SAFETY: both pointers are to live values, and `size` is that of the second.
@@ -183,17 +208,23 @@ fn become_user(user: User, clear_groups: bool, keep: CapabilitySet) -> Result<()
     let (uid, gid) = (Uid::from_raw_unchecked(user.uid), Gid::from_raw_unchecked(user.gid));
     thread::set_thread_res_gid(gid, gid, gid)?;
     thread::set_thread_res_uid(uid, uid, uid)?;
-    let sets = CapabilitySets { effective: keep, permitted: keep, inheritable: CapabilitySet::empty() };
+    let sets =
+        CapabilitySets { effective: keep, permitted: keep, inheritable: CapabilitySet::empty() };
     thread::set_capabilities(None, sets)?;
     thread::set_no_new_privs(true)
 }
 
 fn execute(candidates: &[CString], args: &Strings, env: &Strings) -> Errno {
     let mut error = Errno::NOENT;
-    // SAFETY: a zeroed set is empty, and both lists end in null and point to strings that they own.
+    // SAFETY: a zeroed action is the default and a zeroed set is empty; both lists end in null and
+    // point to strings that they own.
     unsafe {
-        // Ignored and blocked signals would otherwise carry over from pyrity.
-        (1..=64).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+        // Ignored and blocked signals would otherwise carry over from pyrity. libc's own call
+        // refuses the signals that it keeps for itself.
+        let default = [0u64; 4];
+        for signal in 1..=64 {
+            libc::syscall(libc::SYS_rt_sigaction, signal, &default, 0usize, 8usize);
+        }
         libc::sigprocmask(libc::SIG_SETMASK, &mem::zeroed(), ptr::null_mut());
         for program in candidates {
             libc::execve(program.as_ptr(), args.pointers.as_ptr(), env.pointers.as_ptr());
