@@ -43,11 +43,19 @@ pub fn pairs<K: Decode, V: Decode>(value: &Value, call: &Call) -> Result<Vec<(K,
 }
 
 /// A set, unless it would lose members of a list.
-pub fn set<T: Decode, S: FromIterator<T>>(value: &Value, call: &Call, length: fn(&S) -> usize) -> Result<S, Refusal> {
+pub fn set<T: Decode, S: FromIterator<T>>(
+    value: &Value,
+    call: &Call,
+    length: fn(&S) -> usize,
+) -> Result<S, Refusal> {
     let members = items(value, call)?;
     let count = members.len();
     let set = members.into_iter().collect();
-    if length(&set) == count { Ok(set) } else { Err(Refusal::because::<S>("cannot hold an item twice")) }
+    if length(&set) == count {
+        Ok(set)
+    } else {
+        Err(Refusal::because::<S>("cannot hold an item twice"))
+    }
 }
 
 /// An enum member that also is its value, as that value.
@@ -58,17 +66,33 @@ pub fn plain<'v>(value: &'v Value, call: &Call) -> &'v Value {
     }
 }
 
+/// Whether a value stands for a variant without data, of this folded name.
+pub fn is_named(value: &Value, name: &str, literals: &[&str], is_none: bool) -> bool {
+    match value {
+        Value::Member(member) => member.name == name,
+        Value::Str(text) => literals.contains(&text.as_str()),
+        Value::None => is_none,
+        _ => false,
+    }
+}
+
 /// The values for a struct's fields, from a dict or a record that has these and no others.
 pub fn fields<'v, T>(value: &'v Value, names: &[&[&str]]) -> Result<Vec<&'v Value>, Refusal> {
     let given: Vec<(&str, &Value)> = match value {
-        Value::New(new) if new.fields.len() == new.args.len() => new.fields.iter().map(String::as_str).zip(&new.args).collect(),
-        Value::Dict(pairs) => pairs.iter().map(|(key, value)| (if let Value::Str(key) = key { key } else { "" }, value)).collect(),
+        Value::New(new) if new.fields.len() == new.args.len() => {
+            new.fields.iter().map(String::as_str).zip(&new.args).collect()
+        }
+        Value::Dict(pairs) => pairs
+            .iter()
+            .map(|(key, value)| (if let Value::Str(key) = key { key } else { "" }, value))
+            .collect(),
         _ => return Err(Refusal::kind::<T>(value)),
     };
     let mut found = vec![&Value::Unknown; names.len()];
     for (key, value) in given {
         let place = names.iter().position(|spellings| spellings.contains(&key));
-        found[place.ok_or_else(|| Refusal::because::<T>("has no field for one of its keys"))?] = value;
+        found[place.ok_or_else(|| Refusal::because::<T>("has no field for one of its keys"))?] =
+            value;
     }
     Ok(found)
 }
@@ -163,7 +187,8 @@ impl Decode for PathBuf {
 
 impl Decode for Duration {
     fn decode(value: &Value, _: &Call) -> Result<Self, Refusal> {
-        let (seconds, nanos) = civil::duration(value).ok_or_else(|| Refusal::kind::<Self>(value))?;
+        let (seconds, nanos) =
+            civil::duration(value).ok_or_else(|| Refusal::kind::<Self>(value))?;
         Ok(Self::new(seconds.try_into().map_err(|_| Refusal::value::<Self>())?, nanos))
     }
 }
@@ -179,7 +204,9 @@ impl<T: Decode> Decode for Option<T> {
 
 impl<T: Decode, const N: usize> Decode for [T; N] {
     fn decode(value: &Value, call: &Call) -> Result<Self, Refusal> {
-        T::decode_many(value, call)?.try_into().map_err(|_| Refusal::because::<Self>("has another length"))
+        T::decode_many(value, call)?
+            .try_into()
+            .map_err(|_| Refusal::because::<Self>("has another length"))
     }
 }
 

@@ -16,7 +16,9 @@ use std::{fmt, io};
 
 use crate::rt::{Encoder, Object, Value, civil};
 
-#[diagnostic::on_unimplemented(message = "a `{Self}` cannot be built from a Python value and read back")]
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be built from a Python value and read back"
+)]
 pub trait Encode {
     fn encode(&self, encoder: &mut Encoder) -> Value;
 
@@ -33,7 +35,11 @@ pub fn encoded<T: Encode + ?Sized>(value: &T) -> Value {
     value.encode(&mut Encoder::default())
 }
 
-pub fn all<T: Encode>(items: impl IntoIterator<Item = T>, encoder: &mut Encoder, kind: fn(Vec<Value>) -> Value) -> Value {
+pub fn all<T: Encode>(
+    items: impl IntoIterator<Item = T>,
+    encoder: &mut Encoder,
+    kind: fn(Vec<Value>) -> Value,
+) -> Value {
     let mut items = items.into_iter();
     encoder.nested(&mut |encoder| {
         let mut values = Vec::new();
@@ -44,9 +50,16 @@ pub fn all<T: Encode>(items: impl IntoIterator<Item = T>, encoder: &mut Encoder,
     })
 }
 
-pub fn map<K: Encode, V: Encode>(pairs: impl IntoIterator<Item = (K, V)>, encoder: &mut Encoder) -> Value {
+pub fn map<K: Encode, V: Encode>(
+    pairs: impl IntoIterator<Item = (K, V)>,
+    encoder: &mut Encoder,
+) -> Value {
     let mut pairs = pairs.into_iter();
-    encoder.nested(&mut |encoder| Value::Dict((&mut pairs).map(|(key, value)| (key.encode(encoder), value.encode(encoder))).collect()))
+    encoder.nested(&mut |encoder| {
+        Value::Dict(
+            (&mut pairs).map(|(key, value)| (key.encode(encoder), value.encode(encoder))).collect(),
+        )
+    })
 }
 
 /// An iterator's first items, of which there is one more than the bound if it was cut.
@@ -177,7 +190,10 @@ tuples! {
 /// Encodes an error if it is of one type.
 pub type Downcast = fn(&(dyn Error + 'static), &mut Encoder) -> Option<Value>;
 
-pub fn downcast<E: Error + Encode + 'static>(error: &(dyn Error + 'static), encoder: &mut Encoder) -> Option<Value> {
+pub fn downcast<E: Error + Encode + 'static>(
+    error: &(dyn Error + 'static),
+    encoder: &mut Encoder,
+) -> Option<Value> {
     Some(error.downcast_ref::<E>()?.encode(encoder))
 }
 
@@ -197,8 +213,12 @@ errors! {
 /// The first error of a known type among an error and its sources.
 fn inside(error: &(dyn Error + 'static), encoder: &mut Encoder) -> Value {
     let chain = std::iter::successors(Some(error), |&error| error.source()).take(16);
-    let mut casts = chain.flat_map(|error| crate::ERRORS.iter().chain(STANDARD_ERRORS).map(move |cast| (cast, error)));
-    casts.find_map(|(cast, error)| cast(error, encoder)).unwrap_or(Value::Opaque("dyn Error".into()))
+    let mut casts = chain.flat_map(|error| {
+        crate::ERRORS.iter().chain(STANDARD_ERRORS).map(move |cast| (cast, error))
+    });
+    casts
+        .find_map(|(cast, error)| cast(error, encoder))
+        .unwrap_or(Value::Opaque("dyn Error".into()))
 }
 
 encodes! { |this, encoder|

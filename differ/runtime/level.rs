@@ -10,12 +10,18 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::pin::pin;
 
+use crate::decode::Decode;
 use crate::encode::{Encode, drained};
-use crate::rt::{Call, Encoder, Object, Stop, Value};
+use crate::rt::{Call, Encoder, Object, Refusal, Stop, Value};
 
 pub struct Level<T: ?Sized, const N: u8>(PhantomData<T>);
 
 pub fn level<T: ?Sized>(_: &T) -> Level<T, 0> {
+    Level(PhantomData)
+}
+
+/// The level of a field's type, which need not have a name that the harness can write.
+pub fn field<S, T>(_: fn(&S) -> &T) -> Level<T, 0> {
     Level(PhantomData)
 }
 
@@ -108,6 +114,12 @@ impl<T: Debug> Level<T, 0> {
     }
 }
 
+impl<T: Decode> Level<T, 0> {
+    pub fn decode(&self, value: &Value, call: &Call) -> Result<T, Refusal> {
+        T::decode(value, call)
+    }
+}
+
 impl<T: Future> Level<T, 0> {
     pub fn wait(&self, future: T) -> T::Output {
         let mut output = None;
@@ -158,6 +170,10 @@ impl<I: Iterator<Item: Encode>> Level<I, 1> {
 }
 
 impl<T> Level<T, 2> {
+    pub fn decode(&self, _: &Value, _: &Call) -> Result<T, Refusal> {
+        Err(Refusal::because::<T>("cannot be built from a Python value"))
+    }
+
     pub fn wait(&self, value: T) -> T {
         value
     }
@@ -196,7 +212,11 @@ macro_rules! or_stop {
             Err(Some(error)) => {
                 $call.end();
                 let value = encode!(&error, &mut $crate::rt::Encoder::default());
-                return Err($crate::level::fault(&error, value, $crate::level::level(&error).debug(&error)));
+                return Err($crate::level::fault(
+                    &error,
+                    value,
+                    $crate::level::level(&error).debug(&error),
+                ));
             }
         }
     };

@@ -7,9 +7,13 @@ use pyrity_corpora::{PortError, store};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{0} holds no Cargo.toml; name the folder of the port's crate, or run `pyrity scaffold` to start one")]
+    #[error(
+        "{0} holds no Cargo.toml; name the folder of the port's crate, or run `pyrity scaffold` to start one"
+    )]
     NoCrate(Utf8PathBuf),
-    #[error("{folder} is a workspace, not a crate; name the folder of one of its members ({members})")]
+    #[error(
+        "{folder} is a workspace, not a crate; name the folder of one of its members ({members})"
+    )]
     Workspace { folder: Utf8PathBuf, members: String },
     /// A key of the config, and what is wrong with its value.
     #[error("{key}: {cause}")]
@@ -29,7 +33,10 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn file(action: &'static str, path: &Utf8Path) -> impl FnOnce(io::Error) -> Self + use<> {
+    pub(crate) fn file(
+        action: &'static str,
+        path: &Utf8Path,
+    ) -> impl FnOnce(io::Error) -> Self + use<> {
         let path = path.to_owned();
         move |cause| Self::File { action, path, cause }
     }

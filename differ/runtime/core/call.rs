@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{New, Value, coverage};
+use super::{Value, coverage};
 
 pub type Binding = fn(&Call, &mut Instance) -> Result<Value, Stop>;
 
@@ -43,7 +43,11 @@ pub enum Stop {
     /// At the Python parameter of this index.
     Refused(usize, Refusal),
     Absent,
-    Error { ty: &'static str, value: Value, debug: Option<String> },
+    Error {
+        ty: &'static str,
+        value: Value,
+        debug: Option<String>,
+    },
     Skipped(&'static str),
 }
 
@@ -113,26 +117,43 @@ impl<'a> Call<'a> {
         self.strict.get()
     }
 
-    /// The one option that takes the value, where a type of the value's own kind comes first.
-    pub fn only<T>(&self, options: &[&dyn Fn() -> Result<T, Refusal>], value: &Value) -> Result<T, Refusal> {
+    /// The first of the ways to a `T` that takes the value, where one for the value's own kind comes
+    /// before the others. With `only`, it is refused if two take it.
+    pub fn choose<T>(
+        &self,
+        ways: &[&dyn Fn() -> Result<T, Refusal>],
+        only: bool,
+        value: &Value,
+    ) -> Result<T, Refusal> {
+        let attempt = |way: &&dyn Fn() -> Result<T, Refusal>| {
+            catch_unwind(AssertUnwindSafe(way)).unwrap_or_else(|_| Err(Refusal::value::<T>()))
+        };
         let was_strict = self.strict.replace(true);
-        let mut tried: Vec<_> = options.iter().map(|option| option()).collect();
+        let mut tried: Vec<_> = ways.iter().map(attempt).collect();
         self.strict.set(was_strict);
         if !was_strict && tried.iter().all(Result::is_err) {
-            tried = options.iter().map(|option| option()).collect();
+            tried = ways.iter().map(attempt).collect();
         }
-        let range = tried.iter().any(|option| option.as_ref().is_err_and(|refusal| refusal.range));
+        let refusals = || tried.iter().filter_map(|way| way.as_ref().err());
+        let refusal =
+            match refusals().find(|refusal| refusal.range || refusal.ty == type_name::<T>()) {
+                Some(refusal) => {
+                    Refusal { ty: type_name::<T>(), cause: refusal.cause.clone(), ..*refusal }
+                }
+                None => Refusal::kind::<T>(value),
+            };
         let mut taken = tried.into_iter().flatten();
         match (taken.next(), taken.next()) {
-            (Some(only), None) => Ok(only),
-            (Some(_), Some(_)) => Err(Refusal::because::<T>("has several variants that could hold it")),
-            _ if range => Err(Refusal::range::<T>()),
-            _ => Err(Refusal::kind::<T>(value)),
+            (Some(_), Some(_)) if only => {
+                Err(Refusal::because::<T>("has several variants that could hold it"))
+            }
+            (first, _) => first.ok_or(refusal),
         }
     }
 
     /// Builds an argument by the binding of its class's constructor. `None` if that makes no `T`.
-    pub fn construct<T: Any>(&self, new: &New) -> Option<Result<T, Refusal>> {
+    pub fn construct<T: Any>(&self, value: &Value) -> Option<Result<T, Refusal>> {
+        let Value::New(new) = value else { return None };
         match self.construct_any(new.constructor?, &new.args) {
             Ok(mut instance) => instance.take().ok().map(Ok),
             Err(Some(refusal)) => Some(Err(refusal)),
@@ -153,7 +174,11 @@ impl<'a> Call<'a> {
     }
 
     /// Lends a value as the current argument, to be read again after the call.
-    pub fn lend<T: ?Sized + 'static>(&self, value: Box<T>, encode: fn(&T) -> Value) -> &'static mut T {
+    pub fn lend<T: ?Sized + 'static>(
+        &self,
+        value: Box<T>,
+        encode: fn(&T) -> Value,
+    ) -> &'static mut T {
         let before = encode(&value);
         let pointer = Box::into_raw(value);
         // SAFETY: the box is never freed, and it is read only once the call has returned.
@@ -166,7 +191,8 @@ impl<'a> Call<'a> {
     /// The lent arguments that changed. One that is only a part of its argument cannot be shown.
     pub(super) fn changed(&self) -> Vec<(usize, Value)> {
         let lent = self.lent.take();
-        let is_whole = |one: &&Lent| lent.iter().filter(|other| other.param == one.param).count() == 1;
+        let is_whole =
+            |one: &&Lent| lent.iter().filter(|other| other.param == one.param).count() == 1;
         let changed = lent.iter().filter(is_whole).map(|one| (one, (one.read)()));
         changed.filter(|(one, now)| *now != one.before).map(|(one, now)| (one.param, now)).collect()
     }
@@ -177,7 +203,8 @@ impl<'a> Call<'a> {
 pub struct Instance(Option<Box<dyn Any>>);
 
 const CONSUMED: Stop = Stop::Skipped("an earlier call took the instance by value");
-const OTHER_TYPE: Stop = Stop::Skipped("the sequence's first call does not give the type that this method is called on");
+const OTHER_TYPE: Stop =
+    Stop::Skipped("the sequence's first call does not give the type that this method is called on");
 
 impl Instance {
     pub fn keep<T: Any>(&mut self, value: T) {

@@ -135,9 +135,12 @@ fn write_stop(stop: Stop, out: &mut Writer) -> &mut Writer {
     match stop {
         Stop::Absent => out.byte(record::ABSENT),
         Stop::Skipped(detail) => out.byte(record::SKIPPED).text(detail),
-        Stop::Refused(param, refusal) => {
-            out.byte(record::REFUSED).count(param).text(refusal.ty).text(&refusal.cause).byte(refusal.range.into())
-        }
+        Stop::Refused(param, refusal) => out
+            .byte(record::REFUSED)
+            .count(param)
+            .text(refusal.ty)
+            .text(&refusal.cause)
+            .byte(refusal.range.into()),
         Stop::Error { ty, value, debug } => {
             let debug: String = debug.unwrap_or_default().chars().take(200).collect();
             value.write(out.byte(record::ERROR).text(ty).text(&debug))

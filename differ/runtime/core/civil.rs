@@ -53,7 +53,10 @@ pub fn datetime(value: &Value) -> Option<DateTime> {
 /// A `timedelta` as whole seconds, rounded down, and the nanoseconds beyond them.
 pub fn duration(value: &Value) -> Option<(i64, u32)> {
     let micros: i128 = text(value, "timedelta")?.parse().ok()?;
-    Some((micros.div_euclid(1_000_000).try_into().ok()?, micros.rem_euclid(1_000_000) as u32 * 1000))
+    Some((
+        micros.div_euclid(1_000_000).try_into().ok()?,
+        micros.rem_euclid(1_000_000) as u32 * 1000,
+    ))
 }
 
 fn date_text((year, month, day): Date) -> String {

@@ -14,7 +14,8 @@ static LENGTH: AtomicUsize = AtomicUsize::new(0);
 static COUNTING: AtomicBool = AtomicBool::new(false);
 static WANTS_OPERANDS: AtomicBool = AtomicBool::new(false);
 static TRACING: AtomicBool = AtomicBool::new(false);
-static FOUND: Mutex<Found> = Mutex::new(Found { seen: Vec::new(), features: Vec::new(), operands: Vec::new() });
+static FOUND: Mutex<Found> =
+    Mutex::new(Found { seen: Vec::new(), features: Vec::new(), operands: Vec::new() });
 
 struct Found {
     /// For each counter, a bit for each bucket that this process has reported.

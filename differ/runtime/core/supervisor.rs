@@ -113,7 +113,8 @@ impl Supervisor {
             }
             return self.send(&out.0).map(|()| false);
         };
-        let hung = matches!(failure, Failure::Timeout) || started.elapsed() > SLOW_CRASH.max(limit / 4);
+        let hung =
+            matches!(failure, Failure::Timeout) || started.elapsed() > SLOW_CRASH.max(limit / 4);
         match failure {
             Failure::Timeout => out.byte(record::TIMEOUT),
             Failure::Ended(state) => out.byte(record::CRASH).text(&self.cause(&state)),
@@ -132,7 +133,9 @@ impl Supervisor {
         let tail = String::from_utf8_lossy(&tail);
         match state {
             State::Killed(system::SIGXFSZ) => "output past the limit of size".into(),
-            State::Killed(_) if tail.contains("has overflowed its stack") => "stack overflow".into(),
+            State::Killed(_) if tail.contains("has overflowed its stack") => {
+                "stack overflow".into()
+            }
             State::Killed(_) if tail.contains("memory allocation of") => "out of memory".into(),
             State::Killed(signal) => format!("signal {signal}"),
             State::Exited(_) if tail.contains(TOO_LARGE) => TOO_LARGE.into(),

@@ -36,13 +36,24 @@ mod c {
         pub safe fn lseek(file: c_int, offset: c_long, whence: c_int) -> c_long;
         pub safe fn waitpid(process: c_int, status: &mut c_int, options: c_int) -> c_int;
         pub safe fn sigprocmask(how: c_int, set: &Signals, old: Option<&mut Signals>) -> c_int;
-        pub safe fn sigtimedwait(set: &Signals, info: Option<&mut [u64; 16]>, time: &Timespec) -> c_int;
+        pub safe fn sigtimedwait(
+            set: &Signals,
+            info: Option<&mut [u64; 16]>,
+            time: &Timespec,
+        ) -> c_int;
         pub safe fn setrlimit(resource: c_int, limits: &[c_ulong; 2]) -> c_int;
         pub safe fn clock_getcpuclockid(process: c_int, clock: &mut c_int) -> c_int;
         pub safe fn clock_gettime(clock: c_int, time: &mut Timespec) -> c_int;
         pub fn prctl(option: c_int, ...) -> c_int;
         pub fn memfd_create(name: *const c_char, flags: c_int) -> c_int;
-        pub fn mmap(at: *mut c_void, length: usize, access: c_int, flags: c_int, file: c_int, offset: c_long) -> *mut c_void;
+        pub fn mmap(
+            at: *mut c_void,
+            length: usize,
+            access: c_int,
+            flags: c_int,
+            file: c_int,
+            offset: c_long,
+        ) -> *mut c_void;
     }
 }
 
@@ -104,7 +115,11 @@ pub fn quit() -> ! {
 
 /// Sleeps until a child stops or ends, or the time is over.
 pub fn pause(time: Duration) {
-    c::sigtimedwait(&CHILD_SIGNAL, None, &[time.as_secs() as c_long, time.subsec_nanos() as c_long]);
+    c::sigtimedwait(
+        &CHILD_SIGNAL,
+        None,
+        &[time.as_secs() as c_long, time.subsec_nanos() as c_long],
+    );
 }
 
 pub enum State {

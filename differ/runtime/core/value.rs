@@ -70,7 +70,9 @@ impl Value {
     /// The items of a list, tuple, set or iterator.
     pub fn items(&self) -> Option<&[Value]> {
         match self {
-            Self::List(items) | Self::Tuple(items) | Self::Set(items) | Self::Iter(items) => Some(items),
+            Self::List(items) | Self::Tuple(items) | Self::Set(items) | Self::Iter(items) => {
+                Some(items)
+            }
             _ => None,
         }
     }
@@ -152,9 +154,10 @@ impl Value {
                 pairs.iter().fold(out, |out, (key, value)| value.write(key.write(out)))
             }
             Self::Scalar(kind, text) => out.byte(tag::SCALAR).text(kind).text(text),
-            Self::Member(member) => {
-                maybe(member.value.as_ref(), out.byte(tag::MEMBER).text(&member.class).text(&member.name))
-            }
+            Self::Member(member) => maybe(
+                member.value.as_ref(),
+                out.byte(tag::MEMBER).text(&member.class).text(&member.name),
+            ),
             Self::Object(object) => object.write(out.byte(tag::OBJECT)),
             Self::Opaque(name) => out.byte(tag::OPAQUE).text(name),
             Self::New(_) | Self::Unknown => out.byte(tag::OPAQUE).text("argument"),
@@ -181,7 +184,8 @@ impl Object {
     /// Adds what `Display` gives, unless it fails.
     pub fn show(&mut self, value: &dyn Display) {
         let mut text = String::new();
-        let written = catch_unwind(AssertUnwindSafe(|| fmt::write(&mut text, format_args!("{value}"))));
+        let written =
+            catch_unwind(AssertUnwindSafe(|| fmt::write(&mut text, format_args!("{value}"))));
         self.text = matches!(written, Ok(Ok(()))).then_some(text);
     }
 

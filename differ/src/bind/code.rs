@@ -1,0 +1,143 @@
+//! The body of a binding: decode the arguments, make the call, encode the result.
+
+use proc_macro2::TokenStream;
+use pyrity_corpora::{Kind, Location, Signature, Type as Hint};
+use quote::quote;
+
+use super::{Attempt, Binder, Bound, argument};
+use crate::paste::{Recipe, Shape};
+
+/// How a call gets the instance of its sequence, as `__this`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Receiver {
+    Shared,
+    Unique,
+    /// By value. Unless the type is `Copy`, the sequence cannot go on: the Python may have changed
+    /// its instance, or not.
+    Owned,
+    /// By value, where the Python is known to leave its instance as it is.
+    Cloned,
+}
+
+pub struct Argument {
+    /// The index of the Python parameter.
+    pub param: usize,
+    /// What the harness declares, which is `_` wherever inference will do.
+    pub declared: TokenStream,
+    /// As much of the type as is known.
+    pub known: TokenStream,
+}
+
+/// A Rust expression over `__this` and the arguments `__a0`, `__a1`, ….
+#[derive(Default)]
+pub struct Invocation {
+    pub target: String,
+    pub receiver: Option<Receiver>,
+    pub arguments: Vec<Argument>,
+    pub expression: TokenStream,
+    pub returns: TokenStream,
+    pub ending: Ending,
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    #[default]
+    Returned,
+    /// The Python has no result to compare.
+    Discarded,
+    /// The result is the instance from now on, as the Python changed its own.
+    Replaces,
+}
+
+impl Bound {
+    pub(super) fn new(attempts: Vec<Attempt>, location: Option<Location>) -> Self {
+        Self { attempts, location, supposed: false }
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn attempt(&self, python: &Signature, invocation: Invocation) -> Attempt {
+        let receiver = invocation.receiver.map(|receiver| self.receiver(python, receiver));
+        let arguments = invocation.arguments.iter().enumerate().map(
+            |(place, Argument { param, declared, .. })| {
+                let name = argument(place);
+                quote!(let #name: #declared = decode::arg(__call, #param)?;)
+            },
+        );
+        let (expression, ending) = (&invocation.expression, ending(python, invocation.ending));
+        let code = quote! {
+            #(#arguments)*
+            #receiver
+            __call.begin();
+            let result = #expression;
+            let result = settle!(__call, result);
+            #ending
+        };
+        let is_taken =
+            |index: &usize| invocation.arguments.iter().any(|argument| argument.param == *index);
+        let lacking = (0..python.params.len()).filter(|index| !is_taken(index)).collect();
+        let recipe = Recipe {
+            expression: crate::harness::expression(expression),
+            receiver: invocation.receiver.map(|receiver| match receiver {
+                Receiver::Shared => "&o".into(),
+                Receiver::Unique => "&mut o".into(),
+                Receiver::Owned => "o".into(),
+                Receiver::Cloned => "o.clone()".into(),
+            }),
+            arguments: invocation
+                .arguments
+                .iter()
+                .map(|argument| (argument.param, Shape::of(self, &argument.known)))
+                .collect(),
+            returns: Shape::of(self, &invocation.returns),
+        };
+        Attempt { target: invocation.target, code, lacking, recipe }
+    }
+
+    pub(super) fn single(
+        &self,
+        python: &Signature,
+        invocation: Invocation,
+        location: Option<Location>,
+    ) -> Bound {
+        Bound::new(vec![self.attempt(python, invocation)], location)
+    }
+
+    fn receiver(&self, python: &Signature, receiver: Receiver) -> TokenStream {
+        let ty = self.own_class(python).map_or(quote!(_), |class| self.type_of(class.item));
+        let duplicate = match receiver {
+            Receiver::Shared => return quote!(let __this: &#ty = __instance.shared()?;),
+            Receiver::Unique => return quote!(let __this: &mut #ty = __instance.unique()?;),
+            Receiver::Owned => quote!(copied),
+            Receiver::Cloned => quote!(cloned),
+        };
+        quote! {
+            let __this: &#ty = __instance.shared()?;
+            let __this: #ty = match level::level(__this).#duplicate(__this) {
+                Some(duplicate) => duplicate,
+                None => __instance.take()?,
+            };
+        }
+    }
+}
+
+fn ending(python: &Signature, ending: Ending) -> TokenStream {
+    let is_object = python.returns.options().iter().any(|option| matches!(option, Hint::Class(_)));
+    let drain = (!is_object).then(|| quote!(let result = drain!(__call, result);));
+    match ending {
+        Ending::Discarded => quote!(Ok(Value::None)),
+        _ if ending == Ending::Replaces || python.kind == Kind::Constructor => quote! {
+            __instance.keep(result);
+            Ok(Value::None)
+        },
+        _ if python.makes_instance() => quote! {
+            let value = returned!(__call, result);
+            __instance.keep(result);
+            Ok(value)
+        },
+        _ => quote! {
+            #drain
+            Ok(returned!(__call, result))
+        },
+    }
+}

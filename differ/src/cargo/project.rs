@@ -1,0 +1,161 @@
+//! The port's crate, as its manifests describe it. Nothing here runs cargo.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use toml::{Table, Value};
+
+use crate::{Error, Settings, Source};
+
+const KEY: &str = "[port] crate";
+
+#[derive(Debug, Clone)]
+pub struct Project {
+    pub package: String,
+    /// How the harness depends on it.
+    pub dependency: Table,
+    /// `None` for a crate from a registry or from git.
+    pub local: Option<Local>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Local {
+    pub folder: Utf8PathBuf,
+    /// The root of its workspace, or its own folder.
+    pub root: Utf8PathBuf,
+    /// The workspace's `[patch]` and `[replace]`, with absolute paths.
+    pub overrides: Table,
+    /// Its own folder, and those of all that it depends on by path.
+    pub folders: BTreeSet<Utf8PathBuf>,
+}
+
+impl Project {
+    pub fn find(settings: &Settings) -> Result<Self, Error> {
+        let mut dependency = match &settings.source {
+            Source::Crate(path) => Table::from_iter([("path".into(), path.as_str().into())]),
+            Source::Dependency(table) => table.clone(),
+            Source::Command(_) => {
+                return Err(Error::setting("[port] command", "this needs a port that is a crate"));
+            }
+        };
+        let named = dependency.get("package").and_then(Value::as_str).map(String::from);
+        let Some(path) = dependency.get("path").and_then(Value::as_str) else {
+            let package = named.ok_or_else(|| {
+                Error::setting(KEY, "give the dependency's `package`, or a `path`")
+            })?;
+            return Ok(Self { package, dependency, local: None });
+        };
+        let folder = settings.base.join(path);
+        let folder = folder
+            .canonicalize_utf8()
+            .ok()
+            .filter(|folder| folder.join("Cargo.toml").is_file())
+            .ok_or(Error::NoCrate(folder))?;
+        let own = manifest(&folder);
+        let name = at(&own, &["package", "name"]).and_then(Value::as_str);
+        if let (None, Some(members)) = (name, at(&own, &["workspace", "members"])) {
+            return Err(Error::Workspace { folder, members: members.to_string() });
+        }
+        // A manifest that does not parse is left for cargo to explain.
+        let package = name.unwrap_or("port").to_owned();
+        dependency.insert("path".into(), folder.as_str().into());
+        Ok(Self { package, dependency, local: Some(Local::read(folder)) })
+    }
+}
+
+impl Local {
+    fn read(folder: Utf8PathBuf) -> Self {
+        let root = workspace_root(&folder);
+        let mut overrides = manifest(&root);
+        overrides.retain(|key, _| matches!(key, "patch" | "replace"));
+        let mut pending = vec![folder.clone()];
+        anchor(&mut overrides, &root, &mut pending);
+        let mut folders = BTreeSet::new();
+        while let Some(next) = pending.pop() {
+            if folders.insert(next.clone()) {
+                pending.extend(path_dependencies(&next));
+            }
+        }
+        Self { folder, root, overrides, folders }
+    }
+
+    pub fn lock_file(&self) -> Utf8PathBuf {
+        self.root.join("Cargo.lock")
+    }
+
+    /// The files from which cargo resolves its dependencies.
+    pub fn manifests(&self) -> BTreeSet<Utf8PathBuf> {
+        let folders = self.folders.iter().chain([&self.root]);
+        folders.map(|folder| folder.join("Cargo.toml")).chain([self.lock_file()]).collect()
+    }
+
+    /// The fewest folders that hold all of it.
+    pub fn trees(&self) -> Vec<Utf8PathBuf> {
+        let all: BTreeSet<_> = self
+            .folders
+            .iter()
+            .map(|folder| workspace_root(folder))
+            .chain(self.folders.clone())
+            .collect();
+        let is_top =
+            |folder: &&Utf8PathBuf| !folder.ancestors().skip(1).any(|above| all.contains(above));
+        all.iter().filter(is_top).cloned().collect()
+    }
+}
+
+pub fn manifest(folder: &Utf8Path) -> Table {
+    fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default().parse().unwrap_or_default()
+}
+
+fn at<'t>(table: &'t Table, keys: &[&str]) -> Option<&'t Value> {
+    keys[1..].iter().try_fold(table.get(keys[0])?, |value, key| value.get(key))
+}
+
+fn workspace_root(folder: &Utf8Path) -> Utf8PathBuf {
+    if let Some(named) = at(&manifest(folder), &["package", "workspace"]).and_then(Value::as_str) {
+        return folder.join(named).canonicalize_utf8().unwrap_or_else(|_| folder.into());
+    }
+    let is_root = |above: &&Utf8Path| {
+        let manifest = manifest(above);
+        let excluded = at(&manifest, &["workspace", "exclude"]).and_then(Value::as_array);
+        let mut excluded = excluded.into_iter().flatten().filter_map(Value::as_str);
+        manifest.contains_key("workspace")
+            && !excluded.any(|path| folder.starts_with(above.join(path)))
+    };
+    folder.ancestors().find(is_root).unwrap_or(folder).into()
+}
+
+/// Makes every `path` beneath a table absolute, and collects the folders.
+fn anchor(table: &mut Table, from: &Utf8Path, folders: &mut Vec<Utf8PathBuf>) {
+    for (key, value) in table.iter_mut() {
+        match value {
+            Value::Table(inner) => anchor(inner, from, folders),
+            Value::String(path) if key == "path" => {
+                let folder = from.join(&path);
+                let folder = folder.canonicalize_utf8().unwrap_or(folder);
+                *path = folder.to_string();
+                folders.push(folder);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn path_dependencies(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let own = manifest(folder);
+    let root = workspace_root(folder);
+    let shared = manifest(&root);
+    let targets = own.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
+    let sections = targets.filter_map(Value::as_table).chain([&own]);
+    let lists = sections
+        .flat_map(|section| ["dependencies", "build-dependencies"].map(|key| section.get(key)));
+    let path = |(name, dependency): (&String, &Value)| match dependency.get("workspace") {
+        Some(_) => {
+            Some(root.join(at(&shared, &["workspace", "dependencies", name, "path"])?.as_str()?))
+        }
+        None => Some(folder.join(dependency.get("path")?.as_str()?)),
+    };
+    let paths = lists.flatten().filter_map(Value::as_table).flatten().filter_map(path);
+    paths.filter_map(|path| path.canonicalize_utf8().ok()).collect()
+}

@@ -1,0 +1,255 @@
+//! Running cargo, and reading what rustc objects to.
+
+use std::env;
+use std::io::{BufRead, BufReader, Read, Seek};
+use std::process::{Command, Stdio};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::Metadata;
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
+use serde::Deserialize;
+
+use super::{Confined, Graph, Project};
+use crate::{Error, Event, Progress, Settings};
+
+pub struct Cargo {
+    /// Where it starts, which decides its toolchain and configuration.
+    from: Utf8PathBuf,
+    pub toolchain: String,
+    pub host: String,
+    profile: &'static str,
+}
+
+/// An error of rustc's.
+pub struct Fault {
+    pub message: String,
+    pub rendered: String,
+    pub code: Option<String>,
+    pub in_harness: bool,
+    /// The files and lines that it points at, through macros too.
+    pub spans: Vec<(String, usize)>,
+}
+
+#[derive(Default)]
+pub struct Ran {
+    pub executable: Option<Utf8PathBuf>,
+    pub faults: Vec<Fault>,
+    pub stderr: String,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    package_id: String,
+    message: Option<Diagnostic>,
+    executable: Option<Utf8PathBuf>,
+    fresh: Option<bool>,
+    target: Option<Target>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+}
+
+fn failed(program: &'static str, cause: impl ToString) -> Error {
+    let remedy = "a Rust toolchain must be on the PATH; `pyrity doctor` checks it";
+    Error::Tool { program, cause: cause.to_string(), remedy }
+}
+
+impl Cargo {
+    pub fn new(settings: &Settings, project: &Project) -> Result<Self, Error> {
+        let from = match &project.local {
+            // A crate's `.cargo` and toolchain file can name programs, which must not run on the host.
+            _ if settings.sandboxed_build => "/".into(),
+            Some(local) => local.folder.clone(),
+            None => settings.base.clone(),
+        };
+        let profile = if settings.release { "timing" } else { "parity" };
+        let mut cargo = Self { from, toolchain: String::new(), host: String::new(), profile };
+        let version = cargo.ask_rustc("-vV")?;
+        cargo.toolchain = version.lines().next().unwrap_or_default().into();
+        cargo.host =
+            version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default().into();
+        Ok(cargo)
+    }
+
+    pub fn ask_rustc(&self, question: &str) -> Result<String, Error> {
+        let output =
+            self.command("rustc").arg(question).output().map_err(|cause| failed("rustc", cause))?;
+        if !output.status.success() {
+            return Err(failed("rustc", String::from_utf8_lossy(&output.stderr).trim()));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+    }
+
+    /// Without the variables that the caller has set for its own builds.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        let prefixes = [
+            "RUSTFLAGS",
+            "CARGO_ENCODED_",
+            "CARGO_BUILD_TARGET",
+            "CARGO_BUILD_RUSTFLAGS",
+            "CARGO_PROFILE_",
+            "CARGO_INCREMENTAL",
+            "RUSTC_WORKSPACE_WRAPPER",
+        ];
+        for (name, _) in env::vars_os() {
+            if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+                command.env_remove(name);
+            }
+        }
+        command.current_dir(&self.from).env("CARGO_TERM_COLOR", "never").stdin(Stdio::null());
+        command
+    }
+
+    /// What a cargo command that compiles nothing prints, or else its complaint.
+    pub fn ask(&self, words: &[&str], folder: &Utf8Path) -> Result<Result<Vec<u8>, String>, Error> {
+        let mut command = self.command("cargo");
+        command.args(words).arg("--manifest-path").arg(folder.join("Cargo.toml"));
+        let output = command.output().map_err(|cause| failed("cargo", cause))?;
+        let complaint = || complaint(&String::from_utf8_lossy(&output.stderr));
+        Ok(if output.status.success() { Ok(output.stdout) } else { Err(complaint()) })
+    }
+
+    /// Also fetches and unpacks the dependencies.
+    pub fn metadata(&self, folder: &Utf8Path) -> Result<Result<Metadata, String>, Error> {
+        let words = ["metadata", "--format-version=1", "--filter-platform", &self.host];
+        Ok(self
+            .ask(&words, folder)?
+            .and_then(|json| serde_json::from_slice(&json).map_err(|error| error.to_string())))
+    }
+
+    pub fn build(
+        &self,
+        folder: &Utf8Path,
+        graph: &Graph,
+        confined: Option<&Confined>,
+        progress: Progress,
+    ) -> Result<Ran, Error> {
+        let target = confined.map_or_else(|| folder.join("target"), Confined::target);
+        let manifest = folder.join("Cargo.toml");
+        let words = [
+            "build",
+            "--message-format=json",
+            "--profile",
+            self.profile,
+            "--target",
+            &self.host,
+            "--target-dir",
+            target.as_str(),
+            "--manifest-path",
+            manifest.as_str(),
+        ];
+        let own: Vec<_> = graph.own().map(|package| package.name.as_str()).collect();
+        // The harness is instrumented too, since the port's generic functions are compiled there.
+        let instrumented = if self.profile == "timing" {
+            String::new()
+        } else {
+            format!("pyrity-harness {}", own.join(" "))
+        };
+        let wrapper = folder.join("rustc.sh");
+        let variables = [
+            ("RUSTC_WRAPPER", wrapper.as_str()),
+            ("PYRITY_PROFILE", self.profile),
+            ("PYRITY_INSTRUMENTED", &instrumented),
+        ];
+        let mut ran = Ran::default();
+        if let Some(confined) = confined {
+            // The lock file is brought up to date here, since the sandbox may not write it.
+            if let Err(complaint) = self.metadata(folder)? {
+                return Ok(Ran { stderr: complaint, ..ran });
+            }
+            let output = confined.cargo(&words, &variables, folder)?;
+            output.stdout.split(|&byte| byte == b'\n').for_each(|line| ran.read(line, progress));
+            // The sandbox chose that path, and could have made it a link to a file of the host.
+            let inside = target.canonicalize_utf8().map_err(Error::file("read", &target))?;
+            ran.executable = ran
+                .executable
+                .and_then(|path| path.canonicalize_utf8().ok())
+                .filter(|path| path.starts_with(inside));
+            return Ok(Ran { stderr: output.stderr, ..ran });
+        }
+        let mut run = || -> std::io::Result<()> {
+            let mut stderr = tempfile::tempfile_in(folder)?;
+            let mut command = self.command("cargo");
+            let mut child = command
+                .args(words)
+                .envs(variables)
+                .stdout(Stdio::piped())
+                .stderr(stderr.try_clone()?)
+                .spawn()?;
+            let lines = child
+                .stdout
+                .take()
+                .into_iter()
+                .flat_map(|stdout| BufReader::new(stdout).split(b'\n'));
+            lines.map_while(Result::ok).for_each(|line| ran.read(&line, progress));
+            child.wait()?;
+            let mut bytes = Vec::new();
+            stderr.rewind().and(stderr.read_to_end(&mut bytes))?;
+            ran.stderr = String::from_utf8_lossy(&bytes).into();
+            Ok(())
+        };
+        run().map_err(|cause| failed("cargo", cause))?;
+        Ok(ran)
+    }
+}
+
+/// Cargo's stderr from its first error on.
+fn complaint(stderr: &str) -> String {
+    let from_error: Vec<_> = stderr.lines().skip_while(|line| !line.starts_with("error")).collect();
+    if from_error.is_empty() { stderr.trim().into() } else { from_error.join("\n") }
+}
+
+impl Ran {
+    fn read(&mut self, line: &[u8], progress: Progress) {
+        let Ok(message) = serde_json::from_slice::<Message>(line) else { return };
+        let in_harness = message.package_id.contains("#pyrity-harness@");
+        if let (Some(false), Some(target)) = (message.fresh, message.target) {
+            progress(Event::Compiled { package: target.name });
+        }
+        self.executable = message.executable.filter(|_| in_harness).or(self.executable.take());
+        if let Some(error) =
+            message.message.filter(|message| message.level == DiagnosticLevel::Error)
+        {
+            let primary = error.spans.iter().filter(|span| span.is_primary);
+            let notes = error
+                .children
+                .iter()
+                .flat_map(|child| &child.spans)
+                .filter(|_| error.code.is_none());
+            let spans = primary
+                .chain(notes)
+                .flat_map(|span| std::iter::successors(Some(span), expanded_from));
+            let label = error
+                .spans
+                .iter()
+                .find(|span| span.is_primary)
+                .and_then(|span| span.label.as_ref());
+            self.faults.push(Fault {
+                spans: spans.map(|span| (span.file_name.clone(), span.line_start)).collect(),
+                message: match label {
+                    Some(label) if error.message == "mismatched types" => {
+                        format!("{}: {label}", error.message)
+                    }
+                    _ => error.message,
+                },
+                rendered: error.rendered.unwrap_or_default(),
+                code: error.code.map(|code| code.code),
+                in_harness,
+            });
+        }
+    }
+
+    /// Why there is no executable, in the words of rustc or else of cargo.
+    pub fn complaint(&self) -> String {
+        let rendered: String =
+            self.faults.iter().take(3).map(|fault| fault.rendered.as_str()).collect();
+        if rendered.is_empty() { complaint(&self.stderr) } else { rendered.trim().into() }
+    }
+}
+
+fn expanded_from<'s>(span: &&'s DiagnosticSpan) -> Option<&'s DiagnosticSpan> {
+    Some(&span.expansion.as_ref()?.span)
+}

@@ -1,0 +1,247 @@
+//! A port that is any program: it reads one call per line of JSON, and writes one answer per line.
+
+use std::fs;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use camino::Utf8PathBuf;
+use pyrity_corpora::{
+    Answer, Api, Binding, Call, Fields, Input, PortError, Reason, Reply, Response, Runner, Value,
+};
+use pyrity_sandbox::{Exit, Job, Mount, Process, Sandbox, Stopped, filtered_copy};
+use serde::{Deserialize, Serialize};
+
+use crate::run::ends_sequence;
+use crate::{Error, Settings, files};
+
+const GUEST: &str = "/port";
+/// A program's first answer may have to wait for its runtime.
+const START: u32 = 5;
+
+pub struct Program {
+    job: Job,
+    shown: String,
+    api: Api,
+    sandbox: Arc<dyn Sandbox>,
+    time_limit: Duration,
+}
+
+#[derive(Serialize)]
+struct Question<'a> {
+    function: &'a str,
+    args: Fields,
+    /// False for the later calls of a sequence.
+    first: bool,
+}
+
+#[derive(Deserialize)]
+struct Said {
+    #[serde(flatten)]
+    end: SaidEnd,
+    #[serde(default)]
+    after: Fields,
+    #[serde(default)]
+    stdout: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum SaidEnd {
+    Value(Value),
+    Error(String),
+    Inexpressible(String),
+    Unbound(serde::de::IgnoredAny),
+}
+
+/// The words of a command that are files of the project.
+pub fn files(settings: &Settings, words: &[String]) -> Vec<Utf8PathBuf> {
+    words
+        .iter()
+        .map(|word| settings.base.join(word))
+        .filter(|file| file.starts_with(&settings.base) && file.is_file())
+        .collect()
+}
+
+impl Program {
+    pub fn new(
+        settings: &Settings,
+        words: &[String],
+        api: &Api,
+        sandbox: Arc<dyn Sandbox>,
+    ) -> Result<Self, Error> {
+        let program = words.first().ok_or_else(|| {
+            Error::setting("[port] command", "give the program, such as [\"./port\"]")
+        })?;
+        if program.contains('/') && !settings.base.join(program).is_file() {
+            return Err(Error::setting(
+                "[port] command",
+                format!("there is no file `{program}`; build it first, or correct the path"),
+            ));
+        }
+        let _lock = files::lock(&settings.work)?;
+        let copy = settings.work.join("command");
+        filtered_copy(&settings.base, &copy, &[settings.work.clone()])?;
+        // Under a shell the program is not process 1, so signals end it as they do anywhere.
+        let mut job = Job::new("/bin/sh")
+            .args(["-c", "\"$@\"; exit $?", "sh"])
+            .mount(Mount::read_only(&copy, GUEST))
+            .workdir(GUEST);
+        for (number, word) in words.iter().enumerate() {
+            let file = settings.base.join(word);
+            let is_system = ["/usr", "/bin"].iter().any(|system| file.starts_with(system));
+            // The copy leaves out build folders, where a compiled program usually lies.
+            if file.is_file()
+                && !is_system
+                && (word.starts_with(['/']) || word.starts_with("..") || !copy.join(word).is_file())
+            {
+                let (own, guest) = (
+                    settings.work.join(format!("command-{number}")),
+                    format!("/given/{number}/{}", file.file_name().unwrap_or("file")),
+                );
+                files::write_program(&own, fs::read(&file).map_err(Error::file("read", &file))?)?;
+                job = job.mount(Mount::read_only(own, &guest)).args([guest]);
+            } else {
+                job = job.args([word]);
+            }
+        }
+        job.use_image = true;
+        Ok(Self {
+            job,
+            shown: words.join(" "),
+            api: api.clone(),
+            sandbox,
+            time_limit: settings.time_limit,
+        })
+    }
+
+    pub fn binding(&self) -> Binding {
+        Binding::Bound { target: self.shown.clone(), location: None }
+    }
+
+    pub fn runner(&self) -> Session<'_> {
+        Session { program: self, process: None, entry: String::new(), hangs: 0 }
+    }
+
+    pub fn time(&self, inputs: &[&Input]) -> Result<Duration, Error> {
+        let mut session = self.runner();
+        inputs.iter().take(1).try_for_each(|input| session.answer(input).map(drop))?;
+        let started = Instant::now();
+        inputs.iter().try_for_each(|input| session.answer(input).map(drop))?;
+        Ok(started.elapsed())
+    }
+}
+
+pub struct Session<'a> {
+    program: &'a Program,
+    process: Option<Process>,
+    entry: String,
+    hangs: u32,
+}
+
+impl Session<'_> {
+    fn answer(&mut self, input: &Input) -> Result<Vec<Answer>, Error> {
+        if self.entry != input.entry() {
+            (self.process, self.entry, self.hangs) = (None, input.entry().into(), 0);
+        }
+        let has_hung = |answers: &[Answer]| {
+            answers.last().is_some_and(|answer| answer.end == Response::Timeout)
+        };
+        let was_alone = self.process.is_none();
+        let mut answers = self.attempt(input)?;
+        if has_hung(&answers) && !was_alone {
+            answers = self.attempt(input)?;
+        }
+        self.hangs += u32::from(has_hung(&answers));
+        Ok(answers)
+    }
+
+    fn attempt(&mut self, input: &Input) -> Result<Vec<Answer>, Error> {
+        let mut answers = Vec::new();
+        for call in &input.calls {
+            let answer = self.ask(call, answers.is_empty())?;
+            let is_over = ends_sequence(&answer.end, answers.is_empty());
+            answers.push(answer);
+            if is_over {
+                break;
+            }
+        }
+        Ok(answers)
+    }
+
+    fn ask(&mut self, call: &Call, first: bool) -> Result<Answer, Error> {
+        let Program { job, sandbox, api, time_limit, shown } = self.program;
+        let limit = *time_limit * if self.process.is_none() { START } else { 1 }
+            / (1 << (2 * self.hangs.min(2)));
+        let mut process = self.process.take().map_or_else(|| sandbox.spawn(job), Ok)?;
+        let args = api
+            .functions
+            .get(&call.function)
+            .map_or_else(|| call.args.clone(), |signature| signature.with_defaults(&call.args));
+        let question = serde_json::to_string(&Question { function: &call.function, args, first })
+            .unwrap_or_default();
+        process.send((question + "\n").into_bytes());
+        let end = match process.recv_line(limit).map(|line| serde_json::from_slice::<Said>(&line)) {
+            Ok(Ok(said)) => {
+                self.process = Some(process);
+                return Ok(said.into());
+            }
+            Ok(Err(_)) => Response::Crash("a line on stdout that is no answer".into()),
+            Err(Stopped::Timeout) => Response::Timeout,
+            Err(Stopped::TooLong) => Response::Crash("output past the limit of size".into()),
+            Err(Stopped::Closed) => match process.finish(*time_limit) {
+                Exit::Lost(cause) => return Err(pyrity_sandbox::Error::Lost(cause).into()),
+                Exit::Code(126 | 127) => {
+                    let cause = process.stderr_tail().trim().escape_debug().to_string();
+                    return Err(Error::setting(
+                        "[port] command",
+                        format!(
+                            "`{shown}` does not start in the sandbox, which shows only the project and /usr: {cause}"
+                        ),
+                    ));
+                }
+                Exit::Code(code @ 129..) => Response::Crash(format!("signal {}", code - 128)),
+                Exit::Code(code) => Response::Crash(format!("exit status {code}")),
+                Exit::TimedOut => Response::Timeout,
+            },
+        };
+        Ok(end.into())
+    }
+}
+
+impl From<Said> for Answer {
+    fn from(Said { end, after, stdout }: Said) -> Self {
+        let end = match end {
+            SaidEnd::Value(value) => Response::Returned(value),
+            SaidEnd::Error(name) => {
+                let of_type = name.rsplit_once("::").map(|(of_type, _)| of_type.to_owned());
+                Response::Error {
+                    shown: format!("Err({name})"),
+                    names: [name].into_iter().chain(of_type).collect(),
+                }
+            }
+            SaidEnd::Inexpressible(param) => Response::Inexpressible {
+                param,
+                detail: "the command cannot take it".into(),
+                range: false,
+            },
+            SaidEnd::Unbound(_) => Response::Skipped {
+                reason: Reason::Unbound,
+                detail: "the command has no such function".into(),
+            },
+        };
+        Self { end, after, stdout }
+    }
+}
+
+impl Runner for Session<'_> {
+    fn run(&mut self, inputs: &[&Input], _operands: bool) -> Result<Vec<Reply>, PortError> {
+        inputs
+            .iter()
+            .map(|input| Ok(Reply { answers: self.answer(input)?, ..Reply::default() }))
+            .collect()
+    }
+
+    fn forget(&mut self) {
+        self.process = None;
+    }
+}

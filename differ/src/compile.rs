@@ -1,0 +1,274 @@
+//! From a crate to a harness and its table, doing no more than a change requires.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pyrity_corpora::{Api, Hash, Reason, Signature, short_name};
+use pyrity_sandbox::Sandbox;
+use serde::{Deserialize, Serialize};
+
+use crate::bind::{Binder, Bound, Refused};
+use crate::cargo::{Cargo, Confined, Graph, Package, Project, Workspace};
+use crate::harness::{self, Decision, Rounds, Unit};
+use crate::source::Index;
+use crate::table::{Callable, Row, Table};
+use crate::{Error, Event, Progress, Settings, files, fingerprint, runtime};
+
+/// Builds that are kept, since another run may be using one.
+const KEPT_BUILDS: usize = 4;
+
+pub struct Compiled {
+    pub table: Table,
+    pub executable: Option<Utf8PathBuf>,
+    pub toolchain: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    key: Hash,
+    executable: Hash,
+    /// The files that rustc and build scripts read, which a fingerprint cannot all know.
+    read: BTreeMap<Utf8PathBuf, Hash>,
+    table: Table,
+}
+
+pub fn compile(
+    settings: &Settings,
+    api: &Api,
+    sandbox: &dyn Sandbox,
+    progress: Progress,
+) -> Result<Compiled, Error> {
+    let project = Project::find(settings)?;
+    let cargo = Cargo::new(settings, &project)?;
+    let _lock = files::lock(&settings.work)?;
+    let work = settings.work.canonicalize_utf8().map_err(Error::file("read", &settings.work))?;
+    let key =
+        Hash::of_json(&(fingerprint(settings)?, settings, api, &cargo.toolchain, own_version()));
+    let note_path = work.join(if settings.release { "timing.json" } else { "parity.json" });
+    let stored = |hash: &Hash| work.join("bin").join(hash.short());
+    let is_current = |note: &Note| {
+        note.key == key
+            && fs::read(stored(&note.executable))
+                .is_ok_and(|bytes| Hash::of(&bytes) == note.executable)
+            && note.read.iter().all(|(file, hash)| hash_of(file) == Some(*hash))
+    };
+    let toolchain = cargo.toolchain.clone();
+    if let Some(note) = files::recall(&note_path).filter(is_current) {
+        return Ok(Compiled {
+            executable: Some(stored(&note.executable)),
+            table: note.table,
+            toolchain,
+        });
+    }
+    let build = Build {
+        settings,
+        api,
+        cargo,
+        workspace: Workspace { folder: work.join("harness"), project: &project },
+        progress,
+    };
+    let confined = settings.sandboxed_build.then_some(sandbox);
+    let (table, built) = match build.run(confined, &work)? {
+        Ok(done) => done,
+        Err(complaint) => {
+            return Ok(Compiled { table: Table::failed(complaint), executable: None, toolchain });
+        }
+    };
+    let bytes = fs::read(&built).map_err(Error::file("read", &built))?;
+    let executable = Hash::of(&bytes);
+    sweep(&work.join("bin"));
+    files::write_program(&stored(&executable), bytes)?;
+    let read = dependencies(&built).into_iter().filter(|file| !file.starts_with(&work));
+    let read = read.filter_map(|file| hash_of(&file).map(|hash| (file, hash))).collect();
+    let note = Note { key, executable, read, table };
+    files::note(&note_path, &note)?;
+    Ok(Compiled { table: note.table, executable: Some(stored(&executable)), toolchain })
+}
+
+fn hash_of(file: &Utf8Path) -> Option<Hash> {
+    Some(Hash::of(&fs::read(file).ok()?))
+}
+
+/// Tells one build of pyrity from another, which may generate other code.
+fn own_version() -> impl Serialize {
+    let program = std::env::current_exe().and_then(fs::metadata).ok();
+    (env!("CARGO_PKG_VERSION"), program.map(|program| (program.len(), program.modified().ok())))
+}
+
+/// The files in the `.d` file that cargo writes beside an executable.
+fn dependencies(executable: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let rule =
+        fs::read_to_string(executable.with_extension("d")).unwrap_or_default().replace("\\ ", "\0");
+    rule.split_whitespace().skip(1).map(|file| file.replace('\0', " ").into()).collect()
+}
+
+fn sweep(folder: &Utf8Path) {
+    let mut builds: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    builds.sort_by_key(|build| {
+        std::cmp::Reverse(build.metadata().and_then(|build| build.modified()).ok())
+    });
+    for old in builds.iter().skip(KEPT_BUILDS) {
+        // One that cannot be removed only takes up room.
+        let _ = fs::remove_file(old.path());
+    }
+}
+
+struct Build<'a> {
+    settings: &'a Settings,
+    api: &'a Api,
+    cargo: Cargo,
+    workspace: Workspace<'a>,
+    progress: Progress<'a>,
+}
+
+impl Build<'_> {
+    fn run(
+        &self,
+        sandbox: Option<&dyn Sandbox>,
+        work: &Utf8Path,
+    ) -> Result<Result<(Table, Utf8PathBuf), String>, Error> {
+        let graph = match self.workspace.resolve(&self.cargo, self.progress)? {
+            Ok(graph) => graph,
+            Err(complaint) => return Ok(Err(complaint)),
+        };
+        let places = graph.places(&self.settings.base);
+        let index = Index::read(&graph, &places);
+        let others = self.others(&graph);
+        self.workspace.write(Some(&graph), &others)?;
+        let binder = Binder::new(&index, self.api, self.settings)?;
+        let binds: Vec<_> =
+            self.api.functions.values().map(|python| (python, binder.bind(python))).collect();
+        let bound = binds.iter().enumerate().filter_map(|(number, (python, bound))| {
+            Some(Unit::binding(&python.name, number, bound.as_ref().ok()?))
+        });
+        let mut units: Vec<_> = bound.collect();
+        units.extend(harness::conversions(&binder));
+        units.extend(foreign(&others));
+        let folder = &self.workspace.folder;
+        let interface =
+            Hash::of_json(&(&index.interface, &graph, &self.cargo.toolchain, own_version()));
+        let mut rounds = Rounds::resume(folder, &units, interface);
+        let confined = sandbox
+            .map(|sandbox| Confined::new(sandbox, &self.cargo, self.workspace.project, work))
+            .transpose()?;
+        let built = rounds.run(binds.len(), |round| {
+            (self.progress)(Event::Building { round });
+            self.cargo.build(folder, &graph, confined.as_ref(), self.progress)
+        })?;
+        let executable = match built {
+            Ok(executable) => executable,
+            Err(complaint) => return Ok(Err(places.shorten(&complaint))),
+        };
+        let mut decisions = rounds.decisions.into_iter();
+        let rows = binds.into_iter().enumerate().map(|(number, (python, bound))| {
+            let row = bound.and_then(|bound| {
+                row(&binder, python, number, bound, decisions.next().unwrap_or_default())
+            });
+            (
+                python.name.clone(),
+                row.unwrap_or_else(|Refused { reason, detail, candidates }| Row::NotRun {
+                    reason,
+                    detail,
+                    candidates,
+                }),
+            )
+        });
+        let mut table = Table { rows: rows.collect(), places, failure: None };
+        drop_orphans(self.api, &mut table);
+        Ok(Ok((table, executable)))
+    }
+
+    /// The port's dependencies whose types the harness may have to name.
+    fn others<'g>(&self, graph: &'g Graph) -> BTreeMap<&'g str, &'g Package> {
+        let mut others = graph.direct();
+        let is_named = |name: &str| {
+            self.settings.functions.values().any(|rust| rust.contains(&format!("{name}::")))
+        };
+        others.retain(|name, package| {
+            let is_needed = package.source.is_none()
+                || runtime::has_conversions(&package.library)
+                || is_named(name);
+            is_needed && *name != graph.port().library && package.as_dependency().is_some()
+        });
+        others
+    }
+}
+
+fn foreign(others: &BTreeMap<&str, &Package>) -> Vec<Unit> {
+    let names: BTreeMap<_, _> =
+        others.iter().map(|(name, package)| (&package.library, name)).collect();
+    let known = names.into_iter().filter(|(library, _)| runtime::has_conversions(library));
+    known.map(|(library, name)| Unit::foreign(library, name)).collect()
+}
+
+fn row(
+    binder: &Binder,
+    python: &Signature,
+    number: usize,
+    mut bound: Bound,
+    decision: Decision,
+) -> Result<Row, Refused> {
+    if decision.attempt < bound.attempts.len() {
+        let attempt = bound.attempts.swap_remove(decision.attempt);
+        let constants = binder
+            .index
+            .literals
+            .reached_from(attempt.recipe.expression.parse().unwrap_or_default());
+        let (target, lacking, recipe) = (attempt.target, attempt.lacking, attempt.recipe);
+        return Ok(Row::Bound(Callable {
+            number,
+            target,
+            location: bound.location,
+            lacking,
+            constants,
+            recipe,
+        }));
+    }
+    let complaint = decision.complaint.unwrap_or_default();
+    let target = bound.attempts.first().map_or("", |attempt| &attempt.target);
+    let (reason, detail) = match () {
+        () if bound.supposed
+            && decision.missing
+            && binder.settings.functions.contains_key(&python.name) =>
+        {
+            (Reason::Unbound, format!("the port has no public `{target}`"))
+        }
+        () if bound.supposed && decision.missing => {
+            (Reason::Unbound, format!("the port has no public `{}`", short_name(&python.name)))
+        }
+        () if complaint.contains("cannot be built from a Python value")
+            || complaint.starts_with("this function takes") =>
+        {
+            (Reason::Signature, format!("{target}: {complaint}"))
+        }
+        () => (Reason::Build, format!("the call of {target} does not compile: {complaint}")),
+    };
+    let candidates = if reason == Reason::Unbound { binder.candidates(python) } else { Vec::new() };
+    Err(Refused { reason, detail, candidates })
+}
+
+/// A method cannot be run if nothing that is bound makes an instance of its class.
+fn drop_orphans(api: &Api, table: &mut Table) {
+    for class in api.classes.keys() {
+        if api
+            .members(class)
+            .any(|maker| maker.makes_instance() && table.callable(&maker.name).is_some())
+        {
+            continue;
+        }
+        let Some(Row::NotRun { reason, detail, .. }) = table.rows.get(&format!("{class}.__init__"))
+        else {
+            continue;
+        };
+        let (reason, detail) = (*reason, format!("its class cannot be constructed: {detail}"));
+        for method in api.members(class).filter(|method| method.needs_instance()) {
+            if table.callable(&method.name).is_some() {
+                table.rows.insert(
+                    method.name.clone(),
+                    Row::NotRun { reason, detail: detail.clone(), candidates: Vec::new() },
+                );
+            }
+        }
+    }
+}

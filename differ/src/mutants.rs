@@ -1,0 +1,246 @@
+//! Plants the faults that cargo-mutants lists in a copy of the port, and asks the corpus to catch each.
+
+use std::collections::HashSet;
+use std::fs;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pyrity_corpora::store::{Index, Store};
+use pyrity_corpora::{Answer, Port, Runner, Vector, VectorId};
+use pyrity_sandbox::{Sandbox, filtered_copy};
+use pyrity_verdict::{Judgement, Mutant, Mutants, Part, Rules, judgements};
+use serde::Deserialize;
+
+use crate::cargo::{Cargo, Project};
+use crate::places::relative;
+use crate::replay::{each_batch, once};
+use crate::{Error, Event, Progress, Settings, Source, build, files};
+
+/// Inputs between two looks at whether the mutant is caught, so that few of its hangs are sat out.
+const STEP: usize = 64;
+
+#[derive(Deserialize)]
+struct Listed {
+    name: String,
+    /// From the workspace's root.
+    file: Utf8PathBuf,
+    span: Span,
+    replacement: String,
+    genre: String,
+}
+
+#[derive(Deserialize)]
+struct Span {
+    start: Position,
+    end: Position,
+}
+
+/// Both count from 1; columns count characters.
+#[derive(Deserialize)]
+struct Position {
+    line: usize,
+    column: usize,
+}
+
+pub fn mutants(
+    settings: &Settings,
+    sandbox: Arc<dyn Sandbox>,
+    rules: &Rules,
+    store: &Store,
+    index: &Index,
+    progress: Progress,
+) -> Result<Mutants, Error> {
+    let work = settings.work.join("mutants");
+    let _lock = files::lock(&work)?;
+    let (copy, folder) = copy_port(settings, &work, "a mutation score")?;
+    let root = |settings| {
+        Ok::<_, Error>(Project::find(settings)?.local.map(|local| local.root).unwrap_or_default())
+    };
+    let base = settings.base.canonicalize_utf8().map_err(Error::file("read", &settings.base))?;
+    let (real, copied) = (relative(&base, &root(settings)?), root(&copy)?);
+    let listed = list(&copy, &folder)?;
+    let corpus = Corpus { rules, store, index };
+    let unmutated = build(&copy, &index.api, Arc::clone(&sandbox), progress)?;
+    if let Some(failure) = unmutated.failure() {
+        return Err(Error::setting(
+            "[port] crate",
+            format!("a copy of the port does not compile, so no fault can be planted:\n{failure}"),
+        ));
+    }
+    let matched = corpus.matched(&unmutated)?;
+    let mut score = Mutants::default();
+    for (done, mutant) in listed.iter().enumerate() {
+        progress(Event::Mutants { done, total: listed.len() });
+        let file = copied.join(&mutant.file);
+        let original = fs::read_to_string(&file).map_err(Error::file("read", &file))?;
+        files::write(&file, mutant.applied_to(&original))?;
+        let built = build(&copy, &index.api, Arc::clone(&sandbox), &|_| {});
+        files::write(&file, original)?;
+        let built = built?;
+        if built.failure().is_some() {
+            score.unviable += 1;
+        } else if corpus.catches(&built, &matched)? {
+            score.caught += 1;
+        } else {
+            let description =
+                mutant.name.split_once(": ").map_or(mutant.name.as_str(), |(_, what)| what).into();
+            score.survivors.push(Mutant {
+                path: real.join(&mutant.file).into(),
+                line: mutant.span.start.line as u32,
+                description,
+            });
+        }
+    }
+    progress(Event::Mutants { done: listed.len(), total: listed.len() });
+    score.survivors.sort();
+    Ok(score)
+}
+
+/// Settings for a copy of the port under `work`, and its folder there.
+pub fn copy_port(
+    settings: &Settings,
+    work: &Utf8Path,
+    purpose: &str,
+) -> Result<(Settings, Utf8PathBuf), Error> {
+    let mut project = Project::find(settings)?;
+    let local = project.local.ok_or_else(|| {
+        Error::setting(
+            "[port] crate",
+            format!("{purpose} needs the port's source; give its folder as a path"),
+        )
+    })?;
+    let work = work.canonicalize_utf8().map_err(Error::file("read", work))?;
+    // Each tree keeps its whole path, so that dependencies by relative path still find each other.
+    let mirrored =
+        |folder: &Utf8Path| work.join("copy").join(folder.strip_prefix("/").unwrap_or(folder));
+    for tree in local.trees() {
+        filtered_copy(&tree, &mirrored(&tree), &[settings.work.clone()])?;
+    }
+    // Keeps a lone crate from a workspace that lies above the work folder.
+    let root = mirrored(&local.root).join("Cargo.toml");
+    let manifest = fs::read_to_string(&root).map_err(Error::file("read", &root))?;
+    if manifest.parse::<toml::Table>().is_ok_and(|manifest| !manifest.contains_key("workspace")) {
+        files::write(&root, manifest + "\n[workspace]\n")?;
+    }
+    let folder = mirrored(&local.folder);
+    project.dependency.insert("path".into(), folder.as_str().into());
+    Ok((
+        Settings {
+            source: Source::Dependency(project.dependency),
+            work: work.join("build"),
+            release: false,
+            ..settings.clone()
+        },
+        folder,
+    ))
+}
+
+fn list(settings: &Settings, folder: &Utf8Path) -> Result<Vec<Listed>, Error> {
+    let project = Project::find(settings)?;
+    let words = ["mutants", "--list", "--json", "--package", &project.package];
+    let listed = Cargo::new(settings, &project)?.ask(&words, folder)?;
+    listed
+        .and_then(|json| serde_json::from_slice(&json).map_err(|error| error.to_string()))
+        .map_err(|cause| Error::Tool {
+            program: "cargo mutants",
+            cause: cause.lines().next().unwrap_or_default().into(),
+            remedy: "install it with `cargo install --locked cargo-mutants`",
+        })
+}
+
+impl Listed {
+    fn applied_to(&self, source: &str) -> String {
+        let offset = |at: &Position| {
+            let start: usize =
+                source.split_inclusive('\n').take(at.line.saturating_sub(1)).map(str::len).sum();
+            start
+                + source[start..]
+                    .chars()
+                    .take(at.column.saturating_sub(1))
+                    .map(char::len_utf8)
+                    .sum::<usize>()
+        };
+        let mut rest = &source[offset(&self.span.end)..];
+        if self.genre == "StructField" {
+            rest = rest.trim_start().trim_start_matches(',');
+        }
+        format!("{}{} {rest}", &source[..offset(&self.span.start)], self.replacement)
+    }
+}
+
+struct Corpus<'a> {
+    rules: &'a Rules,
+    store: &'a Store,
+    index: &'a Index,
+}
+
+impl Corpus<'_> {
+    /// The calls of a vector that match, by their places.
+    fn matches(&self, vector: &Vector, answers: &[Answer]) -> Vec<(VectorId, usize)> {
+        let judged = judgements(
+            self.rules,
+            &self.index.api,
+            &vector.input,
+            vector.origin.is_generated(),
+            &vector.outcomes,
+            answers,
+        );
+        judged
+            .enumerate()
+            .filter(|(_, judgement)| matches!(judgement, Judgement::Matched))
+            .map(|(place, _)| (vector.id, place))
+            .collect()
+    }
+
+    fn matched(&self, port: &dyn Port) -> Result<HashSet<(VectorId, usize)>, Error> {
+        let found = each_batch(
+            port,
+            self.store,
+            self.index,
+            &Part::default(),
+            |runner, vectors, found: &mut Vec<_>| {
+                for (vector, reply) in vectors.iter().zip(once(runner, vectors.iter())?) {
+                    found.extend(self.matches(vector, &reply.answers));
+                }
+                Ok(true)
+            },
+        )?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    /// Whether a call that matched no longer does.
+    fn catches(
+        &self,
+        port: &dyn Port,
+        matched: &HashSet<(VectorId, usize)>,
+    ) -> Result<bool, Error> {
+        let before = |vector: &Vector| {
+            (0..vector.outcomes.len())
+                .map(|place| (vector.id, place))
+                .filter(|call| matched.contains(call))
+                .collect::<Vec<_>>()
+        };
+        let differs = |runner: &mut dyn Runner, vectors: &[&Vector]| {
+            let replies = once(runner, vectors.iter().copied())?;
+            Ok::<_, Error>(vectors.iter().zip(replies).any(|(vector, reply)| {
+                let now = self.matches(vector, &reply.answers);
+                before(vector).iter().any(|call| !now.contains(call))
+            }))
+        };
+        let caught = each_batch(
+            port,
+            self.store,
+            self.index,
+            &Part::default(),
+            |runner, vectors, caught: &mut bool| {
+                let vectors: Vec<_> =
+                    vectors.iter().filter(|vector| !before(vector).is_empty()).collect();
+                for vectors in vectors.chunks(STEP) {
+                    *caught = *caught || differs(runner, vectors)?;
+                }
+                Ok(!*caught)
+            },
+        )?;
+        Ok(caught.contains(&true))
+    }
+}

@@ -1,0 +1,189 @@
+//! Reads what the harness answers. It comes out of the sandbox, so none of it is trusted.
+
+use std::time::Duration;
+
+use pyrity_corpora::{Answer, Fields, Member, Object, Reason, Response, Scalar, Signature, Value};
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+
+use super::names;
+use crate::places::Places;
+use crate::runtime::bytes::{Reader, record, tag};
+
+const DEEPEST: usize = 200;
+
+/// All that the harness said of one input.
+#[derive(Default)]
+pub struct Ended {
+    pub answers: Vec<Unnamed>,
+    pub features: Vec<u32>,
+    pub operands: Vec<(Value, Value)>,
+    pub spent: Duration,
+    pub hung: bool,
+}
+
+/// An answer that has its parameters by index.
+pub struct Unnamed {
+    end: Response,
+    refused: usize,
+    after: Vec<(usize, Value)>,
+    stdout: String,
+}
+
+impl From<Response> for Unnamed {
+    fn from(end: Response) -> Self {
+        Self { end, refused: 0, after: Vec::new(), stdout: String::new() }
+    }
+}
+
+impl Unnamed {
+    pub fn named(mut self, signature: &Signature) -> Answer {
+        let name = |index: usize| {
+            signature.params.get(index).map(|param| param.name.clone()).unwrap_or_default()
+        };
+        if let Response::Inexpressible { param, .. } = &mut self.end {
+            *param = name(self.refused);
+        }
+        Answer {
+            end: self.end,
+            after: self.after.into_iter().map(|(index, value)| (name(index), value)).collect(),
+            stdout: self.stdout,
+        }
+    }
+
+    fn read(kind: u8, input: &mut Reader, places: &Places) -> Option<Self> {
+        let mut refused = 0;
+        let end = match kind {
+            record::RETURNED => Response::Returned(value(input, 0)?),
+            record::ABSENT => Response::Absent,
+            record::ERROR => names::error(&input.text()?, &input.text()?, &value(input, 0)?),
+            record::PANIC => {
+                let message = input.text()?;
+                Response::Panic {
+                    message,
+                    location: places.locate(input.text()?.as_str().into(), input.number()? as u32),
+                }
+            }
+            record::REFUSED => {
+                refused = input.count()?;
+                let detail = format!("{} {}", names::short(&input.text()?), input.text()?);
+                Response::Inexpressible { param: String::new(), detail, range: input.flag()? }
+            }
+            record::SKIPPED => {
+                Response::Skipped { reason: Reason::Signature, detail: input.text()? }
+            }
+            _ => return None,
+        };
+        let after = input.many(|input| input.count().zip(value(input, 0)))?;
+        Some(Self { end, refused, after, stdout: input.text()? })
+    }
+}
+
+impl Ended {
+    pub fn read(input: &mut Reader, places: &Places) -> Option<Self> {
+        let mut ended = Self::default();
+        let mut is_unstable = false;
+        loop {
+            match input.byte()? {
+                record::END => break,
+                record::HANG => ended.hung = true,
+                record::UNSTABLE => is_unstable = true,
+                record::TIMEOUT => ended.answers.push(Response::Timeout.into()),
+                record::CRASH => ended.answers.push(Response::Crash(input.text()?).into()),
+                kind => ended.answers.push(Unnamed::read(kind, input, places)?),
+            }
+        }
+        if is_unstable {
+            ended.answers = vec![Response::Unstable.into()];
+        }
+        ended.spent = Duration::from_nanos(input.number()?);
+        ended.features = input.many(|input| input.number()?.try_into().ok())?;
+        ended.operands =
+            input.many(|input| Some((Value::int(input.signed()?), Value::int(input.signed()?))))?;
+        Some(ended)
+    }
+}
+
+fn value(input: &mut Reader, depth: usize) -> Option<Value> {
+    let inner = |input: &mut Reader| value(input, depth + 1);
+    Some(match input.byte().filter(|_| depth < DEEPEST)? {
+        tag::NONE => Value::None,
+        tag::TRUE => Value::Bool(true),
+        tag::FALSE => Value::Bool(false),
+        tag::INT => Value::int(input.signed()?),
+        tag::DIGITS => Value::Int(input.text()?.parse().ok()?),
+        tag::FLOAT => Value::float(f64::from_bits(input.number()?)),
+        tag::STR => Value::Str(input.text()?),
+        tag::BYTES => Value::Bytes(input.bytes()?.to_vec()),
+        tag::LIST => Value::List(input.many(inner)?),
+        tag::TUPLE => Value::Tuple(input.many(inner)?),
+        tag::SET => Value::set(input.many(inner)?),
+        tag::ITER => Value::Iter(input.many(inner)?),
+        tag::CUT => Value::Cut(input.many(inner)?),
+        tag::DICT => {
+            // A `HashMap` has another order in each process, and reports must not.
+            let mut pairs = input.many(|input| inner(input).zip(inner(input)))?;
+            pairs.sort();
+            Value::Dict(pairs)
+        }
+        tag::SCALAR => {
+            let kind: Result<_, serde::de::value::Error> =
+                Scalar::deserialize(input.text()?.into_deserializer());
+            Value::Scalar(kind.ok()?, input.text()?)
+        }
+        tag::MEMBER => Value::Member(Box::new(Member {
+            class: input.text()?,
+            name: input.text()?,
+            value: input.maybe(inner)?,
+        })),
+        tag::OBJECT => Value::Object(Box::new(Object {
+            class: names::short(&input.text()?),
+            fields: Fields(input.many(|input| input.text().zip(inner(input)))?),
+            plain: input.maybe(inner)?,
+            text: input.maybe(Reader::text)?,
+        })),
+        tag::OPAQUE => Value::Opaque(names::short(&input.text()?)),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_records_are_refused_without_a_panic() {
+        let whole = [
+            record::RETURNED,
+            tag::LIST,
+            2,
+            tag::STR,
+            1,
+            b'a',
+            tag::INT,
+            3,
+            0,
+            0,
+            record::END,
+            0,
+            0,
+            0,
+        ];
+        let read = |bytes: &[u8]| Ended::read(&mut Reader(bytes), &Places::default());
+        let answers = read(&whole).unwrap().answers;
+        assert_eq!(
+            answers[0].end,
+            Response::Returned(Value::List(vec![Value::str("a"), Value::int(-2)]))
+        );
+        for length in 0..whole.len() {
+            assert!(read(&whole[..length]).is_none());
+            for byte in 0..=255 {
+                let mut changed = whole;
+                changed[length] = byte;
+                read(&changed);
+            }
+        }
+        let endless = [vec![record::RETURNED], [tag::LIST, 1].repeat(1_000_000)].concat();
+        assert!(read(&endless).is_none());
+    }
+}

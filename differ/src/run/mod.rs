@@ -1,0 +1,147 @@
+//! Runs inputs through the harness, in the sandbox.
+
+mod answer;
+mod names;
+mod request;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use pyrity_corpora::{Api, Input, PortError, Reply, Runner};
+use pyrity_sandbox::{Exit, Job, Mount, Process, Sandbox, Stopped};
+
+pub use self::request::ends_sequence;
+
+use self::answer::Ended;
+use self::request::Request;
+use crate::Error;
+use crate::runtime::bytes::{Reader, flag, from_line};
+use crate::table::Table;
+
+/// The supervisor sends a line every second, so a longer silence is the sandbox's fault.
+const SILENCE: Duration = Duration::from_secs(120);
+const GUEST: &str = "/port/harness";
+
+pub struct Harness {
+    pub table: Table,
+    pub api: Api,
+    executable: Option<Utf8PathBuf>,
+    sandbox: Arc<dyn Sandbox>,
+    time_limit: Duration,
+    /// The hangs that were confirmed, by entry, and apart for hunts.
+    hangs: Mutex<BTreeMap<(String, bool), u64>>,
+}
+
+impl Harness {
+    pub fn new(
+        table: Table,
+        executable: Option<Utf8PathBuf>,
+        api: &Api,
+        sandbox: Arc<dyn Sandbox>,
+        time_limit: Duration,
+    ) -> Self {
+        Self { table, api: api.clone(), executable, sandbox, time_limit, hangs: Mutex::default() }
+    }
+
+    fn hangs(&self) -> MutexGuard<'_, BTreeMap<(String, bool), u64>> {
+        self.hangs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn spawn(&self) -> Result<Process, Error> {
+        let executable =
+            self.executable.as_ref().ok_or_else(|| Error::Worker("was not built".into()))?;
+        Ok(self.sandbox.spawn(&Job::new(GUEST).mount(Mount::read_only(executable, GUEST)))?)
+    }
+}
+
+pub struct Worker<'a> {
+    harness: &'a Harness,
+    guided: bool,
+    /// Started by the first call that needs it.
+    process: Option<Process>,
+    /// What the present child has been running.
+    entry: Option<String>,
+    spent: Duration,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(harness: &'a Harness, guided: bool) -> Self {
+        Self { harness, guided, process: None, entry: None, spent: Duration::ZERO }
+    }
+
+    pub fn time(mut self, inputs: &[&Input]) -> Result<Duration, Error> {
+        self.answer(inputs, false).map(|_| self.spent)
+    }
+
+    fn answer(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<Reply>, Error> {
+        let mut replies = Vec::with_capacity(inputs.len());
+        for mut inputs in inputs.chunk_by(|a, b| a.entry() == b.entry()) {
+            while !inputs.is_empty() {
+                let request = Request::of(self.harness, &mut inputs);
+                let ended = self.exchange(&request, operands)?;
+                replies.extend(request.replies(ended));
+            }
+        }
+        Ok(replies)
+    }
+
+    fn exchange(&mut self, request: &Request, operands: bool) -> Result<Vec<Ended>, Error> {
+        if request.sent == 0 {
+            return Ok(Vec::new());
+        }
+        let key = (request.entry.to_owned(), self.guided);
+        let fresh = self.entry.replace(key.0.clone()).as_ref() != Some(&key.0);
+        let flags = [
+            (fresh, flag::FRESH),
+            (self.guided, flag::GUIDED),
+            (self.guided && operands, flag::OPERANDS),
+        ];
+        let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).sum();
+        let hangs = self.harness.hangs().get(&key).copied().unwrap_or(0);
+        let mut process = self.process.take().map_or_else(|| self.harness.spawn(), Ok)?;
+        process.send(request.frame(flags, self.harness.time_limit, hangs));
+        let mut ended = Vec::with_capacity(request.sent);
+        while ended.len() < request.sent {
+            let records = from_line(
+                &process.recv_line(SILENCE).map_err(|stopped| lost(&mut process, stopped))?,
+            );
+            let mut records = Reader(&records);
+            while !records.0.is_empty() {
+                let one = Ended::read(&mut records, &self.harness.table.places);
+                let one = one.ok_or_else(|| Error::Worker(format!("sent a damaged answer for {}, whose port may write to memory that is not its own", key.0)))?;
+                self.spent = self.spent.saturating_add(one.spent);
+                if one.hung {
+                    *self.harness.hangs().entry(key.clone()).or_default() += 1;
+                }
+                ended.push(one);
+            }
+        }
+        self.process = Some(process);
+        Ok(ended)
+    }
+}
+
+fn lost(process: &mut Process, stopped: Stopped) -> Error {
+    if stopped != Stopped::Closed {
+        return Error::Worker(format!("does not answer ({stopped})"));
+    }
+    match process.finish(Duration::from_secs(10)) {
+        Exit::Lost(cause) => pyrity_sandbox::Error::Lost(cause).into(),
+        exit => Error::Worker(format!(
+            "ended ({exit}): {}",
+            process.stderr_tail().lines().last().unwrap_or_default().escape_debug()
+        )),
+    }
+}
+
+impl Runner for Worker<'_> {
+    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<Reply>, PortError> {
+        Ok(self.answer(inputs, operands)?)
+    }
+
+    fn forget(&mut self) {
+        self.entry = None;
+    }
+}

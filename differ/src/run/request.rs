@@ -1,0 +1,217 @@
+//! Inputs on their way to the harness. Calls that cannot be made are answered here, and never sent.
+
+use std::time::Duration;
+
+use pyrity_corpora::{
+    Answer, Binding, Call, ClassKind, Fields, Input, New, Param, ParamKind, Reply, Response,
+    Signature, Value, fold_name,
+};
+
+use super::Harness;
+use super::answer::Ended;
+use crate::runtime::bytes::{Writer, tag};
+use crate::table::Callable;
+
+/// A request grows no further once it has this many bytes.
+const FULL: usize = 4 << 20;
+
+pub struct Request<'a> {
+    pub entry: &'a str,
+    /// How many inputs the harness gets.
+    pub sent: usize,
+    inputs: &'a [&'a Input],
+    /// For every call of every input, its signature if it is sent, else its answer.
+    calls: Vec<Result<&'a Signature, Response>>,
+    body: Writer,
+}
+
+impl<'a> Request<'a> {
+    /// Takes inputs from the front of `inputs`, which are of one entry.
+    pub fn of(harness: &'a Harness, inputs: &mut &'a [&'a Input]) -> Self {
+        let (all, entry) = (*inputs, inputs.first().map_or("", |input| input.entry()));
+        let mut request =
+            Self { entry, sent: 0, inputs: &[], calls: Vec::new(), body: Writer::default() };
+        let find = |function: &str| {
+            harness.api.functions.get(function).zip(harness.table.callable(function))
+        };
+        let (first, mut calls) = (find(entry), Writer::default());
+        while let Some((input, rest)) = inputs.split_first().filter(|_| request.body.0.len() < FULL)
+        {
+            *inputs = rest;
+            for (place, call) in input.calls.iter().enumerate() {
+                let planned = plan(
+                    harness,
+                    call,
+                    if place == 0 { first } else { find(&call.function) },
+                    &mut calls,
+                );
+                let ends = place == 0 && planned.is_err();
+                request.calls.push(planned);
+                if ends {
+                    break;
+                }
+            }
+            if !calls.0.is_empty() {
+                request.body.bytes(&calls.0);
+                request.sent += 1;
+                calls.0.clear();
+            }
+        }
+        Self { inputs: &all[..all.len() - inputs.len()], ..request }
+    }
+
+    pub fn frame(&self, flags: u64, limit: Duration, hangs: u64) -> Vec<u8> {
+        let mut head = Writer::default();
+        head.number(flags).number(limit.as_millis() as u64).number(hangs);
+        let length = (head.0.len() + self.body.0.len()) as u32;
+        [&length.to_le_bytes()[..], &head.0, &self.body.0].concat()
+    }
+
+    /// The harness's answers, with those of the calls that it did not get in their places.
+    pub fn replies(self, ended: Vec<Ended>) -> impl Iterator<Item = Reply> {
+        let (mut calls, mut ended) = (self.calls.into_iter().peekable(), ended.into_iter());
+        self.inputs.iter().map(move |input| {
+            if input.calls.is_empty() {
+                return Reply::default();
+            }
+            if let Some(Err(response)) = calls.next_if(Result::is_err) {
+                return Reply { answers: vec![response.into()], ..Reply::default() };
+            }
+            let Some(Ended { answers, features, operands, .. }) = ended.next() else {
+                return Reply::default();
+            };
+            let mut made = answers.into_iter();
+            let mut answers: Vec<Answer> = Vec::with_capacity(input.calls.len());
+            let mut is_over = false;
+            for planned in calls.by_ref().take(input.calls.len()) {
+                let answer = match planned {
+                    _ if is_over => None,
+                    Ok(signature) => made.next().map(|made| made.named(signature)),
+                    Err(response) => Some(response.into()),
+                };
+                is_over = answer
+                    .as_ref()
+                    .is_none_or(|answer| ends_sequence(&answer.end, answers.is_empty()));
+                answers.extend(answer);
+            }
+            Reply { answers, features, operands }
+        })
+    }
+}
+
+pub fn ends_sequence(response: &Response, is_first: bool) -> bool {
+    matches!(response, Response::Crash(_) | Response::Timeout)
+        || is_first && !matches!(response, Response::Returned(_))
+}
+
+fn plan<'a>(
+    harness: &Harness,
+    call: &Call,
+    found: Option<(&'a Signature, &Callable)>,
+    out: &mut Writer,
+) -> Result<&'a Signature, Response> {
+    let Some((signature, callable)) = found else {
+        return Err(match harness.table.binding(&call.function) {
+            Binding::NotRun { reason, detail, .. } => Response::Skipped { reason, detail },
+            Binding::Bound { .. } => Response::Skipped {
+                reason: pyrity_corpora::Reason::Unbound,
+                detail: "its signature is not known".into(),
+            },
+        });
+    };
+    if let Some(param) = narrowing(signature, callable, &call.args) {
+        return Err(Response::Inexpressible {
+            param: param.name.clone(),
+            detail: "the port has no such parameter".into(),
+            range: false,
+        });
+    }
+    arguments(harness, signature, &call.args, out.count(callable.number));
+    Ok(signature)
+}
+
+/// A parameter that the port lacks, and that the call sets to something other than its default.
+fn narrowing<'s>(
+    signature: &'s Signature,
+    callable: &Callable,
+    args: &Fields,
+) -> Option<&'s Param> {
+    let is_set = |param: &&Param| match (args.get(&param.name), param.kind) {
+        (Some(value), ParamKind::Rest | ParamKind::Keywords) => !value.children().is_empty(),
+        (value, _) => value.is_some() && value != param.default.as_ref(),
+    };
+    callable.lacking.iter().filter_map(|&index| signature.params.get(index)).find(is_set)
+}
+
+fn arguments(harness: &Harness, signature: &Signature, args: &Fields, out: &mut Writer) {
+    out.count(signature.params.len());
+    for param in &signature.params {
+        match (args.get(&param.name), &param.default, param.kind) {
+            (None, _, ParamKind::Rest) => out.byte(tag::TUPLE).count(0),
+            (None, _, ParamKind::Keywords) => out.byte(tag::DICT).count(0),
+            (None, None | Some(Value::Opaque(_)), _) => out.byte(tag::UNKNOWN),
+            (Some(value), ..) | (None, Some(value), _) => write(harness, value, out),
+        };
+    }
+}
+
+fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut Writer {
+    let all = |out: &'w mut Writer, tag, items: &[Value]| {
+        items.iter().fold(out.byte(tag).count(items.len()), |out, item| write(harness, item, out))
+    };
+    match value {
+        Value::None => out.byte(tag::NONE),
+        Value::Bool(flag) => out.byte(if *flag { tag::TRUE } else { tag::FALSE }),
+        Value::Int(number) => match i64::try_from(number) {
+            Ok(small) => out.byte(tag::INT).signed(small),
+            Err(_) => out.byte(tag::DIGITS).text(&number.to_string()),
+        },
+        Value::Float(number) => out.byte(tag::FLOAT).number(number.0.to_bits()),
+        Value::Str(text) => out.byte(tag::STR).text(text),
+        Value::Bytes(bytes) => out.byte(tag::BYTES).bytes(bytes),
+        Value::List(items) => all(out, tag::LIST, items),
+        Value::Tuple(items) => all(out, tag::TUPLE, items),
+        Value::Set(items) => all(out, tag::SET, items),
+        Value::Iter(items) => all(out, tag::ITER, items),
+        Value::Dict(pairs) => {
+            let out = out.byte(tag::DICT).count(pairs.len());
+            pairs
+                .iter()
+                .fold(out, |out, (key, value)| write(harness, value, write(harness, key, out)))
+        }
+        Value::Scalar(kind, text) => {
+            out.byte(tag::SCALAR).text(&format!("{kind:?}").to_lowercase()).text(text)
+        }
+        Value::Member(member) => {
+            let out = out
+                .byte(tag::MEMBER)
+                .text(&member.class)
+                .text(&fold_name(&member.name))
+                .byte(member.value.is_some().into());
+            member.value.iter().fold(out, |out, value| write(harness, value, out))
+        }
+        Value::New(new) => write_new(harness, new, out),
+        Value::Surrogates(_) => out.byte(tag::OPAQUE).text("a lone surrogate"),
+        Value::Cut(_) | Value::Object(_) | Value::Opaque(_) => {
+            out.byte(tag::OPAQUE).text("a value that cannot be rebuilt")
+        }
+    }
+}
+
+fn write_new<'w>(harness: &Harness, new: &New, out: &'w mut Writer) -> &'w mut Writer {
+    let Some(signature) = harness.api.constructor(&new.class) else {
+        return out.byte(tag::OPAQUE).text("an object whose constructor is not known");
+    };
+    let callable = harness
+        .table
+        .callable(&signature.name)
+        .filter(|callable| narrowing(signature, callable, &new.args).is_none());
+    callable.iter().fold(out.byte(tag::NEW).byte(callable.is_some().into()), |out, callable| {
+        out.count(callable.number)
+    });
+    arguments(harness, signature, &new.args, out);
+    let is_record =
+        harness.api.classes.get(&new.class).is_some_and(|class| class.kind == ClassKind::Record);
+    let fields = if is_record { &signature.params[..] } else { &[] };
+    fields.iter().fold(out.count(fields.len()), |out, field| out.text(&field.name))
+}

@@ -1,0 +1,45 @@
+//! The files that every harness is made of, embedded from `runtime/`.
+
+use camino::Utf8Path;
+
+use crate::{Error, files};
+
+#[path = "../runtime/core/bytes.rs"]
+pub mod bytes;
+
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../runtime/", $name)))),*] };
+}
+
+pub const FILES: &[(&str, &str)] = embed![
+    "core/bytes.rs",
+    "core/call.rs",
+    "core/child.rs",
+    "core/civil.rs",
+    "core/coverage.rs",
+    "core/executor.rs",
+    "core/mod.rs",
+    "core/shared.rs",
+    "core/supervisor.rs",
+    "core/system.rs",
+    "core/value.rs",
+    "decode.rs",
+    "encode.rs",
+    "level.rs",
+];
+
+/// The conversions for the types of other libraries, each in a file of its library's name.
+pub const FOREIGN: &[(&str, &str)] = embed![];
+
+pub const WRAPPER: &str = include_str!("../runtime/rustc.sh");
+
+pub fn has_conversions(library: &str) -> bool {
+    FOREIGN.iter().any(|(name, _)| Utf8Path::new(name).file_stem() == Some(library))
+}
+
+pub fn write(folder: &Utf8Path) -> Result<(), Error> {
+    for (name, text) in FILES.iter().chain(FOREIGN) {
+        files::write(&folder.join(name), text)?;
+    }
+    files::write_program(&folder.join("rustc.sh"), WRAPPER)
+}
