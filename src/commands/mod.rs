@@ -7,6 +7,7 @@ pub mod brief;
 pub mod capture;
 pub mod check;
 pub mod completions;
+pub mod doctor;
 pub mod hunt;
 pub mod init;
 pub mod merge;
@@ -40,6 +41,7 @@ pub enum Command {
     Mutants(mutants::Args),
     Merge(merge::Args),
     Audit(audit::Args),
+    Doctor(doctor::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -62,6 +64,7 @@ impl Command {
             Self::Mutants(args) => mutants::run(args, context),
             Self::Merge(args) => merge::run(args, context),
             Self::Audit(args) => audit::run(args, context),
+            Self::Doctor(args) => doctor::run(args, context),
             Self::Schema(args) => schema::run(args, context),
             Self::Completions(args) => completions::run(args, context),
         }

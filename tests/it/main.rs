@@ -4,11 +4,19 @@ mod audit;
 mod bad_input;
 mod cases;
 mod commands;
+#[cfg(target_os = "linux")]
+mod containment;
 mod corpus;
+mod doctor;
 mod faults;
 #[cfg(unix)]
 mod files;
 mod fixture;
+mod format_one;
+mod gate;
+mod hunting;
+#[cfg(target_os = "linux")]
+mod interruption;
 mod planning;
 mod schemas;
 mod shop;
