@@ -1,6 +1,6 @@
 //! Finds where a config asks less of the port than the baseline's did.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use pyrity_corpora::{FloatDomain, TextDomain};
 
@@ -26,9 +26,8 @@ pub(super) fn loosened(report: &Report, baseline: &Report, part: &Part) -> Vec<F
             found.push((new.name.clone(), "a waiver is new, wider or longer".into()));
         }
     }
-    let functions: BTreeMap<_, _> =
-        report.functions().map(|function| (&function.name, ())).collect();
-    for old in baseline.critical.iter().filter(|old| functions.contains_key(&old.function)) {
+    let functions: BTreeSet<_> = report.functions().map(|function| &function.name).collect();
+    for old in baseline.critical.iter().filter(|old| functions.contains(&old.function)) {
         if !report
             .critical
             .iter()
@@ -113,6 +112,9 @@ fn rules(now: &FunctionRules, before: &FunctionRules) -> Vec<String> {
     let mut found: Vec<String> =
         looser.into_iter().filter(|(holds, _)| *holds).map(|(_, what)| what.into()).collect();
     found.extend(compare(&now.compare, &before.compare));
+    // Without its line, a class falls to that of a base, or its wrong errors stop diverging.
+    let dropped = before.errors.keys().filter(|class| !now.errors.contains_key(*class));
+    found.extend(dropped.map(|class| format!("{class} is no longer mapped")));
     for (class, entries) in &now.errors {
         let known = before.errors.get(class).map_or(&[][..], Vec::as_slice);
         let any_error = known.iter().any(|entry| entry == "Err");
@@ -137,8 +139,7 @@ fn compare(now: &Compare, before: &Compare) -> Vec<String> {
     if now.unordered == Some(true) && before.unordered != Some(true) {
         found.push("the order of the result is free".into());
     }
-    let paths: std::collections::BTreeSet<_> =
-        now.paths.keys().chain(before.paths.keys()).collect();
+    let paths: BTreeSet<_> = now.paths.keys().chain(before.paths.keys()).collect();
     for path in paths {
         let (ours, theirs) = (now.paths.get(path), before.paths.get(path));
         if now.tolerance(ours).exceeds(before.tolerance(theirs)) {

@@ -51,6 +51,7 @@ fn the_gate_passes_while_nothing_got_worse() {
         ("free order", |s| s.rules.terms.default.compare.unordered = Some(true), &[Loosened]),
         ("a tighter error map", |s| s.map("ValueError", &["ParseError"]), &[]),
         ("a looser one", |s| s.map("ValueError", &["Err", "panic"]), &[Loosened]),
+        ("a class that is no longer mapped", |s| s.rules.terms.default.errors.clear(), &[Loosened]),
         ("fewer ints", |s| s.rules.terms.default.domain.int.min = 0, &[Loosened]),
         ("less text", |s| s.rules.terms.default.domain.text = TextDomain::Ascii, &[Loosened]),
         ("ignored effects", |s| s.rules.terms.default.effects = Effects::Ignore, &[Loosened]),
