@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use pyrity_corpora::Hash;
 use pyrity_corpora::store::Store;
+use pyrity_oracle::{Interpreter, find_interpreter};
 
 use crate::config::{Config, Crate, Text, starter};
 
@@ -78,6 +79,24 @@ impl Project {
             tests: source.tests.as_ref().map(paths),
             cache,
         }
+    }
+
+    /// The Python that the config names, or else the one that is found.
+    pub fn interpreter(&self) -> Result<Interpreter> {
+        let (config, folder) = (&self.config, &self.folder);
+        let python = config.source.python.as_deref();
+        if config.sandbox.image.is_some() {
+            return Ok(Interpreter::in_image(python));
+        }
+        // A bare name that is no folder here is looked up on PATH. Links are not followed, since a
+        // virtual environment is known by the place of its link.
+        let python = python.map(|python| match folder.join(python) {
+            path if path.exists() || python.as_str().contains('/') => path,
+            _ => python.to_owned(),
+        });
+        let root = self.root();
+        let near = if root.starts_with(folder) && root.exists() { &root } else { folder };
+        Ok(find_interpreter(python.as_deref(), near)?)
     }
 
     pub fn sandbox_settings(&self) -> pyrity_sandbox::Settings {

@@ -149,6 +149,16 @@ pub struct WaiverTable {
     pub diverged: bool,
 }
 
+impl Source {
+    /// Whether `include` and `exclude` take in a name that only the running code shows.
+    pub fn selects(&self, name: &str) -> bool {
+        let covers = |globs: &[String]| {
+            globs.iter().any(|glob| Pattern::new(glob).is_ok_and(|pattern| pattern.covers(name)))
+        };
+        (self.include.is_empty() || covers(&self.include)) && !covers(&self.exclude)
+    }
+}
+
 impl Inputs {
     /// These keys, and those of `base` where one is not set.
     pub fn or(self, base: Self) -> Self {

@@ -14,7 +14,6 @@ mod explore;
 mod hunt;
 mod inputs;
 mod outcomes;
-mod pending;
 mod port;
 mod record;
 mod replay;
@@ -31,7 +30,7 @@ use std::time::Duration;
 use anyhow::Result;
 use pyrity_corpora::Api;
 use pyrity_corpora::store::Store;
-use pyrity_oracle::{Interpreter, Oracle, find_interpreter};
+use pyrity_oracle::Oracle;
 use pyrity_sandbox::{Job, Sandbox};
 
 pub use attempt::Attempt;
@@ -119,29 +118,12 @@ impl<'a> Pipeline<'a> {
 
     pub fn oracle(&self) -> Result<Oracle> {
         self.oracle.get(|| {
-            let interpreter = self.interpreter()?;
+            let interpreter = self.project.interpreter()?;
             let sandbox = self.open_sandbox(Some(&interpreter.probe_job()))?;
             // Where `auto` finds that Docker cannot run the Python, the port goes native too.
             self.sandbox.get(|| Ok(sandbox.clone()))?;
             Ok(Oracle::new(sandbox, interpreter, self.oracle_settings())?)
         })
-    }
-
-    fn interpreter(&self) -> Result<Interpreter> {
-        let (config, folder) = (&self.project.config, &self.project.folder);
-        let python = config.source.python.as_deref();
-        if config.sandbox.image.is_some() {
-            return Ok(Interpreter::in_image(python));
-        }
-        // A bare name that is no folder here is looked up on PATH. Links are not followed, since a
-        // virtual environment is known by the place of its link.
-        let python = python.map(|python| match folder.join(python) {
-            path if path.exists() || python.as_str().contains('/') => path,
-            _ => python.to_owned(),
-        });
-        let root = self.project.root();
-        let near = if root.starts_with(folder) && root.exists() { &root } else { folder };
-        Ok(find_interpreter(python.as_deref(), near)?)
     }
 
     fn oracle_settings(&self) -> pyrity_oracle::Settings {

@@ -97,8 +97,7 @@ impl Pipeline<'_> {
             function,
             calls: legacy.values().map(|timing| timing.calls).sum(),
             legacy_seconds: legacy.values().map(|timing| timing.time.as_secs_f64()).sum(),
-            port_seconds: super::pending::time(built, &inputs.iter().collect::<Vec<_>>())?
-                .as_secs_f64(),
+            port_seconds: built.time(&inputs.iter().collect::<Vec<_>>())?.as_secs_f64(),
             release: options.release,
         }))
     }

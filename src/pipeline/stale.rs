@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use pyrity_corpora::store::{Capture, Index};
-use pyrity_corpora::{Api, Hash, Kind, Signature};
+use pyrity_corpora::{Api, Hash, Signature};
 
 use super::Pipeline;
 use crate::project::shown;
@@ -52,7 +52,12 @@ impl Pipeline<'_> {
             (&functions, classes.collect::<Vec<_>>()),
             read.map(|inputs| Hash::of_json(&inputs)).collect::<Vec<_>>(),
             self.store.found_hash(module)?,
-            (&config.source.exclude, &config.source.python, &config.sandbox.image),
+            (
+                &config.source.include,
+                &config.source.exclude,
+                &config.source.python,
+                &config.sandbox.image,
+            ),
         )))
     }
 
@@ -107,14 +112,17 @@ impl Pipeline<'_> {
         if let Some(new) = now.functions.values().find(is_new) {
             return Some(format!("{} ({}) was never captured", new.name, place(&new.path)));
         }
-        // Only the running code shows some attributes and constructors.
         let has_left = |own: &&Signature| {
-            own.in_scope
-                && !matches!(own.kind, Kind::Attribute | Kind::Constructor)
-                && !survey.retired.contains(&own.module)
-                && !in_scope(now, &own.name)
+            let is_wanted = || match now.functions.get(&own.name) {
+                Some(read) => read.in_scope,
+                None => self.project.config.source.selects(&own.name),
+            };
+            own.in_scope && !survey.retired.contains(&own.module) && !is_wanted()
         };
-        let left = index.api.functions.values().find(has_left)?;
-        Some(format!("{} is no longer in scope", left.name))
+        let is_out =
+            |own: &&String| !survey.modules.contains(*own) && !survey.retired.contains(*own);
+        let function = index.api.functions.values().find(has_left).map(|own| &own.name);
+        let left = function.or(index.modules.keys().find(is_out))?;
+        Some(format!("{left} is no longer in scope"))
     }
 }

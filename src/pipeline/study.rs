@@ -10,7 +10,6 @@ use rayon::prelude::*;
 
 use super::Pipeline;
 use super::earlier::adopt;
-use crate::config::Pattern;
 
 /// The modules that this run has imported. What the earlier corpus says stands for the others.
 pub struct Study {
@@ -71,6 +70,11 @@ impl Pipeline<'_> {
         let mut api = survey.manifest.api.clone();
         for (module, description) in &study.descriptions {
             description.apply(module, &mut api);
+            let selects = |name: &str| self.project.config.source.selects(name);
+            let unlisted = description.unlisted.iter().filter(|own| selects(&own.name));
+            if survey.modules.contains(module) {
+                api.functions.extend(unlisted.map(|own| (own.name.clone(), own.clone())));
+            }
         }
         self.keep_to_scope(&mut api);
         let is_gone =
@@ -92,20 +96,13 @@ impl Pipeline<'_> {
 
     /// Applies `include` and `exclude` to what only the running code showed.
     fn keep_to_scope(&self, api: &mut Api) {
-        let source = &self.project.config.source;
-        let patterns = |globs: &[String]| -> Vec<Pattern> {
-            globs.iter().filter_map(|glob| Pattern::new(glob).ok()).collect()
-        };
-        let (include, exclude) = (patterns(&source.include), patterns(&source.exclude));
         for (name, function) in &mut api.functions {
-            let covers = |patterns: &[Pattern]| patterns.iter().any(|own| own.covers(name));
             function.in_scope = match self.survey.manifest.api.functions.get(name) {
                 Some(read) => read.in_scope,
                 None => {
                     function.in_scope
                         && self.survey.modules.contains(&function.module)
-                        && (include.is_empty() || covers(&include))
-                        && !covers(&exclude)
+                        && self.project.config.source.selects(name)
                 }
             };
         }

@@ -98,7 +98,7 @@ impl Pipeline<'_> {
         let step = self.console.step("Verifying", Some(share));
         let progress = |event| show(&step, event);
         let mut tally =
-            super::pending::replay(port.port(), rules, &self.store, index, part, &progress)?;
+            pyrity_differ::replay(port.port(), rules, &self.store, index, part, &progress)?;
         if !corpus.unsaved.is_empty() {
             let inputs: Vec<_> = corpus.unsaved.iter().map(|vector| &vector.input).collect();
             for (vector, reply) in corpus.unsaved.iter().zip(run(port.port(), &inputs)?) {
@@ -113,9 +113,8 @@ impl Pipeline<'_> {
         if gate.lanes.contains(&LaneName::CargoTest) {
             let step = self.console.step("Testing", None);
             let settings = self.crate_settings("the lane `cargo-test`")?;
-            let lane = super::pending::cargo_test(&settings, self.sandbox()?, &|event| {
-                show(&step, event)
-            })?;
+            let lane =
+                pyrity_differ::cargo_test(&settings, self.sandbox()?, &|event| show(&step, event))?;
             extras.lanes.push(lane);
         }
         if gate.wants_mutants() && port.compiles() {
@@ -134,7 +133,7 @@ impl Pipeline<'_> {
                 show(&step, event);
             }
         };
-        Ok(super::pending::mutants(
+        Ok(pyrity_differ::mutants(
             &settings,
             self.sandbox()?,
             &rules,

@@ -51,3 +51,8 @@ fn each_rule_of_comparing_gives_its_status() {
 fn classes_and_records_meet_idiomatic_rust() {
     check("ledger");
 }
+
+#[test]
+fn planted_faults_that_no_test_knows_are_found() {
+    check("planted");
+}

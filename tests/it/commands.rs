@@ -119,7 +119,9 @@ fn every_command_has_an_example_a_completion_and_a_place_in_the_manual() {
     let script = project.run(&["completions", "bash"]).exits(0).stdout;
     let manual = include_str!("../../docs/commands.md");
     for name in names.into_iter().filter(|&name| name != "help") {
-        project.run(&[name, "--help"]).exits(0).says("Example").says(&format!("  pyrity {name}"));
+        let page = project.run(&[name, "--help"]).exits(0).stdout;
+        let example = page.split_once("Example").map_or("", |(_, example)| example);
+        assert!(example.contains(&format!("pyrity {name}")), "{page}");
         assert!(script.contains(&format!("pyrity,{name})")), "{name}");
         assert!(manual.contains(&format!("`{name}")), "docs/commands.md lacks {name}");
     }

@@ -185,3 +185,16 @@ observe = \"'closer'\"
         assert!(vectors.contains(word), "{vectors}");
     }
 }
+
+#[test]
+fn a_function_that_is_made_at_run_time_is_in_the_verdict() {
+    let project = shop::new();
+    let maker =
+        "def _make(n):\n    def times(cents: int):\n        return cents * n\n    return times\n";
+    project.append("legacy/shop/prices.py", &format!("{maker}globals()['triple'] = _make(3)\n"));
+    project.run(&["capture"]).exits(0);
+    assert_eq!(
+        project.run(&["verify", "--json"]).exits(3).statuses()["shop.prices.triple"],
+        "not_run"
+    );
+}
