@@ -39,7 +39,7 @@ pub(crate) fn unreached(Lines { path, lines }: &Lines) -> String {
 }
 
 pub(crate) fn condition(condition: &Condition) -> String {
-    format!("{}: {} {}", subject(condition), condition.kind, condition.detail)
+    format!("{} ({}): {}", subject(condition), condition.kind, condition.detail)
 }
 
 pub(crate) fn subject(condition: &Condition) -> &str {
