@@ -55,7 +55,7 @@ fn the_gate_passes_while_nothing_got_worse() {
         ("fewer ints", |s| s.rules.terms.default.domain.int.min = 0, &[Loosened]),
         ("less text", |s| s.rules.terms.default.domain.text = TextDomain::Ascii, &[Loosened]),
         ("ignored effects", |s| s.rules.terms.default.effects = Effects::Ignore, &[Loosened]),
-        ("one function's domain", |s| s.rules.terms.functions.entry("m.f".into()).or_default().requires = Some("a".into()), &[Loosened]),
+        ("one function's domain", |s| s.rules.terms.functions.entry("m.f".into()).or_insert(s.rules.terms.default.clone()).requires = Some("a".into()), &[Loosened]),
         ("an exclusion", |s| s.rules.terms.exclude = strings(&["x"]), &[Loosened]),
         ("a lower threshold", |s| s.rules.terms.gate.threshold = 0.5, &[Loosened]),
         ("a new waiver", |s| _ = s.waive("m.g"), &[Loosened]),
