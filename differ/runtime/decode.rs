@@ -66,6 +66,17 @@ pub fn plain<'v>(value: &'v Value, call: &Call) -> &'v Value {
     }
 }
 
+/// The text of a scalar of this kind, or of an int, which any exact number can hold.
+pub fn number_text<T>(value: &Value, kind: &str, call: &Call) -> Result<String, Refusal> {
+    match value {
+        Value::Scalar(its_kind, text) if its_kind == kind => Ok(text.clone()),
+        _ if kind != "int" && call.is_strict() => Err(Refusal::kind::<T>(value)),
+        Value::Int(number) => Ok(number.to_string()),
+        Value::Digits(digits) => Ok(digits.clone()),
+        _ => Err(Refusal::kind::<T>(value)),
+    }
+}
+
 /// Whether a value stands for a variant without data, of this folded name.
 pub fn is_named(value: &Value, name: &str, literals: &[&str], is_none: bool) -> bool {
     match value {

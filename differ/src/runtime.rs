@@ -29,7 +29,20 @@ pub const FILES: &[(&str, &str)] = embed![
 ];
 
 /// The conversions for the types of other libraries, each in a file of its library's name.
-pub const FOREIGN: &[(&str, &str)] = embed![];
+pub const FOREIGN: &[(&str, &str)] = embed![
+    "foreign/bigdecimal.rs",
+    "foreign/chrono.rs",
+    "foreign/indexmap.rs",
+    "foreign/jiff.rs",
+    "foreign/num_bigint.rs",
+    "foreign/num_rational.rs",
+    "foreign/rust_decimal.rs",
+    "foreign/serde.rs",
+    "foreign/serde_json.rs",
+    "foreign/time.rs",
+    "foreign/tokio.rs",
+    "foreign/uuid.rs",
+];
 
 pub const WRAPPER: &str = include_str!("../runtime/rustc.sh");
 

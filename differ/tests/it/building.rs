@@ -1,0 +1,130 @@
+//! Finding, building and rebuilding a crate.
+
+use std::fs;
+use std::sync::{Arc, Mutex};
+
+use pyrity_corpora::{Binding, Port, Reason};
+use pyrity_differ::{Built, Event, Source, build, cargo_test, fingerprint};
+
+use crate::fixture::{Fixture, SANDBOX};
+
+fn workspace(name: &str) -> Fixture {
+    let mut fixture = Fixture::new(name, include_str!("../ports/workspace.txt"));
+    fixture.settings.source = Source::Dependency(toml::toml! {
+        path = "port/api"
+        features = ["prices"]
+    });
+    fixture
+}
+
+fn edit(fixture: &Fixture, file: &str, from: &str, to: &str) {
+    let path = fixture.folder.join(file);
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace(from, to)).unwrap();
+}
+
+/// The port, and how many times cargo was asked to build it.
+fn counted(fixture: &Fixture) -> (Built, usize) {
+    let events = Mutex::new(Vec::new());
+    let built = build(&fixture.settings, &fixture.api, Arc::clone(&SANDBOX), &|event| {
+        events.lock().unwrap().push(event)
+    })
+    .unwrap();
+    let rounds = events
+        .into_inner()
+        .unwrap()
+        .iter()
+        .filter(|event| matches!(event, Event::Building { .. }))
+        .count();
+    (built, rounds)
+}
+
+#[test]
+fn a_workspace_is_honoured_and_rebuilt_only_as_far_as_it_changed() {
+    let fixture = workspace("work space");
+    let built = fixture.build();
+    fixture.check_rows(&built);
+    assert_eq!(fixture.answers(&built, &["t.sees_secret()"]), ["True"]);
+    assert_eq!(counted(&fixture).1, 0);
+
+    edit(&fixture, "port/api/src/lib.rs", "n * ", "n + ");
+    edit(&fixture, "port/api/motto.txt", "first", "second");
+    let (built, rounds) = counted(&fixture);
+    assert_eq!(
+        (fixture.answers(&built, &["t.price(2)", "t.motto()"]), rounds),
+        (vec!["Price(cents=23)".into(), "'second\\n'".into()], 1)
+    );
+
+    for stored in fs::read_dir(fixture.settings.work.join("bin")).unwrap() {
+        fs::write(stored.unwrap().path(), "damaged").unwrap();
+    }
+    assert_eq!(fixture.answers(&fixture.build(), &["t.price(2)"]), ["Price(cents=23)"]);
+
+    edit(&fixture, "port/api/src/lib.rs", "n + ", "missing + ");
+    let (built, _) = counted(&fixture);
+    let Binding::NotRun { reason: Reason::Build, detail, .. } = built.binding("t.motto") else {
+        panic!()
+    };
+    assert!(detail.contains("`missing`") && detail.contains("(port/api/src/lib.rs:4:"), "{detail}");
+}
+
+#[test]
+fn a_sandboxed_build_hides_the_project_s_secrets_from_build_scripts() {
+    let mut fixture = workspace("confined");
+    fixture.settings.sandboxed_build = true;
+    let built = fixture.build();
+    assert_eq!(
+        (built.place(), fixture.answers(&built, &["t.sees_secret()"])),
+        ("sandbox", vec!["False".into()])
+    );
+}
+
+#[test]
+fn the_port_s_own_tests_are_a_lane() {
+    let fixture = Fixture::new(
+        "tested",
+        "--- legacy/t.py\ndef f(): ...\n--- port/Cargo.toml\n[package]\nname = 'tested'\nedition = '2021'\n[lib]\ndoctest = false\n\
+         --- port/src/lib.rs\n#[test]\nfn adds() { assert_eq!(1 + 1, 2) }",
+    );
+    let lane = || {
+        cargo_test(&fixture.settings, Arc::clone(&SANDBOX), &|_| {})
+            .map(|lane| (lane.passed, lane.summary, lane.output))
+            .unwrap()
+    };
+    assert_eq!(lane(), (true, "1 passed, 0 failed".into(), String::new()));
+    edit(&fixture, "port/src/lib.rs", "2)", "3)");
+    let (passed, summary, output) = lane();
+    assert!(
+        !passed && summary == "0 passed, 1 failed" && output.contains("adds"),
+        "{summary}: {output}"
+    );
+}
+
+#[test]
+fn the_fingerprint_follows_content_and_not_place_or_line_ends() {
+    let (here, there) = (workspace("here"), workspace("there"));
+    let hash = |fixture: &Fixture| fingerprint(&fixture.settings).unwrap();
+    edit(&there, "port/api/src/lib.rs", "\n", "\r\n");
+    fs::write(there.folder.join("port/api/report.json"), "{}").unwrap();
+    assert_eq!(hash(&here), hash(&there));
+    for (file, word) in [
+        ("rates/src/lib.rs", "21"),
+        ("port/model/src/lib.rs", "i64"),
+        ("port/api/motto.txt", "first"),
+    ] {
+        let before = hash(&there);
+        edit(&there, file, word, "other");
+        assert_ne!(hash(&there), before, "{file}");
+    }
+}
+
+#[test]
+fn a_folder_that_is_no_crate_is_named_with_the_next_step() {
+    let mut fixture = workspace("misplaced");
+    for (folder, expected) in
+        [("legacy", "holds no Cargo.toml"), ("port", "one of its members ([\"api\", \"model\"])")]
+    {
+        fixture.settings.source = Source::Crate(folder.into());
+        let message = fingerprint(&fixture.settings).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}

@@ -1,0 +1,8 @@
+//! The differ against real crates, real cargo and the native sandbox.
+
+mod building;
+mod command;
+mod fixture;
+mod replaying;
+mod rows;
+mod running;

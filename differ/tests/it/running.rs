@@ -1,0 +1,81 @@
+//! The runner: what a faulty port costs, what it cannot reach, and what guides a hunt.
+
+use std::net::TcpListener;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use pyrity_corpora::{Port, Response, Value};
+use pyrity_differ::Built;
+use pyrity_sandbox::Backend;
+
+use crate::fixture::{Fixture, open};
+
+pub static FAULTS: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
+    let mut fixture = Fixture::new("faults", include_str!("../ports/faults.txt"));
+    fixture.settings.time_limit = Duration::from_millis(800);
+    let built = fixture.build();
+    (fixture, built)
+});
+
+fn check_containment(fixture: &Fixture, port: &dyn Port) {
+    fixture.check_rows(port);
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let call = format!(
+        "t.reach('{}', {})",
+        fixture.folder.join("rows"),
+        listener.local_addr().unwrap().port()
+    );
+    assert_eq!(fixture.answers(port, &[&call]), ["(False, False, False)"]);
+}
+
+#[test]
+fn a_fault_costs_one_input_and_the_host_is_out_of_reach() {
+    check_containment(&FAULTS.0, &FAULTS.1);
+}
+
+#[test]
+#[ignore = "needs the Docker daemon"]
+fn a_container_holds_the_port_alike() {
+    let fixture = &FAULTS.0;
+    let built =
+        pyrity_differ::build(&fixture.settings, &fixture.api, open(Backend::Docker), &|_| {});
+    check_containment(fixture, &built.unwrap());
+}
+
+#[test]
+fn an_endless_iterator_is_cut() {
+    let replies = FAULTS.1.runner().unwrap().run(&[&FAULTS.0.input("t.endless()")], false).unwrap();
+    assert_eq!(
+        replies[0].answers[0].end,
+        Response::Returned(Value::Cut((0..1000).map(Value::int).collect()))
+    );
+}
+
+#[test]
+fn a_hunt_is_told_each_feature_once_and_what_was_compared() {
+    let (fixture, guided) = (&FAULTS.0, FAULTS.1.for_hunt());
+    let inputs = ["t.fee(50)", "t.fee(60)", "t.fee(73519)"].map(|python| fixture.input(python));
+    let mut runner = guided.runner().unwrap();
+    let replies = runner.run(&inputs.each_ref(), true).unwrap();
+    assert_eq!(
+        replies.iter().map(|reply| reply.features.is_empty()).collect::<Vec<_>>(),
+        [false, true, false]
+    );
+    assert!(
+        replies[0].operands.contains(&(Value::int(50), Value::int(73519))),
+        "{:?}",
+        replies[0].operands
+    );
+    runner.run(&[&fixture.input("t.act('fine')")], false).unwrap();
+    assert_eq!(runner.run(&inputs.each_ref(), true).unwrap(), replies);
+    assert_eq!(guided.runner().unwrap().run(&inputs.each_ref(), true).unwrap(), replies);
+    assert!(guided.constants("t.fee").contains(&Value::int(73519)));
+    assert!(!guided.constants("t.act").contains(&Value::int(73519)));
+}
+
+#[test]
+fn hash_maps_repeat_their_order_only_in_a_hunt() {
+    let order = |port: &Built| FAULTS.0.answers(port, &["t.shuffled(40)"]);
+    assert_eq!(order(&FAULTS.1.for_hunt()), order(&FAULTS.1.for_hunt()));
+    assert_ne!(order(&FAULTS.1), order(&FAULTS.1));
+}
