@@ -109,9 +109,11 @@ impl View {
         .map(|(resource, name, wanted)| (resource, name, at_most_ours(resource, wanted)))
     }
 
-    /// Empty files take no space, so their number has a limit of its own.
+    /// Empty files take no space, so their number has a limit of its own. The folder is the job's
+    /// own, because Docker takes its mode from the image.
     pub fn tmp_options(&self) -> String {
-        format!("mode=1777,size={},nr_inodes={}", self.limits.tmp, self.limits.tmp / 4096 + 1024)
+        let (User { uid, gid }, size) = (self.user, self.limits.tmp);
+        format!("mode=1777,uid={uid},gid={gid},size={size},nr_inodes={}", size / 4096 + 1024)
     }
 }
 

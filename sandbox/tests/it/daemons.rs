@@ -177,7 +177,7 @@ fn a_job_runs_in_the_configured_image_under_the_same_rules() {
     let sandbox =
         open(&Settings { image: Some(name.clone()), ..Settings::default() }, None).unwrap();
     let job = shell(
-        "read text < /own; echo $text $OWN; test -d /usr/bin || true > /data/x || echo sealed",
+        "read text < /own; true > /tmp/x && echo $text $OWN; test -d /usr/bin || true > /data/x || echo sealed",
     );
     let seen = [true, false].map(|use_image| stdout(&*sandbox, &Job { use_image, ..job.clone() }));
     Command::new("docker").args(["rmi", "--force", &name]).output().unwrap();
