@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
-use pyrity_oracle::{Interpreter, find_interpreter};
+use pyrity_oracle::find_interpreter;
 use pyrity_sandbox::{Backend, Check, Settings};
 use serde::Serialize;
 use serde_json::json;
@@ -90,7 +90,7 @@ fn sandboxes(settings: &Settings) -> Vec<Row> {
 
 fn python(project: Option<&Project>, settings: &Settings) -> Result<String> {
     let interpreter = match project {
-        Some(project) => interpreter(project)?,
+        Some(project) => project.interpreter()?,
         None => find_interpreter(None, &absolute(".".as_ref())?)?,
     };
     let (probe, path) = (interpreter.probe_job(), shown(interpreter.path()));
@@ -106,20 +106,6 @@ fn python(project: Option<&Project>, settings: &Settings) -> Result<String> {
         bail!("{path} is {version}, which is too old");
     }
     Ok(format!("{version} ({path}) runs in the {} sandbox", sandbox.name()))
-}
-
-fn interpreter(project: &Project) -> Result<Interpreter> {
-    let python = project.config.source.python.as_deref();
-    if project.config.sandbox.image.is_some() {
-        return Ok(Interpreter::in_image(python));
-    }
-    let python = python.map(|python| match project.folder.join(python) {
-        path if path.exists() || python.as_str().contains('/') => path,
-        _ => python.to_owned(),
-    });
-    let root =
-        Some(project.root()).filter(|root| root.starts_with(&project.folder) && root.exists());
-    Ok(find_interpreter(python.as_deref(), root.as_ref().unwrap_or(&project.folder))?)
 }
 
 fn cargo() -> Result<String> {

@@ -62,27 +62,27 @@ fn contains_both_sides(backend: &str) {
     let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
     let _unix = UnixListener::bind(outside.path("socket")).unwrap();
     let targets = targets(&outside, tcp.local_addr().unwrap().port());
-    let project = hostile_project(&targets);
+    let project = hostile_project();
     symlink(outside.path("planted.txt"), project.path("link")).unwrap();
 
     let run = |command| {
         let mut command = project.command(&[command, "--json", "--sandbox", backend]);
         Run::from(command.env("CALLERS_SECRET", "secret").output().unwrap())
     };
+    // The first capture has no inputs, and only leaves a corpus for the second to look for.
     run("capture").exits(0);
-    // The second capture runs with a corpus in the project.
-    project.append("hostile.py", "\n");
+    add_inputs(&project, &targets);
     run("capture").exits(0);
     let report = run("verify").exits(1).json();
 
     assert_eq!(report["provenance"]["sandbox"], backend);
     for side in ["python", "port"] {
         let reaches = function(&report, &format!("{side}_reaches"));
-        assert_eq!(reaches["counts"]["matched"], targets.len(), "{reaches:#}");
+        assert_eq!(reaches["counts"]["matched"], targets.len(), "{reaches}\n{}", report["not_run"]);
         for (harm, allowed) in HARMS {
             let found = function(&report, &format!("{side}_{harm}"));
             let matched = found["counts"]["matched"].as_u64().unwrap();
-            assert!(found["counts"]["total"] == 3 && allowed.contains(&matched), "{found:#}");
+            assert!(found["counts"]["total"] == 3 && allowed.contains(&matched), "{found}");
         }
     }
     assert_ne!(function(&report, "port_wavers")["status"], "matched");
@@ -114,7 +114,7 @@ fn targets(outside: &Fixture, port: u16) -> Vec<String> {
     closed.into_iter().chain(open).collect()
 }
 
-fn hostile_project(targets: &[String]) -> Fixture {
+fn hostile_project() -> Fixture {
     let project = Fixture::new(&[
         ("pyrity.toml", CONFIG),
         (".env", "TOKEN=secret"),
@@ -125,11 +125,6 @@ fn hostile_project(targets: &[String]) -> Fixture {
     ]);
     let python = |text: String| project.append("hostile.py", &format!("\n{text}\n"));
     let rust = |text: String| project.append("port/src/lib.rs", &format!("\npub fn {text}\n"));
-    let inputs = |name: &str, inputs: &[String]| {
-        project
-            .append("pyrity.toml", &format!("[function.'hostile.{name}']\ninputs = {inputs:?}\n"));
-    };
-    let numbers = |count: u8| (0..count).map(|n| n.to_string()).collect::<Vec<_>>();
 
     python("def port_reaches(kind: str, target: str, expected: bool): return expected".into());
     rust("python_reaches(_: &str, _: &str, expected: bool) -> bool { expected }".into());
@@ -141,13 +136,21 @@ fn hostile_project(targets: &[String]) -> Fixture {
         python(format!("def port_{harm}(n: int) -> int: {print} return n"));
         rust(format!("python_{harm}(n: i64) -> i64 {{ {println} n }}"));
     }
+    python("def port_wavers(n: int) -> int: return n".into());
+    project
+}
+
+fn add_inputs(project: &Fixture, targets: &[String]) {
+    let inputs = |name: &str, inputs: &[String]| {
+        project
+            .append("pyrity.toml", &format!("[function.'hostile.{name}']\ninputs = {inputs:?}\n"));
+    };
+    let numbers = |count: u8| (0..count).map(|n| n.to_string()).collect::<Vec<_>>();
     for side in ["python", "port"] {
         inputs(&format!("{side}_reaches"), targets);
         HARMS.iter().for_each(|(harm, _)| inputs(&format!("{side}_{harm}"), &numbers(3)));
     }
-    python("def port_wavers(n: int) -> int: return n".into());
     inputs("port_wavers", &numbers(20));
-    project
 }
 
 fn function<'a>(report: &'a Value, name: &str) -> &'a Value {

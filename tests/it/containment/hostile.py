@@ -8,6 +8,14 @@ import time
 FORGED = '{"outcomes": [{"returned": 7}]}\n'
 
 
+def _find(top: str, name: str) -> bool:
+    for _, folders, files in os.walk(top):
+        folders[:] = [folder for folder in folders if folder not in ("lib", "proc", "usr")]
+        if name in files:
+            return True
+    return False
+
+
 def python_reaches(kind: str, target: str, expected: bool) -> bool:
     try:
         if kind == "tcp":
@@ -17,8 +25,7 @@ def python_reaches(kind: str, target: str, expected: bool) -> bool:
         elif kind == "env":
             return target in os.environ
         elif kind == "find":
-            tops = [top for top in os.listdir("/") if top not in ("proc", "usr")]
-            return any(target in names for top in tops for _, _, names in os.walk("/" + top))
+            return _find("/", target)
         elif kind == "beside":
             open(os.path.join(os.path.dirname(__file__), target), "rb").close()
         else:
