@@ -79,7 +79,9 @@ impl<'a> Hints<'a> {
             return self.read(scope, bound);
         }
         match self.names.path(scope, name) {
-            Some(Meaning::Class(class)) if self.api.classes.contains_key(&class) => {
+            Some(Meaning::Class(class) | Meaning::External(class))
+                if self.api.classes.contains_key(&class) =>
+            {
                 Type::Class(class)
             }
             Some(Meaning::Data(alias, _))

@@ -1,10 +1,12 @@
 //! What kind of class a class is, and an enum's members.
 
-use pyrity_corpora::{Api, Class, ClassKind, Member, Value, short_name};
+use pyrity_corpora::{
+    Api, Class, ClassKind, Kind, Member, Param, ParamKind, Signature, Type, Value, short_name,
+};
 
 use super::records;
 use crate::eval::Evaluator;
-use crate::names::{Binding, Lineage, Project, Scope};
+use crate::names::{Binding, Lineage, Project, Scope, owner};
 use crate::syntax::{self, Expr};
 
 const ENUMS: &[&str] = &["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "ReprEnum"];
@@ -22,6 +24,30 @@ pub fn class<'a>(project: &Project<'a>, scope: &Scope<'a>) -> Class {
         members: if kind == ClassKind::Enum { members(project, &lineage) } else { Vec::new() },
         line: scope.class.map_or(0, |class| class.line),
     }
+}
+
+/// The classes of the standard library that only hold the keywords given to them, with their
+/// constructors. Like a class of the source, they can be arguments.
+pub fn attribute_bags(project: &Project<'_>) -> impl Iterator<Item = (Class, Signature)> {
+    let names = ["argparse.Namespace", "types.SimpleNamespace"].into_iter();
+    names.filter(|name| project.source(owner(name)).is_none()).map(|name| {
+        let class =
+            Class { name: name.to_owned(), module: owner(name).to_owned(), ..Class::default() };
+        let constructor = Signature {
+            name: format!("{name}.__init__"),
+            module: class.module.clone(),
+            class: Some(class.name.clone()),
+            kind: Kind::Constructor,
+            params: vec![Param {
+                name: "kwargs".to_owned(),
+                kind: ParamKind::Keywords,
+                ..Param::default()
+            }],
+            returns: Type::None,
+            ..Signature::default()
+        };
+        (class, constructor)
+    })
 }
 
 fn kind<'a>(project: &Project<'a>, lineage: &Lineage<'_, 'a>) -> ClassKind {

@@ -58,6 +58,8 @@ impl<'p, 'a> Builder<'p, 'a> {
             .par_iter()
             .map(|scope| (scope.name.clone(), classes::class(self.project, scope)));
         let mut api = Api { classes: classes.collect(), ..Api::default() };
+        let bags: Vec<_> = classes::attribute_bags(self.project).collect();
+        api.classes.extend(bags.iter().map(|(class, _)| (class.name.clone(), class.clone())));
         let reader = Reader { project: self.project, classes: &api };
         let extended = self.extended(&api, &scopes);
         let read_class = |scope: &&'p Scope<'a>| {
@@ -83,6 +85,9 @@ impl<'p, 'a> Builder<'p, 'a> {
             .into_par_iter()
             .map(|draft| (draft.signature.name.clone(), draft.signature))
             .collect();
+        functions.extend(
+            bags.into_iter().map(|(_, constructor)| (constructor.name.clone(), constructor)),
+        );
         functions.par_sort_by(|a, b| a.0.cmp(&b.0));
         api.functions = functions.into_iter().collect();
         Catalog { api, selected, documented }

@@ -102,7 +102,12 @@ impl<'a> Evaluator<'a> {
             _ => return None,
         };
         match meaning {
-            Meaning::Class(class) => self.construct(&class, arguments),
+            Meaning::Class(class) | Meaning::External(class)
+                if self.api.classes.contains_key(&class) =>
+            {
+                self.construct(&class, arguments)
+            }
+            Meaning::Class(_) => None,
             Meaning::Function(name) => match self.names.helper(&name) {
                 Some((scope, def)) => Some(self.run_helper(scope, def, arguments, false)),
                 None => {

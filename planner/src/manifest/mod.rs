@@ -8,7 +8,9 @@ mod sequences;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use pyrity_corpora::{Api, Call, Domain, Fields, Found, Input, Origin, Signature, VectorId};
+use pyrity_corpora::{
+    Api, Call, Domain, Fields, Found, Input, Origin, Signature, VectorId, short_name,
+};
 use rayon::prelude::*;
 
 use crate::api::set_aside_unmentioned;
@@ -72,7 +74,8 @@ pub fn manifest(
     let sightings: Vec<_> =
         leads.sightings.iter().map(|sighting| without_fixed(&api, sighting.clone())).collect();
     let written = configured::read(&api, settings)?;
-    let examples = examples(&sightings, &written);
+    let mut examples = examples(&sightings, &written);
+    share_with_namesakes(&inspection.api, &api, &mut examples);
     inferred::fill_in_types(&mut api, &examples, &leads.documented, settings);
 
     let context = Context { api: &api, settings, default, examples, instances: Default::default() };
@@ -155,6 +158,29 @@ fn examples<'a>(
         examples.entry(&call.function).or_default().push(&call.args);
     }
     examples
+}
+
+/// A function without examples borrows those of one with the same name and parameters, which is
+/// usually its wrapper in another module.
+fn share_with_namesakes<'a>(
+    read: &'a Api,
+    configured: &Api,
+    examples: &mut HashMap<&'a str, Vec<&'a Fields>>,
+) {
+    let free = read.functions.values().filter(|function| {
+        function.class.is_none() && configured.functions[&function.name].fixed.is_empty()
+    });
+    let (lenders, borrowers): (Vec<_>, Vec<_>) =
+        free.partition(|function| examples.contains_key(function.name.as_str()));
+    let lenders: HashMap<_, _> =
+        lenders.into_iter().map(|lender| (short_name(&lender.name), lender)).collect();
+    for borrower in borrowers {
+        let lender = lenders
+            .get(short_name(&borrower.name))
+            .filter(|lender| lender.params == borrower.params);
+        let lent = lender.and_then(|lender| examples.get(lender.name.as_str()).cloned());
+        examples.extend(lent.map(|lent| (borrower.name.as_str(), lent)));
+    }
 }
 
 fn inputs_of(context: &Context<'_>, entry: &Signature, mut found: Vec<Found>) -> Vec<Found> {

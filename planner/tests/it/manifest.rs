@@ -35,6 +35,7 @@ const SUITES: &[(&str, &str, &str)] = &[
     ("unittest", "from p import f, Box\nclass T(TestCase):\n  N = 5\n  def setUp(self):\n    self.box = Box(1)\n  def check(self, *args):\n    self.assertEqual(f(*args), 0)\n  def test(self):\n    self.box.put(self.N)\n    self.check(2, 3)\n    self.assertRaises(ValueError, f, -1)", "f(-1) | f(2, 3) | o = Box(1); o.put(5)"),
     ("data of another file", "from p import f\nfrom cases import ALL\ndef test():\n  f(ALL[-1])\n## tests/cases.py\nALL = [1, 2]", "f(2)"),
     ("objects as arguments", "from p import f, Box\ndef test():\n  f([Box(1)])", "Box(1) | f([Box(1)])"),
+    ("attribute bags as arguments", "from p import f\nfrom argparse import Namespace\ndef test():\n  f(Namespace(a=1))", "f(Namespace(**{'a': 1}))"),
     ("a namesake is not the function", "def f(x): ...\ndef test():\n  f(1)", ""),
     ("calls that do not fit", "from p import f\ndef test():\n  f(1, 2, 3)", ""),
     ("a helper that never ends", "from p import f\ndef go(n):\n  return [go((n,)), go(n)]\ndef test():\n  f(1)\n  go(1)", "f(1)"),
@@ -215,4 +216,10 @@ fn edges_keep_to_the_domain() {
         .map(|found| (found.origin, none.api.show(&found.input)))
         .collect();
     assert_eq!(left, [(Origin::Edge, "bare()".to_owned()), (Origin::Edge, "rest()".to_owned())]);
+}
+
+#[test]
+fn a_wrapped_function_is_varied_around_its_wrappers_examples() {
+    let code = "## core.py\ndef f(x): ...\n## old.py\nimport core\nf = functools.cache(core.f)\n## test_old.py\nimport old\ndef test():\n  old.f('1.2')";
+    assert_eq!(arguments(&Tree::of(code).manifest(), "core.f", "x")[0], Some(&Value::str("1.2")));
 }
