@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, Coverage, Input, Point, Route, Signature, VectorId};
+use pyrity_corpora::{Api, Coverage, Input, Kind, Point, Route, Signature, VectorId, short_name};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -17,6 +17,7 @@ const MAX_INPUTS: usize = 2000;
 /// A `def` that lies in no other, with all that is nested in it.
 #[derive(Deserialize)]
 struct Body {
+    name: String,
     path: String,
     first: u32,
     last: u32,
@@ -26,7 +27,11 @@ struct Body {
 
 impl Body {
     fn defines(&self, function: &Signature) -> bool {
-        self.path == function.path && (self.first..=self.last).contains(&function.line)
+        // A plain attribute has the line of the method that sets it, but no code.
+        let is_data = matches!(function.kind, Kind::Attribute | Kind::Constant);
+        self.path == function.path
+            && (self.first..=self.last).contains(&function.line)
+            && (!is_data || self.name == short_name(&function.name))
     }
 }
 

@@ -99,6 +99,15 @@ fn coverage_holds_a_function_and_its_private_helpers() {
 }
 
 #[test]
+fn a_plain_attribute_has_no_code_to_cover() {
+    let legacy = guided();
+    let inputs = inputs(&legacy, &[r#"Till {"cents": 1} ; cents"#]);
+    let coverage = legacy.oracle.session().unwrap().coverage(&legacy.api, &inputs).unwrap();
+    assert_eq!(coverage["guided.Till.__init__"].points.len(), 1);
+    assert_eq!(coverage["guided.Till.cents"].points, []);
+}
+
+#[test]
 fn a_replay_times_each_function() {
     let legacy = guided();
     let inputs = inputs(&legacy, &[r#"walk {"n": 1}"#, r#"walk {"n": 2}"#]);

@@ -26,6 +26,7 @@ pub fn check_suite(legacy: Legacy) {
         r#"__init__ {"cents":7,"currency":"USD"} ; total {}"#,
         r#"double {"n":3}"#,
         r#"double {"n":"xx"}"#,
+        r#"double {"n":{"$new":{"class":"argparse.Namespace","args":{"a":1}}}}"#,
         r#"show {"money":{"$new":{"class":"shop.Money","args":{"cents":7,"currency":"USD"}}}}"#,
         r#"spin {"n":1}"#,
     ];
@@ -33,7 +34,7 @@ pub fn check_suite(legacy: Legacy) {
     let [lost] = &recording.unstorable[..] else { panic!("{:?}", recording.unstorable) };
     assert_eq!(
         (&*lost.function, &*lost.reason, lost.calls),
-        ("shop.show", "`key` is a function", 1)
+        ("shop.show", "`key` is or holds a function", 1)
     );
     assert_eq!(recording.notes, ["3 of 4 tests fail, 1 by hanging; their calls are recorded too"]);
 }

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from .encode import Writer
 
 
+# Standard classes that take any attributes as keywords.
+NAMESPACES = ("argparse.Namespace", "types.SimpleNamespace")
+
+
 class Unstorable(Exception):
     """What the value is, such as `a function`."""
 
@@ -52,9 +56,12 @@ class Arguments(Encoder):
         if fields is not None and all(hasattr(value, name) for name in fields.values()):
             args = (f"{quote(key)}:{self.write(getattr(value, fields[key]))}" for key in fields)
             return self.new(cls, f"{{{','.join(args)}}}")
+        if class_name(cls) in NAMESPACES:
+            args = (f"{quote(key)}:{self.write(item)}" for key, item in vars(value).items())
+            return self.new(cls, f"{{{','.join(args)}}}")
         if plain and not is_own:
             return plain(self, value)
-        raise Unstorable("a function" if callable(value) else f"of the class {class_name(cls)}")
+        raise Unstorable("a function" if callable(value) else f"an instance of {class_name(cls)}")
 
     def new(self, cls: type, args: str) -> str:
         return f'{{"$new":{{"class":{quote(class_name(cls))},"args":{args}}}}}'

@@ -81,6 +81,7 @@ COLLECTIONS: dict[str, Callable[[list[Any]], object]] = {
 class Decoder:
     def __init__(self, construct: Construct) -> None:
         self.construct = construct
+        self.enums: dict[str, Any] = {}
 
     def find_class(self, name: str) -> Any:
         try:
@@ -89,10 +90,12 @@ class Decoder:
             raise Unbuildable(f"the class {name} is not there") from None
 
     def member(self, cls: Any, name: str, value: Any) -> Any:
-        return cls[name] if name in cls.__members__ else cls(value)
+        found = cls._member_map_.get(name)
+        return cls(value) if found is None else found
 
     def fields(self, named: dict[str, Any]) -> dict[str, Any]:
-        return {name: self.build(value) for name, value in named.items()}
+        build = self.build
+        return {k: build(v) if type(v) in (list, dict) else v for k, v in named.items()}
 
     def build(self, value: Any, hashable: bool = False) -> Any:
         cls = type(value)
@@ -112,8 +115,10 @@ class Decoder:
         if tag == "$dict":
             return {self.build(key, True): self.build(item) for key, item in content}
         if tag == "$enum":
-            cls = self.find_class(content["class"])
-            return self.member(cls, content["name"], self.build(content.get("value")))
+            name = content["class"]
+            if name not in self.enums:
+                self.enums[name] = self.find_class(name)
+            return self.member(self.enums[name], content["name"], self.build(content.get("value")))
         if tag == "$new":
             return self.construct(content["class"], self.fields(content["args"]))
         raise Unbuildable("one of its arguments cannot be built from what is stored")

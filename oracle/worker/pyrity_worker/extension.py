@@ -177,6 +177,7 @@ class PortDecoder(Decoder):
 
 class PortRunner(Runner):
     watches_globals = False
+    changers = ()
 
     def make_decoder(self) -> Decoder:
         return PortDecoder(self.construct)

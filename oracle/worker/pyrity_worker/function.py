@@ -92,12 +92,12 @@ class Function:
             self.missing = "is not there once its module is imported"
         # The ways to name the arguments under which they can simply be passed in order.
         names = [p["name"] for p in self.params if p["kind"].startswith("positional")]
-        is_direct = self.kind == "function" and not self.fixed
+        is_direct = self.kind in ("function", "constructor") and not self.fixed
         self.direct = {tuple(names[:count]) for count in range(len(names) + 1) if is_direct}
         self.requires: Any = None
         self.observe: Any = None
         self.when: list[tuple[str, Any]] = []
-        # Calls since it last returned None; see `Runner.watch_globals`.
+        # Calls since it last returned None.
         self.streak = 0
 
     def find(self) -> None:

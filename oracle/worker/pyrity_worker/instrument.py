@@ -143,7 +143,7 @@ class Instrumenter(ast.NodeTransformer):
         if not self.body:
             first = min(part.lineno for part in (node, *node.decorator_list))
             self.body = {"path": self.path, "first": first, "last": node.end_lineno, "points": []}
-            self.bodies.append(self.body)
+            self.bodies.append({"name": node.name, **self.body})
         self.in_function = True
         node.body = self.block(node.body)
         self.body, self.in_function = outer

@@ -48,6 +48,7 @@ class Screen(Runner):
 
     budget = MAX_GENERATED_OUTCOME
     watches_globals = False
+    changers: tuple[str, ...] = ()
     factor = 1
 
     compile = staticmethod(functools.lru_cache(None)(instrument.expression))
@@ -111,6 +112,8 @@ def _bucket(hits: int) -> int:
 
 class Probe(Screen):
     """Adds the steps, and the features that this process has not reported yet."""
+
+    changers = ("method",)
 
     def __init__(self, task: dict[str, Any], region: Region) -> None:
         super().__init__(task, region)

@@ -151,7 +151,7 @@ class Recorder:
                 fields.append(f"{quote(param)}:{encoder.encode(value)}")
             return f"{{{','.join(fields)}}}"
         except Unstorable as error:
-            self.note_unstorable(name, f"`{param}` is {error}")
+            self.note_unstorable(name, f"`{param}` is or holds {error}")
         except TooLarge:
             self.note_unstorable(name, f"`{param}` is too large")
         except Exception:  # The call does not fit the signature, which is what some tests test.

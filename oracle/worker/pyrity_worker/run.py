@@ -10,6 +10,7 @@ import errno
 import functools
 import json
 import sys
+from _pickle import loads
 from json.encoder import encode_basestring as quote
 from time import perf_counter_ns
 
@@ -17,7 +18,7 @@ from . import effects, state, world
 from .decode import Decoder, Unbuildable
 from .effects import LostOutput, take_output
 from .encode import ATOMS, Drained, TooLarge, class_name, opaque
-from .function import LIST_ITERATOR, Function, compile_plainly
+from .function import Function, compile_plainly
 from .region import BODY, BODY_BYTES, BODY_END, RETIRED, Region
 from .results import Results, settle
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_OUTCOME = 4 << 20
-# A function that has returned something this many times in a row is not expected to return None.
+# After this many calls in a row that gave no None, the globals are no longer noted before each.
 TRUSTED_STREAK = 64
 SANDBOX_ERRORS = {
     getattr(errno, name)
@@ -56,6 +57,8 @@ class Stop(Exception):
 class Runner:
     budget = MAX_OUTCOME
     watches_globals = True
+    # The kinds of call after which the instance is checked for changes.
+    changers: tuple[str, ...] = ("method", "attribute")
 
     def __init__(self, task: dict[str, Any], region: Region) -> None:
         self.region = region
@@ -86,9 +89,12 @@ class Runner:
             if f"{name}.__init__" not in self.signatures:
                 return self.decoder.find_class(name)(**args)
             self.constructors[name] = self.make_function(self.signatures[f"{name}.__init__"])
-        if self.constructors[name].missing:
+        constructor = self.constructors[name]
+        if constructor.missing:
             raise Unbuildable(f"the class {name} is not there")
-        return self.constructors[name].invoke(None, args)
+        if tuple(args) in constructor.direct:
+            return constructor.target(*args.values())
+        return constructor.invoke(None, args)
 
     def play_all(self, lines: list[str]) -> None:
         """Stops early when the reply is nearly full or this process is no longer fit to go on."""
@@ -113,7 +119,7 @@ class Runner:
             index, args, can_change = calls[0]
             field = self.call(self.functions[index], args, is_tagged, can_change)
             if len(calls) > 1 and self.has_instance(self.functions[index]):
-                self.fingerprint = self.state()
+                self.fingerprint = self.changers and self.state()
                 for index, args, can_change in calls[1:]:
                     self.write(field)
                     field = self.call(self.functions[index], args, is_tagged, can_change)
@@ -146,13 +152,15 @@ class Runner:
     ) -> str:
         if function.missing:
             raise self.unavailable(function)
+        stored = args
         if is_tagged:
-            args = self.build(args)
+            args = self.build(stored)
         if function.requires or function.when:
             self.admit(function, args)
-        before = self.snapshot(args) if can_change else None
+        images = state.images(args) if can_change else None
         if function.streak < TRUSTED_STREAK:
             self.watch_globals()
+        function.streak += 1
         try:
             result = self.invoke(function, args)
         except BaseException as error:
@@ -160,7 +168,6 @@ class Runner:
             end = self.failure(function, error)
         else:
             self.finish_call()
-            function.streak += 1
             if result is None:
                 function.streak = 0
                 if self.watch_globals():
@@ -173,9 +180,9 @@ class Runner:
                     end = self.success(function, args, result)
             except TooLarge as error:
                 raise self.past_limit(f"its result is {error}") from None
-        if before:
-            self.compare_arguments(before, args)
-        if function.needs_instance:
+        if images:
+            self.compare_arguments(images, args, stored)
+        if function.kind in self.changers:
             self.compare_instance()
         if self.extras:
             end, self.extras = end + self.extras, ""
@@ -251,13 +258,6 @@ class Runner:
         if true:
             self.extras += f',"when":{json.dumps(true)}'
 
-    def snapshot(self, args: dict[str, Any]) -> dict[str, str]:
-        found = {}
-        for name, value in args.items():
-            if type(value) not in ATOMS and type(value) is not LIST_ITERATOR:
-                found[name] = self.look_at(value)
-        return found
-
     def look_at(self, argument: Any) -> str:
         results = self.results
         results.objects += 1  # So that no iterator inside it is used up.
@@ -273,9 +273,16 @@ class Runner:
             if results.ran_code:
                 self.discard_side_effects()
 
-    def compare_arguments(self, before: dict[str, str], args: dict[str, Any]) -> None:
-        after = ((name, self.look_at(args[name])) for name in before)
-        changed = [f"{quote(name)}:{text}" for name, text in after if text != before[name]]
+    def compare_arguments(
+        self, images: dict[str, bytes | None], args: dict[str, Any], stored: dict[str, Any]
+    ) -> None:
+        """Only an argument whose image differs is worth building again, to see how it differs."""
+        changed = []
+        for name, image in images.items():
+            if image is None or image != state.image(args[name]):
+                original = loads(image) if image and stored is args else self.build(stored)[name]
+                if (text := self.look_at(args[name])) != self.look_at(original):
+                    changed.append(f"{quote(name)}:{text}")
         if changed:
             self.extras += f',"after":{{{",".join(changed)}}}'
 
@@ -363,6 +370,7 @@ class Timer(Runner):
     """Adds the nanoseconds of each call."""
 
     watches_globals = False
+    changers = ()
 
     def play(self, line: str) -> str:
         self.times: list[int] = []

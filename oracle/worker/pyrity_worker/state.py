@@ -1,21 +1,25 @@
-"""Tells whether a call changed an instance or the project's globals, without running their code."""
+"""Tells whether a call changed its arguments, its instance or the project's globals."""
 
 from __future__ import annotations
 
 import enum
 import io
 import sys
+from _pickle import Pickler
 from collections import deque
 from collections.abc import Hashable
 from types import FunctionType, MemberDescriptorType, ModuleType
 
 from . import imports
+from .function import LIST_ITERATOR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 ATOMS = frozenset({type(None), bool, int, str, bytes})
+CONSTANT = ATOMS | {float, LIST_ITERATOR}
 CONTAINERS = (dict, list, set, deque, bytearray)
 MAX_DEPTH = 60
 GLOBALS_DEPTH = 4
@@ -30,6 +34,43 @@ def attributes(instance: object) -> dict[str, Any]:
                 if isinstance(slot, MemberDescriptorType) and hasattr(instance, name):
                     found[name] = slot.__get__(instance)
     return found
+
+
+class Imager(Pickler):
+    """Pickles the project's objects by all that they hold, whatever they would choose to show."""
+
+    def reducer_override(self, value: Any) -> Any:
+        cls = type(value)
+        if cls not in _ways:
+            _ways[cls] = _way_to_image(cls)
+        way = _ways[cls]
+        return (tuple, (), way(value)) if way else NotImplemented
+
+
+_ways: dict[type, Callable[[Any], object] | None] = {}
+
+
+def _way_to_image(cls: type) -> Callable[[Any], object] | None:
+    if issubclass(cls, enum.Enum):
+        return id
+    if not all(imports.is_project(base.__module__) for base in cls.__mro__[:-1]):
+        return None
+    return attributes if any("__slots__" in vars(base) for base in cls.__mro__) else vars
+
+
+def image(value: object) -> bytes | None:
+    """Bytes, made at the speed of C, that differ once the value has changed."""
+    file = io.BytesIO()
+    try:
+        Imager(file, 4).dump(value)
+    except Exception:
+        return None
+    return file.getvalue()
+
+
+def images(args: dict[str, Any]) -> dict[str, bytes | None]:
+    """Of the arguments that a call can change. To use up an iterator is not to change it."""
+    return {name: image(value) for name, value in args.items() if type(value) not in CONSTANT}
 
 
 def fingerprint(value: Any, met: dict[int, int], depth: int = 0) -> object:

@@ -97,7 +97,10 @@ def _run_doctests(modules: list[str], progress: Progress) -> None:
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
     for name in modules:
         try:
-            tests = doctest.DocTestFinder().find(import_module(name))
+            module, package = import_module(name), name.partition(".")[0]
+            # Examples often name their package, which a conftest.py then provides.
+            names = {package: sys.modules[package], **vars(module)}
+            tests = doctest.DocTestFinder().find(module, globs=names)
         except BaseException:  # Capture reports a module that does not import.
             continue
         for test in tests:
