@@ -30,7 +30,10 @@ fn compiles_and_binds(fixture: &Fixture) -> usize {
 
 #[test]
 fn odd_names_and_types_become_plain_rust() {
-    let fixture = Fixture::new(&[("odd.py", include_str!("odd.txt")), ("pyrity.toml", "")]);
+    let fixture = Fixture::new(&[
+        ("odd.py", include_str!("odd.txt")),
+        ("pyrity.toml", "[inputs]\ngenerate = false\n"),
+    ]);
     fixture.run(&["capture"]).exits(0);
     compiles_and_binds(&fixture);
     let rust = fixture.read("rust/odd/src/lib.rs").split_whitespace().collect::<Vec<_>>().join(" ");
