@@ -53,7 +53,7 @@ const CONFIGS: &[(&str, &str, &[&str])] = &[
         &["pyrity.toml:17", "did you mean `name`?"],
     ),
     ("\"'tea'\"", "\"'tea', 2\"", &["pyrity.toml:17", "shop.labels.label"]),
-    ("inputs = [\"'tea'\"]", "requires = 'name >'", &["name >", "config"]),
+    ("inputs = [\"'tea'", "requires = 'name >'\ninputs = [\"'tea'", &["name >", "config"]),
     (
         "[inputs]",
         "[[waiver]]\nname = 'shop.label'\nreason = 'x'\n[inputs]",
