@@ -37,7 +37,7 @@ macro_rules! descend {
     )*};
 }
 
-descend!(0 1, 1 2, 2 3, 3 4);
+descend!(0 1, 1 2, 2 3, 3 4, 4 5);
 
 /// The value of a reference, as well as its type allows.
 macro_rules! encode {
@@ -61,7 +61,13 @@ impl<T: Deref<Target: Encode> + ?Sized> Level<T, 1> {
 
 // Level 2 is `Serialize`, where the port has serde.
 
-impl<T: Display + ?Sized> Level<T, 3> {
+impl<T: Deref<Target: Encode> + ?Sized> Level<&T, 3> {
+    pub fn encode(&self, value: &&T, encoder: &mut Encoder) -> Value {
+        T::deref(value).encode(encoder)
+    }
+}
+
+impl<T: Display + ?Sized> Level<T, 4> {
     pub fn encode(&self, value: &T, _: &mut Encoder) -> Value {
         let mut object = Object::new(type_name::<T>());
         object.text = Some(value.to_string());
@@ -69,7 +75,7 @@ impl<T: Display + ?Sized> Level<T, 3> {
     }
 }
 
-impl<T: ?Sized> Level<T, 4> {
+impl<T: ?Sized> Level<T, 5> {
     pub fn encode(&self, _: &T, _: &mut Encoder) -> Value {
         Value::Opaque(type_name::<T>().into())
     }

@@ -80,7 +80,7 @@ impl Program {
         }
         let _lock = files::lock(&settings.work)?;
         let copy = settings.work.join("command");
-        filtered_copy(&settings.base, &copy, &[settings.work.clone()])?;
+        filtered_copy(&settings.base, &copy, std::slice::from_ref(&settings.work))?;
         // Under a shell the program is not process 1, so signals end it as they do anywhere.
         let mut job = Job::new("/bin/sh")
             .args(["-c", "\"$@\"; exit $?", "sh"])

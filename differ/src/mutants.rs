@@ -113,8 +113,13 @@ pub fn copy_port(
     // Each tree keeps its whole path, so that dependencies by relative path still find each other.
     let mirrored =
         |folder: &Utf8Path| work.join("copy").join(folder.strip_prefix("/").unwrap_or(folder));
+    // An interrupted run may have left a mutant in it.
+    let copy = work.join("copy");
+    if copy.exists() {
+        fs::remove_dir_all(&copy).map_err(Error::file("remove", &copy))?;
+    }
     for tree in local.trees() {
-        filtered_copy(&tree, &mirrored(&tree), &[settings.work.clone()])?;
+        filtered_copy(&tree, &mirrored(&tree), std::slice::from_ref(&settings.work))?;
     }
     // Keeps a lone crate from a workspace that lies above the work folder.
     let root = mirrored(&local.root).join("Cargo.toml");

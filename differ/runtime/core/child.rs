@@ -83,6 +83,10 @@ impl Worker<'_> {
     fn answer_call(&self, call: &Call, binding: usize, instance: &mut Instance, out: &mut Writer) {
         let ended = catch_unwind(AssertUnwindSafe(|| call.make(binding, instance)));
         call.end();
+        // A call that fails on a disk which it has filled must not make the next one fail too.
+        if !matches!(ended, Ok(Ok(_) | Err(Stop::Refused(..)))) && system::is_short_of_room() {
+            self.shared.spent.store(true, SeqCst);
+        }
         match ended {
             Ok(Ok(value)) => value.write(out.byte(record::RETURNED)),
             Ok(Err(stop)) => write_stop(stop, out),

@@ -11,7 +11,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use super::system;
 
-const INPUTS: usize = 256 << 20;
+/// More than the largest request.
+const INPUTS: usize = 24 << 20;
 const ANSWERS: usize = 30 << 20;
 
 #[repr(C)]

@@ -208,7 +208,8 @@ impl Supervisor {
     /// Ends the child, and clears away the files that it left.
     fn dismiss(&mut self) {
         if self.child.take().is_some() && std::process::id() == 1 {
-            let folders = ["/tmp", "/dev/shm"].into_iter().flat_map(fs::read_dir);
+            let folders =
+                system::WRITABLE.iter().flat_map(|folder| folder.to_str()).flat_map(fs::read_dir);
             for entry in folders.flatten().flatten() {
                 let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
             }

@@ -1,5 +1,6 @@
 //! The calls into Linux that the standard library does not offer.
 
+use std::ffi::CStr;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd};
@@ -44,6 +45,7 @@ mod c {
         pub safe fn setrlimit(resource: c_int, limits: &[c_ulong; 2]) -> c_int;
         pub safe fn clock_getcpuclockid(process: c_int, clock: &mut c_int) -> c_int;
         pub safe fn clock_gettime(clock: c_int, time: &mut Timespec) -> c_int;
+        pub fn statvfs(path: *const c_char, facts: &mut [c_ulong; 32]) -> c_int;
         pub fn prctl(option: c_int, ...) -> c_int;
         pub fn memfd_create(name: *const c_char, flags: c_int) -> c_int;
         pub fn mmap(
@@ -101,6 +103,20 @@ pub fn shared_memory(length: usize) -> io::Result<*mut c_void> {
 /// How much was written to stdout; `None` once it is closed.
 pub fn stdout_position() -> Option<u64> {
     c::lseek(1, 0, 1).try_into().ok()
+}
+
+/// The folders that the code under test can write to.
+pub const WRITABLE: [&CStr; 2] = [c"/tmp", c"/dev/shm"];
+
+/// Whether one of them has less than an eighth of its blocks or files left.
+pub fn is_short_of_room() -> bool {
+    WRITABLE.iter().any(|folder| {
+        let mut facts = [0; 32];
+        // SAFETY: the path is a C string, and the buffer is larger than the struct.
+        unsafe { c::statvfs(folder.as_ptr(), &mut facts) };
+        let [_, _, blocks, free_blocks, _, files, free_files, ..] = facts;
+        free_blocks < blocks / 8 || free_files < files / 8
+    })
 }
 
 /// Stops this process until it is resumed.

@@ -1,6 +1,9 @@
 //! `date`, `time`, `datetime` and `timedelta` as chrono has them.
 
-use crate::their_chrono::{DateTime, Datelike, Duration, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone, Timelike, Utc};
+use crate::their_chrono::{
+    DateTime, Datelike, Duration, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset,
+    TimeZone, Timelike, Utc,
+};
 
 use crate::rt::{Refusal, Value, civil};
 
@@ -24,7 +27,8 @@ fn aware(value: &Value) -> Option<DateTime<FixedOffset>> {
 
 fn duration(value: &Value) -> Option<Duration> {
     let (seconds, nanos) = civil::duration(value)?;
-    Duration::milliseconds(seconds.checked_mul(1000)?).checked_add(&Duration::nanoseconds(nanos.into()))
+    Duration::milliseconds(seconds.checked_mul(1000)?)
+        .checked_add(&Duration::nanoseconds(nanos.into()))
 }
 
 decodes! { |value, call|

@@ -110,12 +110,26 @@ impl Serializer for ToValue {
         Ok(Value::member(name, variant))
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Result<Value, Failed> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        value: &T,
+    ) -> Result<Value, Failed> {
         value.serialize(self)
     }
 
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, name: &str, _: u32, variant: &str, value: &T) -> Result<Value, Failed> {
-        Ok(Object { plain: Some(value.serialize(self)?), ..Object::new(&format!("{name}::{variant}")) }.done())
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        name: &str,
+        _: u32,
+        variant: &str,
+        value: &T,
+    ) -> Result<Value, Failed> {
+        Ok(Object {
+            plain: Some(value.serialize(self)?),
+            ..Object::new(&format!("{name}::{variant}"))
+        }
+        .done())
     }
 
     fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<Value, Failed> {

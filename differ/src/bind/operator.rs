@@ -195,6 +195,7 @@ impl<'a> Binder<'a> {
                 .map(|_| Argument { param: 0, declared: other.clone(), known: other })
                 .into_iter()
                 .collect();
+            let returns = scope.concrete(block.output.as_ref().unwrap_or(this), &Hint::Any);
             let target = format!("<{} as {of_trait}>", self.name_of(item));
             self.attempt(
                 python,
@@ -203,6 +204,7 @@ impl<'a> Binder<'a> {
                     receiver: Some(receiver),
                     arguments,
                     expression,
+                    returns,
                     ..Invocation::default()
                 },
             )

@@ -113,6 +113,11 @@ impl Writer<'_> {
                 return vec![format!("assert!({place}.is_none());")];
             }
             (_, Some(("Option" | "Result", shapes)), _) => return unwrapped(shapes),
+            (_, Some(("IntoIter", shapes)), _) => {
+                let collected = Shape::Generic("Vec".into(), shapes.to_vec());
+                let lines = self.expect("result", value, &collected);
+                return [vec![format!("let result = Vec::from_iter({place});")], lines].concat();
+            }
             (Shape::Struct(_, fields), _, Value::Object(object)) if !fields.is_empty() => {
                 let of = |name: &str| {
                     object.fields.iter().find(|(python, _)| {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Answer, Binding, Call, ClassKind, Fields, Input, New, Param, ParamKind, Reply, Response,
-    Signature, Value, fold_name,
+    Answer, Binding, Call, ClassKind, Fields, Input, New, Param, ParamKind, Reason, Reply,
+    Response, Signature, Value, fold_name,
 };
 
 use super::Harness;
@@ -14,6 +14,7 @@ use crate::table::Callable;
 
 /// A request grows no further once it has this many bytes.
 const FULL: usize = 4 << 20;
+const LARGEST_INPUT: usize = 16 << 20;
 
 pub struct Request<'a> {
     pub entry: &'a str,
@@ -114,7 +115,7 @@ fn plan<'a>(
         return Err(match harness.table.binding(&call.function) {
             Binding::NotRun { reason, detail, .. } => Response::Skipped { reason, detail },
             Binding::Bound { .. } => Response::Skipped {
-                reason: pyrity_corpora::Reason::Unbound,
+                reason: Reason::Unbound,
                 detail: "its signature is not known".into(),
             },
         });
@@ -126,7 +127,13 @@ fn plan<'a>(
             range: false,
         });
     }
+    let start = out.0.len();
     arguments(harness, signature, &call.args, out.count(callable.number));
+    if out.0.len() > LARGEST_INPUT {
+        out.0.truncate(start);
+        let detail = "the input is past the limit of 16 MiB".into();
+        return Err(Response::Skipped { reason: Reason::Environment, detail });
+    }
     Ok(signature)
 }
 

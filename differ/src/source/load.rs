@@ -231,7 +231,7 @@ impl Reader<'_> {
         let (generics, self_type, bounds) =
             (&item.generics, &item.self_ty, &item.generics.where_clause);
         self.declare(&quote::quote!(#generics #of_trait #self_type #bounds));
-        let (mut methods, mut constants) = (Vec::new(), Vec::new());
+        let (mut methods, mut constants, mut output) = (Vec::new(), Vec::new(), None);
         for member in item.items {
             match member {
                 syn::ImplItem::Fn(member) if self.keeps(&member.attrs) => {
@@ -244,6 +244,10 @@ impl Reader<'_> {
                     let location = self.locate(member.ident.span());
                     constants.extend(is_public(&member.vis).then_some((member.ident, location)));
                 }
+                syn::ImplItem::Type(member) if member.ident == "Output" => {
+                    self.declare(&member);
+                    output = Some(member.ty);
+                }
                 other => self.declare(&other),
             }
         }
@@ -254,6 +258,7 @@ impl Reader<'_> {
             self_type: *item.self_ty,
             of_trait,
             target: None,
+            output,
             methods,
             constants,
             location,

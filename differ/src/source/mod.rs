@@ -64,6 +64,8 @@ pub struct Impl {
     pub of_trait: Option<syn::Path>,
     /// The struct or enum that it is for, behind a reference too.
     pub target: Option<ItemId>,
+    /// The `Output` of an operator.
+    pub output: Option<syn::Type>,
     pub methods: Vec<Method>,
     pub constants: Vec<(syn::Ident, Option<Location>)>,
     pub location: Option<Location>,

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use pyrity_corpora::{Binding, Port, Reason};
 use pyrity_differ::{Built, Event, Source, build, cargo_test, fingerprint};
 
-use crate::fixture::{Fixture, SANDBOX};
+use crate::fixture::{Fixture, SANDBOX, port};
 
 fn workspace(name: &str) -> Fixture {
-    let mut fixture = Fixture::new(name, include_str!("../ports/workspace.txt"));
+    let mut fixture = Fixture::new(name, &port("workspace"));
     fixture.settings.source = Source::Dependency(toml::toml! {
         path = "port/api"
         features = ["prices"]
@@ -55,7 +55,8 @@ fn a_workspace_is_honoured_and_rebuilt_only_as_far_as_it_changed() {
     );
 
     for stored in fs::read_dir(fixture.settings.work.join("bin")).unwrap() {
-        fs::write(stored.unwrap().path(), "damaged").unwrap();
+        let path = stored.unwrap().path();
+        fs::remove_file(&path).and(fs::write(&path, "damaged")).unwrap();
     }
     assert_eq!(fixture.answers(&fixture.build(), &["t.price(2)"]), ["Price(cents=23)"]);
 
@@ -82,7 +83,7 @@ fn a_sandboxed_build_hides_the_project_s_secrets_from_build_scripts() {
 fn the_port_s_own_tests_are_a_lane() {
     let fixture = Fixture::new(
         "tested",
-        "--- legacy/t.py\ndef f(): ...\n--- port/Cargo.toml\n[package]\nname = 'tested'\nedition = '2021'\n[lib]\ndoctest = false\n\
+        "--- legacy/t.py\ndef f(): ...\n--- port/Cargo.toml\n[package]\nname = 'tested'\nedition = '2021'\n[workspace]\n\
          --- port/src/lib.rs\n#[test]\nfn adds() { assert_eq!(1 + 1, 2) }",
     );
     let lane = || {

@@ -12,9 +12,16 @@ use pyrity_verdict::show_answer;
 pub static SANDBOX: LazyLock<Arc<dyn Sandbox>> = LazyLock::new(|| open(Backend::Native));
 
 pub fn open(backend: Backend) -> Arc<dyn Sandbox> {
-    let memory = 256.try_into().unwrap();
-    pyrity_sandbox::open(&pyrity_sandbox::Settings { backend, memory, ..Default::default() }, None)
-        .unwrap()
+    let (memory, tmp) = (512.try_into().unwrap(), 8.try_into().unwrap());
+    pyrity_sandbox::open(
+        &pyrity_sandbox::Settings { backend, memory, tmp, ..Default::default() },
+        None,
+    )
+    .unwrap()
+}
+
+pub fn port(name: &str) -> String {
+    fs::read_to_string(format!("{}/tests/ports/{name}.txt", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 pub struct Fixture {

@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use pyrity_corpora::{Binding, End, Outcome, Port, Reason, Response};
 use pyrity_differ::Built;
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, port};
 
 static IDIOMS: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
-    let fixture = Fixture::new("idioms", include_str!("../ports/idioms.txt"));
+    let fixture = Fixture::new("idioms", &port("idioms"));
     let built = fixture.build();
     (fixture, built)
 });
@@ -27,7 +27,7 @@ fn idiomatic_rust_needs_no_glue() {
 #[test]
 #[ignore = "fetches crates from the registry"]
 fn the_types_of_other_libraries_are_converted() {
-    let fixture = Fixture::new("libraries", include_str!("../ports/libraries.txt"));
+    let fixture = Fixture::new("libraries", &port("libraries"));
     let built = fixture.build();
     fixture.check_rows(&built);
     let Response::Error { names, .. } = response(&fixture, &built, "t.anyhow('x')") else {

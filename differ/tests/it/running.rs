@@ -8,10 +8,10 @@ use pyrity_corpora::{Port, Response, Value};
 use pyrity_differ::Built;
 use pyrity_sandbox::Backend;
 
-use crate::fixture::{Fixture, open};
+use crate::fixture::{Fixture, open, port};
 
 pub static FAULTS: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
-    let mut fixture = Fixture::new("faults", include_str!("../ports/faults.txt"));
+    let mut fixture = Fixture::new("faults", &port("faults"));
     fixture.settings.time_limit = Duration::from_millis(800);
     let built = fixture.build();
     (fixture, built)
