@@ -39,6 +39,9 @@ struct Supervisor {
     complaints: File,
     child: Option<Child>,
     flags: u64,
+    /// A slow input has turned out to end. It may be a process's start that is slow, which replacing
+    /// the child early would pay for again and again.
+    patient: bool,
     last_sent: Instant,
 }
 
@@ -52,6 +55,7 @@ impl Supervisor {
             complaints: system::scratch_file()?,
             child: None,
             flags: 0,
+            patient: false,
             last_sent: Instant::now(),
         })
     }
@@ -78,7 +82,8 @@ impl Supervisor {
     fn answer(&mut self, mut inputs: Reader, limit: Duration, mut hangs: u64) -> io::Result<()> {
         while !inputs.0.is_empty() {
             let limit = self.lowered(limit, hangs);
-            let failure = self.turn(inputs.0, limit / 4, false)?;
+            let failure =
+                self.turn(inputs.0, if self.patient { limit } else { limit / 4 }, false)?;
             self.send(self.shared.answers().0)?;
             for _ in 0..self.shared.finished() {
                 inputs.bytes();
@@ -108,8 +113,9 @@ impl Supervisor {
         let (whole, part) = self.shared.answers();
         let mut out = Writer([whole, part].concat());
         let Some(failure) = failure.filter(|_| whole.is_empty()) else {
-            if let Failure::Ended(_) = first {
-                out.0.insert(0, record::UNSTABLE);
+            match first {
+                Failure::Ended(_) => out.0.insert(0, record::UNSTABLE),
+                Failure::Timeout => self.patient = true,
             }
             return self.send(&out.0).map(|()| false);
         };

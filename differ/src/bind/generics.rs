@@ -17,7 +17,7 @@ pub const GUESSES: usize = 3;
 pub struct Scope<'a> {
     binder: &'a Binder<'a>,
     module: ModuleId,
-    /// By the text of what is bounded: `T`, or `I :: Item`.
+    /// By the text of what is bounded: `T`, `&T`, or `I :: Item`.
     bounds: BTreeMap<String, Vec<&'a TypeParamBound>>,
     /// The Python types that meet each type parameter.
     pub(super) hints: BTreeMap<String, Hint>,
@@ -56,10 +56,19 @@ impl<'a> Scope<'a> {
         }
         for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
             if let WherePredicate::Type(predicate) = predicate {
-                self.bounds
-                    .entry(text(&predicate.bounded_ty))
-                    .or_default()
-                    .extend(&predicate.bounds);
+                if let Type::Reference(_) = predicate.bounded_ty {
+                    // What a borrowed collection yields is for rustc to work out.
+                    let items = traits(predicate.bounds.iter()).filter_map(named_item).map(text);
+                    let open = items.filter(|name| {
+                        generics.type_params().any(|parameter| parameter.ident == name)
+                    });
+                    self.fixed.extend(open.map(|name| (name, quote!(_))));
+                }
+                let bounded = match &predicate.bounded_ty {
+                    Type::Reference(reference) => format!("&{}", text(&reference.elem)),
+                    other => text(other),
+                };
+                self.bounds.entry(bounded).or_default().extend(&predicate.bounds);
             }
         }
         self
@@ -71,7 +80,8 @@ impl<'a> Scope<'a> {
         if let Some(bounds) = self.bounds.remove(&name) {
             let known = self.hints.remove(&name).unwrap_or_default();
             self.hints.insert(name.clone(), Hint::union([known, hint.clone()]));
-            self.meet_bounds(bounds.iter().copied(), hint);
+            let borrowed = self.bounds.get(&format!("&{name}")).cloned().unwrap_or_default();
+            self.meet_bounds(bounds.iter().copied().chain(borrowed), hint);
             self.bounds.insert(name, bounds);
             return;
         }

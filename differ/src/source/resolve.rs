@@ -1,8 +1,8 @@
 //! Follows paths through `mod`, `use` and globs.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::{Index, ItemId, ItemKind, ModuleId, Target, segments};
+use super::{Index, ItemId, ItemKind, ModuleId, Name, Target, segments};
 
 /// Rust keeps a type or module apart from a function of the same name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub enum Resolved {
 }
 
 /// The names being looked up, since imports may form cycles.
-type Trail = Vec<(ModuleId, String)>;
+type Trail = Vec<(ModuleId, String, Space)>;
 
 impl Index {
     pub fn resolve(&self, from: ModuleId, path: &[String], space: Space) -> Option<Resolved> {
@@ -121,15 +121,17 @@ impl Index {
         space: Space,
         trail: &mut Trail,
     ) -> Option<Resolved> {
-        if trail.iter().any(|(at, sought)| *at == module && sought == name) {
+        if trail
+            .iter()
+            .any(|sought| (sought.0, sought.1.as_str(), sought.2) == (module, name, space))
+        {
             return None;
         }
-        trail.push((module, name.into()));
+        trail.push((module, name.into(), space));
         let named = self.modules[module].names.get(name).into_iter().flatten();
         let mut found: Vec<_> =
             named.filter_map(|name| self.target(module, &name.target, space, trail)).collect();
-        let is_made = |found: &Resolved| matches!(found, Resolved::Item(id) if matches!(self.items[*id].kind, ItemKind::Made));
-        if found.iter().all(is_made) {
+        if found.iter().all(|found| self.is_made(found)) {
             for glob in &self.modules[module].globs {
                 if let Some(Resolved::Module(other)) =
                     self.target(module, &glob.target, Space::Type, trail)
@@ -139,7 +141,14 @@ impl Index {
             }
         }
         trail.pop();
-        found.into_iter().min_by_key(is_made)
+        // `use name::name` beside `mod name` finds itself as well as the module.
+        found
+            .into_iter()
+            .min_by_key(|found| (matches!(found, Resolved::Foreign(_)), self.is_made(found)))
+    }
+
+    fn is_made(&self, found: &Resolved) -> bool {
+        matches!(found, Resolved::Item(id) if matches!(self.items[*id].kind, ItemKind::Made))
     }
 
     fn target(
@@ -162,54 +171,68 @@ impl Index {
         }
     }
 
+    /// What another crate sees in a module. A name is public or not in each space by itself.
     fn exported(
         &self,
         module: ModuleId,
+        space: Space,
         visited: &mut BTreeSet<ModuleId>,
-        names: &mut BTreeSet<String>,
-    ) {
+    ) -> BTreeMap<&str, Resolved> {
+        let mut exported = BTreeMap::new();
         if !visited.insert(module) {
-            return;
+            return exported;
         }
-        let own = self.modules[module].names.iter().filter(|(_, named)| {
-            // A macro's input also holds names that are defined or imported privately.
-            let mut real = named.iter().filter(|name| !matches!(name.target, Target::Item(id) if matches!(self.items[id].kind, ItemKind::Made))).peekable();
-            real.peek().is_none() || real.any(|name| name.public)
-        });
-        names.extend(own.map(|(name, _)| name.clone()).filter(|name| name != "_"));
+        let target =
+            |name: &Name, space| self.target(module, &name.target, space, &mut Trail::new());
         for glob in self.modules[module].globs.iter().filter(|glob| glob.public) {
-            if let Some(Resolved::Module(other)) =
-                self.target(module, &glob.target, Space::Type, &mut Trail::new())
-            {
-                self.exported(other, visited, names);
+            let Some(Resolved::Module(other)) = target(glob, Space::Type) else { continue };
+            for (name, found) in self.exported(other, space, visited) {
+                if exported.get(name).is_none_or(|known| self.is_made(known)) {
+                    exported.insert(name, found);
+                }
             }
         }
+        for (name, named) in self.modules[module].names.iter().filter(|(name, _)| *name != "_") {
+            let found = named.iter().filter_map(|name| Some((name.public, target(name, space)?)));
+            match found.min_by_key(|(public, found)| (self.is_made(found), !public)) {
+                Some((_, found))
+                    if self.is_made(&found) && exported.contains_key(name.as_str()) =>
+                {
+                    None
+                }
+                Some((true, found)) => exported.insert(name, found),
+                // Of an import from a crate that was not read, the space is not known.
+                Some((false, Resolved::Foreign(_))) | None => None,
+                Some((false, _)) => exported.remove(name.as_str()),
+            };
+        }
+        exported
     }
 
     /// Finds the public paths, and the type of each impl.
     pub(super) fn link(&mut self) {
+        let mut paths: BTreeMap<_, Vec<_>> = BTreeMap::new();
         let mut visits = vec![0; self.modules.len()];
         for (name, root) in self.roots.clone() {
             let mut pending = VecDeque::from([(root, vec![name])]);
             while let Some((module, path)) = pending.pop_front() {
                 // A module may be re-exported under a few names, or inside itself.
                 visits[module] += 1;
-                let mut names = BTreeSet::new();
-                if visits[module] <= 3 {
-                    self.exported(module, &mut BTreeSet::new(), &mut names);
-                }
-                for (name, space) in
-                    names.iter().flat_map(|name| [(name, Space::Type), (name, Space::Value)])
+                let spaces =
+                    [Space::Type, Space::Value].into_iter().filter(|_| visits[module] <= 3);
+                for (name, found) in
+                    spaces.flat_map(|space| self.exported(module, space, &mut BTreeSet::new()))
                 {
-                    let path = [path.clone(), vec![name.clone()]].concat();
-                    match self.find(module, name, space, &mut Trail::new()) {
-                        Some(Resolved::Module(inner)) => pending.push_back((inner, path)),
-                        Some(Resolved::Item(id)) => self.paths.entry(id).or_default().push(path),
-                        _ => {}
+                    let path = [path.clone(), vec![name.into()]].concat();
+                    match found {
+                        Resolved::Module(inner) => pending.push_back((inner, path)),
+                        Resolved::Item(id) => paths.entry(id).or_default().push(path),
+                        Resolved::Foreign(_) => {}
                     }
                 }
             }
         }
+        self.paths = paths;
         for place in 0..self.impls.len() {
             self.impls[place].target =
                 self.type_item(self.impls[place].module, &self.impls[place].self_type);
