@@ -28,7 +28,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         record: args.record,
         force: args.force,
         prune: args.prune,
-        check_interpreter: true,
+        check_environment: true,
     })?;
     let (_, summary) = pipeline.capture(prepared)?;
     context.console.result(&summary, || summary.to_string())?;

@@ -23,8 +23,8 @@ pub struct CaptureOptions {
     pub force: bool,
     /// Let go of the modules whose source is gone.
     pub prune: bool,
-    /// Start the Python even if nothing is stale, to see whether it is still the same one.
-    pub check_interpreter: bool,
+    /// Start the Python even if nothing is stale, since it or its packages may have changed.
+    pub check_environment: bool,
 }
 
 /// A capture whose inputs and API are settled, so that the port can be built meanwhile.
@@ -41,7 +41,7 @@ impl Pipeline<'_> {
         let writer = self.store.writer(|| self.console.note(WAITING))?;
         let mut study =
             Study { earlier: self.earlier(&writer, options)?, descriptions: BTreeMap::new() };
-        let recalled = self.recalled_tests().filter(|_| !options.force);
+        let recalled = self.recalled_tests(options.check_environment).filter(|_| !options.force);
         let must_record = recalled.is_none() && !self.survey.modules.is_empty();
         inputs::store(&writer, &self.survey.manifest.api, recalled.unwrap_or_default())?;
         self.describe_due(&mut study, options)?;
@@ -107,7 +107,7 @@ impl Pipeline<'_> {
                 _ => drop(due.insert(module.clone())),
             }
         }
-        if self.survey.modules.is_empty() || (due.is_empty() && !options.check_interpreter) {
+        if self.survey.modules.is_empty() || (due.is_empty() && !options.check_environment) {
             return Ok(());
         }
         if !due.is_empty() {

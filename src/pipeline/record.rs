@@ -16,14 +16,20 @@ const CAUSES_SHOWN: usize = 8;
 
 impl Pipeline<'_> {
     /// What the tests gave when they last ran, if neither they nor the source have changed since.
-    pub(super) fn recalled_tests(&self) -> Option<Vec<Found>> {
-        self.work.recall(NOTE, self.tests_key())
+    /// With `retry`, a run that had trouble does not count: what it lacked may be installed by now.
+    pub(super) fn recalled_tests(&self, retry: bool) -> Option<Vec<Found>> {
+        let (inputs, had_trouble): (_, bool) = self.work.recall(NOTE, self.tests_key())?;
+        (!(retry && had_trouble)).then_some(inputs)
     }
 
     pub(super) fn record_tests(&self, api: &Api) -> Result<Vec<Found>> {
         let key = self.tests_key();
-        let inputs = self.record(api, Suite::Tests(self.survey.inspection.tests.clone()))?;
-        self.work.remember(NOTE, key, &inputs);
+        let (inputs, had_trouble) =
+            self.record(api, Suite::Tests(self.survey.inspection.tests.clone()))?;
+        self.work.remember(NOTE, key, &(&inputs, had_trouble));
+        if had_trouble {
+            self.console.note("`pyrity capture` runs the tests again.");
+        }
         Ok(inputs)
     }
 
@@ -31,7 +37,7 @@ impl Pipeline<'_> {
         let here = crate::project::absolute(".".as_ref())?;
         let inside = here.starts_with(&self.project.folder);
         let folder = if inside { here } else { self.project.folder.clone() };
-        let inputs = self.record(api, Suite::Command { line: line.into(), folder })?;
+        let (inputs, _) = self.record(api, Suite::Command { line: line.into(), folder })?;
         match inputs.len() as u64 {
             0 => self.console.warn(format!("`{line}` made no call that could be recorded")),
             count => {
@@ -41,14 +47,15 @@ impl Pipeline<'_> {
         Ok(inputs)
     }
 
-    fn record(&self, api: &Api, suite: Suite) -> Result<Vec<Found>> {
+    /// The inputs, and whether the run had trouble.
+    fn record(&self, api: &Api, suite: Suite) -> Result<(Vec<Found>, bool)> {
         let step = self.console.step("Recording", None);
         step.working_on(match &suite {
             Suite::Tests(_) => "the project's tests",
             Suite::Command { line, .. } => line,
         });
         let Recording { inputs, unstorable, notes } = self.oracle()?.record(api, suite)?;
-        for note in notes {
+        for note in &notes {
             self.console.note(format!("While recording: {note}"));
         }
         let calls: u64 = unstorable.iter().map(|cause| cause.calls).sum();
@@ -64,7 +71,7 @@ impl Pipeline<'_> {
             }
             self.console.note(text);
         }
-        Ok(inputs)
+        Ok((inputs, !notes.is_empty()))
     }
 
     fn tests_key(&self) -> Hash {

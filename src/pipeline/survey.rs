@@ -212,8 +212,10 @@ fn refuse_missing(project: &Project, gone: &BTreeMap<&String, Utf8PathBuf>) -> R
     let Some((module, path)) = gone.first_key_value() else {
         return Ok(());
     };
+    let remedy =
+        if project.root().exists() { "Restore it" } else { "Correct `root`, or restore it" };
     bail!(
-        "{} is missing, though the corpus holds {module}. Restore it; or, if it was deleted on \
+        "{} is missing, though the corpus holds {module}. {remedy}; or, if it was deleted on \
          purpose, add retired = {:?} under [source] in {} to keep its corpus as the reference; or \
          drop its corpus with `pyrity capture --prune`",
         shown(path),

@@ -8,10 +8,7 @@ use crate::fixture::Fixture;
 
 #[derive(Deserialize)]
 struct Expected {
-    #[serde(default)]
     function: BTreeMap<String, Row>,
-    #[serde(default)]
-    class: BTreeMap<String, Row>,
 }
 
 #[derive(Deserialize)]
@@ -24,17 +21,9 @@ fn check(case: &str) {
     let project = Fixture::copy_of(format!("tests/cases/{case}"));
     let expected: Expected = toml::from_str(&project.read("expected.toml")).unwrap();
     let statuses = project.run(&["check", "--json"]).exits(1).statuses();
-    let status_of_class = |class: &str| {
-        let methods = statuses.iter().filter(|(name, _)| name.starts_with(&format!("{class}.")));
-        methods.map(|(_, status)| status.as_str()).reduce(|a, b| match (a, b) {
-            ("diverged", _) | (_, "diverged") => "diverged",
-            _ if a == b => a,
-            _ => "partial",
-        })
-    };
     let mut wrong = Vec::new();
-    for (name, row) in expected.function.iter().chain(&expected.class) {
-        let status = statuses.get(name).map(String::as_str).or_else(|| status_of_class(name));
+    for (name, row) in &expected.function {
+        let status = statuses.get(name).map(String::as_str);
         if !row.status.iter().any(|right| Some(right.as_str()) == status) {
             wrong.push(format!("{name} is {status:?}, not one of {:?}: {}", row.status, row.why));
         }
@@ -48,8 +37,8 @@ fn each_rule_of_comparing_gives_its_status() {
 }
 
 #[test]
-fn classes_and_records_meet_idiomatic_rust() {
-    check("ledger");
+fn modules_classes_and_fields_are_renamed_wholesale() {
+    check("renamed");
 }
 
 #[test]
