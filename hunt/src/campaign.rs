@@ -13,9 +13,9 @@ use crate::pursuit::{Pursuit, Sides};
 use crate::{Error, Event, Search};
 
 /// A brief hunt shares this many calls among its entries, within the bounds for each.
-const BRIEF_CALLS: u64 = 500_000;
+const BRIEF_CALLS: u64 = 400_000;
 const LEAST_CALLS: u64 = 2000;
-const MOST_CALLS: u64 = 30_000;
+const MOST_CALLS: u64 = 20_000;
 /// In a timed hunt, an entry's turn lasts this many calls.
 const TURN: u64 = 8000;
 /// An entry that is known to diverge gets this much less.

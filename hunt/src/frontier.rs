@@ -17,6 +17,12 @@ const MOST_SOLUTIONS: usize = 48;
 const MOST_REMEMBERED: usize = 250_000;
 /// This many steps of the Python take about as long as a whole cheap call, and are charged as one.
 const STEPS_PER_CALL: u32 = 500;
+/// Sending this much of an input to both sides does too.
+const WEIGHT_PER_CALL: u64 = 800;
+/// Longer inputs always pass a loop more often, which looks new. Only a few past this weight are
+/// kept, or they would crowd the search and the corpus.
+const HEAVY: u64 = 1600;
+const MOST_HEAVY: usize = 8;
 
 /// What an input showed that none before it had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +55,8 @@ pub struct Frontier<'a> {
     maker: Maker<'a>,
     seeds: VecDeque<(Input, bool)>,
     parents: Vec<Parent>,
+    /// [`HEAVY`], or more where even the usual input is large.
+    heavy: u64,
     /// The parents before this one have had their comparisons solved.
     solved: usize,
     solutions: VecDeque<Input>,
@@ -92,6 +100,7 @@ impl<'a> Frontier<'a> {
 
         let mut seeds: Vec<_> = search.known.get(&entry.name).into_iter().flatten().collect();
         seeds.sort_by_cached_key(|found| (found.origin, found.input.weight(), found.input.id()));
+        let heavy = HEAVY + 2 * seeds.get(seeds.len() / 4).map_or(0, |found| found.input.weight());
         let seeds = seeds
             .into_iter()
             .take(MOST_SEEDS)
@@ -112,6 +121,7 @@ impl<'a> Frontier<'a> {
             maker,
             seeds: seeds.collect(),
             parents: Vec::new(),
+            heavy,
             solved: 0,
             solutions: VecDeque::new(),
             seen: HashSet::new(),
@@ -203,12 +213,17 @@ impl<'a> Frontier<'a> {
 
     /// Learns from one run, and keeps the input as a parent if it showed something new.
     pub fn observe(&mut self, input: &Input, probe: &Probe, reply: Option<&Reply>) -> Novelty {
-        self.spent += u64::from(1 + probe.steps / STEPS_PER_CALL);
+        let weight = input.weight();
+        self.spent += 1 + u64::from(probe.steps / STEPS_PER_CALL) + weight / WEIGHT_PER_CALL;
         let Some(outcomes) = &probe.outcomes else {
             self.dropped += 1;
             self.maker.boldness = (8.0 / self.dropped as f32).min(1.0);
             return Novelty::None;
         };
+        let heavy = |parent: &&Parent| parent.weight > self.heavy;
+        if weight > self.heavy && self.parents.iter().filter(heavy).nth(MOST_HEAVY).is_some() {
+            return Novelty::None;
+        }
         let mut novelty = Novelty::None;
         each_shape(input, outcomes, |shape| {
             if self.seen.insert(Feature::Shape(shape)) {

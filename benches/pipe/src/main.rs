@@ -3,7 +3,7 @@
 
 use std::io::{BufRead, Write};
 
-use serde_json::{Value, from_value, json};
+use serde_json::{from_value, json, Value};
 use shop::{checksums, dates, geometry, money, parsing, scheduling, shipping, text};
 
 /// `plain` or `failing` by whether the function returns a `Result`; `&` lends the argument.

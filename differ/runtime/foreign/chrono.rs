@@ -5,7 +5,7 @@ use crate::their_chrono::{
     TimeZone, Timelike, Utc,
 };
 
-use crate::rt::{Refusal, Value, civil};
+use crate::rt::{civil, Refusal, Value};
 
 fn date((year, month, day): civil::Date) -> Option<NaiveDate> {
     NaiveDate::from_ymd_opt(year, month, day)

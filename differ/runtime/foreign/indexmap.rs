@@ -4,8 +4,8 @@ use std::hash::{BuildHasher, Hash};
 
 use crate::their_indexmap::{IndexMap, IndexSet};
 
-use crate::decode::{Decode, pairs, set};
-use crate::encode::{Encode, all, map};
+use crate::decode::{pairs, set, Decode};
+use crate::encode::{all, map, Encode};
 use crate::rt::Value;
 
 decodes! { |value, call|

@@ -4,7 +4,7 @@ use crate::their_jiff::civil::{Date, DateTime, Time};
 use crate::their_jiff::tz::{Offset, TimeZone};
 use crate::their_jiff::{SignedDuration, Timestamp, Zoned};
 
-use crate::rt::{Refusal, Value, civil};
+use crate::rt::{civil, Refusal, Value};
 
 fn date((year, month, day): civil::Date) -> Option<Date> {
     Date::new(year as i16, month as i8, day as i8).ok()

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::their_num_rational::Ratio;
 
-use crate::decode::{Decode, number_text};
+use crate::decode::{number_text, Decode};
 use crate::rt::Value;
 
 decodes! { |value, call|

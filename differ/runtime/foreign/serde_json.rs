@@ -2,8 +2,8 @@
 
 use crate::their_serde_json::{Map, Number, Value as Json};
 
-use crate::decode::{Decode, pairs};
-use crate::encode::{Encode, map};
+use crate::decode::{pairs, Decode};
+use crate::encode::{map, Encode};
 use crate::rt::{Refusal, Value};
 
 decodes! { |value, call|

@@ -2,7 +2,7 @@
 
 use crate::their_time::{Date, Duration, OffsetDateTime, PrimitiveDateTime, Time, UtcOffset};
 
-use crate::rt::{Refusal, Value, civil};
+use crate::rt::{civil, Refusal, Value};
 
 fn date((year, month, day): civil::Date) -> Option<Date> {
     Date::from_calendar_date(year, (month as u8).try_into().ok()?, day as u8).ok()

@@ -2,7 +2,7 @@
 
 use crate::their_uuid::Uuid;
 
-use crate::rt::{Refusal, Value, civil};
+use crate::rt::{civil, Refusal, Value};
 
 decodes! { |value, call|
     [] Uuid => civil::text(value, "uuid").and_then(|text| text.parse().ok()).ok_or_else(|| Refusal::kind::<Self>(value))?;

@@ -193,6 +193,7 @@ impl Maker<'_> {
                 Type::List(item) | Type::TupleOf(item) | Type::Set(item) | Type::Iter(item),
             ) => self.vary_items(
                 items,
+                item,
                 |maker| maker.value(item),
                 |maker, value| maker.vary_value(value, item),
             ),
@@ -202,6 +203,7 @@ impl Maker<'_> {
             }
             (Value::Dict(pairs), Type::Dict(keys, values)) => self.vary_items(
                 pairs,
+                ty,
                 |maker| maker.value(keys).zip(maker.value(values)),
                 |maker, (key, value)| {
                     if maker.one_in(3) {
@@ -233,6 +235,7 @@ impl Maker<'_> {
     fn vary_items<T: Clone + Ord>(
         &mut self,
         items: &mut Vec<T>,
+        item: &Type,
         make: impl Fn(&mut Self) -> Option<T>,
         vary: impl Fn(&mut Self, &mut T),
     ) {
@@ -259,7 +262,9 @@ impl Maker<'_> {
             36 => items.sort(),
             37 => items.reverse(),
             _ => {
-                let length = if self.depth == 1 { self.notable_length() } else { self.length() };
+                let is_flat =
+                    self.depth == 1 && item.parts().is_empty() && !matches!(item, Type::Class(_));
+                let length = self.notable_length().min(if is_flat { 300 } else { 33 });
                 while items.len() < length {
                     let mut twin = items[self.rng.usize(..items.len())].clone();
                     if length < 64 && self.rng.bool() {
