@@ -43,6 +43,8 @@ pub fn infer(
     let mut start = starts.find(|call| call.function == entry.name);
 
     let mut learned = Vec::new();
+    // What one method of a class takes, such as a key, the others are likely to take too.
+    let mut usual = None;
     for function in functions {
         let mut typed = function.clone();
         typed.params.iter_mut().for_each(|param| {
@@ -51,12 +53,16 @@ pub fn infer(
         let before: Vec<Call> =
             start.iter().filter(|_| function.needs_instance()).cloned().collect();
         if (!function.needs_instance() || start.is_some())
-            && let Some((guessed, call)) = guess(search, session, &typed, &before)?
+            && let Some((guessed, call)) = guess(search, session, &typed, &before, usual.as_ref())?
         {
             typed = guessed;
-            start.get_or_insert(call);
+            start = start.or(call);
         }
         if typed != *function {
+            let mut pairs = typed.params.iter().zip(&function.params);
+            let first = pairs.find(|(now, before)| before.ty.is_any() && !now.ty.is_any());
+            usual =
+                usual.or(first.filter(|_| typed.needs_instance()).map(|(now, _)| now.ty.clone()));
             learned.push(typed);
         }
     }
@@ -95,13 +101,15 @@ fn learn_from<'a>(param: &mut Param, calls: impl Iterator<Item = &'a Call>) {
 }
 
 /// The first types, in order of likelihood, that the function takes without a type error; failing
-/// that, those on which it returns most often. With them comes a call that returned.
+/// that, those on which it returns most often, with a call that returned. A function that returns
+/// on none may need a state or a format, and gets the first that it refuses for another reason.
 fn guess(
     search: Search,
     session: &mut Session,
     function: &Signature,
     before: &[Call],
-) -> Result<Option<(Signature, Call)>, Error> {
+    usual: Option<&Type>,
+) -> Result<Option<(Signature, Option<Call>)>, Error> {
     let open: Vec<usize> = (0..function.params.len())
         .filter(|&at| {
             let param = &function.params[at];
@@ -118,14 +126,15 @@ fn guess(
     let mut dictionary = Dictionary::default();
     dictionary.patterns = hints.patterns;
     hints.constants.iter().for_each(|value| dictionary.add(value));
-    let candidates = candidates(
-        function,
-        dictionary.ints.len() + dictionary.floats.len() < dictionary.words.len(),
-    );
+    let is_message = |word: &&String| word.split_whitespace().count() > 2;
+    let words = dictionary.words.iter().filter(|word| !is_message(word)).count();
+    let mut candidates =
+        candidates(function, dictionary.ints.len() + dictionary.floats.len() < words);
+    candidates.splice(..0, usual.cloned());
     let mut maker = Maker::new(search.api, search.settings, dictionary, 0);
     maker.boldness = 0.0;
 
-    let mut best: Option<(usize, Signature, Call)> = None;
+    let mut best: Option<(usize, Signature, Option<Call>)> = None;
     for choice in choices(open.len(), candidates.len()) {
         let mut typed = function.clone();
         for (&at, &candidate) in open.iter().zip(&choice) {
@@ -147,14 +156,14 @@ fn guess(
             .filter(|(_, end)| matches!(end, Some(End::Returned(_))))
             .map(|(call, _)| call)
             .collect();
-        let Some(&call) = returned.first() else {
-            continue;
-        };
-        if !ends.iter().flatten().any(is_type_error) {
-            return Ok(Some((typed, call.clone())));
+        let call = returned.first().map(|&call| call.clone());
+        let is_accepted = !ends.iter().flatten().any(is_type_error);
+        if is_accepted && call.is_some() {
+            return Ok(Some((typed, call)));
         }
-        if best.as_ref().is_none_or(|(most, ..)| returned.len() > *most) {
-            best = Some((returned.len(), typed, call.clone()));
+        let is_better = best.as_ref().is_none_or(|(most, ..)| returned.len() > *most);
+        if is_better && (is_accepted || call.is_some()) {
+            best = Some((returned.len(), typed, call));
         }
     }
     Ok(best.map(|(_, typed, call)| (typed, call)))

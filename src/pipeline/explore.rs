@@ -72,8 +72,9 @@ impl Pipeline<'_> {
 
     /// Starts from given inputs alone, so that exploring again finds the same and adds nothing.
     fn start<'a>(&self, api: &Api, module: &'a String) -> Result<Start<'a>> {
-        let mut seeds = self.inputs_of(api, module)?;
         let generates = |own: &Signature| self.survey.resolved.domain_of(&own.name).generate;
+        let is_explored = functions_of(api, module).any(generates);
+        let mut seeds = if is_explored { self.inputs_of(api, module)? } else { Known::new() };
         seeds.retain(|entry, _| api.functions.get(entry).is_some_and(generates));
         for inputs in seeds.values_mut() {
             inputs.retain(|found| !matches!(found.origin, Origin::Explored | Origin::Witness));

@@ -6,6 +6,7 @@ use anyhow::Result;
 use pyrity_corpora::store::Writer;
 use pyrity_corpora::{Api, Call, Domain, Fields, Found, Origin, Signature, Type, Value};
 use pyrity_hunt::Known;
+use rayon::prelude::*;
 
 use super::Pipeline;
 
@@ -27,7 +28,7 @@ impl Pipeline<'_> {
             }
         }
         for inputs in known.values_mut() {
-            inputs.sort_by_cached_key(|found| (found.input.id(), found.origin));
+            inputs.par_sort_by_cached_key(|found| (found.input.id(), found.origin));
             inputs.dedup_by(|later, earlier| later.input == earlier.input);
         }
         Ok(known)

@@ -45,3 +45,8 @@ fn modules_classes_and_fields_are_renamed_wholesale() {
 fn planted_faults_that_no_test_knows_are_found() {
     check("planted");
 }
+
+#[test]
+fn records_and_call_sequences_meet_idiomatic_rust() {
+    check("ledger");
+}

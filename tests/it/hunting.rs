@@ -40,6 +40,19 @@ class Stack:
 
     def depth(self) -> int:
         return len(self._items)
+
+
+class Latch:
+    def __init__(self):
+        self._keys = None
+
+    def arm(self, key):
+        self._keys = [key + 1]
+
+    def fire(self, key):
+        if self._keys is None:
+            raise ValueError("it is not armed", "state")
+        return key in self._keys
 "#;
 
 const PORT: &str = r#"pub fn threshold(amount: i64) -> bool {
@@ -77,6 +90,24 @@ impl Stack {
         self.0
     }
 }
+
+pub struct ValueError;
+
+pub struct Latch(Option<i128>);
+
+impl Latch {
+    pub fn new() -> Self {
+        Self(None)
+    }
+
+    pub fn arm(&mut self, key: i64) {
+        self.0 = Some(i128::from(key) + 1);
+    }
+
+    pub fn fire(&self, key: i64) -> Result<bool, ValueError> {
+        self.0.map(|own| own == i128::from(key)).ok_or(ValueError)
+    }
+}
 "#;
 
 fn project() -> Fixture {
@@ -107,6 +138,7 @@ fn a_hunt_finds_the_smallest_witnesses_and_the_same_on_one_core_or_two() {
         ("only_the_port_knows", "only_the_port_knows(880417223)"),
         ("Stack.depth", "o = Stack(); o.push(); o.push(); o.push(); o.push(); o.depth()"),
         ("untyped", "matched"),
+        ("Latch.fire", "matched"),
         ("doubled", "matched"),
     ] {
         assert_eq!(found[&format!("faults.{function}")], expected);

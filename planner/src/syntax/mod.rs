@@ -1,4 +1,4 @@
-//! Turns Python text into facts. Only this folder knows tree-sitter.
+//! Turns Python text into facts. Only this folder and `migration/outline.rs` know tree-sitter.
 
 mod brackets;
 mod class_calls;

@@ -62,6 +62,7 @@ impl Stubs<'_> {
                     }
                 },
             ),
+            "__bool__" => return Err("write `is_empty`, which stands for its opposite".to_owned()),
             special => {
                 match OPERATORS.iter().find(|(python, _)| *python == special) {
                     Some((_, name)) if traits.has(name) => {

@@ -63,7 +63,10 @@ fn small_ints(legacy: i128, port: i128, operands: &[&Value]) -> Option<Trap> {
         Value::Int(int) => int.to_i64().map(i128::from),
         _ => None,
     });
-    let dividends = || ints.clone().chain([ints.clone().sum()]);
+    let dividends = || {
+        let products = pairs(ints.clone()).map(|(a, b)| a * b);
+        ints.clone().chain([ints.clone().sum()]).chain(products)
+    };
     let divisors = || {
         ints.clone()
             .chain(DIVISORS)
@@ -92,6 +95,15 @@ fn small_ints(legacy: i128, port: i128, operands: &[&Value]) -> Option<Trap> {
     operands.iter().any(in_bytes).then_some(Trap::BytesForCharacters)
 }
 
+/// Each two of the first few operands, as in `amount * rate`.
+fn pairs<T: Copy>(operands: impl Iterator<Item = T> + Clone) -> impl Iterator<Item = (T, T)> {
+    let first = operands.take(4);
+    first
+        .clone()
+        .enumerate()
+        .flat_map(move |(at, a)| first.clone().skip(at + 1).map(move |b| (a, b)))
+}
+
 fn floats(legacy: f64, port: f64, operands: &[&Value]) -> Option<Trap> {
     let numbers = || operands.iter().filter_map(|value| number(value));
     let is_remainder = |a: f64, b: f64| {
@@ -109,12 +121,14 @@ fn floats(legacy: f64, port: f64, operands: &[&Value]) -> Option<Trap> {
     }
 }
 
-/// Whether an argument, or the quotient of two, is a half that each side took its own way.
+/// Whether an argument, the quotient of two, or one as a percentage of another is a half that each
+/// side took its own way.
 fn rounds_a_half(legacy: f64, port: f64, operands: &[&Value]) -> bool {
     let numbers = || operands.iter().filter_map(|value| number(value));
     let quotients = numbers().flat_map(|a| numbers().map(move |b| a / b));
     legacy != port
         && numbers()
             .chain(quotients)
+            .chain(pairs(numbers()).map(|(a, b)| a * b / 100.0))
             .any(|half| half.round_ties_even() == legacy && half.round() == port)
 }

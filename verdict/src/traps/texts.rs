@@ -17,7 +17,7 @@ pub(super) fn between(legacy: &str, port: &str, operands: &[&Value]) -> Option<T
         Some(Trap::BoolText)
     } else if is_same_float(number_at(legacy, same), number_at(port, same)) {
         Some(Trap::FloatText)
-    } else if theirs.is_some_and(is_odd_space)
+    } else if port[same..].trim_start_matches([' ', '\t', '\n']).starts_with(is_odd_space)
         && !ours.is_some_and(is_odd_space)
         && visible(port).starts_with(&visible(legacy))
     {

@@ -14,6 +14,8 @@ fn a_trap_is_named_only_where_the_evidence_shows_it() {
     use Trap::*;
     let values = [
         (ints(&[-7, 2]), int(-4), int(-3), Some(FloorDivision)),
+        (ints(&[-4, 2, 3]), int(-3), int(-2), Some(FloorDivision)),
+        (ints(&[1, 50]), int(0), int(1), Some(HalfToEven)),
         (ints(&[7, 2]), int(3), int(4), None),
         (ints(&[-7, 2]), int(-9), int(-8), None),
         (ints(&[-1, 5]), int(4), int(-1), Some(RemainderSign)),
@@ -30,6 +32,7 @@ fn a_trap_is_named_only_where_the_evidence_shows_it() {
         (vec![], int(1 << 31), int(-(1 << 31)), Some(Wrapping)),
         (vec![], int(1 << 40), int(i32::MAX.into()), Some(Saturation)),
         (vec![], text("a"), text("a\x1c"), Some(Whitespace)),
+        (vec![], text("a"), text("a \x1e"), Some(Whitespace)),
         (vec![], text("ab"), text("a\x1c"), None),
         (vec![text("É")], text("é"), text("É"), Some(AsciiCase)),
         (vec![], text("on: True"), text("on: true"), Some(BoolText)),
