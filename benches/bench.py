@@ -64,7 +64,7 @@ class Bench:
         self.work = work
         self.sandboxes = sandboxes
         if not binary:
-            run("cargo", "build", "--release")
+            run("cargo", "build", "--release", "--workspace", "--bins", "--examples")
         self.binary = (binary or ROOT / "target/release/pyrity").resolve()
         self.tools = work / "tools/bin"
         if not self.tools.exists():

@@ -14,12 +14,14 @@ def measure(bench: Bench) -> None:
     run("cargo", "build", "--release", "--target-dir", target, cwd=ROOT / "benches/pipe")
     script = ROOT / "benches/with_hypothesis.py"
     words = [script, CASE / "legacy", target / "release/pipe", SECONDS]
-    theirs = json.loads(run(bench.tools / "python", "-B", *words, cwd=bench.work).stdout)
+    printed = run(bench.tools / "python", "-B", *words, cwd=bench.work).stdout
+    # Hypothesis prints notes of its own before the result.
+    theirs = json.loads(printed.splitlines()[-1])
     rate = theirs["calls"] / theirs["seconds"]
     print(f"Hypothesis: {rate:,.0f} calls/s; {len(theirs['diverged'])} functions diverge")
 
     for sandbox in bench.sandboxes:
-        for jobs in (["--jobs", "1"], []):
+        for jobs in (["--jobs", "1"], []) if sandbox == "native" else ([],):
             folder = bench.folder("planted", copy_of=CASE)
             words = ["hunt", "--time", SECONDS, "--seed", 1, "--json", *jobs]
             ran = bench.pyrity(folder, *words, sandbox=sandbox)

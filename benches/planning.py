@@ -1,6 +1,6 @@
 """`plan` on Django, against a bare parse and against ruff."""
 
-from bench import ROOT, Bench, Ran, compare, median, remove, run
+from bench import Bench, Ran, compare, median, remove, run
 
 
 def measure(bench: Bench) -> None:
@@ -8,7 +8,6 @@ def measure(bench: Bench) -> None:
     source = folder / "legacy"
     bench.pip("install", "--no-deps", "--no-compile", "--target", source, "django==5.2")
     (folder / "pyrity.toml").write_text('[source]\nroot = "legacy"\n')
-    run("cargo", "build", "--release", "--workspace", "--example", "bare_parse")
 
     def cold() -> Ran:
         remove(folder / ".pyrity")
@@ -19,7 +18,7 @@ def measure(bench: Bench) -> None:
             file.write("# edited\n")
         return bench.pyrity(folder, "plan", "--json")
 
-    bare = median(lambda: run(ROOT / "target/release/examples/bare_parse", source), 5)
+    bare = median(lambda: run(bench.binary.parent / "examples/bare_parse", source), 5)
     ruff = median(lambda: run(bench.tools / "ruff", "analyze", "graph", cwd=source), 5)
     first = median(cold, 5)
     compare("plan, cold", first, "bare parse", bare)

@@ -27,7 +27,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--sandbox", nargs="+", default=["native", "docker"])
-    parser.add_argument("--pyrity", type=Path, help="a binary to use in place of a release build")
+    parser.add_argument(
+        "--pyrity", type=Path, help="the binary of a release build, with its examples"
+    )
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir()) / "pyrity-benches")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):

@@ -16,8 +16,10 @@ use crate::{Error, Event, Search};
 const BRIEF_CALLS: u64 = 400_000;
 const LEAST_CALLS: u64 = 2000;
 const MOST_CALLS: u64 = 20_000;
-/// In a timed hunt, an entry's turn lasts this many calls.
-const TURN: u64 = 8000;
+/// Each turn of a timed hunt starts new processes, which must learn the entry anew. So turns are as
+/// long as still gives every entry one, at this cautious guess of a core's calls in a second.
+const CALLS_PER_SECOND: u64 = 15_000;
+const LONGEST_TURN: u64 = 80_000;
 /// An entry that is known to diverge gets this much less.
 const DIVERGED_DIVISOR: u64 = 4;
 
@@ -72,7 +74,9 @@ impl Search<'_> {
                 (None, (BRIEF_CALLS / entries.len() as u64).clamp(LEAST_CALLS, MOST_CALLS), 1)
             }
             Budget::Time(time) => {
-                (Instant::now().checked_add(time), TURN, threads.div_ceil(entries.len()) as u64)
+                let calls = time.as_secs().saturating_mul(CALLS_PER_SECOND * threads as u64);
+                let turn = (calls / entries.len() as u64).clamp(LEAST_CALLS, LONGEST_TURN);
+                (Instant::now().checked_add(time), turn, threads.div_ceil(entries.len()) as u64)
             }
         };
         let lane =

@@ -153,7 +153,7 @@ impl<'a> Frontier<'a> {
 
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
     pub fn batch(&mut self) -> Vec<Input> {
-        let size = (self.spent / 8).clamp(48, 768) as usize;
+        let size = (self.spent / 8).clamp(48, 2048) as usize;
         let mut batch = Vec::with_capacity(size);
         for attempt in 0..size * 4 {
             let solution = if attempt % 2 == 0 { self.solutions.pop_front() } else { None };
