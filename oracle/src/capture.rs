@@ -43,13 +43,27 @@ struct Capture<'a> {
 impl Session {
     /// Captures inputs that share one entry.
     pub fn capture(&mut self, api: &Api, inputs: &[Found]) -> Result<Captured, Error> {
+        self.capture_with(api, inputs, false)
+    }
+
+    /// [`Session::capture`] for an entry of which another input is known to be unstable.
+    pub fn capture_doubted(&mut self, api: &Api, inputs: &[Found]) -> Result<Captured, Error> {
+        self.capture_with(api, inputs, true)
+    }
+
+    fn capture_with(
+        &mut self,
+        api: &Api,
+        inputs: &[Found],
+        doubted: bool,
+    ) -> Result<Captured, Error> {
         let batch = Batch::new(api, &self.shared.settings, inputs.iter().map(|it| &it.input))?;
         let (entries, opened) = Default::default();
         let mut capture = Capture { session: self, batch, inputs, entries, opened, suspect: false };
         let affordable = capture.screen()?;
         capture.first(&affordable)?;
         capture.again(&capture.chosen(|_, _| true), 1)?;
-        capture.settle_doubts()?;
+        capture.settle_doubts(doubted)?;
 
         let vector = |entry: Entry| Vector::new(inputs[entry.index].clone(), entry.outcomes);
         Ok(Captured {
@@ -129,8 +143,8 @@ impl Capture<'_> {
     }
 
     /// Two captures often agree by chance, so whatever gives cause for doubt gets sixteen more.
-    fn settle_doubts(&mut self) -> Result<(), Error> {
-        if !self.has_unstable() {
+    fn settle_doubts(&mut self, all: bool) -> Result<(), Error> {
+        if !all && !self.has_unstable() {
             let stride = self.entries.len().div_ceil(SUSPECT_SAMPLE);
             let doubted = self.chosen(|at, entry| {
                 self.inputs[entry.index].origin == Origin::Witness
@@ -140,7 +154,7 @@ impl Capture<'_> {
                 self.again(&doubted, world)?;
             }
         }
-        if self.has_unstable() {
+        if all || self.has_unstable() {
             for world in MORE_WORLDS {
                 self.again(&self.chosen(|_, _| true), world)?;
             }

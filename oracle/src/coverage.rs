@@ -11,9 +11,6 @@ use crate::channel::{Address, Ending, parse};
 use crate::describe::INSPECTION_LIMIT;
 use crate::{Error, Session};
 
-/// More inputs of one entry than this are sampled, which leaves coverage a lower bound.
-const MAX_INPUTS: usize = 2000;
-
 /// A `def` that lies in no other, with all that is nested in it.
 #[derive(Deserialize)]
 struct Body {
@@ -45,12 +42,10 @@ impl Session {
         api: &Api,
         inputs: &[Input],
     ) -> Result<BTreeMap<String, Coverage>, Error> {
-        let stride = inputs.len().div_ceil(MAX_INPUTS).max(1);
-        let sample = || inputs.iter().step_by(stride);
-        let batch = Batch::new(api, &self.shared.settings, sample())?;
+        let batch = Batch::new(api, &self.shared.settings, inputs)?;
         let pass = self.run(&batch, &batch.all(), Mode::Coverage, 0, true)?;
         let mut routes = BTreeMap::<&str, Routes>::new();
-        for (input, record) in sample().zip(pass.records) {
+        for (input, record) in inputs.iter().zip(pass.records) {
             let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
             let (id, marks): (_, Vec<Vec<u32>>) = (input.id(), extra.unwrap_or_default());
             for (call, marks) in input.calls.iter().zip(marks) {

@@ -60,7 +60,7 @@ impl Pipeline<'_> {
         let mut due = self.survey.modules.clone();
         due.retain(|module| study.imports(module));
         for module in &due {
-            writer.add_found(module, [])?;
+            writer.mend_found(module)?;
         }
         Ok(Prepared {
             api: self.explore(&writer, &api, &due)?,
@@ -172,12 +172,19 @@ impl Pipeline<'_> {
         {
             return Ok(entry);
         }
+        let draft = writer.draft(module)?;
         let mut outcomes = match fault {
-            None => Outcomes::capture(&self.oracle()?, api, &self.inputs_of(api, module)?, step)?,
+            None => Outcomes::capture(
+                &self.oracle()?,
+                api,
+                &self.inputs_of(api, module)?,
+                &draft,
+                step,
+            )?,
             Some(_) => Outcomes::default(),
         };
         outcomes.opened.extend(description.opened.iter().cloned());
-        self.write_module(writer, module, &outcomes, fault)
+        self.write_module(draft, module, outcomes, fault)
     }
 
     /// The interpreter and packages behind the new corpus; `afresh` if no earlier module stays.

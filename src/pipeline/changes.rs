@@ -1,10 +1,11 @@
 //! What a capture did to the corpus, and above all which outcomes changed.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
 use pyrity_corpora::store::{Entry, Store};
-use pyrity_corpora::{Api, Hash};
+use pyrity_corpora::{Api, Hash, Outcome, Vector};
 use pyrity_report::plain;
 use pyrity_verdict::{Drift, Rules, counted, grouped};
 use serde::Serialize;
@@ -48,6 +49,23 @@ pub struct Changes {
     pub changed: Vec<Drift>,
 }
 
+/// The differences between stored and new outcomes, summed up by function as they come.
+#[derive(Default)]
+pub struct Drifts(BTreeMap<String, Drift>);
+
+impl Drifts {
+    pub fn add(&mut self, rules: &Rules, api: &Api, stored: &Vector, now: &[Outcome]) {
+        for drift in pyrity_verdict::drift(rules, api, [(stored, now)]) {
+            let earlier = self.0.entry(drift.function.clone());
+            earlier.and_modify(|first| first.vectors += 1).or_insert(drift);
+        }
+    }
+
+    pub fn into_vec(self) -> Vec<Drift> {
+        self.0.into_values().collect()
+    }
+}
+
 impl Changes {
     pub fn between(
         store: &Store,
@@ -59,7 +77,7 @@ impl Changes {
         if old.corpus == new.corpus {
             return Ok(Self::default());
         }
-        let (mut shared, mut pairs) = (0, Vec::new());
+        let (mut shared, mut drifts) = (0, Drifts::default());
         let mut news = store.vectors(new)?;
         let mut next = news.next().transpose()?;
         for before in store.vectors(old)? {
@@ -69,16 +87,13 @@ impl Changes {
             }
             if let Some(now) = next.as_ref().filter(|now| now.order() == before.order()) {
                 shared += 1;
-                if now.outcomes != before.outcomes {
-                    pairs.push((before, now.outcomes.clone()));
-                }
+                drifts.add(rules, api, &before, &now.outcomes);
             }
         }
-        let pairs = pairs.iter().map(|(before, now)| (before, now.as_slice()));
         Ok(Self {
             added: new.vectors.saturating_sub(shared),
             removed: old.vectors.saturating_sub(shared),
-            changed: pyrity_verdict::drift(rules, api, pairs),
+            changed: drifts.into_vec(),
         })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
-use pyrity_corpora::store::Writer;
+use pyrity_corpora::store::{Place, Writer};
 use pyrity_corpora::{Api, Found, Hash, Origin, Signature};
 use pyrity_hunt::{Event, Known, Search};
 use serde::{Deserialize, Serialize};
@@ -73,11 +73,16 @@ impl Pipeline<'_> {
     /// Starts from given inputs alone, so that exploring again finds the same and adds nothing.
     fn start<'a>(&self, api: &Api, module: &'a String) -> Result<Start<'a>> {
         let generates = |own: &Signature| self.survey.resolved.domain_of(&own.name).generate;
-        let is_explored = functions_of(api, module).any(generates);
-        let mut seeds = if is_explored { self.inputs_of(api, module)? } else { Known::new() };
-        seeds.retain(|entry, _| api.functions.get(entry).is_some_and(generates));
-        for inputs in seeds.values_mut() {
-            inputs.retain(|found| !matches!(found.origin, Origin::Explored | Origin::Witness));
+        let mut seeds = Known::new();
+        if functions_of(api, module).any(generates) {
+            let listing = self.inputs_of(api, module)?;
+            let is_given = |own: &&Place| !matches!(own.origin, Origin::Explored | Origin::Witness);
+            for (entry, places) in &listing.entries {
+                if api.functions.get(entry).is_some_and(generates) {
+                    let given = places.iter().filter(is_given).take(inputs::SEEDS_PER_ENTRY);
+                    seeds.insert(entry.clone(), listing.load(&Vec::from_iter(given.copied()))?);
+                }
+            }
         }
         let key = Hash::of_json(&(
             (self.survey.hash_of_modules(), self.settings_hash(module)),

@@ -10,13 +10,10 @@ use pyrity_hunt::{Budget, Event, Hunted, Known, Search};
 use pyrity_verdict::counted;
 
 use super::corpus::{Access, Corpus};
-use super::outcomes::{Outcomes, capture_entry, ran_through};
+use super::outcomes::{Outcomes, ran_through, vectors_of};
 use super::{BuiltPort, Pipeline, inputs};
 
 const NOTE: &str = "hunted";
-/// How many inputs of one entry a hunt starts from. The corpus is in the order of their hashes, so
-/// the first are a fair sample.
-const SEEDS_PER_ENTRY: usize = 4096;
 
 impl Pipeline<'_> {
     /// The hunt of `check`: short, seeded from the port, and only if something has changed.
@@ -88,7 +85,7 @@ impl Pipeline<'_> {
             for vector in self.store.vectors(entry)? {
                 let vector = vector?;
                 if let Some(inputs) = known.get_mut(vector.input.entry())
-                    && inputs.len() < SEEDS_PER_ENTRY
+                    && inputs.len() < inputs::SEEDS_PER_ENTRY
                     && ran_through(&vector)
                 {
                     let Vector { origin, input, .. } = vector;
@@ -127,20 +124,24 @@ impl Pipeline<'_> {
         touched: &BTreeSet<String>,
     ) -> Result<Entry> {
         let is_kept = |function: &str| !touched.contains(owner(api, function));
-        let mut known = self.inputs_of(api, module)?;
-        known.retain(|entry, _| !is_kept(entry));
-        let step = self.console.step("Capturing", Some(known.len() as u64));
-        let mut outcomes = Outcomes::capture(&self.oracle()?, api, &known, &step)?;
-        for vector in self.store.vectors(old)? {
-            outcomes.vectors.extend(Some(vector?).filter(|own| is_kept(own.input.entry())));
+        let mut listing = self.inputs_of(api, module)?;
+        listing.entries.retain(|entry, _| !is_kept(entry));
+        let step = self.console.step("Capturing", Some(listing.entries.len() as u64));
+        let draft = writer.draft(module)?;
+        let mut outcomes = Outcomes::capture(&self.oracle()?, api, &listing, &draft, &step)?;
+        for batch in self.store.batches(old)? {
+            let vectors = batch?.vectors()?;
+            let entries = vectors.chunk_by(|a, b| a.input.entry() == b.input.entry());
+            for kept in entries.filter(|own| is_kept(own[0].input.entry())) {
+                outcomes.runs.extend(draft.set_aside(kept)?);
+            }
         }
-        outcomes.vectors.sort_by(|a, b| a.order().cmp(&b.order()));
         let coverage = self.store.coverage(old)?.into_iter();
         outcomes.coverage.extend(coverage.filter(|(function, _)| is_kept(function)));
         let dropped = old.capture.dropped.clone().into_iter();
         outcomes.dropped.extend(dropped.filter(|(function, _)| is_kept(function)));
         outcomes.opened.extend(old.capture.opened.keys().cloned());
-        self.write_module(writer, module, &outcomes, None)
+        self.write_module(draft, module, outcomes, None)
     }
 
     fn capture_unsaved(&self, corpus: &Corpus, mut witnesses: Vec<Found>) -> Result<Vec<Vector>> {
@@ -158,7 +159,7 @@ impl Pipeline<'_> {
         witnesses.sort_by_cached_key(|found| (found.input.entry().to_owned(), found.input.id()));
         let mut vectors = Vec::new();
         for inputs in witnesses.chunk_by(|a, b| a.input.entry() == b.input.entry()) {
-            vectors.extend(capture_entry(&self.oracle()?, api, inputs)?.vectors);
+            vectors.extend(vectors_of(&self.oracle()?, api, inputs)?);
         }
         Ok(vectors)
     }

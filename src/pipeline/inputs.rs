@@ -1,37 +1,32 @@
 //! The inputs of a module: those that were read, and those found earlier that still apply.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use pyrity_corpora::store::Writer;
+use pyrity_corpora::store::{Listing, Writer};
 use pyrity_corpora::{Api, Call, Domain, Fields, Found, Origin, Signature, Type, Value};
-use pyrity_hunt::Known;
-use rayon::prelude::*;
 
 use super::Pipeline;
 
+/// How many inputs of one entry a search starts from. They are in the order of their hashes, so
+/// the first are a fair sample.
+pub(super) const SEEDS_PER_ENTRY: usize = 4096;
+
 impl Pipeline<'_> {
-    /// For each entry of a module, its inputs in the order of the corpus, each once.
-    pub(super) fn inputs_of(&self, api: &Api, module: &str) -> Result<Known> {
+    pub(super) fn inputs_of<'a>(&'a self, api: &'a Api, module: &str) -> Result<Listing<'a>> {
         let entries = api.entries().filter(|entry| entry.module == module);
-        let mut known: Known = entries.map(|entry| (entry.name.clone(), Vec::new())).collect();
+        let entries: BTreeSet<&str> = entries.map(|entry| entry.name.as_str()).collect();
         let manifest = &self.survey.manifest.inputs;
-        let read = known.keys().filter_map(|entry| manifest.get(entry)).flatten();
-        let read: Vec<Found> = read.cloned().collect();
-        for found in read.into_iter().chain(self.store.found(module)?) {
-            let (origin, input) = (found.origin, api.with_final_reads(found.input));
-            let found = Found { origin, input };
-            if let Some(inputs) = known.get_mut(found.input.entry())
-                && self.still_applies(api, &found)
-            {
-                inputs.push(found);
-            }
+        let read = entries.iter().filter_map(|entry| manifest.get(*entry)).flatten();
+        let (read, own) = (read.cloned().collect(), entries.clone());
+        let mut listing = self.store.listing(module, read, move |found| {
+            let found = Found { input: api.with_final_reads(found.input), ..found };
+            (own.contains(found.input.entry()) && self.still_applies(api, &found)).then_some(found)
+        })?;
+        for entry in entries {
+            listing.entries.entry(entry.into()).or_default();
         }
-        for inputs in known.values_mut() {
-            inputs.par_sort_by_cached_key(|found| (found.input.id(), found.origin));
-            inputs.dedup_by(|later, earlier| later.input == earlier.input);
-        }
-        Ok(known)
+        Ok(listing)
     }
 
     /// Whether an input fits the signatures and, if it was generated, the domain and the types.
@@ -71,9 +66,7 @@ pub fn store(writer: &Writer, api: &Api, inputs: Vec<Found>) -> Result<Vec<Strin
     }
     let mut changed = Vec::new();
     for (module, inputs) in by_module {
-        let before = writer.found_hash(module)?;
-        writer.add_found(module, inputs)?;
-        if writer.found_hash(module)? != before {
+        if writer.add_found(module, inputs)? {
             changed.push(module.clone());
         }
     }

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use pyrity_corpora::store::{Capture, Entry, Writer};
+use pyrity_corpora::store::{Capture, Draft, Entry, Listing, Place, Run};
 use pyrity_corpora::{Api, Coverage, End, Found, Input, Vector};
-use pyrity_hunt::Known;
 use pyrity_oracle::{Captured, Oracle};
 use rayon::prelude::*;
 
@@ -17,11 +16,14 @@ use crate::console::Step;
 const PIECES: usize = 4;
 const SMALLEST_PIECE: usize = 8;
 const LARGEST_PIECE: usize = 8192;
+/// Coverage is measured on so many inputs of an entry, which leaves it a lower bound. They are in
+/// the order of their hashes, so the first are a fair sample.
+const COVERED_INPUTS: usize = 2000;
 
 /// What the Python gave for some entries of one module.
 #[derive(Default)]
 pub struct Outcomes {
-    pub vectors: Vec<Vector>,
+    pub runs: Vec<Run>,
     pub coverage: BTreeMap<String, Coverage>,
     /// By entry.
     pub dropped: BTreeMap<String, u64>,
@@ -29,48 +31,80 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
-    pub fn capture(oracle: &Oracle, api: &Api, known: &Known, step: &Step) -> Result<Self> {
-        let run = |(entry, inputs): (&String, &Vec<Found>)| {
+    pub fn capture(
+        oracle: &Oracle,
+        api: &Api,
+        listing: &Listing,
+        draft: &Draft,
+        step: &Step,
+    ) -> Result<Self> {
+        let run = |(entry, places): (&String, &Vec<Place>)| {
             step.working_on(entry);
-            let captured = capture_entry(oracle, api, inputs)?;
-            let coverage = cover(oracle, api, &captured.vectors)?;
+            let uncovered = places.get(COVERED_INPUTS).map(|place| place.id);
+            let keep = |captured: Captured| {
+                let part = Self {
+                    runs: Vec::from_iter(draft.set_aside(&captured.vectors)?),
+                    dropped: BTreeMap::from_iter(
+                        (captured.dropped > 0).then(|| (entry.clone(), captured.dropped)),
+                    ),
+                    opened: BTreeSet::from_iter(captured.opened),
+                    coverage: BTreeMap::new(),
+                };
+                let vectors = captured.vectors.into_iter();
+                let sample = vectors.take_while(|own| uncovered.is_none_or(|id| own.id < id));
+                Ok((part, sample.filter(ran_through).map(|own| own.input).collect::<Vec<_>>()))
+            };
+            let pieces = in_pieces(oracle, api, places, |own| Ok(listing.load(own)?), keep)?;
+            let (parts, sample): (Vec<Self>, Vec<Vec<Input>>) = pieces.into_iter().unzip();
+            let coverage = cover(oracle, api, &Vec::from_iter(sample.into_iter().flatten()))?;
             step.inc(1);
-            Ok((entry.clone(), captured, coverage))
+            Ok(parts.into_iter().fold(Self { coverage, ..Self::default() }, Self::and))
         };
-        let entries: Result<Vec<_>> = known.par_iter().map(run).collect();
-        let mut all = Self::default();
-        for (entry, captured, coverage) in entries? {
-            all.vectors.extend(captured.vectors);
-            all.opened.extend(captured.opened);
-            all.dropped.extend((captured.dropped > 0).then_some((entry, captured.dropped)));
-            for (function, coverage) in coverage {
-                all.coverage.entry(function).or_default().merge(coverage);
-            }
+        let entries: Vec<Self> = listing.entries.par_iter().map(run).collect::<Result<_>>()?;
+        Ok(entries.into_iter().fold(Self::default(), Self::and))
+    }
+
+    fn and(mut self, other: Self) -> Self {
+        self.runs.extend(other.runs);
+        self.opened.extend(other.opened);
+        for (entry, dropped) in other.dropped {
+            *self.dropped.entry(entry).or_default() += dropped;
         }
-        Ok(all)
+        for (function, coverage) in other.coverage {
+            self.coverage.entry(function).or_default().merge(coverage);
+        }
+        self
     }
 }
 
-/// Captures inputs that share one entry, in their order.
-pub fn capture_entry(oracle: &Oracle, api: &Api, inputs: &[Found]) -> Result<Captured> {
-    let capture = |inputs| Ok(oracle.session()?.capture(api, inputs)?);
-    let size = inputs.len().div_ceil(PIECES).clamp(SMALLEST_PIECE, LARGEST_PIECE);
-    let pieces: Vec<Captured> = inputs.par_chunks(size).map(capture).collect::<Result<_>>()?;
-    let is_unstable = |piece: &Captured| {
-        let mut outcomes = piece.vectors.iter().flat_map(|vector| &vector.outcomes);
-        outcomes.any(|outcome| outcome.end == End::Unstable)
+/// Captures the inputs of one entry, and holds on only to what `keep` makes of each piece.
+fn in_pieces<S: Sync, T: Send>(
+    oracle: &Oracle,
+    api: &Api,
+    sources: &[S],
+    load: impl Fn(&[S]) -> Result<Vec<Found>> + Sync,
+    keep: impl Fn(Captured) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let capture = |piece| {
+        let captured = oracle.session()?.capture(api, &load(piece)?)?;
+        let mut outcomes = captured.vectors.iter().flat_map(|vector| &vector.outcomes);
+        Ok((outcomes.any(|outcome| outcome.end == End::Unstable), keep(captured)?))
     };
+    let size = sources.len().div_ceil(PIECES).clamp(SMALLEST_PIECE, LARGEST_PIECE);
+    let pieces = sources.par_chunks(size).with_max_len(1).map(capture);
+    let (unstable, kept): (Vec<bool>, Vec<T>) = pieces.collect::<Result<_>>()?;
     // One unstable vector puts all of its function's in doubt, those of the other pieces too.
-    if pieces.iter().any(is_unstable) && !pieces.iter().all(is_unstable) {
-        return capture(inputs);
+    if unstable.contains(&true) && unstable.contains(&false) {
+        let doubted = |piece| keep(oracle.session()?.capture_doubted(api, &load(piece)?)?);
+        return sources.par_chunks(LARGEST_PIECE).map(doubted).collect();
     }
-    let mut all = Captured::default();
-    for piece in pieces {
-        all.vectors.extend(piece.vectors);
-        all.opened.extend(piece.opened);
-        all.dropped += piece.dropped;
-    }
-    Ok(all)
+    Ok(kept)
+}
+
+/// Captures inputs that share one entry, in their order.
+pub fn vectors_of(oracle: &Oracle, api: &Api, inputs: &[Found]) -> Result<Vec<Vector>> {
+    let pieces = in_pieces(oracle, api, inputs, |own| Ok(own.to_vec()), |own| Ok(own.vectors))?;
+    Ok(pieces.into_iter().flatten().collect())
 }
 
 /// Whether every call of a vector came to an end.
@@ -78,34 +112,32 @@ pub fn ran_through(vector: &Vector) -> bool {
     !vector.outcomes.iter().any(|outcome| matches!(outcome.end, End::Failed(_)))
 }
 
-fn cover(oracle: &Oracle, api: &Api, vectors: &[Vector]) -> Result<BTreeMap<String, Coverage>> {
-    let ended = vectors.iter().filter(|vector| ran_through(vector));
-    let inputs: Vec<Input> = ended.map(|vector| vector.input.clone()).collect();
+fn cover(oracle: &Oracle, api: &Api, inputs: &[Input]) -> Result<BTreeMap<String, Coverage>> {
     if inputs.is_empty() {
         return Ok(BTreeMap::new());
     }
-    Ok(oracle.session()?.coverage(api, &inputs)?)
+    Ok(oracle.session()?.coverage(api, inputs)?)
 }
 
 impl Pipeline<'_> {
     /// Writes a module's files, with all that will show when they have gone stale.
     pub(super) fn write_module(
         &self,
-        writer: &Writer,
+        draft: Draft,
         module: &str,
-        outcomes: &Outcomes,
+        outcomes: Outcomes,
         import_error: Option<String>,
     ) -> Result<Entry> {
         let source = self.survey.manifest.api.modules.get(module);
         let paths = outcomes.opened.iter().chain(source.map(|own| &own.path));
         let hashed = |path: &String| Some((path.clone(), self.survey.hash_of(path)?));
         let capture = Capture {
-            dropped: outcomes.dropped.clone(),
+            dropped: outcomes.dropped,
             import_error,
             opened: paths.filter_map(hashed).collect(),
             settings: self.settings_hash(module),
             inputs: self.inputs_hash(module)?,
         };
-        Ok(writer.write_module(module, &outcomes.vectors, &outcomes.coverage, capture)?)
+        Ok(draft.finish(outcomes.runs, &outcomes.coverage, capture)?)
     }
 }

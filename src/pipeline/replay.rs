@@ -4,11 +4,14 @@ use anyhow::Result;
 use pyrity_corpora::store::Index;
 use pyrity_corpora::{Api, Binding, Found, Input, Port, Vector};
 use pyrity_differ::Built;
-use pyrity_verdict::{Drift, Extras, Rules, Speed};
+use pyrity_verdict::{Extras, Rules, Speed};
 use rayon::prelude::*;
 
-use super::outcomes::{capture_entry, ran_through};
+use super::changes::Drifts;
+use super::outcomes::{ran_through, vectors_of};
 use super::{BuiltPort, Pipeline, VerifyOptions};
+
+const VECTORS_AT_ONCE: usize = 32_768;
 
 impl Pipeline<'_> {
     pub(super) fn replay(
@@ -34,33 +37,44 @@ impl Pipeline<'_> {
                 continue;
             }
             step.working_on(module);
-            let mut vectors = Vec::new();
-            for vector in self.store.vectors(entry)? {
-                vectors.extend(Some(vector?).filter(|vector| part.has_vector(vector.id)));
+            let mut stored = self.store.vectors(entry)?;
+            let mut drifts = Drifts::default();
+            loop {
+                let mut vectors: Vec<Vector> =
+                    stored.by_ref().take(VECTORS_AT_ONCE).collect::<Result<_, _>>()?;
+                if vectors.is_empty() {
+                    break;
+                }
+                vectors.retain(|vector| part.has_vector(vector.id));
+                let entries: Vec<_> =
+                    vectors.chunk_by(|a, b| a.input.entry() == b.input.entry()).collect();
+                for (stored, now) in vectors.iter().zip(self.run_again(api, &entries)?) {
+                    drifts.add(rules, api, stored, &now.outcomes);
+                }
+                // One at a time, so that neither side competes for the cores.
+                for vectors in entries {
+                    if let Some(built) = &timed
+                        && let Some(speed) = self.speed(api, built, vectors, options)?
+                    {
+                        add_speed(&mut extras.speeds, speed);
+                    }
+                }
             }
-            let entries: Vec<_> =
-                vectors.chunk_by(|a, b| a.input.entry() == b.input.entry()).collect();
-            extras.drift.extend(self.drift(api, rules, &entries)?);
-            // One at a time, so that neither side competes for the cores.
-            for vectors in entries {
-                let speed = timed.as_ref().map(|built| self.speed(api, built, vectors, options));
-                extras.speeds.extend(speed.transpose()?.flatten());
-            }
+            extras.drift.extend(drifts.into_vec());
         }
         Ok(())
     }
 
-    fn drift(&self, api: &Api, rules: &Rules, entries: &[&[Vector]]) -> Result<Vec<Drift>> {
+    fn run_again(&self, api: &Api, entries: &[&[Vector]]) -> Result<Vec<Vector>> {
         let oracle = self.oracle()?;
         let again = |vectors: &&[Vector]| {
             // As if given by hand, so that none is dropped for its cost and each has an outcome.
             let origin = pyrity_corpora::Origin::Config;
             let inputs = vectors.iter().map(|own| Found { origin, input: own.input.clone() });
-            Ok(capture_entry(&oracle, api, &inputs.collect::<Vec<_>>())?.vectors)
+            vectors_of(&oracle, api, &inputs.collect::<Vec<_>>())
         };
         let now: Vec<Vec<Vector>> = entries.par_iter().map(again).collect::<Result<_>>()?;
-        let now = now.iter().flatten().map(|vector| vector.outcomes.as_slice());
-        Ok(pyrity_verdict::drift(rules, api, entries.iter().copied().flatten().zip(now)))
+        Ok(now.into_iter().flatten().collect())
     }
 
     /// The time of both sides on those vectors of one entry on which both return.
@@ -100,5 +114,16 @@ impl Pipeline<'_> {
             port_seconds: built.time(&inputs.iter().collect::<Vec<_>>())?.as_secs_f64(),
             release: options.release,
         }))
+    }
+}
+
+fn add_speed(speeds: &mut Vec<Speed>, more: Speed) {
+    match speeds.last_mut().filter(|last| last.function == more.function) {
+        Some(last) => {
+            last.calls += more.calls;
+            last.legacy_seconds += more.legacy_seconds;
+            last.port_seconds += more.port_seconds;
+        }
+        None => speeds.push(more),
     }
 }

@@ -1,10 +1,11 @@
-//! Reads a hashed file of JSON Lines in runs of whole lines, in constant memory.
+//! Hashed files of JSON Lines, read in runs of whole lines and so in constant memory.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 
 use camino::Utf8Path;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Error, Stored, marks};
@@ -85,6 +86,15 @@ impl Iterator for Batches {
     }
 }
 
+pub(super) fn json_lines(items: impl IntoIterator<Item: Serialize>) -> Vec<u8> {
+    let mut lines = Vec::new();
+    for item in items {
+        serde_json::to_writer(&mut lines, &item).expect("stored data has string keys");
+        lines.push(b'\n');
+    }
+    lines
+}
+
 pub(super) fn hash_of(path: &Utf8Path) -> Result<Hash, Error> {
     let (mut lines, mut hasher) = (Lines::open(path)?, blake3::Hasher::new());
     while let Some(text) = lines.read()? {
@@ -95,14 +105,14 @@ pub(super) fn hash_of(path: &Utf8Path) -> Result<Hash, Error> {
 
 /// A file's text as pyrity wrote it, whatever a checkout or an editor did to its line ends.
 #[derive(Debug)]
-struct Lines {
+pub(super) struct Lines {
     path: Arc<Utf8Path>,
     file: BufReader<File>,
     started: bool,
 }
 
 impl Lines {
-    fn open(path: &Utf8Path) -> Result<Self, Error> {
+    pub(super) fn open(path: &Utf8Path) -> Result<Self, Error> {
         let file = File::open(path).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => Error::Missing { path: path.into() },
             _ => Error::read(path)(cause),
@@ -110,7 +120,7 @@ impl Lines {
         Ok(Self { path: path.into(), file: BufReader::new(file), started: false })
     }
 
-    fn read(&mut self) -> Result<Option<String>, Error> {
+    pub(super) fn read(&mut self) -> Result<Option<String>, Error> {
         let mut bytes = Vec::with_capacity(BATCH_BYTES as usize + 4096);
         let file = &mut self.file;
         (file.take(BATCH_BYTES).read_to_end(&mut bytes))

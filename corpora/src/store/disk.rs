@@ -1,7 +1,8 @@
 //! Every change that the store makes to the disk, in steps that a test can fail one by one.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -69,6 +70,20 @@ impl Staged {
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
         step(&self.path, || self.file.write_all(bytes))
+    }
+
+    /// Writes at the end, and tells where that was.
+    pub(super) fn append(&mut self, bytes: &[u8]) -> Result<Range<u64>, Error> {
+        let start = step(&self.path, || self.file.seek(SeekFrom::End(0)))?;
+        self.write(bytes)?;
+        Ok(start..start + bytes.len() as u64)
+    }
+
+    pub(super) fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>, Error> {
+        let (file, mut bytes) = (&mut self.file, vec![0; (range.end - range.start) as usize]);
+        (file.seek(SeekFrom::Start(range.start)).and_then(|_| file.read_exact(&mut bytes)))
+            .map_err(Error::read(&self.path))?;
+        Ok(bytes)
     }
 
     pub(super) fn place(self, destination: &Utf8Path) -> Result<(), Error> {

@@ -38,7 +38,7 @@ fn capture(store: &Store, version: u8, written: &mut Vec<&str>) -> Result<Index,
     let writer = store.writer(|| panic!("the lock was left behind"))?;
     let mut modules = BTreeMap::new();
     for module in ["a", "b"] {
-        writer.add_found(module, [found(module, version)])?;
+        writer.add_found(module, vec![found(module, version)])?;
         let entry = match writer.finished(module) {
             Some(entry) => entry,
             None => {
@@ -52,7 +52,7 @@ fn capture(store: &Store, version: u8, written: &mut Vec<&str>) -> Result<Index,
                     settings: Hash::of(&[version]),
                     inputs: Hash::of(&[version]),
                 };
-                let entry = writer.write_module(module, [&vector], &coverage, capture)?;
+                let entry = writer.write_module(module, &[vector], &coverage, capture)?;
                 written.push(module);
                 entry
             }

@@ -2,47 +2,28 @@
 
 use camino::Utf8PathBuf;
 
+use super::batches::{self, Lines};
 use super::index::check_name;
-use super::{Error, INPUTS, Store, Writer, batches, disk, marks};
+use super::{Error, INPUTS, Listing, Store, Writer, marks};
 use crate::{Found, Hash};
 
-/// Sorted as in the corpus, each input once, with the first of its origins.
-fn tidy(mut inputs: Vec<Found>) -> Vec<Found> {
-    inputs.sort_by_cached_key(|found| {
-        let input = &found.input;
-        (input.entry().to_owned(), input.id(), found.origin)
-    });
-    inputs.dedup_by(|later, earlier| later.input == earlier.input);
-    inputs
-}
+const INPUTS_PER_WRITE: usize = 4096;
 
 impl Store {
-    /// The modules that have found inputs.
-    pub fn found_modules(&self) -> Result<Vec<String>, Error> {
-        let names = disk::names(&self.folder.join(INPUTS))?;
-        let modules = names.iter().filter_map(|name| name.strip_suffix(".jsonl"));
-        Ok(modules.map(String::from).collect())
+    /// A module's found inputs together with `added`, each as `adapt` changes it or leaves it out.
+    pub fn listing<'a>(
+        &self,
+        module: &str,
+        added: Vec<Found>,
+        adapt: impl Fn(Found) -> Option<Found> + Sync + 'a,
+    ) -> Result<Listing<'a>, Error> {
+        Listing::new(self.found_path(module)?, added, Box::new(adapt))
     }
 
-    /// A module's found inputs, sorted and each once. Both sides of a merge conflict count.
+    /// All of a module's [`Store::listing`] at once.
     pub fn found(&self, module: &str) -> Result<Vec<Found>, Error> {
-        let path = self.found_path(module)?;
-        let text = disk::read_text(&path)?.unwrap_or_default();
-        marks::refuse_pointer(&text, &path)?;
-        let mut inputs = Vec::new();
-        for (line, number) in text.lines().zip(1..) {
-            // A union merge can move a BOM away from the first line.
-            let line = line.trim_start_matches('\u{feff}').trim();
-            if line.is_empty() || marks::is_marker(line) {
-                continue;
-            }
-            inputs.push(serde_json::from_str(line).map_err(|error| Error::BadInput {
-                path: path.clone(),
-                line: number,
-                detail: error.to_string(),
-            })?);
-        }
-        Ok(tidy(inputs))
+        let listing = self.listing(module, Vec::new(), Some)?;
+        listing.load(&listing.entries.values().flatten().copied().collect::<Vec<_>>())
     }
 
     /// Changes whenever a module's found inputs do, and costs no parsing.
@@ -60,31 +41,40 @@ impl Store {
 }
 
 impl Writer {
-    /// Adds inputs to a module's, and says how many were new. Even with none it mends a conflict.
-    pub fn add_found(
-        &self,
-        module: &str,
-        inputs: impl IntoIterator<Item = Found>,
-    ) -> Result<usize, Error> {
-        let mut all = self.found(module)?;
-        let before = all.len();
-        all.extend(inputs);
-        Ok(self.set_found(module, all)? - before)
+    /// Adds inputs to a module's, and says whether that changed them.
+    pub fn add_found(&self, module: &str, inputs: Vec<Found>) -> Result<bool, Error> {
+        let listing = self.listing(module, inputs, Some)?;
+        let changes = listing.adds_to_the_file();
+        if changes {
+            self.write_found(module, &listing)?;
+        }
+        Ok(changes)
     }
 
-    /// Makes these a module's only found inputs, and says how many differ from each other.
-    pub fn set_found(&self, module: &str, inputs: Vec<Found>) -> Result<usize, Error> {
-        let path = self.found_path(module)?;
-        if inputs.is_empty() && !path.exists() {
-            return Ok(0);
+    /// Settles a merge conflict in a module's found inputs, if there is one, by keeping both sides.
+    pub fn mend_found(&self, module: &str) -> Result<(), Error> {
+        let mut lines = match Lines::open(&self.found_path(module)?) {
+            Err(Error::Missing { .. }) => return Ok(()),
+            lines => lines?,
+        };
+        while let Some(text) = lines.read()? {
+            if text.lines().any(marks::is_marker) {
+                return self.write_found(module, &self.listing(module, Vec::new(), Some)?);
+            }
         }
+        Ok(())
+    }
+
+    fn write_found(&self, module: &str, listing: &Listing) -> Result<(), Error> {
+        let path = self.found_path(module)?;
         let attributes = path.with_file_name(".gitattributes");
         if !attributes.exists() {
             self.replace(&attributes, "*.jsonl merge=union\n")?;
         }
-        let inputs = tidy(inputs);
-        let line = |found| serde_json::to_string(found).expect("an input has string keys") + "\n";
-        self.replace(&path, &inputs.iter().map(line).collect::<String>())?;
-        Ok(inputs.len())
+        let mut file = self.stage()?;
+        for places in listing.entries.values().flat_map(|own| own.chunks(INPUTS_PER_WRITE)) {
+            file.write(&batches::json_lines(listing.load(places)?))?;
+        }
+        file.place(&path)
     }
 }

@@ -4,11 +4,13 @@
 
 mod batches;
 mod disk;
+mod draft;
 mod error;
 #[cfg(test)]
 mod faults;
 mod found;
 mod index;
+mod listing;
 mod lock;
 mod marks;
 mod writer;
@@ -18,10 +20,12 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use batches::{Batch, Batches};
+pub use draft::{Draft, Run};
 pub use error::Error;
 pub use index::{Capture, Entry, FORMAT, Index, Stored};
+pub use listing::{Listing, Place};
 pub use lock::Lock;
-pub use writer::{Draft, Writer};
+pub use writer::Writer;
 
 use crate::{Coverage, Vector};
 

@@ -1,20 +1,16 @@
 //! Changes the corpus: new files first, the index last, so that it is always the old one or the new one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
 
 use super::disk::{self, Staged};
-use super::index::check_name;
-use super::{CORPUS, COVERAGE, Capture, Entry, Error, INDEX, Index, Lock, Store, Stored};
-use crate::{Coverage, Vector, VectorId};
+use super::{CORPUS, COVERAGE, Entry, Error, INDEX, Index, Lock, Store};
 
 /// Unfinished files, and the entries of modules that no index lists yet. It hides itself from git.
 const PENDING: &str = ".pending";
-const FLUSH_BYTES: usize = 256 << 10;
 
 /// The one run that may change a store. It reads like a [`Store`], and threads may share it.
 #[derive(Debug)]
@@ -37,28 +33,9 @@ impl Writer {
         Self { store, staged: AtomicU64::new(0), _lock: lock }
     }
 
-    /// Starts a module's file, to which vectors are pushed as they come.
-    pub fn draft(&self, module: &str) -> Result<Draft<'_>, Error> {
-        check_name(module)?;
-        Ok(Draft {
-            writer: self,
-            module: module.into(),
-            lines: HashedLines::new(self.stage()?),
-            last: None,
-        })
-    }
-
-    /// [`Writer::draft`] for vectors that are at hand, sorted by [`Vector::order`].
-    pub fn write_module<'v>(
-        &self,
-        module: &str,
-        vectors: impl IntoIterator<Item = &'v Vector>,
-        coverage: &BTreeMap<String, Coverage>,
-        capture: Capture,
-    ) -> Result<Entry, Error> {
-        let mut draft = self.draft(module)?;
-        vectors.into_iter().try_for_each(|line| draft.push(line))?;
-        draft.finish(coverage, capture)
+    pub(super) fn note_finished(&self, module: &str, entry: &Entry) -> Result<(), Error> {
+        let note = serde_json::to_string(entry).expect("an entry has string keys");
+        self.replace(&self.note(module), &note)
     }
 
     /// A module that a run finished but did not commit, if its files are intact. It may be stale.
@@ -101,7 +78,7 @@ impl Writer {
         file.place(path)
     }
 
-    fn stage(&self) -> Result<Staged, Error> {
+    pub(super) fn stage(&self) -> Result<Staged, Error> {
         let pending = self.folder.join(PENDING);
         let next = || pending.join(self.staged.fetch_add(1, Ordering::Relaxed).to_string());
         let ignore = pending.join(".gitignore");
@@ -142,89 +119,5 @@ fn sweep(folder: &Utf8Path, listed: &BTreeSet<Utf8PathBuf>) {
         if !listed.contains(&path) {
             disk::discard(&path);
         }
-    }
-}
-
-/// A module's file on its way. Dropping it leaves nothing behind.
-#[derive(Debug)]
-pub struct Draft<'a> {
-    writer: &'a Writer,
-    module: String,
-    lines: HashedLines,
-    last: Option<(String, VectorId)>,
-}
-
-impl Draft<'_> {
-    /// Adds a vector that comes after all before it in [`Vector::order`].
-    pub fn push(&mut self, vector: &Vector) -> Result<(), Error> {
-        match &mut self.last {
-            Some((entry, id)) if (entry.as_str(), *id) >= vector.order() => {
-                return Err(Error::Unsorted(self.module.clone()));
-            }
-            Some((entry, id)) if entry == vector.input.entry() => *id = vector.id,
-            last => *last = Some((vector.input.entry().into(), vector.id)),
-        }
-        self.lines.push(vector)
-    }
-
-    /// Puts the files in place. They join the corpus when an index with the entry is committed.
-    pub fn finish(
-        self,
-        coverage: &BTreeMap<String, Coverage>,
-        capture: Capture,
-    ) -> Result<Entry, Error> {
-        let (writer, module) = (self.writer, &self.module);
-        let write_coverage = || {
-            let mut lines = HashedLines::new(writer.stage()?);
-            coverage.iter().try_for_each(|line| lines.push(&line))?;
-            lines.place(writer, COVERAGE, module)
-        };
-        let entry = Entry {
-            vectors: self.lines.count,
-            corpus: self.lines.place(writer, CORPUS, module)?,
-            coverage: (!coverage.is_empty()).then(write_coverage).transpose()?,
-            capture,
-        };
-        let note = serde_json::to_string(&entry).expect("an entry has string keys");
-        writer.replace(&writer.note(module), &note)?;
-        Ok(entry)
-    }
-}
-
-#[derive(Debug)]
-struct HashedLines {
-    file: Staged,
-    buffer: Vec<u8>,
-    hasher: blake3::Hasher,
-    count: u64,
-}
-
-impl HashedLines {
-    fn new(file: Staged) -> Self {
-        Self { file, buffer: Vec::new(), hasher: blake3::Hasher::new(), count: 0 }
-    }
-
-    fn push(&mut self, line: &impl Serialize) -> Result<(), Error> {
-        serde_json::to_writer(&mut self.buffer, line).expect("stored data has string keys");
-        self.buffer.push(b'\n');
-        self.count += 1;
-        if self.buffer.len() >= FLUSH_BYTES {
-            self.flush()?;
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self) -> Result<(), Error> {
-        self.file.write(&self.buffer)?;
-        self.hasher.update(&self.buffer);
-        self.buffer.clear();
-        Ok(())
-    }
-
-    fn place(mut self, store: &Store, folder: &str, module: &str) -> Result<Stored, Error> {
-        self.flush()?;
-        let stored = Stored::named(folder, module, self.hasher.finalize().into());
-        self.file.place(&store.folder.join(&stored.file))?;
-        Ok(stored)
     }
 }

@@ -120,7 +120,7 @@ fn files_as_people_save_them_are_the_same_corpus() {
     for change in saved {
         let (_folder, store) = new_store();
         let index = capture(&store, &[("a", 3000)]);
-        store.writer(|| ()).unwrap().add_found("a", [found("a", 1)]).unwrap();
+        store.writer(|| ()).unwrap().add_found("a", vec![found("a", 1)]).unwrap();
         let inputs = store.found_hash("a").unwrap();
         assert_ne!(inputs, store.found_hash("b").unwrap());
         let files = index.modules["a"].files().map(|stored| stored.file.as_str());
@@ -205,11 +205,11 @@ fn found_inputs_are_kept_once_and_conflict_markers_lose_none() {
     let (_folder, store) = new_store();
     let writer = store.writer(|| ()).unwrap();
     let witness = Found { origin: Origin::Witness, ..found("a", 1) };
-    assert_eq!(writer.add_found("a", [found("a", 1), found("a", 2)]).unwrap(), 2);
-    assert_eq!(writer.add_found("a", [found("a", 3), witness.clone()]).unwrap(), 1);
+    assert!(writer.add_found("a", vec![found("a", 1), found("a", 2)]).unwrap());
+    assert!(writer.add_found("a", vec![found("a", 3), witness.clone()]).unwrap());
+    assert!(!writer.add_found("a", vec![found("a", 1), found("a", 3)]).unwrap());
     let all = store.found("a").unwrap();
     assert!(all.contains(&witness) && all.is_sorted_by_key(|found| found.input.id()));
-    assert_eq!(store.found_modules().unwrap(), ["a"]);
 
     let path = store.folder().join("inputs/a.jsonl");
     let clean = fs::read_to_string(&path).unwrap();
@@ -219,14 +219,46 @@ fn found_inputs_are_kept_once_and_conflict_markers_lose_none() {
         format!("<<<<<<< a\n{three}\n{one}\n||||||| base\n=======\n{two}\n{one}\n>>>>>>> b\n"),
     )
     .unwrap();
-    assert_eq!(writer.add_found("a", []).unwrap(), 0);
+    writer.mend_found("a").unwrap();
     assert_eq!(fs::read_to_string(&path).unwrap(), clean);
 
     let broken = format!("{one}\n{{\"origin\n");
     fs::write(&path, &broken).unwrap();
-    let message = writer.add_found("a", [found("a", 4)]).unwrap_err().to_string();
+    let message = writer.add_found("a", vec![found("a", 4)]).unwrap_err().to_string();
     assert!(message.contains("a.jsonl:2 is not an input"), "{message}");
     assert_eq!(fs::read_to_string(&path).unwrap(), broken);
+}
+
+#[test]
+fn a_large_unsorted_file_of_inputs_is_listed_in_order_with_those_added() {
+    let (_folder, store) = new_store();
+    let line = |x| serde_json::to_string(&found("a", x)).unwrap() + "\r\n";
+    let text: String = (0..30_000).chain(0..10).map(line).collect();
+    fs::create_dir_all(store.folder().join("inputs")).unwrap();
+    fs::write(store.folder().join("inputs/a.jsonl"), format!("\u{feff}{text}")).unwrap();
+
+    let added = vec![found("a", 5), found("a", 30_000)];
+    let without_zero = |own: Found| (own != found("a", 0)).then_some(own);
+    let listing = store.listing("a", added, without_zero).unwrap();
+    let mut expected: Vec<Found> = (1..=30_000).map(|x| found("a", x)).collect();
+    expected.sort_by_cached_key(|own| own.input.id());
+    assert!(listing.load(&listing.entries["a.f"]).unwrap() == expected);
+}
+
+#[test]
+fn runs_join_in_order_whichever_came_first_and_may_not_overlap() {
+    let (_folder, store) = new_store();
+    let (writer, all) = (store.writer(|| ()).unwrap(), vectors("a", 9));
+    let write = |parts: &[&[Vector]]| {
+        let draft = writer.draft("a").unwrap();
+        draft.set_aside(&all[2..5]).unwrap().expect("a run that is then left out");
+        let runs = parts.iter().filter_map(|part| draft.set_aside(part).unwrap()).collect();
+        draft.finish(runs, &BTreeMap::new(), how())
+    };
+    let entry = write(&[&all[6..], &[], &all[..3], &all[3..6]]).unwrap();
+    assert_eq!(store.vectors(&entry).unwrap().map(Result::unwrap).collect::<Vec<_>>(), all);
+    assert_eq!(entry.vectors, 9);
+    assert!(matches!(write(&[&all[..4], &all[3..]]), Err(Error::Unsorted(_))));
 }
 
 /// Captures on two branches, with a found input on each, and says whether git merged them cleanly.
@@ -238,7 +270,7 @@ fn merge(store: &Store, ours: &[(&str, u32)], theirs: &[(&str, u32)]) -> bool {
     for ((sizes, start), x) in branches.into_iter().zip(0..) {
         assert!(git(store, &[start]));
         capture(store, sizes);
-        store.writer(|| ()).unwrap().add_found("a", [found("a", x)]).unwrap();
+        store.writer(|| ()).unwrap().add_found("a", vec![found("a", x)]).unwrap();
         assert!(git(store, &["add .", "commit -m capture"]));
     }
     git(store, &["merge theirs -m merge"])
