@@ -31,6 +31,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/pool.py",
     "pyrity_worker/probe.py",
     "pyrity_worker/process.py",
+    "pyrity_worker/quick.py",
     "pyrity_worker/record.py",
     "pyrity_worker/recorder.py",
     "pyrity_worker/region.py",

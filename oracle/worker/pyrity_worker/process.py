@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from . import effects, imports, region, run, scratch, world
+from . import effects, imports, quick, region, run, scratch, world
 from .function import BadExpression
 
 TYPE_CHECKING = False
@@ -121,7 +121,7 @@ class Process:
 
 def _runner(mode: str) -> type[run.Runner]:
     if mode == "capture":
-        return run.Runner
+        return quick.Quick
     if mode == "time":
         return run.Timer
     if mode == "port":

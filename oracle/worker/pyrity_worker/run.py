@@ -24,6 +24,7 @@ from .results import Results, settle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 MAX_OUTCOME = 4 << 20
@@ -47,7 +48,7 @@ SANDBOX_ERRORS = {
 EAGER = frozenset({*ATOMS, list, tuple, dict, set, bytes})
 OUTSIDE = '{"end":"outside"}'
 
-_scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
+scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
 
 class Stop(Exception):
@@ -101,18 +102,21 @@ class Runner:
         memory, head = self.region.memory, self.region.head
         memory.seek(BODY)
         effects.seen.clear()
-        write, tell, play = memory.write, memory.tell, self.play
+        write, tell = memory.write, memory.tell
         full = BODY + BODY_BYTES // 2
-        for line in lines:
-            write(play(line).encode())
+        for record in self.records(lines):
+            write(record.encode())
             head[BODY_END] = end = tell()
             if end > full or head[RETIRED]:
                 break
         world.note_randomness()
 
+    def records(self, lines: list[str]) -> Iterator[str]:
+        return map(self.play, lines)
+
     def play(self, line: str) -> str:
         """The rest of an input's record."""
-        calls = _scan(line, 0)[0]
+        calls = scan(line, 0)[0]
         is_tagged = '"$' in line
         self.instance = None
         try:
@@ -192,7 +196,7 @@ class Runner:
 
     def invoke(self, function: Function, args: dict[str, Any]) -> Any:
         if tuple(args) in function.direct:
-            result = function.target(*args.values())
+            result = self.call_directly(function, args)
         else:
             result = function.invoke(self.instance, args)
         if type(result) in EAGER:
@@ -202,6 +206,9 @@ class Runner:
             if self.has_instance(function):
                 return result
         return settle(result)
+
+    def call_directly(self, function: Function, args: dict[str, Any]) -> Any:
+        return function.target(*args.values())
 
     def finish_call(self) -> None:
         if printed := take_output():
