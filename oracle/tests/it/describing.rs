@@ -23,6 +23,18 @@ RATE = 3
 for name in ("up", "_down"):
     globals()[name] = lambda step=1: step
 alias = price
+
+class Gauge:
+    def __init__(self): ...
+    def read(self): ...
+    def _scaled(self, factor): ...
+    again = read
+    doubled = functools.partialmethod(_scaled, 2)
+for name in ("low", "_high"):
+    setattr(Gauge, name, lambda self, margin=0: margin)
+Gauge.level = property(lambda self: 1)
+Gauge.parse = staticmethod(lambda text: text)
+Gauge.borrowed = typing.get_type_hints
 "#;
 
 const MODELS: &str = r#"
@@ -65,7 +77,14 @@ pub fn check_real_signatures(open: impl Fn(&camino::Utf8Path) -> Legacy) {
     assert_eq!(description.missing, ["hidden.gone"]);
     let unlisted: Vec<_> =
         description.unlisted.iter().map(|it| it.name.clone() + &shown(it)).collect();
-    assert_eq!(unlisted, ["hidden.up(step: Any = 1) -> Any"]);
+    let expected = [
+        "hidden.up(step: Any = 1) -> Any",
+        "hidden.Gauge.doubled() -> Any",
+        "hidden.Gauge.low(margin: Any = 0) -> Any",
+        "hidden.Gauge.parse(text: Any) -> Any",
+    ];
+    assert_eq!(unlisted, expected);
+    assert_eq!(function("hidden.Gauge.level").kind, Kind::Attribute);
     assert_eq!(description.opened, ["hidden.py", "models.py"]);
 }
 

@@ -36,6 +36,8 @@ def describe(task: Json) -> Json:
     for described in list(task["classes"]):
         describer.check_class(described)
     unlisted = describer.unlisted(task["module"])
+    for described in list(task["classes"]):
+        unlisted += describer.unlisted_members(described)
     while describer.types.mentioned:
         describer.add_class(describer.types.mentioned.pop())
     return {
@@ -99,6 +101,24 @@ class Describer:
                 found.append({**signature, "params": [], "path": path, "line": line})
                 found[-1]["in_scope"] = True
                 self.check_parameters(found[-1], member, skip=0)
+        return found
+
+    def unlisted_members(self, described: Json) -> list[Json]:
+        """The public methods and properties that project code gives a class outside its body."""
+        name, cls = described["name"], _find(described, described["name"])
+        own = (it for it in self.functions.values() if it.get("class") == name and it["in_scope"])
+        sibling = next(own, None)
+        if sibling is None or not isinstance(cls, type):
+            return []
+        owners = {short: base for base in reversed(cls.__mro__) for short in vars(base)}
+        found: list[Json] = []
+        for short, base in sorted(owners.items()):
+            is_new = not short.startswith("_") and f"{name}.{short}" not in self.functions
+            if is_new and _is_attached(vars(base)[short], base):
+                signature = {**sibling, "name": f"{name}.{short}", "line": described["line"]}
+                signature.update(kind="method", params=[], fixed={}, returns="any")
+                self.check_function(signature)
+                found.append(signature)
         return found
 
     def check_function(self, signature: Json) -> None:
@@ -202,6 +222,23 @@ class Describer:
                 **{"kind": "constructor", "params": [], "line": line, "in_scope": False},
             }
             self.check_parameters(constructor, cls, skip=0)
+
+
+def _is_attached(member: Any, owner: type) -> bool:
+    """Whether a member is a function of the project with no `def` in the body of its class."""
+    inner = member.fget if isinstance(member, property) else member
+    if isinstance(inner, (staticmethod, classmethod)):
+        inner = inner.__func__
+    elif isinstance(inner, functools.partialmethod):
+        inner = inner.func
+    function = inspect.unwrap(inner) if inspect.isfunction(inner) else None
+    if not inspect.isfunction(function):
+        return False
+    home = getattr(sys.modules.get(function.__module__), "__file__", None) or ""
+    is_written = vars(owner).get(function.__code__.co_name) is member and (
+        function.__qualname__ == f"{owner.__qualname__}.{function.__code__.co_name}"
+    )
+    return home.startswith(imports.root) and not is_written
 
 
 def _kind(read: str, target: Any, member: Any, has_owner: bool) -> str:
