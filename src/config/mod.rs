@@ -109,6 +109,8 @@ pub struct Limits {
     pub python: Option<f64>,
     /// Seconds after which a call of the port counts as a hang.
     pub port: Option<f64>,
+    /// Steps of the Python past which a generated input is dropped.
+    pub steps: Option<u32>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

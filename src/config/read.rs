@@ -103,6 +103,9 @@ impl Text {
                 return Err(self.error(&["limits", key], message));
             }
         }
+        if config.limits.steps.is_some_and(|steps| !(1_000..=1_000_000).contains(&steps)) {
+            return Err(self.error(&["limits", "steps"], "give a number from 1,000 to 1,000,000"));
+        }
         Ok(())
     }
 }

@@ -132,6 +132,7 @@ impl<'a> Pipeline<'a> {
         settings.leave_out = vec![self.project.store().folder().to_owned()];
         settings.functions = self.survey.resolved.expressions();
         settings.extensions = config.port.extension.clone().unwrap_or_default();
+        settings.steps = config.limits.steps.unwrap_or(settings.steps);
         if let Some(seconds) = config.limits.python {
             settings.time_limit = Duration::from_secs_f64(seconds);
         }

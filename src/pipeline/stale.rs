@@ -39,7 +39,9 @@ impl Pipeline<'_> {
             (shape != Default::default()).then(|| (function.name.clone(), shape))
         };
         let shapes: Vec<_> = functions_of(&self.survey.names, module).filter_map(shape).collect();
-        Hash::of_json(&(resolved.domain, self.project.config.limits.python, shapes))
+        let limits = self.project.config.limits;
+        let hash = Hash::of_json(&(resolved.domain, limits.python, shapes));
+        limits.steps.map_or(hash, |steps| Hash::of_json(&(hash, steps)))
     }
 
     /// Of a module's inputs, read and found, and of what else a new capture should follow.

@@ -25,6 +25,7 @@ const CONFIGS: &[(&str, &str, &[&str])] = &[
         "[module.'shop.prices']\nthreshold = 95\n[inputs]",
         &["pyrity.toml:8", "write 0.95"],
     ),
+    ("[inputs]", "[limits]\nsteps = 0\n[inputs]", &["pyrity.toml:8", "1,000"]),
     ("[inputs]", "[limits]\npython = -1\n[inputs]", &["pyrity.toml:8", "seconds"]),
     ("[inputs]", "<<<<<<< ours\n[inputs]", &["pyrity.toml:7", "merge conflict"]),
     ("\"shop.prices.double\"", "shop.prices.double", &["[function.\"shop.prices.double\"]"]),

@@ -29,6 +29,18 @@ fn the_corpus_is_the_same_on_either_backend() {
 }
 
 #[test]
+fn a_higher_limit_of_steps_keeps_the_inputs_of_a_laborious_function() {
+    let source = "def spin(fast: bool) -> int:\n    return sum(1 for n in range(2000) if n >= 0)\n";
+    let project = Fixture::new(&[("legacy/slow.py", source)]);
+    for (steps, vectors) in [(1_000, 0), (100_000, 2)] {
+        let config = format!("[source]\nroot = 'legacy'\n[limits]\nsteps = {steps}\n");
+        project.write("pyrity.toml", config);
+        let summary = project.run(&["capture", "--json"]).exits(0).json();
+        assert_eq!(summary["modules"][0]["vectors"], vectors, "{steps} steps");
+    }
+}
+
+#[test]
 fn a_change_recaptures_only_what_it_reaches_and_shows_the_outcomes_that_changed() {
     let project = shop::captured();
     assert_eq!(recaptured(&project), [""; 0]);
