@@ -17,7 +17,7 @@ mod gate;
 mod hunting;
 #[cfg(target_os = "linux")]
 mod interruption;
+mod manual;
 mod planning;
 mod schemas;
 mod shop;
-mod tutorial;

@@ -1,4 +1,4 @@
-//! Follows docs/tutorial.md: writes the files that it shows, runs its commands, compares their output.
+//! Follows the manual: writes the files that it shows, runs its commands, compares their output.
 
 use std::process::Command;
 
@@ -6,7 +6,9 @@ use camino::Utf8Path;
 
 use crate::fixture::Fixture;
 
-const PAGE: &str = include_str!("../../docs/tutorial.md");
+fn page(name: &str) -> String {
+    std::fs::read_to_string(Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap()
+}
 
 /// Whether `shown` is `actual`, where `…` stands for any text.
 fn agrees(shown: &str, actual: &str) -> bool {
@@ -25,13 +27,11 @@ fn agrees(shown: &str, actual: &str) -> bool {
     }
 }
 
-#[test]
-fn the_tutorial_leads_from_a_plan_to_a_passed_gate() {
-    let project = Fixture::copy_of("examples/billing");
+fn follow(page: &str, project: &Fixture) {
     let binary = Utf8Path::new(env!("CARGO_BIN_EXE_pyrity")).parent().unwrap();
     let path = format!("{binary}:{}", std::env::var("PATH").unwrap());
     let mut commands = 0;
-    for block in PAGE.split("```").skip(1).step_by(2) {
+    for block in page.split("```").skip(1).step_by(2) {
         let (language, text) = block.split_once('\n').unwrap();
         if language == "rust" {
             let (file, text) = text.strip_prefix("// ").unwrap().split_once('\n').unwrap();
@@ -57,6 +57,25 @@ fn the_tutorial_leads_from_a_plan_to_a_passed_gate() {
             commands += 1;
         }
     }
-    assert_eq!(commands, PAGE.matches("\n$ ").count());
+    assert_eq!(commands, page.matches("\n$ ").count());
+}
+
+#[test]
+fn the_tutorial_leads_from_a_plan_to_a_passed_gate() {
+    let project = Fixture::copy_of("examples/billing");
+    follow(&page("docs/tutorial.md"), &project);
     project.run(&["verify"]).exits(0);
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn the_readme_and_the_references_show_what_the_example_gives() {
+    let project = Fixture::copy_of("examples/billing");
+    let readme = page("README.md");
+    let (_, rest) = readme.split_once("```text\n").unwrap();
+    let (shown, _) = rest.split_once("```").unwrap();
+    follow(&format!("```console\n$ pyrity check\n{shown}```"), &project);
+    for name in ["commands", "reports", "auditing", "hunting"] {
+        follow(&page(&format!("docs/{name}.md")), &project);
+    }
 }
