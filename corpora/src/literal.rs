@@ -39,6 +39,64 @@ fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// Writes a sequence that is mostly one repeated unit as `head + unit * times + tail`.
+fn folded<T: PartialEq>(
+    f: &mut Formatter<'_>,
+    items: &[T],
+    write: impl Fn(&mut Formatter<'_>, &[T]) -> fmt::Result,
+) -> fmt::Result {
+    let Some(Run { head, unit, times, tail }) = Run::of(items) else { return write(f, items) };
+    if !head.is_empty() {
+        write(f, head)?;
+        f.write_str(" + ")?;
+    }
+    write(f, unit)?;
+    write!(f, " * {times}")?;
+    if !tail.is_empty() {
+        f.write_str(" + ")?;
+        write(f, tail)?;
+    }
+    Ok(())
+}
+
+struct Run<'a, T> {
+    head: &'a [T],
+    unit: &'a [T],
+    times: usize,
+    tail: &'a [T],
+}
+
+impl<'a, T: PartialEq> Run<'a, T> {
+    /// Up to this length, a run is read as easily as its folded form.
+    const SHORT: usize = 40;
+    const LONGEST_UNIT: usize = 12;
+
+    /// A run that fills more than half of the items passes through the middle.
+    fn of(items: &'a [T]) -> Option<Self> {
+        let middle = items.len() / 2;
+        (1..=Self::LONGEST_UNIT).find_map(|width| {
+            let repeats =
+                |&at: &usize| items.get(at + width).is_some_and(|next| *next == items[at]);
+            let before = (0..middle).rev().take_while(repeats).count();
+            let times = 1 + (before + (middle..).take_while(repeats).count()) / width;
+            let (head, rest) = items.split_at(middle - before);
+            let (run, tail) = rest.split_at_checked(times * width)?;
+            (run.len() > middle.max(Self::SHORT)).then(|| Self {
+                head,
+                unit: &run[..width],
+                times,
+                tail,
+            })
+        })
+    }
+}
+
+/// Whether `[value] * 2` is the same to a callee as two values of its own.
+fn is_immutable(value: &Value) -> bool {
+    use Value::*;
+    matches!(value, None | Bool(_) | Int(_) | Float(_) | Str(_) | Bytes(_))
+}
+
 fn keywords(fields: &Fields) -> String {
     joined(fields.iter().map(|(name, value)| format!("{name}={value}")))
 }
@@ -68,11 +126,17 @@ impl Display for Value {
             Self::Float(Float(number)) => {
                 write!(f, "float('{}')", number.to_string().to_lowercase())
             }
-            Self::Str(text) => quoted(f, text.chars().map(u32::from), false),
+            Self::Str(text) => {
+                let points: Vec<u32> = text.chars().map(u32::from).collect();
+                folded(f, &points, |f, points| quoted(f, points.iter().copied(), false))
+            }
             Self::Surrogates(points) => quoted(f, points.iter().copied(), false),
-            Self::Bytes(bytes) => {
+            Self::Bytes(bytes) => folded(f, bytes, |f, bytes| {
                 f.write_char('b')?;
                 quoted(f, bytes.iter().copied().map(u32::from), true)
+            }),
+            Self::List(items) | Self::Iter(items) if items.iter().all(is_immutable) => {
+                folded(f, items, |f, items| write!(f, "[{}]", joined(items)))
             }
             Self::List(items) | Self::Iter(items) => write!(f, "[{}]", joined(items)),
             Self::Cut(items) => write!(f, "[{}, ...]", joined(items)),
@@ -163,7 +227,7 @@ impl Api {
                 }
                 None => value.to_string(),
             },
-            Value::List(items) => {
+            Value::List(items) if !items.iter().all(is_immutable) => {
                 format!("[{}]", joined(items.iter().map(|item| self.show_value(item))))
             }
             _ => value.to_string(),

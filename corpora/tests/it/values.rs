@@ -138,3 +138,23 @@ fn a_malformed_tag_is_refused() {
         assert!(serde_json::from_str::<Value>(json).is_err(), "{json}");
     }
 }
+
+#[test]
+fn a_long_repetition_is_shown_as_a_product() {
+    let list = |item: Value, times| Value::List(vec![item; times]);
+    let halves = "a".repeat(50) + &"b".repeat(50);
+    let rows = [
+        (Value::Bytes(vec![b'0'; 256]), "b'0' * 256".into()),
+        (Value::str("é\n".repeat(30)), r"'é\n' * 30".into()),
+        (Value::str(format!("1.{}'", "0".repeat(41))), r#"'1.' + '0' * 41 + "'""#.into()),
+        (Value::str("ab".repeat(30) + "a"), "'ab' * 30 + 'a'".into()),
+        (list(Value::int(-1), 100), "[-1] * 100".into()),
+        (Value::str("a".repeat(40)), format!("'{}'", "a".repeat(40))),
+        (Value::str(&halves), format!("'{halves}'")),
+        // A product would hold one list many times.
+        (list(Value::List(vec![]), 50), format!("[{}]", ["[]"; 50].join(", "))),
+    ];
+    for (value, shown) in rows {
+        assert_eq!(value.to_string(), shown);
+    }
+}
