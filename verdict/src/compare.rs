@@ -123,9 +123,7 @@ impl<'a> Comparison<'a> {
 
     /// Whether two unequal floats are within the tolerance of their place.
     fn floats(&mut self, at: &Trail<'_>, legacy: f64, port: f64) -> bool {
-        let covering =
-            self.rules.paths.iter().filter(|(path, rule)| rule.sets_tolerance() && path.covers(at));
-        let (path, rule) = covering.max_by_key(|(path, _)| path.rank()).unzip();
+        let (path, rule) = self.rules.rule(|path| path.covers(at)).unzip();
         let close = self.rules.tolerance(rule).admits(legacy, port);
         if let Some(slack) = self.slack.as_mut().filter(|_| close && !self.probing) {
             let error = Tolerance::between(legacy, port);

@@ -118,6 +118,17 @@ impl ValuePath {
         })
     }
 
+    /// The path that covers just the places that both cover, if there are any.
+    pub(crate) fn overlap(&self, other: &Self) -> Option<Self> {
+        let steps = (0..self.0.len().max(other.0.len())).map(|depth| {
+            match [self, other].map(|path| path.0.get(depth).unwrap_or(&Pattern::Any)) {
+                [Pattern::Any, step] | [step, Pattern::Any] => Some(step.clone()),
+                [ours, theirs] => (ours == theirs).then(|| ours.clone()),
+            }
+        });
+        steps.collect::<Option<_>>().map(Self)
+    }
+
     pub(crate) fn names(&self, trail: &Trail<'_>) -> bool {
         trail.depth == self.0.len() && self.covers(trail)
     }

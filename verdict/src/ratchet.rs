@@ -41,16 +41,12 @@ pub fn ratchet(report: &mut Report, baseline: &Report) -> Result<(), RatchetErro
 
 /// A port in progress falls short of its thresholds by nature, and of the rest only as it did before.
 fn is_excused(failure: &Failure, baseline: &Report) -> bool {
-    let excused = baseline.gate.baseline.iter().flat_map(|earlier| &earlier.excused);
-    let mut before = baseline.gate.failures.iter().chain(excused);
     match failure.kind {
         Kind::NothingMatched | Kind::Threshold | Kind::NotRun => true,
-        Kind::Critical | Kind::Mutants | Kind::Lane => {
-            before.any(|old| (old.kind, &old.name) == (failure.kind, &failure.name))
-        }
+        Kind::Critical | Kind::Mutants | Kind::Lane => baseline.gate.lists(failure),
         // A module that is only now being ported had no coverage to fall from.
         Kind::Coverage => {
-            before.any(|old| (old.kind, &old.name) == (failure.kind, &failure.name))
+            baseline.gate.lists(failure)
                 || baseline.module(&failure.name).is_some_and(|module| module.counts.matched == 0)
         }
         _ => false,

@@ -249,6 +249,14 @@ impl Gate {
             baseline,
         }
     }
+
+    /// Whether it has this failure, excused or not. Only kinds and names are compared, so that a
+    /// later version may reword a message.
+    pub fn lists(&self, failure: &Failure) -> bool {
+        let excused = self.baseline.iter().flat_map(|baseline| &baseline.excused);
+        let mut listed = self.failures.iter().chain(excused);
+        listed.any(|known| (known.kind, &known.name) == (failure.kind, &failure.name))
+    }
 }
 
 impl Failure {

@@ -69,6 +69,22 @@ impl Compare {
             abs: rule.and_then(|rule| rule.abs).or(self.abs).unwrap_or(0.0),
         }
     }
+
+    /// The rule that decides the tolerance of a place, given which paths cover it.
+    pub(crate) fn rule(
+        &self,
+        covers: impl Fn(&ValuePath) -> bool,
+    ) -> Option<(&ValuePath, &PathCompare)> {
+        let covering =
+            self.paths.iter().filter(|(path, rule)| rule.sets_tolerance() && covers(path));
+        covering.max_by_key(|(path, _)| path.rank())
+    }
+
+    /// The tolerance of the places under `place` that no closer path covers.
+    pub(crate) fn tolerance_at(&self, place: &ValuePath) -> Tolerance {
+        let rule = self.rule(|path| path.overlap(place).as_ref() == Some(place));
+        self.tolerance(rule.map(|(_, rule)| rule))
+    }
 }
 
 impl PathCompare {

@@ -10,18 +10,10 @@ fn counts(report: &Report) -> BTreeMap<&str, Counts> {
 
 /// The failures of the gate that a report does not admit to. Waivers may have expired since.
 fn unlisted<'a>(report: &'a Report, again: &'a Report) -> impl Iterator<Item = String> {
-    let excused = report.gate.baseline.iter().flat_map(|baseline| &baseline.excused);
-    let listed: BTreeSet<_> = report
-        .gate
-        .failures
-        .iter()
-        .chain(excused)
-        .map(|failure| (failure.kind as u8, &failure.name))
-        .collect();
     let failures =
         again.gate.failures.iter().filter(|failure| failure.kind != FailureKind::ExpiredWaiver);
     failures
-        .filter(move |failure| !listed.contains(&(failure.kind as u8, &failure.name)))
+        .filter(|failure| !report.gate.lists(failure))
         .map(|failure| format!("a new run also fails the gate: {}", failure.message))
 }
 

@@ -50,7 +50,7 @@ impl<'a> Comparison<'a> {
                 self.require(!self.is_other_class(ours, theirs), at, legacy, port)?;
                 self.objects(at, legacy, ours, port, theirs)
             }
-            (_, Some(plain)) => self.values(at, plain, port),
+            (_, Some(plain)) => self.content(at, ours, plain, port),
             (Value::Dict(pairs), None) if !ours.fields.is_empty() => {
                 self.fields(at, &ours.fields, |name| entry(pairs, name))
             }
@@ -80,9 +80,11 @@ impl<'a> Comparison<'a> {
     ) -> Compared {
         if ours.fields.iter().any(|(name, _)| field(&theirs.fields, name).is_some()) {
             self.fields(at, &ours.fields, |name| field(&theirs.fields, name))?;
+            let is_field = |item| ours.fields.values().any(|value| value == item);
             return match (&ours.plain, &theirs.plain) {
+                (None, _) => Ok(()),
                 // A named tuple's content is its fields again.
-                (None | Some(Value::Tuple(_)), _) => Ok(()),
+                (Some(Value::Tuple(items)), _) if items.iter().all(is_field) => Ok(()),
                 (Some(plain), Some(other)) => self.values(at, plain, other),
                 (Some(_), None) => {
                     self.unseen(at, format_args!("has a content that the port does not show"))
@@ -93,8 +95,7 @@ impl<'a> Comparison<'a> {
             (_, Some(inner @ (Value::Object(_) | Value::Dict(_)))) => {
                 return self.values(at, legacy, inner);
             }
-            (Some(plain @ Value::Tuple(_)), Some(other)) => return self.values(at, plain, other),
-            (Some(plain), _) => self.values(at, plain, port)?,
+            (Some(plain), _) => return self.content(at, ours, plain, port),
             (None, _) => match (&ours.text, &theirs.text) {
                 (Some(text), Some(other)) => {
                     self.require(text == other || !ours.fields.is_empty(), at, legacy, port)?
@@ -109,6 +110,18 @@ impl<'a> Comparison<'a> {
         self.fields(at, &ours.fields, |_| None)
     }
 
+    /// An object that is a built-in value too, against what has none of its fields.
+    fn content(&mut self, at: &Trail<'_>, ours: &Object, plain: &Value, port: &Value) -> Compared {
+        self.values(at, plain, port)?;
+        let is_item = |value| matches!(plain, Value::Tuple(items) if items.contains(value));
+        let mut beside = ours.fields.iter().filter(|(_, value)| !is_item(value));
+        beside.try_for_each(|(name, _)| self.lacking(&at.then(Step::Name(name))))
+    }
+
+    fn lacking(&mut self, at: &Trail<'_>) -> Compared {
+        self.unseen(at, format_args!("has no public field or getter in the port"))
+    }
+
     fn fields<'v>(
         &mut self,
         at: &Trail<'_>,
@@ -119,7 +132,7 @@ impl<'a> Comparison<'a> {
             let at = at.then(Step::Name(name));
             match theirs(name) {
                 Some(port) => self.values(&at, legacy, port),
-                None => self.unseen(&at, format_args!("has no public field or getter in the port")),
+                None => self.lacking(&at),
             }
         })
     }
@@ -220,9 +233,7 @@ impl<'a> Comparison<'a> {
             let at = at.then(Step::Name(name));
             match field(&theirs.fields, name) {
                 Some(other) => self.values(&at, value, other)?,
-                None => {
-                    self.unseen(&at, format_args!("has no public field or getter in the port"))?
-                }
+                None => self.lacking(&at)?,
             }
         }
         // An optional key that the Python left out must not be set in the port.

@@ -139,14 +139,19 @@ fn compare(now: &Compare, before: &Compare) -> Vec<String> {
     if now.unordered == Some(true) && before.unordered != Some(true) {
         found.push("the order of the result is free".into());
     }
-    let paths: BTreeSet<_> = now.paths.keys().chain(before.paths.keys()).collect();
-    for path in paths {
-        let (ours, theirs) = (now.paths.get(path), before.paths.get(path));
-        if now.tolerance(ours).exceeds(before.tolerance(theirs)) {
-            found.push(format!("the tolerance at {path} is now {}", now.tolerance(ours)));
+    // One path may take over from another wherever the two overlap.
+    let paths = || now.paths.keys().chain(before.paths.keys());
+    let places: BTreeSet<_> =
+        paths().flat_map(|path| paths().filter_map(|other| path.overlap(other))).collect();
+    for place in places {
+        let tolerance = now.tolerance_at(&place);
+        if tolerance.exceeds(before.tolerance_at(&place)) {
+            found.push(format!("the tolerance at {place} is now {tolerance}"));
         }
-        if ours.is_some_and(|rule| rule.unordered) && !theirs.is_some_and(|rule| rule.unordered) {
-            found.push(format!("the order of {path} is free"));
+        let is_free =
+            |compare: &Compare| compare.paths.get(&place).is_some_and(|rule| rule.unordered);
+        if is_free(now) && !is_free(before) {
+            found.push(format!("the order of {place} is free"));
         }
     }
     found

@@ -89,18 +89,9 @@ impl Report {
         found
     }
 
-    /// Compares kinds and names only, so that a later version may reword a message.
     fn gate_holds(&self) -> bool {
-        let excused = self.gate.baseline.iter().flat_map(|baseline| &baseline.excused);
-        let listed: std::collections::HashSet<_> = self
-            .gate
-            .failures
-            .iter()
-            .chain(excused)
-            .map(|failure| (failure.kind as u8, &failure.name))
-            .collect();
         self.gate.passed == self.gate.failures.is_empty()
-            && gate::failures(self).iter().all(|due| listed.contains(&(due.kind as u8, &due.name)))
+            && gate::failures(self).iter().all(|due| self.gate.lists(due))
     }
 }
 

@@ -98,13 +98,11 @@ fn many_vectors_read_as_a_few_findings_with_integer_edges_last() {
 
 #[test]
 fn a_finding_points_into_a_large_value_and_shows_invisible_characters() {
+    let start: String = (0..1247).map(|n| format!("{n:04}")).chain(["x".repeat(12)]).collect();
     let page = |middle: &str| {
         object(
             "Page",
-            &[(
-                "lines",
-                Value::List(vec![text(""), text(&format!("{}{middle}!", "x".repeat(5000)))]),
-            )],
+            &[("lines", Value::List(vec![text(""), text(&format!("{start}{middle}!"))]))],
         )
     };
     let mut scene = Scene::default();

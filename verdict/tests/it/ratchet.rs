@@ -104,3 +104,27 @@ fn only_a_witness_that_the_corpus_kept_is_missed() {
     scene.unsaved.insert(id);
     assert!(held(in_progress(5).report(), &scene.report()).gate.passed);
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_tolerance_is_held_at_each_place_whichever_path_decides_it() {
+    let with = |paths: &[(&str, f64)]| {
+        let mut scene = in_progress(2);
+        let rule = |&(path, abs): &(&str, f64)| (path.parse().unwrap(), PathCompare { abs: Some(abs), ..Default::default() });
+        let compare = &mut scene.rules.terms.default.compare;
+        (compare.abs, compare.paths) = (Some(1.0), paths.iter().map(rule).collect());
+        scene.report()
+    };
+    let rows: [(&[_], &[_], &[FailureKind]); 7] = [
+        (&[("result.a", 0.0)], &[], &[Loosened]),
+        (&[("result.a", 0.0)], &[("result.a", 0.0), ("result.a.b", 1.0)], &[Loosened]),
+        (&[("result.a", 5.0), ("result.a.b", 1.0)], &[("result.a", 5.0)], &[Loosened]),
+        (&[("result[1]", 0.0)], &[("result[1]", 0.0), ("result[*].b", 1.0)], &[Loosened]),
+        (&[("result.a", 5.0)], &[("result.a.b", 5.0)], &[]),
+        (&[("result[*]", 5.0)], &[("result[1]", 5.0)], &[]),
+        (&[("result.a", 0.0)], &[("result.a", 0.0), ("result.b", 1.0)], &[]),
+    ];
+    for (before, now, expected) in rows {
+        assert_eq!(failures(&held(with(now), &with(before))), expected, "{before:?} to {now:?}");
+    }
+}

@@ -1,7 +1,7 @@
 //! Which values are equal.
 
 use pyrity_corpora::Value::{Bool, Bytes, Cut, Dict, Iter, List, Opaque, Tuple};
-use pyrity_corpora::{Class, ClassKind, Field, Member, Scalar, Type, Value};
+use pyrity_corpora::{Class, ClassKind, Field, Member, New, Scalar, Type, Value};
 
 use crate::scene::*;
 
@@ -92,6 +92,14 @@ fn standard_classes_are_compared_by_what_they_mean() {
         (Path, "a", "b", OTHER),
         (Complex, "(0.3-1e-05j)", "(0.30000000000000004-0.00001j)", SAME),
         (Complex, "(1+2j)", "2j", OTHER),
+        (Complex, "-2j", "(0-2j)", SAME),
+        (Complex, "(1+2j)", "(1+3j)", OTHER),
+        (Decimal, "NaN", "nAn", OTHER),
+        (Decimal, "", "0", OTHER),
+        (Decimal, "0.015", "0.15", OTHER),
+        (Decimal, "0.015", "1.5E-2", SAME),
+        (Time, "01:02:03.5", "01:02:03.6", OTHER),
+        (Time, "01:02:03.5+01:00", "01:02:03.5+02:00", OTHER),
         (Date, "2024-01-15", "2024-01-16", OTHER),
     ];
     let scalar = |kind, text: &str| Value::Scalar(kind, text.into());
@@ -196,8 +204,42 @@ fn objects_equal_structs_by_field_content_or_text() {
             (Dict(vec![(text("x"), int(2))]), point("Point"), OTHER),
             (Dict(vec![(text("z"), int(2))]), point("Point"), UNSEEN),
             (Dict(vec![]), point("Point"), UNSEEN),
+            (Dict(vec![]), object("Point", &[]), UNSEEN),
+            (Dict(vec![(int(1), int(1))]), point("Point"), OTHER),
+            (object("m.Blank", &[]), Dict(vec![]), OTHER),
+            (point("m.Circle"), point("ext.Square"), OTHER),
+            (with(point("m.Point"), None, Some("a")), shown("Point", "b"), UNSEEN),
+            (int(5), shown("Big", "five"), UNSEEN),
+            (text("1.2"), shown("Url", "1.2"), SAME),
+            (Value::Scalar(Scalar::Decimal, "1.50".into()), shown("Money", "1.5"), SAME),
+            (Value::Scalar(Scalar::Decimal, "1.50".into()), shown("Money", "$1.6"), UNSEEN),
+            (member("LOW", Some(int(1))), newtype(int(1)), SAME),
+            (member("LOW", Some(int(1))), shown("Level", "2"), OTHER),
+            (member("LOW", None), newtype(member("Low", None)), SAME),
+            (member("LOW", None), point("Level"), UNSEEN),
+            (member("LOW", Some(int(1))), newtype(member("Low", None)), SAME),
         ],
     );
+}
+
+#[test]
+fn a_subclass_of_a_built_in_needs_both_its_content_and_its_attributes() {
+    let holding = |fields: &[_], plain| with(object("m.C", fields), Some(plain), None);
+    let page = |items| holding(&[("total", int(9))], list(items));
+    let pair = || Tuple(ints(&[1, 2]));
+    let summed = || holding(&[("x", int(1)), ("y", int(2)), ("sum", int(3))], pair());
+    check(vec![
+        (page(&[1]), page(&[1]), SAME),
+        (page(&[1]), page(&[2]), OTHER),
+        (page(&[1]), list(&[1]), UNSEEN),
+        (page(&[1]), list(&[2]), OTHER),
+        (holding(&[], list(&[1])), list(&[1]), SAME),
+        (summed(), object("C", &[("x", int(1)), ("y", int(2)), ("sum", int(3))]), SAME),
+        (summed(), pair(), UNSEEN),
+        (summed(), holding(&[], pair()), UNSEEN),
+        (holding(&[("x", int(1)), ("y", int(2))], pair()), holding(&[], pair()), SAME),
+        (holding(&[("sum", int(3))], pair()), object("C", &[("sum", int(3))]), UNSEEN),
+    ]);
 }
 
 #[test]
@@ -217,6 +259,42 @@ fn an_optional_key_that_the_python_leaves_out_must_be_unset_in_the_struct() {
             .map(|((a, b), expected)| (a, b, expected))
             .into(),
     );
+}
+
+#[test]
+fn an_object_that_only_the_port_changes_never_matches() {
+    let made = |a| Value::New(New { class: "m.C".into(), args: args(ints(&[a])) }.into());
+    check(vec![
+        (made(1), made(1), SAME),
+        (made(1), made(2), OTHER),
+        (made(1), object("C", &[("a", int(1))]), UNSEEN),
+        (made(1), object("C", &[("a", int(2))]), OTHER),
+        (made(1), int(1), UNSEEN),
+    ]);
+}
+
+#[test]
+fn a_literal_is_found_inside_collections_and_three_levels_of_classes() {
+    let down = || Type::Literal(vec![text("down")]);
+    let mut scene = Scene::default();
+    for (class, inner) in [
+        ("A", down()),
+        ("B", Type::Class("A".into())),
+        ("C", Type::Class("B".into())),
+        ("D", Type::Class("C".into())),
+    ] {
+        let fields = vec![Field { name: "x".into(), ty: inner }];
+        scene.api.classes.insert(class.into(), Class { fields, ..Class::default() });
+    }
+    for (returns, expected) in [
+        (Type::List(down().into()), SAME),
+        (Type::Dict(Type::Int.into(), down().into()), SAME),
+        (Type::Class("C".into()), SAME),
+        (Type::Class("D".into()), OTHER),
+    ] {
+        scene.declare("m.f").returns = returns;
+        check_in(&scene, vec![(text("down"), member("Down", None), expected)]);
+    }
 }
 
 #[test]
