@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, Binding, Coverage, Kind, Location, Port, Reason, Signature, VectorId};
+use pyrity_corpora::{
+    Api, Binding, Call, Coverage, Kind, Location, Port, Reason, Signature, VectorId,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -207,7 +209,7 @@ impl Run<'_> {
 
     fn critical(&self, matched: &BTreeMap<usize, bool>) -> Vec<CriticalReport> {
         let report = |(index, input): (usize, &pyrity_corpora::Input)| {
-            let function = &input.calls.last()?.function;
+            let (last, Call { function, .. }) = input.calls.iter().enumerate().next_back()?;
             let in_part = self
                 .api
                 .functions
@@ -215,7 +217,7 @@ impl Run<'_> {
                 .is_none_or(|signature| self.part.has_module(&signature.module));
             in_part.then(|| CriticalReport {
                 function: function.clone(),
-                call: Redaction::new(self.rules, input, input.calls.len() - 1).call(self.api),
+                call: Redaction::new(self.rules, input, last).call(self.api),
                 matched: matched.get(&index).copied(),
             })
         };

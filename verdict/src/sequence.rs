@@ -188,8 +188,4 @@ impl<'a> Iterator for Sequence<'a> {
             answer: self.answers.get(index),
         }))
     }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.outcomes.size_hint()
-    }
 }

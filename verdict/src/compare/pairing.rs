@@ -204,3 +204,44 @@ impl Key<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Each row gives two forms of one value. A side holds them in turn, so only a key that is the
+    /// same for both sorts the sides alike.
+    #[test]
+    #[rustfmt::skip]
+    fn equal_values_of_unlike_forms_are_paired_at_the_first_try() {
+        fn object(class: &str, fields: serde_json::Value) -> serde_json::Value {
+            json!({ "$object": { "class": class, "fields": fields } })
+        }
+        let rows: [fn(u8, bool) -> [serde_json::Value; 2]; 10] = [
+            |n, _| [json!(n), json!(f64::from(n))],
+            |n, _| [json!(n), json!({ "$decimal": format!("{n}.0") })],
+            |n, _| [json!([n]), json!({ "$bytes": hex::encode([n]) })],
+            |n, _| [json!([n]), json!({ "$tuple": [n] })],
+            |n, _| ["A_", "a"].map(|stem| json!({ "$enum": { "class": "K", "name": format!("{stem}{n}") } })),
+            |n, _| [json!(n), json!({ "$object": { "class": "N", "plain": n } })],
+            |n, _| [json!(n.to_string()), json!({ "$object": { "class": "N", "text": n.to_string() } })],
+            |n, _| [json!({ "k": n }), json!({ "k": f64::from(n) })],
+            |n, _| [json!({ "aB": n }), object("P", json!({ "a_b": n }))],
+            |n, port| ["P", "Q"].map(|class| object(class, if port { json!({ "a": !n, "x": n }) } else { json!({ "x": n }) })),
+        ];
+        for forms in rows {
+            let [ours, theirs] = [false, true].map(|port| {
+                let form = |n| forms(n, port)[usize::from((n % 2 == 0) == port)].take();
+                (0..20).map(|n| serde_json::from_value(form(n)).unwrap()).collect::<Vec<Value>>()
+            });
+            let mut tries = 0;
+            let paired = pair(&Vec::from_iter(&ours), &Vec::from_iter(&theirs), |legacy, port| {
+                tries += 1;
+                ours.iter().zip(&theirs).any(|partners| partners == (legacy, port))
+            });
+            assert_eq!((paired.ok(), tries), (Some((0..20).collect()), 20), "{}", ours[0]);
+        }
+    }
+}

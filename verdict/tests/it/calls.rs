@@ -44,6 +44,7 @@ fn failures_are_equal_by_the_map_or_by_name() {
             (value(), Response::Absent.into(), "WrongError"),
             (strict(), err(&["ParseError"]), "WrongError"),
             (strict(), err(&["Error::Blank", "Error"]), "Matched"),
+            (raises(&["pkg.m.Strict"]), err(&["Blank"]), "Matched"),
             (key(), Response::Absent.into(), "Matched"),
             (key(), gives(Value::None), "MissingError"),
             (key(), err(&["Error::None", "Error"]), "WrongError"),
@@ -121,6 +122,24 @@ fn arguments_afterwards_and_stdout_are_part_of_the_outcome() {
     );
 }
 
+#[test]
+fn an_omitted_argument_was_its_default_and_only_the_result_is_in_free_order() {
+    let left = |name: &str, numbers| Answer {
+        after: [(name.to_owned(), list(numbers))].into_iter().collect(),
+        ..gives(int(1))
+    };
+    let mut scene = Scene::default();
+    scene.declare("m.f").params[1].default = Some(list(&[5, 6]));
+    scene.rules.terms.default.compare.unordered = Some(true);
+    check(
+        &scene,
+        vec![
+            (returns(int(1)), left("b", &[5, 6]), "Matched"),
+            (returns(int(1)), left("b", &[6, 5]), "Arguments"),
+        ],
+    );
+}
+
 fn changes(outcome: Outcome) -> Outcome {
     Outcome { changed: true, ..outcome }
 }
@@ -171,6 +190,36 @@ fn a_sequence_is_compared_for_as_long_as_both_sides_hold_the_same_object() {
     assert_eq!(
         after(&mut Scene::default(), too_wide(), one(), gives(int(1))),
         "Narrowed Narrowed Narrowed Narrowed"
+    );
+}
+
+#[test]
+fn after_a_call_that_was_not_compared_outside_stays_outside_and_silence_keeps_its_reason() {
+    let rows = [
+        (unbound(), End::Outside.into(), "Unbound Outside"),
+        (gives(int(1)), End::Outside.into(), "Quarantined Outside"),
+        (gives(int(1)), returns(int(1)), "Quarantined Quarantined"),
+    ];
+    for (first, second, expected) in rows {
+        let mut scene = Scene::default();
+        let new = ("m.C.__init__", vec![], End::Unstable.into(), first);
+        scene.sequence(Origin::Test, vec![new, ("m.C.step", vec![], second, unbound())]);
+        scene.vectors[0].1.pop();
+        assert_eq!(scene.judged(), expected);
+    }
+}
+
+#[test]
+fn a_difference_out_of_scope_stops_a_sequence_only_where_a_method_changed_the_object() {
+    let one = || returns(int(1));
+    let mut scene = Scene::default();
+    scene.declare("m.C.__init__").in_scope = false;
+    let noisy = Answer { stdout: "new".into(), ..gives(Value::None) };
+    assert_eq!(after(&mut scene, noisy, one(), gives(int(1))), "Uncounted Matched Matched Value");
+    scene.declare("m.C.step").in_scope = false;
+    assert_eq!(
+        after(&mut scene, gives(Value::None), changes(one()), gives(int(2))),
+        "Uncounted Uncounted Narrowed Narrowed"
     );
 }
 

@@ -157,3 +157,12 @@ fn redacted_values_appear_nowhere_in_a_report() {
         );
     }
 }
+
+#[test]
+fn each_error_of_the_port_is_a_finding_of_its_own() {
+    let mut scene = Scene::default();
+    for (n, name) in [(1, "Empty"), (2, "Full"), (3, "Full")] {
+        scene.call("m.f", ints(&[n]), returns(int(1)), err(&[name]));
+    }
+    assert_eq!(Vec::from_iter(findings(&scene).iter().map(|found| found.vectors)), [1, 2]);
+}

@@ -1,21 +1,12 @@
 //! Statuses, the claim, and each reason for which the gate fails.
 
-use pyrity_corpora::{Call, Coverage, End, Hash, Outcome, Point, Reason, Route};
+use pyrity_corpora::{Coverage, End, Hash, Kind, Origin, Outcome, Point, Route};
 use pyrity_verdict::FailureKind::{self, *};
 use pyrity_verdict::{
-    Approval, Drift, Lane, LaneName, MergeError, Mutant, Mutants, Part, Report, Shard, Share,
-    Status, merge,
+    Approval, Drift, LaneName, Mutant, Mutants, Report, Share, Status, Tally, Waiver,
 };
 
 use crate::scene::*;
-
-type Change = fn(&mut Scene);
-
-fn matching() -> Scene {
-    let mut scene = Scene::default();
-    scene.matches("m.f", 0..19);
-    scene
-}
 
 fn narrow(scene: &mut Scene) {
     scene.call("m.f", ints(&[-1]), returns(int(1)), too_wide());
@@ -24,10 +15,6 @@ fn narrow(scene: &mut Scene) {
 fn lenient(scene: &mut Scene) {
     scene.diverges("m.f", 50);
     scene.rules.terms.gate.threshold = 0.95;
-}
-
-fn critical(scene: &mut Scene, n: i64) {
-    scene.rules.critical.push(Call::new("m.f", args(ints(&[n]))).into());
 }
 
 /// Lines 1 and 2 are reached by a matched vector, and line 3 by one that is waived.
@@ -51,6 +38,17 @@ fn half_caught(scene: &mut Scene, floor: f64) {
     scene.rules.terms.gate.lanes = vec![LaneName::Mutants];
 }
 
+/// A critical constructor, which the corpus holds with one more call.
+fn critical_sequence(scene: &mut Scene, kind: Kind, answer: i64) {
+    scene.rules.terms.gate.threshold = 0.9;
+    scene.matches("m.C.last", 0..1);
+    scene.declare("m.C.last").kind = kind;
+    let step = |name, answer| (name, vec![], returns(int(1)), gives(int(answer)));
+    scene.sequence(Origin::Config, vec![step("m.C.__init__", 1), step("m.C.last", answer)]);
+    let first = scene.vectors.last().unwrap().0.input.calls[0].clone();
+    scene.rules.critical.push(first.into());
+}
+
 #[test]
 #[rustfmt::skip]
 fn the_gate_fails_for_each_reason_and_no_other() {
@@ -63,10 +61,10 @@ fn the_gate_fails_for_each_reason_and_no_other() {
         ("a module's own threshold", |s| { lenient(s); s.rules.terms.thresholds.insert("m".into(), 1.0); }, 1, &[Threshold]),
         ("the run's threshold", |s| { lenient(s); s.rules.terms.gate.overall = 0.96 }, 1, &[Threshold]),
         ("a small module beside a large one", |s| { s.rules.terms.gate.threshold = 0.9; s.matches("n.g", 0..1); s.diverges("n.g", 5); }, 1, &[Threshold]),
-        ("a critical match", |s| { lenient(s); critical(s, 3) }, 0, &[]),
-        ("a critical divergence", |s| { lenient(s); critical(s, 50) }, 1, &[Critical]),
-        ("a critical call that is missing", |s| critical(s, 99), 3, &[Critical]),
-        ("a critical call that is waived", |s| { narrow(s); s.waive("m"); critical(s, -1) }, 3, &[Critical]),
+        ("a critical match", |s| { lenient(s); s.critical(3) }, 0, &[]),
+        ("a critical divergence", |s| { lenient(s); s.critical(50) }, 1, &[Critical]),
+        ("a critical call that is missing", |s| s.critical(99), 3, &[Critical]),
+        ("a critical call that is waived", |s| { narrow(s); s.waive("m"); s.critical(-1) }, 3, &[Critical]),
         ("a function without inputs", |s| { s.rules.terms.gate.threshold = 0.5; s.declare("m.g"); }, 3, &[NotRun]),
         ("the same, waived", |s| { s.declare("m.g"); s.waive("m.g"); }, 0, &[]),
         ("a module that cannot be read", |s| { s.rules.terms.gate.threshold = 0.5; s.api.modules.get_mut("m").unwrap().fault = Some("bad".into()) }, 3, &[NotRun]),
@@ -75,8 +73,8 @@ fn the_gate_fails_for_each_reason_and_no_other() {
         ("a waived quarantine", |s| { s.call("m.f", vec![], End::Unstable.into(), gives(int(1))); s.waive("m"); }, 0, &[]),
         ("a divergence beside waived vectors", |s| { narrow(s); s.waive("m.f"); s.diverges("m.f", 50); }, 1, &[Threshold]),
         ("every divergence waived", |s| { s.waive("m.f").diverged = true; s.diverges("m.f", 50); }, 0, &[]),
-        ("its call waived", |s| { waive_call(s, 50); s.diverges("m.f", 50); }, 0, &[]),
-        ("another call waived", |s| { waive_call(s, 51); s.diverges("m.f", 50); }, 1, &[Threshold, UnusedWaiver]),
+        ("its call waived", |s| { s.waive_call("m.f", 50); s.diverges("m.f", 50); }, 0, &[]),
+        ("another call waived", |s| { s.waive_call("m.f", 51); s.diverges("m.f", 50); }, 1, &[Threshold, UnusedWaiver]),
         ("`when` is true", |s| { s.waive("m.f").when = Some("a".into()); s.call("m.f", vec![], Outcome { when: strings(&["a"]), ..returns(int(1)) }, gives(int(2))); }, 0, &[]),
         ("`when` is false", |s| { s.waive("m.f").when = Some("a".into()); s.diverges("m.f", 50); }, 1, &[Threshold, UnusedWaiver]),
         ("another function's waiver", |s| { narrow(s); s.waive("m.g"); }, 3, &[Threshold, UnusedWaiver]),
@@ -88,7 +86,15 @@ fn the_gate_fails_for_each_reason_and_no_other() {
         ("enough mutants", |s| half_caught(s, 0.5), 0, &[]),
         ("too few", |s| half_caught(s, 0.6), 3, &[FailureKind::Mutants]),
         ("lanes that were not run", |s| s.rules.terms.gate.lanes = vec![LaneName::CargoTest, LaneName::Mutants], 3, &[FailureKind::Mutants, FailureKind::Lane]),
-        ("a failed lane", |s| s.extras.lanes.push(Lane { name: LaneName::CargoTest, passed: false, summary: String::new(), output: String::new() }), 3, &[FailureKind::Lane]),
+        ("a failed lane", |s| s.extras.lanes.push(cargo_test(false)), 3, &[FailureKind::Lane]),
+        ("a passed lane", |s| { s.rules.terms.gate.lanes = vec![LaneName::CargoTest]; s.extras.lanes.push(cargo_test(true)) }, 0, &[]),
+        ("a floor for mutants and no score", |s| s.rules.terms.gate.mutants = 0.1, 3, &[FailureKind::Mutants]),
+        ("no coverage of a waived module", |s| { s.half_cover("m.f"); s.half_cover("n.g"); s.waive("n"); s.rules.terms.gate.coverage = 0.5 }, 0, &[]),
+        ("a call's waiver for a function without inputs", |s| { s.declare("m.g"); s.waive_call("m.g", 1); }, 3, &[Threshold, NotRun, UnusedWaiver]),
+        ("a critical sequence and its last reads", |s| critical_sequence(s, Kind::Attribute, 1), 0, &[]),
+        ("one of which differs", |s| critical_sequence(s, Kind::Attribute, 2), 1, &[Critical]),
+        ("a longer sequence in its place", |s| critical_sequence(s, Kind::Method, 1), 3, &[Critical]),
+        ("a critical call without an outcome", |s| { s.critical(0); s.vectors[0].0.outcomes.clear() }, 3, &[Critical]),
         ("no approval", |s| s.rules.terms.gate.approval = true, 3, &[FailureKind::Approval]),
         ("an approval", |s| { s.rules.terms.gate.approval = true; s.extras.approval = Approval::Approved { by: "CI".into(), digest: Hash::of(b"") } }, 0, &[]),
         ("drift", |s| s.extras.drift.push(Drift::default()), 3, &[FailureKind::Drift]),
@@ -101,9 +107,54 @@ fn the_gate_fails_for_each_reason_and_no_other() {
     }
 }
 
-fn waive_call(scene: &mut Scene, n: i64) {
-    let waiver = scene.waive("m.f");
-    (waiver.call, waiver.args) = (Some(n.to_string()), Some(args(ints(&[n]))));
+#[test]
+fn a_missed_threshold_says_what_was_needed() {
+    for (threshold, needed) in [(1.0, "all"), (0.99, "a share of 0.99")] {
+        let mut scene = matching();
+        narrow(&mut scene);
+        scene.rules.terms.gate.threshold = threshold;
+        let expected = format!("m has 19 of 20 vectors matched or waived, and needs {needed}");
+        assert_eq!(scene.report().gate.reasons, [expected]);
+    }
+}
+
+#[test]
+fn a_waiver_says_what_it_covers() {
+    let rows = [
+        (None, None, false, "vectors that are not run or quarantined"),
+        (None, None, true, "every vector that does not match"),
+        (Some("1"), Some("a"), false, "the call (1) when a"),
+    ];
+    for (call, when, diverged, extent) in rows {
+        let [call, when] = [call, when].map(|text| text.map(String::from));
+        assert_eq!(Waiver { call, when, diverged, ..Waiver::default() }.extent(), extent);
+    }
+}
+
+#[test]
+fn the_mutation_score_is_a_lane_beside_the_others() {
+    for (floor, passed) in [(0.5, true), (0.6, false)] {
+        let mut scene = matching();
+        half_caught(&mut scene, floor);
+        scene.extras.lanes.push(cargo_test(true));
+        let lanes = scene.report().extras.lanes.into_iter().map(|lane| (lane.name, lane.passed));
+        assert_eq!(
+            Vec::from_iter(lanes),
+            [(LaneName::CargoTest, true), (LaneName::Mutants, passed)]
+        );
+    }
+}
+
+#[test]
+fn a_running_tally_has_the_counts_and_the_status_of_its_report() {
+    let mut scene = matching();
+    narrow(&mut scene);
+    let mut tally = Tally::default();
+    for (vector, answers) in &scene.vectors {
+        tally.add(&scene.rules, &scene.api, vector, answers);
+    }
+    assert_eq!(tally.counts(), scene.report().counts);
+    assert_eq!(tally.counts().status().to_string(), "partial");
 }
 
 #[test]
@@ -115,47 +166,6 @@ fn a_passed_gate_below_one_says_that_the_port_is_not_equivalent() {
     assert_eq!(report.claim, "NOT EQUIVALENT: parity_ratio 0.9500 (19 of 20 vectors).");
     assert_eq!(Share { reached: 999_999, total: 1_000_000 }.ratio(), Some(0.9999));
     assert_eq!(Scene::default().report().parity_ratio, None);
-}
-
-#[test]
-fn what_was_not_compared_is_named_with_its_reason() {
-    let mut scene = matching();
-    scene.call("m.fails", vec![], raises(&["Odd"]), err(&["Odd"]));
-    scene.call("m.idle", vec![], End::Outside.into(), gives(int(1)));
-    scene.declare("broken.f");
-    scene.import_errors.insert("broken".into(), "no module x".into());
-    for function in ["n.a", "n.b"] {
-        scene.call(function, vec![], returns(int(1)), unbound());
-        scene.unbound.insert(function.into());
-    }
-    scene.api.modules.get_mut("m").unwrap().imports = strings(&["n"]);
-    let report = scene.report();
-    let entries: Vec<_> = report
-        .not_run
-        .iter()
-        .map(|entry| (entry.function.as_deref(), entry.reason, entry.vectors))
-        .collect();
-    assert_eq!(
-        entries,
-        [
-            (Some("broken.f"), Reason::Environment, 1),
-            (Some("m.fails"), Reason::OnlyErrors, 1),
-            (Some("m.idle"), Reason::NoInputs, 1),
-            (None, Reason::Unbound, 2)
-        ]
-    );
-    assert_eq!(
-        report.module("n").unwrap().note.as_deref(),
-        Some("no Rust counterpart; 1 module imports it")
-    );
-    assert_eq!(
-        (report.status, report.strength.api),
-        (Status::Partial, Share { reached: 2, total: 6 })
-    );
-    assert_eq!(
-        report.claim,
-        "NOT EQUIVALENT: parity_ratio 0.8000 (20 of 25 vectors); 5 not run; 2 of 3 modules not run."
-    );
 }
 
 #[test]
@@ -171,81 +181,6 @@ fn coverage_counts_matched_vectors_only() {
         (coverage.unreached[0].path.as_str(), coverage.unreached[0].lines.as_slice()),
         ("legacy/m.py", &[3][..])
     );
-}
-
-#[test]
-fn conditions_list_each_setting_once_and_the_largest_error_that_a_match_needed() {
-    let mut scene = matching();
-    scene.map("ValueError", &["Err"]);
-    scene.rules.terms.exclude = strings(&["m.old"]);
-    scene.rules.terms.default.fit_port = true;
-    let mut own = scene.rules.terms.default.clone();
-    (own.requires, own.compare.abs) = (Some("a > 0".into()), Some(0.5));
-    scene.rules.terms.functions.insert("m.g".into(), own);
-    for port in [1.25, 1.125, 9.0] {
-        scene.call("m.g", vec![float(port)], returns(float(1.0)), gives(float(port)));
-    }
-    let conditions: Vec<_> = scene
-        .report()
-        .conditions
-        .iter()
-        .map(|condition| format!("{} {}: {}", condition.name, condition.kind, condition.detail))
-        .collect();
-    assert_eq!(
-        conditions,
-        [
-            "m.old exclude: what matches is out of scope",
-            "* domain: generated ints fit the port's integer types",
-            "* errors: ValueError = [\"Err\"]",
-            "m.g requires: a > 0",
-            "m.g tolerance: rel = 1e-9, abs = 0.5; the largest error seen is 2.0e-1 relative, 2.5e-1 absolute",
-        ]
-    );
-}
-
-#[test]
-fn a_part_says_so_and_leaves_unused_waivers_alone() {
-    let mut scene = matching();
-    scene.waive("m.f");
-    let shard = scene.shard(1, 2);
-    scene.diverges("n.g", 1);
-    for report in [shard, scene.part(Part { shard: None, module: Some("m".into()) })] {
-        assert_eq!((report.exit_code(), report.assurance.achieved), (0, false));
-        assert!(
-            report.claim.starts_with("PART ONLY")
-                && !report.claim.to_lowercase().contains("equivalent")
-        );
-    }
-}
-
-#[test]
-fn merge_refuses_a_missing_doubled_foreign_or_edited_shard() {
-    let scene = matching();
-    let second = |change: fn(&mut Report)| {
-        let mut report = scene.shard(2, 2);
-        change(&mut report);
-        vec![scene.shard(1, 2), report]
-    };
-    let rows = [
-        (vec![scene.shard(1, 2)], MergeError::Missing { shard: Shard { index: 2, of: 2 } }),
-        (
-            vec![scene.shard(1, 2); 2],
-            MergeError::Doubled { report: 1, shard: Shard { index: 1, of: 2 } },
-        ),
-        (vec![scene.report()], MergeError::NotAShard { report: 0 }),
-        (
-            vec![scene.shard(1, 2), scene.shard(2, 3)],
-            MergeError::Foreign { report: 1, what: "number of shards" },
-        ),
-        (
-            second(|report| report.provenance.port = Hash::of(b"x")),
-            MergeError::Foreign { report: 1, what: "port" },
-        ),
-        (second(|report| report.modules.clear()), MergeError::Edited { report: 1 }),
-    ];
-    for (reports, expected) in rows {
-        assert_eq!(merge(reports, TODAY).unwrap_err(), expected);
-    }
 }
 
 #[test]

@@ -86,22 +86,44 @@ impl Scene {
         self.rules.waivers.last_mut().unwrap()
     }
 
+    pub fn waive_call(&mut self, function: &str, n: i64) -> &mut Waiver {
+        let waiver = self.waive(function);
+        (waiver.call, waiver.args) = (Some(n.to_string()), Some(args(ints(&[n]))));
+        waiver
+    }
+
+    pub fn critical(&mut self, n: i64) {
+        self.rules.critical.push(Call::new("m.f", args(ints(&[n]))).into());
+    }
+
+    /// Gives a function two lines, of which its vectors reach the first.
+    pub fn half_cover(&mut self, function: &str) {
+        let path = self.declare(function).path.clone();
+        let points = [1, 2].map(|line| Point { path: path.clone(), line, branch: None }).into();
+        let own = self.vectors.iter().filter(|(vector, _)| vector.input.entry() == function);
+        let route = Route { points: vec![0], vectors: own.map(|(vector, _)| vector.id).collect() };
+        self.coverage.insert(function.into(), Coverage { points, routes: vec![route] });
+    }
+
     pub fn map(&mut self, class: &str, entries: &[&str]) {
         self.rules.terms.default.errors.insert(class.into(), strings(entries));
     }
 
-    /// The judgements of the last vector, in words.
-    pub fn judged(&self) -> String {
+    /// Of the last vector.
+    pub fn judgements(&self) -> Vec<Judgement> {
         let (vector, answers) = self.vectors.last().unwrap();
         let generated = vector.origin.is_generated();
-        let all =
-            judge(&self.rules, &self.api, &vector.input, generated, &vector.outcomes, answers);
+        judge(&self.rules, &self.api, &vector.input, generated, &vector.outcomes, answers)
+    }
+
+    /// The same in words.
+    pub fn judged(&self) -> String {
         let word = |judgement: &Judgement| match judgement {
             Judgement::Diverged(difference) => format!("{:?}", difference.cause().kind),
             Judgement::NotRun { reason, .. } => format!("{reason:?}"),
             other => format!("{other:?}"),
         };
-        all.iter().map(word).collect::<Vec<_>>().join(" ")
+        self.judgements().iter().map(word).collect::<Vec<_>>().join(" ")
     }
 
     pub fn report(&self) -> Report {
@@ -156,6 +178,9 @@ impl Scene {
         read
     }
 }
+
+/// A row's change to a scene.
+pub type Change = fn(&mut Scene);
 
 pub const TODAY: jiff::civil::Date = date(2027, 3, 1);
 
@@ -250,4 +275,14 @@ pub fn too_wide() -> Answer {
 
 pub fn unbound() -> Answer {
     Response::Skipped { reason: Reason::Unbound, detail: "no such function".into() }.into()
+}
+
+pub fn cargo_test(passed: bool) -> Lane {
+    Lane { name: LaneName::CargoTest, passed, summary: String::new(), output: String::new() }
+}
+
+pub fn matching() -> Scene {
+    let mut scene = Scene::default();
+    scene.matches("m.f", 0..19);
+    scene
 }

@@ -2,6 +2,7 @@
 
 use pyrity_corpora::Value::{Bool, Bytes, Cut, Dict, Iter, List, Opaque, Tuple};
 use pyrity_corpora::{Class, ClassKind, Field, Member, New, Scalar, Type, Value};
+use pyrity_verdict::Judgement;
 
 use crate::scene::*;
 
@@ -125,6 +126,7 @@ fn collections_keep_their_order_length_and_key_types() {
         (list(&[1]), list(&[1, 2]), OTHER),
         (list(&[97]), Bytes(vec![97]), SAME),
         (list(&[97]), Bytes(vec![97, 98]), OTHER),
+        (List(floats(&[97.0])), Bytes(vec![97]), SAME),
         (list(&[353]), Bytes(vec![97]), OTHER),
         (Bytes(vec![97]), text("a"), OTHER),
         (text("caf\u{e9}"), text("cafe\u{301}"), OTHER),
@@ -164,6 +166,58 @@ fn what_cannot_be_seen_never_matches_and_hides_no_difference() {
         (Tuple(ints(&[1, 2])), object("Pair", &[("x", int(1))]), UNSEEN),
         (with(point(1, 2), Some(list(&[5])), None), point(1, 2), UNSEEN),
     ]);
+}
+
+#[test]
+fn a_partner_that_cannot_be_seen_is_the_last_resort() {
+    let set = |items: [Value; 2]| Value::set(items.into());
+    let shown = |text| with(object("Shown", &[]), None, Some(text));
+    let scalar = |kind, text: &str| Value::Scalar(kind, text.into());
+    check(vec![
+        (
+            set([scalar(Scalar::Time, "01:02:03"), scalar(Scalar::Path, "/a")]),
+            set([shown("/a"), shown("01:02:03")]),
+            SAME,
+        ),
+        (
+            set([set([int(3), Opaque("File".into())]), int(5)]),
+            set([set([int(2), int(3)]), int(5)]),
+            UNSEEN,
+        ),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_judgement_names_the_first_place_that_differs_or_cannot_be_seen() {
+    let set = |numbers: &[i64]| Value::set(ints(numbers));
+    let lists = |first: &[i64]| List(vec![list(first), list(&[3])]);
+    let holding = |value| object("P", &[("x", value)]);
+    let files = || holding(List(vec![Opaque("File".into()), Opaque("Lock".into())]));
+    let rows = [
+        (set(&[1, 2]), set(&[1, 3]), "result[*]: 2, 3"),
+        (set(&[1, 2, 3]), set(&[1, 4, 5]), "result[*]: 2, -"),
+        (set(&[1, 2, 3]), set(&[1, 4]), "result[*]: 2, -"),
+        (Value::set(vec![list(&[1, 2])]), Value::set(vec![list(&[1, 3])]), "result[*][1]: 2, 3"),
+        (holding(lists(&[1, 2])), holding(lists(&[2, 1])), "result.x[0][0]: 1, 2, reordered"),
+        (files(), files(), "`result.x[*]` is a File, of which nothing can be compared"),
+        (holding(int(1)), object("P", &[]), "`result.x` has no public field or getter in the port"),
+        (object("P", &[]), object("P", &[]), "`result` has no public attribute or text to compare"),
+    ];
+    for (legacy, port, expected) in rows {
+        let mut scene = Scene::default();
+        scene.call("m.f", vec![], returns(legacy), gives(port));
+        let said = match scene.judgements().remove(0) {
+            Judgement::NotRun { detail, .. } => detail,
+            Judgement::Diverged(difference) => {
+                let spot = difference.spot.unwrap();
+                let [legacy, port] = [spot.legacy, spot.port].map(|side| side.map_or("-".into(), |side| side.to_string()));
+                format!("{}: {legacy}, {port}{}", spot.path, if spot.reordered { ", reordered" } else { "" })
+            }
+            other => format!("{other:?}"),
+        };
+        assert_eq!(said, expected);
+    }
 }
 
 #[test]
@@ -347,6 +401,34 @@ fn a_path_sets_the_tolerance_beneath_it_and_the_order_at_it() {
 }
 
 #[test]
+fn a_report_gives_the_tolerance_that_each_path_needed_and_none_for_a_partner_passed_over() {
+    let mut scene = comparing(serde_json::json!({ "paths": {
+        "result": { "abs": 1.0 },
+        "result[1]": { "abs": 2.0 },
+        "result[3]": { "unordered": true },
+    }}));
+    let tagged = |number, tag| Tuple(vec![float(number), text(tag)]);
+    let dict = |values: [Value; 3]| Dict(ints(&[1, 2, 3]).into_iter().zip(values).collect());
+    let legacy = dict([float(0.0), float(0.0), List(vec![tagged(0.0, "a"), tagged(0.9, "b")])]);
+    let port = dict([float(1.5), float(0.25), List(vec![tagged(0.9, "b"), tagged(0.5, "a")])]);
+    scene.call("m.f", vec![], returns(legacy), gives(port));
+    let needed = scene.report().modules.remove(0).functions.remove(0).tolerances;
+    let needed = Vec::from_iter(needed.iter().map(|it| (it.path.as_deref(), it.largest.abs)));
+    assert_eq!(needed, [(Some("result"), 0.5), (Some("result[1]"), 1.5)]);
+}
+
+#[test]
+fn a_function_overrides_the_keys_that_it_sets_and_keeps_the_others() {
+    let compare = |json| comparing(json).rules.terms.default.compare;
+    let mut both = compare(serde_json::json!({ "rel": 0.5, "abs": 0.5, "paths": { "a": {} } }));
+    both.override_with(&compare(serde_json::json!({ "abs": 0.0, "paths": { "b.x": {} } })));
+    assert_eq!(
+        serde_json::to_value(both).unwrap(),
+        serde_json::json!({ "rel": 0.5, "abs": 0.0, "paths": { "a": {}, "b.x": {} } })
+    );
+}
+
+#[test]
 fn free_order_counts_repeats_and_finds_a_pairing_that_sorting_misses() {
     let points = |pairs: &[[f64; 2]]| List(pairs.iter().map(|pair| Tuple(floats(pair))).collect());
     check_in(
@@ -356,6 +438,13 @@ fn free_order_counts_repeats_and_finds_a_pairing_that_sorting_misses() {
             (list(&[1, 1, 2]), list(&[2, 2, 1]), OTHER),
             (list(&[1, 2]), list(&[2, 1, 1]), OTHER),
             (list(&[2, 1]), Value::set(ints(&[1, 2])), SAME),
+            (list(&[2, 1]), Bytes(vec![1, 2]), SAME),
+            (List(vec![list(&[2, 1])]), List(vec![list(&[1, 2])]), OTHER),
+            (
+                points(&[[-9.0, 0.0], [0.0, 1.0], [0.1, 0.0]]),
+                points(&[[-9.0, 0.0], [0.0, 0.5], [0.1, 1.8]]),
+                SAME,
+            ),
             (Cut(ints(&[2, 1])), Cut(ints(&[1, 3])), UNSEEN),
             (points(&[[0.0, 1.0], [0.1, 0.0]]), points(&[[0.0, 0.5], [0.1, 1.8]]), SAME),
             (points(&[[0.0, 0.1], [0.1, 0.0]]), points(&[[0.0, 0.5], [0.1, 1.8]]), OTHER),
