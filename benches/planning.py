@@ -1,5 +1,7 @@
 """`plan` on Django, against a bare parse and against ruff."""
 
+import itertools
+
 from bench import Bench, Ran, compare, median, remove, run
 
 
@@ -13,9 +15,19 @@ def measure(bench: Bench) -> None:
         remove(folder / ".pyrity")
         return bench.pyrity(folder, "plan", "--json")
 
-    def after_an_edit() -> Ran:
-        with (source / "django/utils/text.py").open("a") as file:
-            file.write("# edited\n")
+    edited = source / "django/utils/text.py"
+    turns = itertools.count()
+
+    def after_editing_a_body() -> Ran:
+        line = "    s = str(name).strip()"
+        before, found, after = edited.read_text().partition(line)
+        assert found
+        edited.write_text(f"{before}    name = name or {next(turns)}\n{found}{after}")
+        return bench.pyrity(folder, "plan", "--json")
+
+    def after_adding_a_function() -> Ran:
+        with edited.open("a") as file:
+            file.write(f"def added_{next(turns)}(text: str): ...\n")
         return bench.pyrity(folder, "plan", "--json")
 
     bare = median(lambda: run(bench.binary.parent / "examples/bare_parse", source), 5)
@@ -23,4 +35,8 @@ def measure(bench: Bench) -> None:
     first = median(cold, 5)
     compare("plan, cold", first, "bare parse", bare)
     compare("plan, cold", first, "ruff analyze graph", ruff)
-    compare("plan after an edit", median(after_an_edit, 5), "ruff analyze graph", ruff)
+    for work, step in [
+        ("plan after editing a function's body", after_editing_a_body),
+        ("plan after adding a function", after_adding_a_function),
+    ]:
+        compare(work, median(step, 5), "ruff analyze graph", ruff)

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::names::Project;
+use crate::names::Importable;
 use crate::source::{Role, Unit};
 use crate::syntax::{Imported, Outline};
 use crate::{Definition, ExternalImport, Hazard, HazardKind, Import, Problem, SourceModule};
@@ -38,25 +38,25 @@ enum Target {
     Missing(String),
 }
 
-fn target(project: &Project<'_>, unit: &Unit, imported: &Imported) -> Target {
+fn target(importable: &Importable<'_>, unit: &Unit, imported: &Imported) -> Target {
     let Some(module) = unit.absolute(imported) else {
         return Target::Missing(imported.module.clone());
     };
     let submodule = imported.name.as_ref().map(|name| format!("{module}.{name}"));
     let top = module.split('.').next().unwrap_or_default();
     match submodule {
-        Some(submodule) if project.source(&submodule).is_some() => Target::Module(submodule),
-        _ if project.source(&module).is_some() => Target::Module(module),
+        Some(submodule) if importable.source(&submodule).is_some() => Target::Module(submodule),
+        _ if importable.source(&module).is_some() => Target::Module(module),
         // A plain folder does not hide a module further along `sys.path`.
-        _ if project.source(top).is_none()
+        _ if importable.source(top).is_none()
             && !imported.module.starts_with('.')
             && STDLIB.contains(top) =>
         {
             Target::External(module)
         }
-        Some(submodule) if project.is_folder(&submodule) => Target::Namespace,
-        None if project.is_folder(&module) => Target::Namespace,
-        _ if project.source(top).is_some() || imported.module.starts_with('.') => {
+        Some(submodule) if importable.is_folder(&submodule) => Target::Namespace,
+        None if importable.is_folder(&module) => Target::Namespace,
+        _ if importable.source(top).is_some() || imported.module.starts_with('.') => {
             Target::Missing(module)
         }
         _ => Target::External(module),
@@ -64,7 +64,7 @@ fn target(project: &Project<'_>, unit: &Unit, imported: &Imported) -> Target {
 }
 
 /// A module with its imports resolved, and what is wrong in it.
-pub fn source_module(project: &Project<'_>, unit: &Unit) -> (SourceModule, Vec<Problem>) {
+pub fn source_module(importable: &Importable<'_>, unit: &Unit) -> (SourceModule, Vec<Problem>) {
     let qualified = |name: &str| format!("{}.{name}", unit.name);
     let definition = |local: &Outline| Definition {
         name: qualified(&local.name),
@@ -100,9 +100,9 @@ pub fn source_module(project: &Project<'_>, unit: &Unit) -> (SourceModule, Vec<P
             what: name.to_owned(),
             function: None,
         };
-        match target(project, unit, imported) {
+        match target(importable, unit, imported) {
             Target::Module(name) => {
-                let is_compiled = project.source(&name).is_some_and(|target| target.role == Role::Compiled);
+                let is_compiled = importable.source(&name).is_some_and(|target| target.role == Role::Compiled);
                 module.hazards.extend(is_compiled.then(|| extension(&name)));
                 module.imports.push(Import { line, module: name, kind });
             }

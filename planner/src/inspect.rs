@@ -1,73 +1,100 @@
 //! Reads a source tree into an [`Inspection`].
 
-use std::collections::HashSet;
-
 use pyrity_corpora::Module;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::api::{Builder, Route, Selector, set_aside_unmentioned};
 use crate::imports::{phases, source_module, tidy};
 use crate::inspection::Leads;
-use crate::names::Project;
-use crate::source::{Unit, read_tree};
-use crate::{Error, Inspection, Settings, SourceModule, sightings};
+use crate::names::{Importable, Project};
+use crate::source::{Tree, Unit, read_tree};
+use crate::{Error, Inspection, Problem, Settings, SourceModule, sightings};
 
 pub fn inspect(settings: &Settings) -> Result<Inspection, Error> {
-    let selector = Selector::new(settings)?;
-    let tree = read_tree(settings)?;
-    let project = Project::new(&tree);
-    let builder = Builder::new(&project, &tree.sources, &selector);
-    let catalog = builder.build();
-    let mut api = catalog.api;
+    Sources::read(settings.clone())?.inspect()
+}
 
-    let (mut modules, problems): (Vec<_>, Vec<_>) =
-        tree.sources.par_iter().map(|unit| source_module(&project, unit)).unzip();
-    let in_scope = api
-        .functions
-        .values()
-        .filter(|function| function.in_scope)
-        .map(|function| &function.module);
-    let with_content: HashSet<_> =
-        in_scope.chain(catalog.selected.iter().map(|class| &api.classes[class].module)).collect();
-    for module in &mut modules {
-        module.in_scope = selector.selects_module(&Route::to_module(&module.name))
-            || with_content.contains(&module.name);
-    }
-    let faults: Vec<_> = tree.sources.iter().map(|unit| fault(unit, &modules, &selector)).collect();
-    builder.check_patterns(&tree.sources)?;
-    for (module, fault) in modules.iter_mut().zip(faults) {
-        module.in_scope |= fault.is_some();
-        let mut imports: Vec<_> =
-            module.imports.iter().map(|import| import.module.clone()).collect();
-        tidy(&mut imports);
-        api.modules
-            .insert(module.name.clone(), Module { path: module.path.clone(), imports, fault });
+/// The files of a source tree, each read on its own.
+pub struct Sources {
+    pub(crate) settings: Settings,
+    pub(crate) tree: Tree,
+    selector: Selector,
+}
+
+impl Sources {
+    pub fn read(settings: Settings) -> Result<Self, Error> {
+        Ok(Self { selector: Selector::new(&settings)?, tree: read_tree(&settings)?, settings })
     }
 
-    let sightings = sightings::find(&project, &api, &tree);
-    let spare = set_aside_unmentioned(
-        &mut api,
-        catalog.selected.iter().map(String::as_str),
-        [].into_iter(),
-    );
-    let in_tests = tree.tests.iter().filter_map(|unit| {
-        unit.facts.damage.as_ref().map(|damage| unit.problem(damage.line, damage.message.clone()))
-    });
-    let mut problems: Vec<_> = problems
-        .into_iter()
-        .flatten()
-        .chain(in_tests)
-        .chain(tree.problems.iter().cloned())
-        .collect();
-    tidy(&mut problems);
-    Ok(Inspection {
-        api,
-        phases: phases(&modules),
-        modules,
-        problems,
-        tests: tree.test_paths.clone(),
-        leads: Leads { spare, sightings, documented: catalog.documented },
-    })
+    pub fn inspect(&self) -> Result<Inspection, Error> {
+        let Self { tree, selector, .. } = self;
+        let project = Project::new(tree);
+        let builder = Builder::new(&project, &tree.sources, selector);
+        let (catalog, (mut modules, problems)) = rayon::join(|| builder.build(), || self.modules());
+        let mut api = catalog.api;
+
+        let in_scope = api
+            .functions
+            .values()
+            .filter(|function| function.in_scope)
+            .map(|function| &function.module);
+        let with_content: FxHashSet<_> = in_scope
+            .chain(catalog.selected.iter().map(|class| &api.classes[class].module))
+            .collect();
+        for module in &mut modules {
+            module.in_scope = selector.selects_module(&Route::to_module(&module.name))
+                || with_content.contains(&module.name);
+        }
+        let faults: Vec<_> =
+            tree.sources.iter().map(|unit| fault(unit, &modules, selector)).collect();
+        builder.check_patterns(&tree.sources)?;
+        for (module, fault) in modules.iter_mut().zip(faults) {
+            module.in_scope |= fault.is_some();
+            let mut imports: Vec<_> =
+                module.imports.iter().map(|import| import.module.clone()).collect();
+            tidy(&mut imports);
+            api.modules
+                .insert(module.name.clone(), Module { path: module.path.clone(), imports, fault });
+        }
+
+        let sightings = sightings::find(&project, &api, tree);
+        let spare = set_aside_unmentioned(
+            &mut api,
+            catalog.selected.iter().map(String::as_str),
+            [].into_iter(),
+        );
+        Ok(Inspection {
+            api,
+            phases: phases(&modules),
+            modules,
+            problems,
+            tests: tree.test_paths.clone(),
+            leads: Leads { spare, sightings, documented: catalog.documented },
+        })
+    }
+
+    /// The modules, none of them yet in scope, and what is wrong in any file.
+    pub(crate) fn modules(&self) -> (Vec<SourceModule>, Vec<Problem>) {
+        let tree = &self.tree;
+        let importable = Importable::new(&tree.sources);
+        let (modules, problems): (Vec<_>, Vec<_>) =
+            tree.sources.par_iter().map(|unit| source_module(&importable, unit)).unzip();
+        let in_tests = tree.tests.iter().filter_map(|unit| {
+            unit.facts
+                .damage
+                .as_ref()
+                .map(|damage| unit.problem(damage.line, damage.message.clone()))
+        });
+        let mut problems: Vec<_> = problems
+            .into_iter()
+            .flatten()
+            .chain(in_tests)
+            .chain(tree.problems.iter().cloned())
+            .collect();
+        tidy(&mut problems);
+        (modules, problems)
+    }
 }
 
 /// Why functions in scope may be missing from a module.

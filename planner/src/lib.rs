@@ -8,19 +8,22 @@ mod imports;
 mod inspect;
 mod inspection;
 mod manifest;
+mod memo;
 pub mod migration;
 mod names;
+mod overview;
 mod parse;
 mod sightings;
 mod source;
 mod syntax;
 
 pub use error::Error;
-pub use inspect::inspect;
+pub use inspect::{Sources, inspect};
 pub use inspection::{
     Definition, ExternalImport, Hazard, HazardKind, Import, ImportKind, Inspection, Problem,
     Settings, SourceModule,
 };
 pub use manifest::{FunctionInputs, Manifest, manifest};
+pub use overview::Overview;
 pub use parse::{parse_arguments, parse_input};
 pub use source::{Located, locate};

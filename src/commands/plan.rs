@@ -68,7 +68,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if let Some(reason) = &plan.baseline.reason {
         console.warn(format!("the repository could not be read: {reason}"));
     }
-    Ok(judge(&plan, context))
+    let exit = judge(&plan, context);
+    // The process is about to end, and need not wait for a large plan to be freed.
+    std::mem::forget(plan);
+    Ok(exit)
 }
 
 /// Names the checks that block a plan.

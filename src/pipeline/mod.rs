@@ -37,7 +37,7 @@ pub use attempt::Attempt;
 pub use capture::CaptureOptions;
 pub use corpus::Corpus;
 pub use port::BuiltPort;
-pub use survey::Survey;
+pub use survey::{Sketch, Survey};
 pub use verify::VerifyOptions;
 
 use crate::cli::Context;

@@ -1,5 +1,6 @@
 //! All that reading alone shows: the source, the inputs that it suggests, and the config resolved.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
@@ -7,7 +8,7 @@ use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 use pyrity_corpora::store::Index;
 use pyrity_corpora::{Api, Hash};
-use pyrity_planner::{Error, Inspection, Manifest};
+use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
 use crate::config::{Pattern, Resolved, no_match};
 use crate::project::{Project, shown};
@@ -27,6 +28,67 @@ pub struct Survey {
     hashes: BTreeMap<String, Hash>,
 }
 
+/// As much of a survey as a plan needs.
+#[derive(Default)]
+pub struct Sketch {
+    pub python: Overview,
+    pub retired: Vec<String>,
+    /// The Rust path that the config gives to a module.
+    pub renames: BTreeMap<String, String>,
+}
+
+impl Sketch {
+    /// Fails where [`Survey::new`] does.
+    pub fn new(
+        project: &Project,
+        cache: Option<Utf8PathBuf>,
+        corpus: Option<&Index>,
+    ) -> Result<Self> {
+        if corpus.is_some() {
+            let (inspection, retired) = read(project, cache, corpus)?;
+            return Self::counted(project, inspection, &retired, corpus);
+        }
+        let located = |error| located(project, error);
+        let sources = Sources::read(project.planner_settings(cache)).map_err(located)?;
+        let key = Hash::of(project.text.content.as_bytes());
+        let sketch = match sources.recall(key) {
+            Some((python, renames)) => Self { python, renames, retired: Vec::new() },
+            None => {
+                let inspection = sources.inspect().map_err(located)?;
+                let sketch = Self::counted(project, inspection, &BTreeSet::new(), None)?;
+                sources.remember(key, &sketch.python, &sketch.renames);
+                sketch
+            }
+        };
+        rayon::spawn(move || drop(sources));
+        Ok(sketch)
+    }
+
+    fn counted(
+        project: &Project,
+        inspection: Inspection,
+        retired: &BTreeSet<String>,
+        corpus: Option<&Index>,
+    ) -> Result<Self> {
+        let resolved = resolved(project, &names(&inspection, corpus))?;
+        let inputs = resolved.function_inputs(&inspection.api);
+        let python = Overview::new(inspection, &inputs, &resolved.domain)
+            .map_err(|error| located(project, error))?;
+        Ok(Self::with(python, retired, &resolved))
+    }
+
+    pub fn of(survey: &Survey) -> Self {
+        let python = Overview::of(&survey.inspection, &survey.manifest);
+        Self::with(python, &survey.retired, &survey.resolved)
+    }
+
+    fn with(python: Overview, retired: &BTreeSet<String>, resolved: &Resolved) -> Self {
+        let tables = resolved.modules.iter();
+        let renames = tables.filter_map(|(name, table)| Some((name.clone(), table.rust.clone()?)));
+        Self { python, retired: retired.iter().cloned().collect(), renames: renames.collect() }
+    }
+}
+
 impl Survey {
     /// The `corpus` is needed only for retired modules, of which it is all that is left.
     pub fn new(
@@ -34,17 +96,9 @@ impl Survey {
         cache: Option<Utf8PathBuf>,
         corpus: Option<&Index>,
     ) -> Result<Self> {
-        let nothing = Api::default();
-        let earlier = corpus.map_or(&nothing, |index| &index.api);
-        let mut retired = named_as_retired(project, earlier)?;
-        let inspection = inspect(project, cache, earlier, &retired).map_err(|error| {
-            let gone = missing(project, earlier, &nothing, &retired);
-            refuse_missing(project, &gone).err().unwrap_or(error)
-        })?;
-        retired.retain(|module| !inspection.api.modules.contains_key(module));
-        let names = with_names_of(inspection.api.clone(), earlier);
-        check_retired(project, &names)?;
-        let resolved = Resolved::new(&project.config, &project.text, &names)?;
+        let (inspection, retired) = read(project, cache, corpus)?;
+        let names = names(&inspection, corpus).into_owned();
+        let resolved = resolved(project, &names)?;
         let inputs = resolved.function_inputs(&inspection.api);
         let manifest = pyrity_planner::manifest(&inspection, &inputs, &resolved.domain)
             .map_err(|error| located(project, error))?;
@@ -91,6 +145,34 @@ impl Survey {
         let gone = missing(project, &index.api, &self.inspection.api, &self.retired);
         refuse_missing(project, &gone)
     }
+}
+
+/// The source, and the modules that are retired.
+fn read(
+    project: &Project,
+    cache: Option<Utf8PathBuf>,
+    corpus: Option<&Index>,
+) -> Result<(Inspection, BTreeSet<String>)> {
+    let nothing = Api::default();
+    let earlier = corpus.map_or(&nothing, |index| &index.api);
+    let mut retired = named_as_retired(project, earlier)?;
+    let inspection = inspect(project, cache, earlier, &retired).map_err(|error| {
+        let gone = missing(project, earlier, &nothing, &retired);
+        refuse_missing(project, &gone).err().unwrap_or(error)
+    })?;
+    retired.retain(|module| !inspection.api.modules.contains_key(module));
+    Ok((inspection, retired))
+}
+
+fn names<'a>(inspection: &'a Inspection, corpus: Option<&Index>) -> Cow<'a, Api> {
+    corpus.map_or(Cow::Borrowed(&inspection.api), |index| {
+        Cow::Owned(with_names_of(inspection.api.clone(), &index.api))
+    })
+}
+
+fn resolved(project: &Project, names: &Api) -> Result<Resolved> {
+    check_retired(project, names)?;
+    Resolved::new(&project.config, &project.text, names)
 }
 
 fn modules_to_capture(inspection: &Inspection, manifest: &Manifest) -> BTreeSet<String> {

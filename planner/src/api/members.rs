@@ -1,8 +1,7 @@
 //! The constructor, methods, attributes and constants of a class, inherited ones included.
 
-use std::collections::HashSet;
-
 use pyrity_corpora::{Class, ClassKind, Kind, Param, ParamKind, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::classes::is_abstract_def;
 use super::functions::{Draft, Reader, is_property, loose_type};
@@ -129,7 +128,7 @@ impl<'p, 'a> Members<'p, 'a> {
         constructor: &[Param],
         is_wanted: &dyn Fn(&str) -> bool,
     ) -> Vec<(&'a str, Draft)> {
-        let mut seen = HashSet::from(["__init__"]);
+        let mut seen = FxHashSet::from_iter(["__init__"]);
         let mut all = Vec::new();
         for field in
             self.fields.iter().filter(|field| seen.insert(field.name) && field.is_attribute)

@@ -9,10 +9,11 @@ mod records;
 mod routes;
 mod selection;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{Api, Class, ClassKind, Field, Kind, Type, short_name};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub use functions::loose_type;
 pub use mentions::{concrete_classes, set_aside_unmentioned};
@@ -72,6 +73,7 @@ impl<'p, 'a> Builder<'p, 'a> {
             .filter_map(|(name, reachable)| self.top_level(reader, name, reachable))
             .collect();
         let mut selected = BTreeSet::new();
+        drafts.reserve(classes.iter().map(|class| class.drafts.len()).sum());
         for class in classes {
             api.classes.entry(class.name.clone()).and_modify(|known| known.fields = class.fields);
             selected.extend(class.is_selected.then_some(class.name));
@@ -94,7 +96,7 @@ impl<'p, 'a> Builder<'p, 'a> {
     }
 
     /// The ancestors of the classes in scope that have instances.
-    fn extended(&self, api: &Api, scopes: &[&'p Scope<'a>]) -> HashSet<&'p String> {
+    fn extended(&self, api: &Api, scopes: &[&'p Scope<'a>]) -> FxHashSet<&'p String> {
         let is_heir = |scope: &&&Scope<'a>| {
             api.classes[&scope.name].kind != ClassKind::Abstract
                 && self.selector.selects(&scope.name, &self.class_routes(&scope.name))
@@ -219,10 +221,12 @@ impl<'p, 'a> Builder<'p, 'a> {
             }
             _ => {}
         }
+        // The whole API is sorted quickly if its parts are.
+        drafts.sort_by_cached_key(|(name, ..)| *name);
         let named = |(name, mut draft, in_scope): (&str, Draft, bool)| {
             let signature = &mut draft.signature;
             (signature.name, signature.module) =
-                (format!("{}.{name}", class.name), class.module.clone());
+                ([&class.name, ".", name].concat(), class.module.clone());
             (signature.class, signature.in_scope) = (Some(class.name.clone()), in_scope);
             draft
         };

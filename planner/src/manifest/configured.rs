@@ -16,7 +16,12 @@ pub struct Written<'a> {
     pub is_critical: bool,
 }
 
-pub fn apply(api: &mut Api, settings: &BTreeMap<String, FunctionInputs>) -> Result<(), Error> {
+/// Gives back the signatures that it replaced.
+pub fn apply(
+    api: &mut Api,
+    settings: &BTreeMap<String, FunctionInputs>,
+) -> Result<BTreeMap<String, Signature>, Error> {
+    let mut replaced = BTreeMap::new();
     for (function, settings) in settings
         .iter()
         .filter(|(_, settings)| !settings.types.is_empty() || settings.fixed.is_some())
@@ -34,9 +39,10 @@ pub fn apply(api: &mut Api, settings: &BTreeMap<String, FunctionInputs>) -> Resu
         if let Some(text) = &settings.fixed {
             fix(api, &mut signature, text)?;
         }
-        api.functions.insert(function.clone(), signature);
+        let as_read = api.functions.insert(function.clone(), signature);
+        replaced.extend(as_read.map(|as_read| (function.clone(), as_read)));
     }
-    Ok(())
+    Ok(replaced)
 }
 
 fn no_such_parameter(signature: &Signature, key: &str, name: &str) -> Error {
@@ -146,7 +152,8 @@ pub fn with_instance(context: &Context<'_>, written: &Written<'_>) -> Result<Inp
                 short_name(&first.name)
             )
         };
-        let construction: Option<Call> = sequences::construction(context, class);
+        let construction: Option<Call> =
+            sequences::construction(context, context.api.members(class));
         input.calls.insert(
             0,
             construction.ok_or_else(|| {

@@ -1,6 +1,10 @@
 //! Argument lists that take one parameter at a time to its edges, around a plausible base.
 
-use pyrity_corpora::{Call, Fields, Param, ParamKind, Signature, Type, Value};
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use pyrity_corpora::{Fields, Param, ParamKind, Signature, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::samples::{Sampler, interleaved};
@@ -10,15 +14,38 @@ pub const BUDGET: usize = 60;
 /// How many values an optional parameter takes beside required ones.
 const OPTIONAL_VALUES: usize = 6;
 
-pub fn calls(context: &Context<'_>, signature: &Signature, budget: usize) -> Vec<Call> {
+/// The argument lists made so far for functions without examples, by their parameters, the budget
+/// and the address of the domain.
+pub type Lists<'a> = RwLock<FxHashMap<(Shape<'a>, usize, usize), Arc<[Fields]>>>;
+
+#[derive(PartialEq)]
+pub struct Shape<'a>(&'a [Param]);
+
+impl Eq for Shape<'_> {}
+
+impl Hash for Shape<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.iter().for_each(|param| (&param.name, &param.ty, &param.default).hash(state));
+    }
+}
+
+/// The argument lists of a function. They are shared, since every heir of a class has its methods.
+pub fn lists<'a>(context: &Context<'a>, signature: &'a Signature, budget: usize) -> Arc<[Fields]> {
     let sampler = Sampler { context, domain: context.domain(&signature.name), depth: 0 };
-    let lists = match sampler.domain.generate {
-        true => argument_lists(sampler, signature, budget),
-        false => {
-            Vec::from_iter(signature.params.iter().all(Param::is_optional).then(Fields::default))
-        }
-    };
-    lists.into_iter().map(|args| Call::new(&signature.name, args)).collect()
+    if !sampler.domain.generate {
+        let is_bare = signature.params.iter().all(Param::is_optional);
+        return is_bare.then(Fields::default).into_iter().collect();
+    }
+    if !context.examples(&signature.name).is_empty() {
+        return argument_lists(sampler, signature, budget).into();
+    }
+    let key = (Shape(&signature.params), budget, std::ptr::from_ref(sampler.domain).addr());
+    if let Some(lists) = context.lists.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        return lists.clone();
+    }
+    let lists: Arc<[Fields]> = argument_lists(sampler, signature, budget).into();
+    context.lists.write().unwrap_or_else(PoisonError::into_inner).insert(key, lists.clone());
+    lists
 }
 
 /// One argument, or none, for each parameter.
@@ -44,7 +71,7 @@ pub fn argument_lists(
     };
     let columns: Vec<Vec<Value>> =
         params.iter().map(|param| column(sampler, param, share(param))).collect();
-    let is_admitted = |args: &&&Fields| args.values().all(|value| sampler.domain.admits(value));
+    let is_admitted = |args: &&Fields| args.values().all(|value| sampler.domain.admits(value));
     let shown = examples.iter().filter(is_admitted).take(3).map(|args| {
         params.iter().map(|param| args.get(&param.name).filter(|_| is_main(param))).collect()
     });

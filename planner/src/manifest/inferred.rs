@@ -1,18 +1,19 @@
 //! Types for parameters without a hint, from examples, docstrings and defaults.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::mem::discriminant;
 
-use pyrity_corpora::{Api, Fields, Param, ParamKind, Type, Value};
+use pyrity_corpora::{Api, Param, ParamKind, Type, Value};
 use rayon::prelude::*;
 
 use super::FunctionInputs;
+use super::examples::Examples;
 use crate::api::loose_type;
 use crate::hints::inner_types;
 
 pub fn fill_in_types(
     api: &mut Api,
-    examples: &HashMap<&str, Vec<&Fields>>,
+    examples: &Examples,
     documented: &BTreeMap<String, Vec<(String, Type)>>,
     settings: &BTreeMap<String, FunctionInputs>,
 ) {

@@ -2,23 +2,23 @@
 
 mod configured;
 mod edges;
+mod examples;
 mod inferred;
+mod inputs;
 mod samples;
 mod sequences;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
-use pyrity_corpora::{
-    Api, Call, Domain, Fields, Found, Input, Origin, Signature, VectorId, short_name,
-};
+use pyrity_corpora::{Api, Domain, Fields, Found, Input, Origin, Signature, VectorId};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::api::set_aside_unmentioned;
-use crate::inspection::Sighting;
+use crate::inspection::{Leads, Sighting};
 use crate::{Error, Inspection};
-
-/// How many inputs from tests and doctests one function keeps.
-const MAX_SIGHTINGS: usize = 1000;
+use examples::Examples;
+use inputs::Inputs;
 
 /// What the config says about the inputs of one function.
 #[derive(Debug, Clone, Default)]
@@ -47,9 +47,9 @@ struct Context<'a> {
     api: &'a Api,
     settings: &'a BTreeMap<String, FunctionInputs>,
     default: &'a Domain,
-    /// By function, the arguments of calls that are not expected to raise, the most telling first.
-    examples: HashMap<&'a str, Vec<&'a Fields>>,
+    examples: Examples,
     instances: samples::Instances,
+    lists: edges::Lists<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -57,9 +57,17 @@ impl<'a> Context<'a> {
         self.settings.get(function).map_or(self.default, |settings| &settings.domain)
     }
 
-    fn examples(&self, function: &str) -> &[&'a Fields] {
+    fn examples(&self, function: &str) -> &[Fields] {
         self.examples.get(function).map_or(&[], Vec::as_slice)
     }
+}
+
+/// All that the inputs of each entry follow from.
+pub(crate) struct Recipe<'a> {
+    context: Context<'a>,
+    /// By entry, those of the config and the tests, in the order of the manifest.
+    given: FxHashMap<String, Vec<Found>>,
+    critical: BTreeMap<String, Vec<VectorId>>,
 }
 
 /// `settings` is keyed by the exact names of functions; the others get the `default` domain.
@@ -68,61 +76,90 @@ pub fn manifest(
     settings: &BTreeMap<String, FunctionInputs>,
     default: &Domain,
 ) -> Result<Manifest, Error> {
-    let leads = &inspection.leads;
-    let mut api = joined(&inspection.api, &leads.spare);
-    configured::apply(&mut api, settings)?;
-    let sightings: Vec<_> =
-        leads.sightings.iter().map(|sighting| without_fixed(&api, sighting.clone())).collect();
-    let written = configured::read(&api, settings)?;
-    let mut examples = examples(&sightings, &written);
-    share_with_namesakes(&inspection.api, &api, &mut examples);
-    inferred::fill_in_types(&mut api, &examples, &leads.documented, settings);
-
-    let context = Context { api: &api, settings, default, examples, instances: Default::default() };
-    let mut given: HashMap<String, Vec<Found>> = HashMap::new();
-    let mut critical: BTreeMap<String, Vec<VectorId>> = BTreeMap::new();
-    for entry in &written {
-        let input = api.with_final_reads(configured::with_instance(&context, entry)?);
-        if entry.is_critical {
-            critical.entry(entry.function.to_owned()).or_default().push(input.id());
-        }
-        given
-            .entry(input.entry().to_owned())
-            .or_default()
-            .push(Found { origin: Origin::Config, input });
-    }
-    for sighting in &sightings {
-        let found =
-            Found { origin: sighting.origin, input: api.with_final_reads(sighting.input.clone()) };
-        given.entry(found.input.entry().to_owned()).or_default().push(found);
-    }
-    let entries: Vec<_> =
-        api.entries().map(|entry| (entry, given.remove(&entry.name).unwrap_or_default())).collect();
-    let inputs: BTreeMap<_, _> = entries
-        .into_par_iter()
-        .map(|(entry, given)| (entry.name.clone(), inputs_of(&context, entry, given)))
-        .filter(|(_, inputs)| !inputs.is_empty())
+    let mut api = inspection.api.clone();
+    let recipe = Recipe::new(&mut api, &inspection.leads, settings, default)?;
+    let inputs = recipe.each_entry(|inputs| inputs.spelled_out());
+    let inputs: BTreeMap<_, _> = inputs
+        .into_iter()
+        .filter_map(|inputs| Some((inputs.first()?.input.entry().to_owned(), inputs)))
         .collect();
-
+    let critical = recipe.critical;
     let values = inputs
         .values()
         .flatten()
         .filter(|found| found.origin != Origin::Edge)
         .flat_map(|found| found.input.values());
+    drop(recipe.context);
     set_aside_unmentioned(&mut api, inspection.api.classes.keys().map(String::as_str), values);
     Ok(Manifest { api, inputs, critical })
 }
 
-fn joined(api: &Api, spare: &Api) -> Api {
-    let functions: Vec<_> = api.functions.iter().chain(&spare.functions).collect();
-    let functions: Vec<_> = functions
-        .into_par_iter()
-        .map(|(name, function)| (name.clone(), function.clone()))
-        .collect();
-    Api {
-        modules: api.modules.clone(),
-        functions: functions.into_iter().collect(),
-        classes: api.classes.clone().into_iter().chain(spare.classes.clone()).collect(),
+impl<'a> Recipe<'a> {
+    /// Adds to `api` the spare classes, and what the config, tests and docstrings say of it.
+    pub fn new(
+        api: &'a mut Api,
+        leads: &Leads,
+        settings: &'a BTreeMap<String, FunctionInputs>,
+        default: &'a Domain,
+    ) -> Result<Self, Error> {
+        api.functions.extend(leads.spare.functions.clone());
+        api.classes.extend(leads.spare.classes.clone());
+        let as_read = configured::apply(api, settings)?;
+        let sightings: Vec<_> =
+            leads.sightings.iter().map(|sighting| without_fixed(api, sighting.clone())).collect();
+        let written = configured::read(api, settings)?;
+        let mut examples = examples::collect(&sightings, &written);
+        examples::share_with_namesakes(api, &as_read, &mut examples);
+        inferred::fill_in_types(api, &examples, &leads.documented, settings);
+
+        let api = &*api;
+        let (instances, lists) = Default::default();
+        let context = Context { api, settings, default, examples, instances, lists };
+        let mut given = FxHashMap::<String, Vec<Found>>::default();
+        let mut give = |origin, input: Input| {
+            given.entry(input.entry().to_owned()).or_default().push(Found { origin, input });
+        };
+        let mut critical = BTreeMap::<String, Vec<VectorId>>::new();
+        for entry in &written {
+            let input = api.with_final_reads(configured::with_instance(&context, entry)?);
+            if entry.is_critical {
+                critical.entry(entry.function.to_owned()).or_default().push(input.id());
+            }
+            give(Origin::Config, input);
+        }
+        for sighting in sightings {
+            give(sighting.origin, api.with_final_reads(sighting.input));
+        }
+        given.par_iter_mut().for_each(|(_, found)| {
+            found.sort_by_cached_key(|found| (found.origin, found.input.id()));
+        });
+        Ok(Self { context, given, critical })
+    }
+
+    pub fn api(&self) -> &'a Api {
+        self.context.api
+    }
+
+    /// How many calls of each function the manifest would hold. Counting them is many times quicker
+    /// than writing them out.
+    pub fn calls(&self) -> FxHashMap<&str, usize> {
+        let counted = self.each_entry(|inputs| inputs.calls());
+        let mut all = FxHashMap::default();
+        all.reserve(self.api().functions.len());
+        for (function, calls) in counted.into_iter().flatten() {
+            *all.entry(function).or_default() += calls;
+        }
+        all
+    }
+
+    fn each_entry<'s, T: Send>(&'s self, keep: impl Fn(Inputs<'s, '_>) -> T + Sync) -> Vec<T> {
+        let entries: Vec<_> = self.api().entries().collect();
+        let of_entry = |entry: &'a Signature| {
+            let given = self.given.get(&entry.name).map_or(&[][..], Vec::as_slice);
+            let parts = sequences::Parts::of(&self.context, entry);
+            keep(Inputs::of(&self.context, given, &parts))
+        };
+        entries.into_par_iter().map(of_entry).collect()
     }
 }
 
@@ -131,85 +168,4 @@ fn without_fixed(api: &Api, mut sighting: Sighting) -> Sighting {
         configured::strip_fixed(api, &call.function, &mut call.args);
     }
     sighting
-}
-
-fn examples<'a>(
-    sightings: &'a [Sighting],
-    written: &'a [configured::Written<'_>],
-) -> HashMap<&'a str, Vec<&'a Fields>> {
-    let mut calls: Vec<&Call> = sightings
-        .iter()
-        .flat_map(|sighting| sighting.input.calls.iter().zip(&sighting.raises))
-        .filter(|(_, raises)| !**raises)
-        .map(|(call, _)| call)
-        .collect();
-    // An empty or a huge argument is a poor base to vary.
-    calls.sort_by_cached_key(|call| {
-        (
-            call.args.values().map(|value| value.weight().abs_diff(120)).sum::<u64>()
-                / call.args.0.len().max(1) as u64
-                + 200 * u64::from(call.args.is_empty()),
-            *call,
-        )
-    });
-    calls.dedup();
-    let mut examples: HashMap<&str, Vec<&Fields>> = HashMap::new();
-    for call in calls.into_iter().chain(written.iter().flat_map(|entry| &entry.input.calls)) {
-        examples.entry(&call.function).or_default().push(&call.args);
-    }
-    examples
-}
-
-/// A function without examples borrows those of one with the same name and parameters, which is
-/// usually its wrapper in another module.
-fn share_with_namesakes<'a>(
-    read: &'a Api,
-    configured: &Api,
-    examples: &mut HashMap<&'a str, Vec<&'a Fields>>,
-) {
-    let free = read.functions.values().filter(|function| {
-        function.class.is_none() && configured.functions[&function.name].fixed.is_empty()
-    });
-    let (lenders, borrowers): (Vec<_>, Vec<_>) =
-        free.partition(|function| examples.contains_key(function.name.as_str()));
-    let lenders: HashMap<_, _> =
-        lenders.into_iter().map(|lender| (short_name(&lender.name), lender)).collect();
-    for borrower in borrowers {
-        let lender = lenders
-            .get(short_name(&borrower.name))
-            .filter(|lender| lender.params == borrower.params);
-        let lent = lender.and_then(|lender| examples.get(lender.name.as_str()).cloned());
-        examples.extend(lent.map(|lent| (borrower.name.as_str(), lent)));
-    }
-}
-
-fn inputs_of(context: &Context<'_>, entry: &Signature, mut found: Vec<Found>) -> Vec<Found> {
-    let from_config = found.iter().filter(|found| found.origin == Origin::Config).count();
-    found.sort_by_cached_key(|found| (found.origin, found.input.id()));
-    found = distinct(context.api, found);
-    found.truncate(from_config + MAX_SIGHTINGS);
-    let generated = match entry.makes_instance() {
-        true => sequences::of(context, entry),
-        false => edges::calls(context, entry, edges::BUDGET).into_iter().map(Input::from).collect(),
-    };
-    let admitted = generated
-        .into_iter()
-        .filter(|input| Domain::admits_input(input, |function| context.domain(function)));
-    found.extend(admitted.map(|input| Found { origin: Origin::Edge, input }));
-    distinct(context.api, found)
-}
-
-/// Of equal inputs, keeps the first.
-fn distinct(api: &Api, mut found: Vec<Found>) -> Vec<Found> {
-    // The reads that end every sequence of an entry alike are most of what there is to hash.
-    let first = found.first().and_then(|found| found.input.calls.first());
-    let reads = first.map_or(0, |call| api.with_final_reads(call.clone().into()).calls.len() - 1);
-    let mut seen = HashSet::with_capacity(found.len());
-    let calls = found.iter().map(|found| &found.input.calls);
-    let mut is_first = calls
-        .map(|calls| seen.insert(&calls[..calls.len() - reads]))
-        .collect::<Vec<_>>()
-        .into_iter();
-    found.retain(|_| is_first.next().unwrap_or(true));
-    found
 }

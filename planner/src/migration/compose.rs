@@ -1,8 +1,8 @@
 //! Puts a plan together from a repository and a request.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use pyrity_corpora::{Found, Hash, Kind};
+use pyrity_corpora::{Hash, short_name};
 use rayon::prelude::*;
 
 use super::approval::{Approval, Covered};
@@ -11,17 +11,18 @@ use super::goal::Goal;
 use super::language::{PYTHON, RUST};
 use super::mode::Mode;
 use super::names::{Finder, Named};
-use super::request::{Graph, Request, Scope, Source};
+use super::request::{Graph, Request, Scope};
 use super::risks::{Sites, conflicts};
 use super::steps::Schedule;
 use super::{
     ChangeMode, Check, CheckName, Fact, FileMap, Plan, PlannedFunction, PlannedModule, Repository,
     Status, Target, infrastructure, notes,
 };
+use crate::Definition;
+use crate::overview::{Counted, Overview};
 
 pub fn plan(mut repository: Repository, request: &Request) -> Plan {
-    let source = request.source;
-    let graph = Graph::new(source.inspection, repository.relative(source.root));
+    let graph = Graph::new(request.python, repository.relative(request.root));
     let names = project_names(&repository, &graph);
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     add_python(&mut repository, &graph, &names);
@@ -88,6 +89,7 @@ fn add_python(repository: &mut Repository, graph: &Graph, names: &[&str]) {
     if !graph.modules.is_empty() && baseline.languages.iter().all(|known| known != PYTHON) {
         baseline.languages.push(PYTHON.to_owned());
     }
+    let is_application = |own: &Definition| matches!(short_name(&own.name), "application" | "app");
     let mut imports = BTreeMap::new();
     for (name, module) in &graph.modules {
         for import in &module.external {
@@ -96,7 +98,8 @@ fn add_python(repository: &mut Repository, graph: &Graph, names: &[&str]) {
         }
         let package = name.strip_suffix(".__main__");
         let is_served = ["wsgi.py", "asgi.py"].contains(&super::tree::split(&module.path).1)
-            && module.lines < 40;
+            && module.lines < 40
+            && (module.definitions.is_empty() || module.definitions.iter().any(is_application));
         if module.is_script || package.is_some() {
             let command = format!("python -m {}", package.unwrap_or(name));
             baseline.entry_points.push(Fact::new(&command, name, &graph.path(name), 1));
@@ -159,8 +162,8 @@ fn frame(mode: &Mode, goal: Option<&str>, graph: &Graph, scope: &Scope, request:
         source_root: graph.root.clone(),
         target: None,
         layout: request.decisions.layout(),
-        modules: modules(graph, scope, request.source),
-        problems: request.source.inspection.problems.clone(),
+        modules: modules(graph, scope, request.python),
+        problems: request.python.problems.clone(),
         phases: Vec::new(),
         file_map: FileMap::default(),
         risks: Vec::new(),
@@ -173,38 +176,16 @@ fn frame(mode: &Mode, goal: Option<&str>, graph: &Graph, scope: &Scope, request:
     }
 }
 
-fn modules(graph: &Graph, scope: &Scope, source: Source) -> Vec<PlannedModule> {
-    let mut vectors = HashMap::<&str, usize>::new();
-    let counted: Vec<_> =
-        source.manifest.inputs.par_iter().map(|(_, inputs)| calls_by_function(inputs)).collect();
-    for (function, calls) in counted.into_iter().flatten() {
-        *vectors.entry(function).or_default() += calls;
-    }
-    let mut functions = BTreeMap::<&str, Vec<PlannedFunction>>::new();
-    for function in source.inspection.api.functions.values() {
-        if function.in_scope && function.kind != Kind::Constant {
-            functions.entry(&function.module).or_default().push(PlannedFunction {
-                name: function.name.clone(),
-                vectors: vectors.get(&*function.name).copied().unwrap_or(0),
-            });
-        }
-    }
-    let planned = source.inspection.modules.iter().map(|module| PlannedModule {
+fn modules(graph: &Graph, scope: &Scope, python: &Overview) -> Vec<PlannedModule> {
+    let function = |own: &Counted| PlannedFunction { name: own.name.clone(), vectors: own.calls };
+    let planned = python.modules.par_iter().map(|module| PlannedModule {
         name: module.name.clone(),
         path: module.path.clone(),
         in_scope: scope.contains(&*module.name),
         imports: graph.imports(&module.name).into_iter().map(str::to_owned).collect(),
-        functions: functions.remove(&*module.name).unwrap_or_default(),
+        functions: python.functions_of(&module.name).iter().map(function).collect(),
     });
     planned.collect()
-}
-
-fn calls_by_function(inputs: &[Found]) -> HashMap<&str, usize> {
-    let mut calls = HashMap::new();
-    for call in inputs.iter().flat_map(|found| &found.input.calls) {
-        *calls.entry(&*call.function).or_default() += 1;
-    }
-    calls
 }
 
 fn schedule<'a>(
@@ -214,7 +195,7 @@ fn schedule<'a>(
     scope: &Scope<'a>,
     request: &Request<'a>,
 ) {
-    let mut sites = Sites::in_code(graph, scope, request.source, &plan.modules);
+    let mut sites = Sites::in_code(graph, scope, request.python);
     sites.add_callers(&repository.baseline, graph, scope);
     plan.risks = sites.into_risks();
     let language = plan.target_language.as_deref().unwrap_or(RUST);

@@ -86,8 +86,7 @@ pub(super) struct Mode {
 impl Mode {
     pub fn decide(goal: Option<&Goal>, repository: &Repository, request: &Request) -> Self {
         let baseline = &repository.baseline;
-        let has_python =
-            !request.source.inspection.modules.is_empty() || !request.retired.is_empty();
+        let has_python = !request.python.modules.is_empty() || !request.retired.is_empty();
         let has = |language: &str| baseline.languages.iter().any(|known| known == language);
         let (from, to) = goal.map_or((None, None), |goal| (goal.source, goal.target));
         let is_moving = goal.is_some_and(|goal| goal.moves && to.is_some());
@@ -180,7 +179,7 @@ fn is_nearly_empty(repository: &Repository, request: &Request) -> bool {
     let is_plainly_there = code.len() == FEW
         || !repository.baseline.infrastructure.is_empty()
         || !request.retired.is_empty()
-        || request.source.inspection.api.functions.keys().any(|name| !name.ends_with(".main"));
+        || request.python.functions.has_api;
     if is_plainly_there {
         return false;
     }
@@ -191,6 +190,6 @@ fn is_nearly_empty(repository: &Repository, request: &Request) -> bool {
     let defines = |line: &&str| {
         line.split(' ').take(3).any(|word| DEFINERS.contains(&word)) && !line.contains(" main(")
     };
-    let imports = request.source.inspection.modules.iter().any(|module| !module.imports.is_empty());
+    let imports = request.python.modules.iter().any(|module| !module.imports.is_empty());
     lines.len() < FEW && !lines.iter().any(defines) && !imports
 }

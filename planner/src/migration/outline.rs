@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 /// Deeper syntax is passed over.
 const MAX_DEPTH: usize = 200;
@@ -41,9 +41,7 @@ pub struct Body {
 
 impl Outline {
     pub fn of(text: &str) -> Self {
-        let mut parser = Parser::new();
-        let ready = parser.set_language(&tree_sitter_python::LANGUAGE.into());
-        let Some(tree) = ready.ok().and_then(|()| parser.parse(text, None)) else {
+        let Some(tree) = crate::syntax::parse(text) else {
             return Self::default();
         };
         let mut reader = Reader { text, outline: Self::default() };

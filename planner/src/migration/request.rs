@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tree::join;
 use super::{CheckName, Decisions};
-use crate::{Inspection, Manifest, SourceModule};
+use crate::{Inspection, Manifest, Overview, SourceModule};
 
 /// How `pyrity plan` plans.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -36,7 +36,9 @@ impl Default for Settings {
 
 pub struct Request<'a> {
     pub settings: &'a Settings,
-    pub source: Source<'a>,
+    /// The source root.
+    pub root: &'a Utf8Path,
+    pub python: &'a Overview,
     pub port: Option<ConfiguredPort>,
     /// The Rust path that the config gives to a module.
     pub renames: BTreeMap<&'a str, &'a str>,
@@ -55,7 +57,7 @@ pub enum ConfiguredPort {
     Other,
 }
 
-/// The Python of a repository. Where there is none, the inspection is empty.
+/// The Python of a repository, in full.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     /// The source root.
@@ -78,8 +80,8 @@ pub(super) struct Graph<'a> {
 pub(super) type Scope<'a> = BTreeSet<&'a str>;
 
 impl<'a> Graph<'a> {
-    pub fn new(inspection: &'a Inspection, root: String) -> Self {
-        let modules = inspection.modules.iter();
+    pub fn new(python: &'a Overview, root: String) -> Self {
+        let modules = python.modules.iter();
         let modules: BTreeMap<_, _> = modules.map(|module| (&*module.name, module)).collect();
         let names: Vec<&str> = modules.keys().copied().collect();
         let mut importers = vec![Vec::new(); names.len()];

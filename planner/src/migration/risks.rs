@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::request::{Graph, Scope, Source};
+use super::request::{Graph, Scope};
 use super::tree::join;
 use super::{Baseline, Phase, PlannedModule};
-use crate::{HazardKind, ImportKind};
+use crate::{HazardKind, ImportKind, Overview};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Risk {
@@ -94,30 +95,26 @@ const CRATES: &[(&str, &str)] = &[
     ("sqlalchemy", "diesel"), ("flask", "axum"), ("fastapi", "axum"), ("boto3", "aws-sdk"), ("PIL", "image"),
 ];
 
+impl Site {
+    fn new(module: &str, path: &str, line: u32, what: &str) -> Self {
+        Self { module: module.to_owned(), path: path.to_owned(), line, what: what.to_owned() }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Sites(BTreeMap<&'static str, Vec<Site>>);
 
 impl Sites {
     fn add(&mut self, kind: &'static str, module: &str, path: &str, line: u32, what: &str) {
-        self.0.entry(kind).or_default().push(Site {
-            module: module.to_owned(),
-            path: path.to_owned(),
-            line,
-            what: what.to_owned(),
-        });
+        self.0.entry(kind).or_default().push(Site::new(module, path, line, what));
     }
 
-    pub fn in_code(
-        graph: &Graph,
-        scope: &Scope,
-        source: Source,
-        planned: &[PlannedModule],
-    ) -> Self {
+    pub fn in_code(graph: &Graph, scope: &Scope, python: &Overview) -> Self {
         let mut sites = Self::default();
         for name in scope {
             sites.add_module(graph, name);
         }
-        for problem in &source.inspection.problems {
+        for problem in &python.problems {
             if let Some(module) = problem.module.as_deref().filter(|module| scope.contains(module))
             {
                 sites.add(
@@ -129,19 +126,13 @@ impl Sites {
                 );
             }
         }
-        let functions =
-            planned.iter().filter(|module| module.in_scope).flat_map(|module| &module.functions);
-        for function in functions.filter(|function| function.vectors == 0) {
-            if let Some(found) = source.manifest.api.functions.get(&function.name) {
-                sites.add(
-                    "no_inputs",
-                    &found.module,
-                    &join(&graph.root, &found.path),
-                    found.line,
-                    &found.name,
-                );
-            }
-        }
+        let paths: Vec<_> =
+            python.functions.paths.iter().map(|path| join(&graph.root, path)).collect();
+        let without_inputs = scope.par_iter().flat_map_iter(|module| {
+            let functions = python.functions_of(module).iter().filter(|own| own.calls == 0);
+            functions.map(|own| Site::new(module, &paths[own.path], own.line, &own.name))
+        });
+        sites.0.insert("no_inputs", without_inputs.collect());
         sites
     }
 
@@ -196,7 +187,8 @@ impl Sites {
 
     pub fn into_risks(mut self) -> Vec<Risk> {
         let risk = |&(kind, group, level, summary)| {
-            Some(Risk { sites: self.0.remove(kind)?, group, kind, level, summary })
+            let sites = self.0.remove(kind).filter(|sites| !sites.is_empty())?;
+            Some(Risk { sites, group, kind, level, summary })
         };
         KINDS.iter().filter_map(risk).collect()
     }
@@ -250,7 +242,7 @@ pub(super) fn conflicts(
             obstacles: kinds.into_iter().collect(),
         })
     };
-    let steps = phases.iter().flat_map(|phase| &phase.steps);
+    let steps = phases.par_iter().flat_map(|phase| &phase.steps);
     let mut conflicts: Vec<Conflict> = steps.filter_map(conflict).collect();
     conflicts.sort_by_key(|conflict| Reverse(conflict.dependents));
     conflicts

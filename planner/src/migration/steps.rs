@@ -157,14 +157,14 @@ impl Schedule<'_, '_> {
         let written = self.written_rust();
         let mut levels = BTreeMap::<&str, Level>::new();
         for risk in self.risks {
-            for site in &risk.sites {
-                let level = levels.entry(&site.module).or_default();
+            for sites in risk.sites.chunk_by(|a, b| a.module == b.module) {
+                let level = levels.entry(&sites[0].module).or_default();
                 *level = risk.level.max(*level);
             }
         }
         let mut placed = BTreeMap::<&str, (usize, String)>::new();
         let mut layers: Vec<Vec<Step>> = Vec::new();
-        for cycle in self.request.source.inspection.phases.iter().flatten() {
+        for cycle in self.request.python.phases.iter().flatten() {
             let names = cycle.iter().map(String::as_str);
             let names: BTreeSet<&str> =
                 names.filter(|name| self.mappings.contains_key(name)).collect();
@@ -219,7 +219,7 @@ impl Schedule<'_, '_> {
             item(ItemKind::FilesExist, "Its files exist"),
             item(ItemKind::NoStubs, "No stub is left in them"),
         ];
-        if names.iter().any(|name| self.has_functions(name)) {
+        if names.iter().any(|name| !self.request.python.functions_of(name).is_empty()) {
             checklist.push(item(ItemKind::Bound, "Every public function binds"));
             checklist.push(item(ItemKind::Verified, &format!("{verify} passes")));
         }
@@ -233,16 +233,6 @@ impl Schedule<'_, '_> {
             effort: Effort::of(lines),
             checklist,
             ..Step::default()
-        })
-    }
-
-    fn has_functions(&self, module: &str) -> bool {
-        let functions = &self.request.source.inspection.api.functions;
-        let mut below = functions.range(format!("{module}.")..format!("{module}/"));
-        below.any(|(_, function)| {
-            function.module == module
-                && function.in_scope
-                && function.kind != pyrity_corpora::Kind::Constant
         })
     }
 

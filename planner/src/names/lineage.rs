@@ -1,8 +1,7 @@
 //! The ancestors of a class, in the order in which Python searches them.
 
-use std::collections::HashSet;
-
 use pyrity_corpora::short_name;
+use rustc_hash::FxHashSet;
 
 use super::{Binding, Meaning, Names, Project, Scope, owner};
 use crate::syntax::{Assign, Expr};
@@ -48,7 +47,7 @@ impl<'a> Project<'a> {
     /// Every class comes before its bases, and an earlier base before a later one.
     pub fn lineage<'p>(&'p self, class: &'p Scope<'a>) -> Lineage<'p, 'a> {
         let mut lineage = Lineage { classes: Vec::new(), foreign: Vec::new() };
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let mut path = vec![(class, self.bases(class).iter().rev())];
         while let Some((current, bases)) = path.last_mut() {
             let Some(name) = bases.next() else {

@@ -2,11 +2,13 @@
 
 mod by_suffix;
 mod exports;
+mod importable;
 mod lineage;
 mod project;
 mod scope;
 
 pub use by_suffix::candidates;
+pub use importable::Importable;
 pub use lineage::Lineage;
 pub use project::Project;
 pub use scope::{Binding, Scope};

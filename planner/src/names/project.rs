@@ -1,23 +1,21 @@
 //! Looks names up across the modules of a source and its tests, as Python would.
 
-use std::collections::{HashMap, HashSet};
-
 use pyrity_corpora::short_name;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Binding, Meaning, Names, Scope, owner};
+use super::{Binding, Importable, Meaning, Names, Scope, owner};
 use crate::source::{Role, Tree, Unit};
 use crate::syntax::{Def, Imported, Stmt};
 
 pub struct Project<'a> {
-    modules: HashMap<&'a str, Scope<'a>>,
-    classes: HashMap<String, Scope<'a>>,
+    modules: FxHashMap<&'a str, Scope<'a>>,
+    classes: FxHashMap<String, Scope<'a>>,
     /// The same modules and classes, as `.pyi` files describe them.
-    stubs: HashMap<String, Scope<'a>>,
-    /// Every folder above a module of the source.
-    folders: HashSet<&'a str>,
+    stubs: FxHashMap<String, Scope<'a>>,
+    importable: Importable<'a>,
     /// Every name in a module from which another imports `*`.
-    starred: HashSet<&'a str>,
+    starred: FxHashSet<&'a str>,
 }
 
 /// The scope of a module, and then of each class in it.
@@ -42,7 +40,10 @@ impl<'a> Project<'a> {
         // The source comes last, so that it hides a test of the same name.
         let units = tree.tests.par_iter().chain(&tree.sources);
         let all: Vec<_> = units.flat_map_iter(|unit| scopes(unit, &unit.facts.body)).collect();
-        let (mut modules, mut classes) = (HashMap::new(), HashMap::with_capacity(all.len()));
+        let (mut modules, mut classes) = (
+            FxHashMap::default(),
+            FxHashMap::with_capacity_and_hasher(all.len(), Default::default()),
+        );
         for scope in all {
             match scope.class {
                 Some(_) => classes.insert(scope.name.clone(), scope),
@@ -51,7 +52,7 @@ impl<'a> Project<'a> {
         }
         let stubs =
             tree.sources.iter().filter_map(|unit| Some(scopes(unit, &unit.stub.as_ref()?.body)));
-        let starred: HashSet<&str> =
+        let starred: FxHashSet<&str> =
             modules.values().flat_map(|scope| &scope.stars).map(String::as_str).collect();
         Self {
             starred: starred
@@ -59,11 +60,7 @@ impl<'a> Project<'a> {
                 .filter_map(|name| modules.get(name))
                 .flat_map(Scope::names)
                 .collect(),
-            folders: tree
-                .sources
-                .iter()
-                .flat_map(|unit| unit.name.match_indices('.').map(|(dot, _)| &unit.name[..dot]))
-                .collect(),
+            importable: Importable::new(&tree.sources),
             stubs: stubs.flatten().map(|scope| (scope.name.clone(), scope)).collect(),
             modules,
             classes,
@@ -76,16 +73,19 @@ impl<'a> Project<'a> {
 
     /// A module that is not a test.
     pub fn source(&self, name: &str) -> Option<&'a Unit> {
-        self.module(name).map(|scope| scope.unit).filter(|unit| unit.role < Role::Test)
+        self.importable.source(name)
     }
 
     pub fn class(&self, name: &str) -> Option<&Scope<'a>> {
         self.classes.get(name)
     }
 
-    /// The classes of the source, in no order.
+    /// The classes of the source, by name.
     pub fn source_classes(&self) -> Vec<&Scope<'a>> {
-        self.classes.values().filter(|class| class.unit.role < Role::Test).collect()
+        let mut classes: Vec<_> =
+            self.classes.values().filter(|class| class.unit.role < Role::Test).collect();
+        classes.sort_unstable_by_key(|class| &class.name);
+        classes
     }
 
     /// A module or a class.
@@ -97,15 +97,11 @@ impl<'a> Project<'a> {
         self.stubs.get(name)
     }
 
-    pub fn is_folder(&self, name: &str) -> bool {
-        self.folders.contains(name)
-    }
-
     /// Follows imports to where a module's name is defined. Of several ways, one that ends in
     /// Python source wins.
     pub fn lookup(&self, module: &str, name: &str) -> Meaning<'_> {
         let mut pending = vec![(module.to_owned(), name)];
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let mut fallback = None;
         while let Some((module, name)) = pending.pop() {
             let dotted = || format!("{module}.{name}");
@@ -171,7 +167,7 @@ impl<'a> Project<'a> {
 
     fn as_module(&self, name: String) -> Meaning<'_> {
         let top = name.split('.').next().unwrap_or_default();
-        match self.module(&name).is_some() || self.is_folder(&name) {
+        match self.module(&name).is_some() || self.importable.is_folder(&name) {
             true => Meaning::Module(name),
             false if self.source(top).is_some() => Meaning::Unbound(name),
             false => Meaning::External(name),

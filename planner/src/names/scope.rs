@@ -1,7 +1,8 @@
 //! The names that the body of a module or class binds.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
 
 use crate::source::Unit;
 use crate::syntax::{Assign, ClassDef, Def, Expr, Guard, Imported, Stmt};
@@ -24,7 +25,7 @@ pub struct Scope<'a> {
     /// In the order of their first binding.
     order: Vec<&'a str>,
     /// For each name, the bindings that may be in force at the end.
-    bindings: HashMap<&'a str, Vec<Binding<'a>>>,
+    bindings: FxHashMap<&'a str, Vec<Binding<'a>>>,
     /// Names that only a type checker sees.
     type_only: Vec<&'a str>,
     /// The modules of `from module import *`.
@@ -54,7 +55,7 @@ impl<'a> Scope<'a> {
             unit,
             class,
             order: Vec::new(),
-            bindings: HashMap::with_capacity(body.len()),
+            bindings: FxHashMap::with_capacity_and_hasher(body.len(), Default::default()),
             type_only: Vec::new(),
             stars: Vec::new(),
             all: Vec::new(),

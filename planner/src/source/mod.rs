@@ -1,6 +1,6 @@
 //! Finds the files of a source tree and reads them, in parallel.
 
-mod cache;
+pub mod cache;
 mod layout;
 mod locate;
 mod read;

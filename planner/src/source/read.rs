@@ -3,29 +3,58 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::Read;
+use std::sync::LazyLock;
 
 use camino::Utf8Path;
 use pyrity_corpora::Hash;
 use rayon::prelude::*;
 
-use super::cache::{self, Bytes, Key};
 use super::walk::File;
-use super::{Role, Unit};
+use super::{Role, Unit, cache};
 use crate::syntax::{self, Damage, Facts};
 
 const MAX_FILE_MIB: u64 = 8;
 
+const FILE: &str = "python-facts";
+
+/// A file's content, and whether the bodies of its functions are kept.
+type Key = ([u8; 32], bool);
+
+/// Written in one piece, where serde would go byte by byte.
+struct Bytes<'a>(Cow<'a, [u8]>);
+
+impl serde::Serialize for Bytes<'_> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_bytes(&self.0)
+    }
+}
+
+/// Changes whenever the code that finds the facts does, so that no other build's facts are used.
+static VERSION: LazyLock<Hash> = LazyLock::new(|| {
+    macro_rules! sources {
+        ($($name:literal)*) => { [$(include_str!(concat!("../", $name, ".rs"))),*] };
+    }
+    let sources = sources!(
+        "inspection" "syntax/brackets" "syntax/class_calls" "syntax/damage" "syntax/docstring" "syntax/expressions" "syntax/hazards" "syntax/mod"
+        "syntax/parser" "syntax/scan" "syntax/skeleton" "syntax/statements" "syntax/strings" "syntax/text" "syntax/tree" "syntax/uses"
+    );
+    Hash::of((sources.concat() + env!("CARGO_PKG_VERSION")).as_bytes())
+});
+
 pub(super) fn read_all(files: Vec<File>, cache: Option<&Utf8Path>) -> Vec<Unit> {
-    let stored = cache::read(cache);
-    let known = cache::entries(&stored);
+    let stored = cache.and_then(|folder| cache::read(folder, FILE, &VERSION)).unwrap_or_default();
+    let known = postcard::from_bytes::<Vec<(Key, &[u8])>>(&stored).unwrap_or_default();
+    let known = known.into_iter().collect();
     let one_by_one = files.into_par_iter().with_max_len(1);
     let (units, entries): (Vec<_>, Vec<_>) =
         one_by_one.map(|file| read(file, &known, cache.is_some())).unzip();
     let entries: Vec<_> = entries.into_iter().flatten().collect();
     let has_news = entries.iter().any(|(_, bytes)| matches!(bytes.0, Cow::Owned(_)));
-    if let Some(folder) = cache.filter(|_| has_news) {
+    if let Some(folder) = cache.filter(|_| has_news)
+        && let Ok(content) = postcard::to_allocvec(&entries)
+    {
         // Without a cache the next run is only slower, so a read-only checkout is no error.
-        let _ = cache::write(folder, &entries);
+        let _ = cache::write(folder, FILE, &VERSION, &content);
     }
     units
 }
@@ -43,12 +72,13 @@ fn read<'a>(
             Some((postcard::from_bytes(bytes).ok()?, Some(Cow::Borrowed(bytes))))
         })
     };
+    let finished = |facts: Facts| if is_caching { facts.with_skeleton() } else { facts };
     let (facts, encoded) = match content {
-        Err(damage) => (damage.into(), None),
+        Err(damage) => (finished(damage.into()), None),
         Ok(_) if file.role == Role::Compiled => (Facts::default(), None),
-        Ok(bytes) if file.role == Role::Prose => (prose(&bytes), None),
+        Ok(bytes) if file.role == Role::Prose => (finished(prose(&bytes)), None),
         Ok(bytes) => cached().unwrap_or_else(|| {
-            let facts = Facts::read(&bytes, key.1);
+            let facts = finished(Facts::read(&bytes, key.1));
             let encoded = is_caching.then(|| postcard::to_allocvec(&facts).ok()).flatten();
             (facts, encoded.map(Cow::Owned))
         }),

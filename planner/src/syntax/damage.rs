@@ -12,6 +12,13 @@ pub fn syntax_error(line: u32) -> Damage {
     Damage::fatal(line, "it has a syntax error; `python3 -m py_compile` on the file says more")
 }
 
+pub fn too_long() -> Damage {
+    Damage::fatal(
+        1,
+        "it has more than the limit of about a million tokens; move its data to a file that is not Python, split it, or exclude it",
+    )
+}
+
 pub fn of_errors(text: &str, root: Node<'_>) -> Option<Damage> {
     if !root.has_error() {
         return None;

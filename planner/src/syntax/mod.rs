@@ -6,7 +6,9 @@ mod damage;
 mod docstring;
 mod expressions;
 mod hazards;
+mod parser;
 mod scan;
+mod skeleton;
 mod statements;
 mod strings;
 mod text;
@@ -14,12 +16,13 @@ mod tree;
 mod uses;
 
 use std::borrow::Cow;
-use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize};
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 pub use docstring::doctests;
+pub use parser::parse;
+pub use skeleton::Skeleton;
 pub use text::decode;
 pub use tree::*;
 
@@ -42,6 +45,8 @@ pub struct Facts {
     pub lines: u32,
     pub is_script: bool,
     pub damage: Option<Damage>,
+    /// Filled in only where there is a cache.
+    pub skeleton: Skeleton,
 }
 
 /// What the body of a function or class shows.
@@ -101,7 +106,7 @@ impl Facts {
             Err(damage) => return damage.into(),
         };
         let Some((text, tree)) = parse_file(text) else {
-            return damage::syntax_error(1).into();
+            return damage::too_long().into();
         };
         let reader = Reader { text: &text, with_bodies };
         let mut facts = Self {
@@ -145,18 +150,6 @@ fn parse_file(text: Cow<'_, str>) -> Option<(Cow<'_, str>, Tree)> {
         .and_then(|text| Some((parse(&text)?, text)))
         .filter(|(tree, _)| !tree.root_node().has_error());
     Some(mended.map_or((text, tree), |(tree, text)| (text.into(), tree)))
-}
-
-fn parse(text: &str) -> Option<Tree> {
-    thread_local! {
-        static PARSER: RefCell<Parser> = RefCell::new({
-            let mut parser = Parser::new();
-            let python = tree_sitter_python::LANGUAGE.into();
-            parser.set_language(&python).expect("the grammar is built for this tree-sitter");
-            parser
-        });
-    }
-    PARSER.with_borrow_mut(|parser| parser.parse(text, None))
 }
 
 /// Reads nodes of the tree of one text.

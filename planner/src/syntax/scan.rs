@@ -30,6 +30,22 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         Some("print_statement" | "exec_statement") => Kind::Python2,
         Some("string") => Kind::String,
         Some("integer") => Kind::Integer,
+        Some(
+            "argument_list"
+            | "parameters"
+            | "keyword_argument"
+            | "subscript"
+            | "list"
+            | "tuple"
+            | "dictionary"
+            | "pair"
+            | "comparison_operator"
+            | "boolean_operator"
+            | "not_operator"
+            | "binary_operator"
+            | "pattern_list"
+            | "expression_list",
+        ) => Kind::Expressions,
         _ => Kind::Other,
     };
     (0..language.node_kind_count() as u16).map(kind).collect()
@@ -50,6 +66,8 @@ enum Kind {
     Python2,
     String,
     Integer,
+    /// Holds no statement.
+    Expressions,
     Other,
 }
 
@@ -72,6 +90,8 @@ struct Scan<'a, 'f> {
     uses: Vec<Use<'a>>,
     /// The functions defined inside the current one.
     nested: Vec<&'a str>,
+    /// Whether the parser flagged nothing, so that each node holds only what its kind allows.
+    is_sound: bool,
 }
 
 pub(super) fn scan(reader: Reader<'_>, root: Node<'_>, facts: &mut Facts) {
@@ -89,6 +109,7 @@ pub(super) fn scan(reader: Reader<'_>, root: Node<'_>, facts: &mut Facts) {
         outer_frames: Vec::new(),
         uses: Vec::new(),
         nested: Vec::new(),
+        is_sound: !root.has_error(),
     };
     scan.docstring(root);
     let mut cursor = root.walk();
@@ -108,6 +129,19 @@ pub(super) fn scan(reader: Reader<'_>, root: Node<'_>, facts: &mut Facts) {
 fn is_dotted(text: &str) -> bool {
     let is_part = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | 128..);
     text.bytes().all(is_part)
+}
+
+/// Whether expressions may hold a call, an attribute, a backtick or an old integer. Moving through
+/// the tree costs far more than looking at the text.
+fn may_matter(text: &str) -> bool {
+    let bytes = text.strip_prefix('(').unwrap_or(text).as_bytes();
+    bytes.iter().enumerate().any(|(place, byte)| match byte {
+        b'(' | b'.' | b'`' => true,
+        b'0'..=b'9' => {
+            bytes.get(place + 1).is_some_and(|next| next.is_ascii_alphanumeric() || *next == b'_')
+        }
+        _ => false,
+    })
 }
 
 /// The dotted name that a text starts with.
@@ -137,7 +171,7 @@ impl<'a> Scan<'a, '_> {
                 self.facts.imports.extend(found.map(|imported| (imported, self.frame.imports)));
                 return false;
             }
-            Kind::Call => self.call(node, source),
+            Kind::Call => return self.call(node, source),
             Kind::Attribute if is_dotted(source) => {
                 self.note(UseKind::Read, source, node);
                 return false;
@@ -166,7 +200,8 @@ impl<'a> Scan<'a, '_> {
             }
             _ => {}
         }
-        true
+        let has_no_statement = matches!(kind, Kind::Expressions | Kind::Assignment | Kind::Return);
+        !(self.is_sound && has_no_statement) || may_matter(source)
     }
 
     fn fail(&mut self, damage: Damage) {
@@ -249,7 +284,8 @@ impl<'a> Scan<'a, '_> {
         Some(doc)
     }
 
-    fn call(&mut self, node: Node<'_>, source: &'a str) {
+    /// Whether there is more to see inside the call.
+    fn call(&mut self, node: Node<'_>, source: &'a str) -> bool {
         let callee = leading_name(source);
         let is_by_fixed_name = || {
             let name = node.child_by_field_name("arguments").and_then(|list| list.named_child(1));
@@ -257,11 +293,21 @@ impl<'a> Scan<'a, '_> {
                 name.kind() == "string" && !self.reader.source(name).starts_with('f')
             })
         };
-        if !(callee.ends_with("etattr") && is_by_fixed_name())
-            && source[callee.len()..].starts_with('(')
-        {
+        let rest = &source[callee.len()..];
+        if !rest.starts_with('(') {
+            return true;
+        }
+        if !(callee.ends_with("etattr") && is_by_fixed_name()) {
             self.note(UseKind::Call, callee, node);
         }
+        let is_named = callee.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        if !self.is_sound || !is_named || may_matter(rest) {
+            return true;
+        }
+        if callee.contains('.') {
+            self.note(UseKind::Read, callee, node);
+        }
+        false
     }
 
     fn assignment(&mut self, node: Node<'_>) {

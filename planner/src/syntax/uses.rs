@@ -1,8 +1,7 @@
 //! What the names that a file uses add up to: hazards, and what its constructors call.
 
-use std::collections::{HashMap, HashSet};
-
 use pyrity_corpora::short_name;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Expr, Facts, Stmt, hazards};
 use crate::{Hazard, HazardKind};
@@ -61,7 +60,7 @@ fn find_hazards(uses: &[Use<'_>], facts: &Facts) -> Vec<Hazard> {
     let imported = imported_names(facts);
     let variables = module_variables(&facts.body);
     let is_local = |seen: &&Use<'_>| seen.kind == UseKind::Bind && variables.contains(seen.name);
-    let locals: HashSet<_> =
+    let locals: FxHashSet<_> =
         uses.iter().filter(is_local).map(|seen| (seen.function, seen.name)).collect();
     let is_defined_here = |name: &str| facts.outlines.iter().any(|outline| outline.name == name);
     let hazard = |seen: &Use<'_>| {
@@ -100,7 +99,7 @@ fn find_hazards(uses: &[Use<'_>], facts: &Facts) -> Vec<Hazard> {
 }
 
 /// The full name of what each import binds.
-fn imported_names(facts: &Facts) -> HashMap<&str, String> {
+fn imported_names(facts: &Facts) -> FxHashMap<&str, String> {
     let origins = facts.imports.iter().map(|(imported, _)| {
         let origin = match (&imported.name, &imported.alias) {
             (Some(name), _) => format!("{}.{name}", imported.module),
@@ -112,7 +111,7 @@ fn imported_names(facts: &Facts) -> HashMap<&str, String> {
     origins.collect()
 }
 
-fn module_variables(body: &[Stmt]) -> HashSet<&str> {
+fn module_variables(body: &[Stmt]) -> FxHashSet<&str> {
     let targets = body.iter().flat_map(|statement| match statement {
         Stmt::Assign(assign) => assign.targets.as_slice(),
         _ => &[],

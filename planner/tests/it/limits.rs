@@ -14,6 +14,19 @@ fn a_file_past_the_size_limit_is_refused_alone() {
 }
 
 #[test]
+fn a_file_of_too_many_tokens_is_refused_alone() {
+    let table = |items: usize| format!("_TABLE = [{}]\ndef f(): ...", "7,".repeat(items));
+    let tree = Tree::of("## z.py\ndef g(): ...");
+    tree.write("huge.py", table(3_500_000));
+    tree.write("large.py", table(100_000));
+    // With one thread, the parser that gave up reads the other files too.
+    let one = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let inspection = one.install(|| tree.inspect());
+    assert!(inspection.api.modules["huge"].fault.as_ref().unwrap().contains("million tokens"));
+    assert_eq!(in_scope(&inspection), "large.f z.g");
+}
+
+#[test]
 fn deep_syntax_overflows_no_stack() {
     let n = 5000;
     let deep = [

@@ -8,6 +8,7 @@ mod limits;
 mod literals;
 mod manifest;
 mod migration;
+mod overview;
 mod scope;
 mod signatures;
 mod tree;

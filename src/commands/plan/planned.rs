@@ -5,17 +5,17 @@ use std::sync::atomic::Ordering;
 use anyhow::{Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::Hash;
+use pyrity_corpora::store::Index;
 use pyrity_planner::migration::{
     self, Caps, ConfiguredPort, Decisions, Plan, Remote, Repository, Request, Source,
     TOKEN_VARIABLE,
 };
-use pyrity_planner::{Inspection, Manifest};
 
 use super::Wishes;
 use crate::cli::Context;
 use crate::config::{Config, Text};
 use crate::interrupt;
-use crate::pipeline::Survey;
+use crate::pipeline::{Sketch, Survey};
 use crate::project::{CONFIG, Project, absolute, find_config, relative, shown};
 use crate::work::Work;
 
@@ -25,23 +25,45 @@ const SHOWN: &str = "plan";
 pub struct Planned {
     pub plan: Plan,
     pub project: Project,
-    /// Absent where there is no Python.
-    pub survey: Option<Survey>,
     pub decisions: Decisions,
     /// Only a project with a config has one; nothing is written into any other.
     pub work: Option<Work>,
+    python: Python,
     root: Utf8PathBuf,
     within: String,
     wishes: Wishes,
 }
 
+#[derive(Default)]
+struct Python {
+    sketch: Sketch,
+    /// Absent where there is no Python, or only the plan is wanted.
+    survey: Option<Survey>,
+}
+
+impl Python {
+    fn read(
+        project: &Project,
+        cache: Option<Utf8PathBuf>,
+        corpus: Option<&Index>,
+        in_full: bool,
+    ) -> Result<Self> {
+        if !in_full {
+            return Ok(Self { sketch: Sketch::new(project, cache, corpus)?, survey: None });
+        }
+        let survey = Survey::new(project, cache, corpus)?;
+        Ok(Self { sketch: Sketch::of(&survey), survey: Some(survey) })
+    }
+}
+
 impl Planned {
-    /// With `as_shown`, and no goal or waiver given, the plan is the one that `plan` showed last.
+    /// A command that `follows_up` on `plan` can have the Python in full. With no goal or waiver
+    /// given, its plan is the one that `plan` showed last.
     pub fn open(
         context: &Context,
         path: Option<&Utf8Path>,
         wishes: &Wishes,
-        as_shown: bool,
+        follows_up: bool,
     ) -> Result<Self> {
         let absolute = absolute(path.unwrap_or(".".as_ref()))?;
         if !absolute.exists() {
@@ -52,10 +74,17 @@ impl Planned {
         }
         let Some(project) = configured(context, path.map(|_| &*absolute))? else {
             let (home, within) = surroundings(&absolute);
-            return Self::unconfigured(&home, &absolute, within, wishes, |repository| repository);
+            return Self::unconfigured(
+                &home,
+                &absolute,
+                within,
+                wishes,
+                follows_up,
+                |repository| repository,
+            );
         };
         let work = Work::open(&project.folder).ok();
-        let is_open = as_shown && wishes.goal.is_none() && wishes.waive.is_empty();
+        let is_open = follows_up && wishes.goal.is_none() && wishes.waive.is_empty();
         let recalled = work
             .as_ref()
             .filter(|_| is_open)
@@ -65,12 +94,11 @@ impl Planned {
             false => project.store().index()?,
         };
         let cache = work.as_ref().map(|work| work.path("cache"));
-        let (repository, survey) = rayon::join(
+        let (repository, python) = rayon::join(
             || Repository::read(&project.folder, ""),
-            || Survey::new(&project, cache, corpus.as_ref()),
+            || Python::read(&project, cache, corpus.as_ref(), follows_up),
         );
-        let planned =
-            Self::new(repository, project, Some(survey?), recalled.as_ref().unwrap_or(wishes))?;
+        let planned = Self::new(repository, project, python?, recalled.as_ref().unwrap_or(wishes))?;
         Ok(Self { work, ..planned })
     }
 
@@ -79,14 +107,15 @@ impl Planned {
         python: &Utf8Path,
         within: String,
         wishes: &Wishes,
+        in_full: bool,
         adjust: impl FnOnce(Repository) -> Repository,
     ) -> Result<Self> {
         let survey = || {
             let project = Project::in_memory(home, python)?;
-            anyhow::Ok((Some(Survey::new(&project, None, None)?), project))
+            anyhow::Ok((Python::read(&project, None, None, in_full)?, project))
         };
         let (repository, surveyed) = rayon::join(|| Repository::read(home, &within), survey);
-        let (survey, project) = match surveyed {
+        let (read, project) = match surveyed {
             Err(error)
                 if python.is_dir()
                     && matches!(
@@ -94,25 +123,25 @@ impl Planned {
                         Some(pyrity_planner::Error::NoPython { .. })
                     ) =>
             {
-                (None, empty(home))
+                (Python::default(), empty(home))
             }
             surveyed => surveyed?,
         };
-        Ok(Self { within, ..Self::new(adjust(repository), project, survey, wishes)? })
+        Ok(Self { within, ..Self::new(adjust(repository), project, read, wishes)? })
     }
 
     fn new(
         repository: Repository,
         project: Project,
-        survey: Option<Survey>,
+        python: Python,
         wishes: &Wishes,
     ) -> Result<Self> {
         let decisions = Decisions::read(&project.folder)?;
         Ok(Self {
-            plan: compose(repository, &project, survey.as_ref(), &decisions, wishes),
+            plan: compose(repository, &project, &python.sketch, &decisions, wishes),
             root: project.root(),
             project,
-            survey,
+            python,
             decisions,
             work: None,
             within: String::new(),
@@ -124,7 +153,7 @@ impl Planned {
     pub fn refresh(&mut self) {
         let repository = Repository::read(&self.project.folder, &self.within);
         self.plan =
-            compose(repository, &self.project, self.survey.as_ref(), &self.decisions, &self.wishes);
+            compose(repository, &self.project, &self.python.sketch, &self.decisions, &self.wishes);
     }
 
     /// Gives the plan, and notes it as the one that `approve` and `scaffold` mean.
@@ -132,14 +161,14 @@ impl Planned {
         if let Some(work) = &self.work {
             work.remember(SHOWN, Hash::of_json(&self.project.config.plan), wishes);
         }
-        // The process is about to end, and freeing a large manifest takes longer than printing the plan.
-        std::mem::forget(self.survey);
+        // The process is about to end, and freeing takes as long as printing the plan.
+        std::mem::forget(self.python);
         self.plan
     }
 
     /// The Python of a plan that has steps.
     pub fn migration(&self) -> Result<Source<'_>> {
-        match self.survey.as_ref().filter(|_| !self.plan.phases.is_empty()) {
+        match self.python.survey.as_ref().filter(|_| !self.plan.phases.is_empty()) {
             Some(survey) => Ok(Source {
                 root: &self.root,
                 inspection: &survey.inspection,
@@ -179,11 +208,17 @@ pub(super) fn fetched(
         Ok(checkout) => {
             let root = absolute(&checkout.root)?;
             let adjust = |repository: Repository| repository.cloned(named, reference, &checkout);
-            Planned::unconfigured(&root, &root, String::new(), wishes, adjust)?.plan
+            Planned::unconfigured(&root, &root, String::new(), wishes, false, adjust)?.plan
         }
         Err(error) => {
             let repository = Repository::unreachable(named, reference, error.to_string());
-            compose(repository, &empty("".as_ref()), None, &Decisions::default(), wishes)
+            compose(
+                repository,
+                &empty("".as_ref()),
+                &Sketch::default(),
+                &Decisions::default(),
+                wishes,
+            )
         }
     }))
 }
@@ -192,7 +227,7 @@ pub(super) fn of_survey(project: &Project, survey: &Survey, decisions: &Decision
     compose(
         Repository::read(&project.folder, ""),
         project,
-        Some(survey),
+        &Sketch::of(survey),
         decisions,
         &Wishes::default(),
     )
@@ -201,7 +236,7 @@ pub(super) fn of_survey(project: &Project, survey: &Survey, decisions: &Decision
 fn compose(
     repository: Repository,
     project: &Project,
-    survey: Option<&Survey>,
+    sketch: &Sketch,
     decisions: &Decisions,
     wishes: &Wishes,
 ) -> Plan {
@@ -217,22 +252,14 @@ fn compose(
     let folder = project
         .crate_folder()
         .map(|folder| ConfiguredPort::Crate(relative(&folder, &project.folder).into()));
-    let nothing = (Inspection::default(), Manifest::default());
-    let retired: Vec<String> =
-        survey.iter().flat_map(|survey| survey.retired.iter().cloned()).collect();
-    let tables = survey.iter().flat_map(|survey| &survey.resolved.modules);
-    let renames = tables.filter_map(|(name, table)| Some((&**name, table.rust.as_deref()?)));
     let request = Request {
-        renames: renames.collect(),
+        renames: sketch.renames.iter().map(|(name, path)| (&**name, &**path)).collect(),
         settings: &settings,
-        source: Source {
-            root: &project.root(),
-            inspection: survey.map_or(&nothing.0, |survey| &survey.inspection),
-            manifest: survey.map_or(&nothing.1, |survey| &survey.manifest),
-        },
+        root: &project.root(),
+        python: &sketch.python,
         port: folder.or(has_port.then_some(ConfiguredPort::Other)),
         threshold: config.gate.threshold,
-        retired: &retired,
+        retired: &sketch.retired,
         decisions,
     };
     migration::plan(repository, &request)

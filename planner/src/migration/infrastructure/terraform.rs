@@ -1,6 +1,7 @@
 //! The top-level blocks of a Terraform file.
 
 use hcl_edit::Span;
+use hcl_edit::parser::parse_body;
 
 use super::{Resource, ResourceKind};
 use crate::migration::baseline::{Baseline, Fact};
@@ -15,7 +16,9 @@ pub(super) fn read(path: &str, text: &str, baseline: &mut Baseline) {
     if nesting(text) > MAX_NESTING {
         return refuse("nested too deeply", 1);
     }
-    let body = match hcl_edit::parser::parse_body(text) {
+    // The parser refuses some expressions that Terraform takes, and only the blocks' heads are needed.
+    let parsed = parse_body(text).or_else(|error| parse_body(&hollowed(text)).map_err(|_| error));
+    let body = match parsed {
         Ok(body) => body,
         Err(error) => return refuse("does not parse", error.location().line() as u32),
     };
@@ -39,9 +42,19 @@ pub(super) fn read(path: &str, text: &str, baseline: &mut Baseline) {
             parts.last().unwrap_or(&""),
             path,
             line_at(span.start),
-            &text[span],
+            text.get(span).unwrap_or_default(),
         ));
     }
+}
+
+/// The text with its indented lines blank, and all else in its place.
+fn hollowed(text: &str) -> String {
+    let hollow = |line: &str| {
+        let is_inner =
+            line.starts_with([' ', '\t']) && !line.trim().starts_with("required_version");
+        if is_inner { " ".repeat(line.len()) } else { line.to_owned() }
+    };
+    text.split('\n').map(hollow).collect::<Vec<_>>().join("\n")
 }
 
 fn nesting(text: &str) -> i32 {

@@ -85,7 +85,7 @@ impl Plan {
             count(modules().count(), "module"),
             count(self.steps().map(|step| step.lines as usize).sum(), "line"),
             count(functions().count(), "public function"),
-            count(functions().map(|function| function.vectors).sum(), "input"),
+            count(functions().map(|function| function.vectors).sum(), "planned call"),
         )
     }
 
@@ -102,7 +102,7 @@ impl Plan {
         });
         page.table(
             "### Conflicts\n\nMuch depends on these steps, yet they are hard to verify. Get evidence for them first.",
-            ["Step", "Imported by", "Hard to verify for"],
+            ["Step", "Reached by", "Hard to verify for"],
             conflicts,
         );
         for group in [RiskGroup::Technical, RiskGroup::Product, RiskGroup::Evidence] {

@@ -103,3 +103,31 @@ fn deeply_nested_terraform_costs_only_its_file() {
     assert_eq!(baseline.not_read[0].detail, "nested too deeply");
     assert_eq!(baseline.infrastructure[0].address, "module.b");
 }
+
+#[test]
+fn an_expression_that_the_parser_refuses_hides_no_block() {
+    let text = "== a.tf\nterraform {\n  required_version = \"1.9\"\n}\nmodule \"é\" {\n  a = \"é\" ?? 1\n}\nmodule \"b\" {}";
+    let baseline = Folder::new(text).plan("").baseline;
+    let blocks = baseline.infrastructure.iter();
+    let blocks = blocks.map(|block| format!("{}:{}-{}", block.address, block.line, block.end_line));
+    assert_eq!(joined(blocks), "terraform:1-3 module.é:4-6 module.b:7-7");
+    assert_eq!(shown(&baseline.versions), "terraform1.9@a.tf:2");
+}
+
+#[test]
+fn the_page_names_a_pin_once_and_puts_what_is_deployed_first() {
+    let pin = "terraform {\n  required_version = \"1.9\"\n}";
+    let files =
+        format!("== a.tf\n{pin}\nvariable \"a_b\" {{}}\n== b.tf\n{pin}\nmodule \"db\" {{}}");
+    let page = Folder::new(&files).plan("").markdown(false);
+    assert!(page.contains("- Versions: `terraform 1.9` (a.tf:2)\n"), "{page}");
+    assert!(page.contains("- Infrastructure: 4 Terraform blocks\n"), "{page}");
+    assert!(page.contains("---|\n| Terraform | `module.db` |"), "{page}");
+}
+
+#[test]
+fn a_wsgi_module_is_an_entry_point_unless_it_only_defines_helpers() {
+    let files = "== shop/wsgi.py\napplication = make()\n== bare/wsgi.py\ndef application(a, b): ...\n== kit/asgi.py\ndef make(): ...";
+    let entries = Folder::new(files).plan("").baseline.entry_points;
+    assert_eq!(joined(entries.iter().map(|entry| &entry.name)), "bare.wsgi shop.wsgi");
+}

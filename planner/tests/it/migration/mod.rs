@@ -8,8 +8,8 @@ mod phases;
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_planner::migration::{self, Decisions, Plan, Repository, Request, Source};
-use pyrity_planner::{Settings, inspect, locate, manifest};
+use pyrity_planner::migration::{self, Decisions, Plan, Repository, Request};
+use pyrity_planner::{Overview, Settings, inspect, locate};
 use tempfile::TempDir;
 
 /// A service with its infrastructure, as files that each start with `== path`.
@@ -48,11 +48,8 @@ impl Folder {
         let inspection = inspect(&settings).unwrap_or_default();
         let request = Request {
             settings: &migration::Settings { goal: Some(goal.into()), ..Default::default() },
-            source: Source {
-                root,
-                inspection: &inspection,
-                manifest: &manifest(&inspection, &Default::default(), &Default::default()).unwrap(),
-            },
+            root,
+            python: &Overview::new(inspection, &Default::default(), &Default::default()).unwrap(),
             port: None,
             renames: Default::default(),
             threshold: 1.0,
