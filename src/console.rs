@@ -1,7 +1,7 @@
 //! The terminal: the result on stdout; progress, warnings and errors on stderr.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Stdout, Write};
 use std::ops::Deref;
 use std::time::Duration;
 
@@ -30,17 +30,26 @@ impl Console {
 
     /// Prints a command's result: `value` with `--json`, else `text`, which must be safe to show.
     pub fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        if self.json {
-            self.print(&serde_json::to_string_pretty(value)?)
-        } else {
-            self.print(&text())
+        if !self.json {
+            return self.print(&text());
         }
+        self.write(|stdout| Ok(serde_json::to_writer_pretty(stdout, value)?))
     }
 
-    /// Prints text as it is, ending its last line. A reader that has gone is no error.
+    /// Prints text as it is, ending its last line.
     pub fn print(&self, text: &str) -> Result<()> {
-        let text = text.strip_suffix('\n').unwrap_or(text);
-        match self.bars.suspend(|| writeln!(io::stdout(), "{text}")) {
+        self.write(|stdout| stdout.write_all(text.strip_suffix('\n').unwrap_or(text).as_bytes()))
+    }
+
+    /// A reader that has gone is no error.
+    fn write(&self, body: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<()> {
+        let written = self.bars.suspend(|| {
+            let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout());
+            body(&mut stdout)?;
+            writeln!(stdout)?;
+            stdout.flush()
+        });
+        match written {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             written => written.context("cannot write to stdout"),
         }

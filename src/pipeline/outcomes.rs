@@ -50,9 +50,11 @@ impl Outcomes {
                     opened: BTreeSet::from_iter(captured.opened),
                     coverage: BTreeMap::new(),
                 };
-                let vectors = captured.vectors.into_iter();
+                // Not `into_iter`, with which even an empty sample would keep the piece's memory.
+                let vectors = captured.vectors.iter();
                 let sample = vectors.take_while(|own| uncovered.is_none_or(|id| own.id < id));
-                Ok((part, sample.filter(ran_through).map(|own| own.input).collect::<Vec<_>>()))
+                let sample = sample.filter(|own| ran_through(own)).map(|own| own.input.clone());
+                Ok((part, sample.collect::<Vec<_>>()))
             };
             let pieces = in_pieces(oracle, api, places, |own| Ok(listing.load(own)?), keep)?;
             let (parts, sample): (Vec<Self>, Vec<Vec<Input>>) = pieces.into_iter().unzip();
