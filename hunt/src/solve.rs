@@ -131,7 +131,7 @@ fn numbers_in_text(text: &str, seen: &BigInt, wanted: &BigInt) -> Vec<String> {
         let digits = run.trim_end_matches(|char: char| !char.is_ascii_digit());
         if digits.parse().ok().as_ref() == Some(seen) {
             let (before, after, width) =
-                (&text[..offset], &text[offset + digits.len()..], digits.len());
+                (&text[..offset], &text[offset + digits.len()..], digits.len().min(LONGEST));
             variants.extend(
                 [wanted - 1, wanted.clone(), wanted + 1]
                     .map(|number: BigInt| format!("{before}{number:0width$}{after}")),

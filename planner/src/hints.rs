@@ -120,7 +120,9 @@ impl<'a> Hints<'a> {
         };
         Some(match word {
             "list" | "List" | "Sequence" | "MutableSequence" | "Iterable" | "Collection"
-            | "Reversible" | "Container" | "Sized" => Type::List(argument(0).into()),
+            | "Reversible" | "Container" | "Sized" | "deque" | "Deque" => {
+                Type::List(argument(0).into())
+            }
             "set" | "frozenset" | "Set" | "FrozenSet" | "AbstractSet" | "MutableSet" => {
                 Type::Set(argument(0).into())
             }

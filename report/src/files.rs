@@ -20,6 +20,8 @@ pub struct Options<'a> {
     pub key: Option<&'a Key>,
     /// The config's folder, relative to the root of the repository. SARIF's paths start with it.
     pub prefix: &'a str,
+    /// The name of the config's file, where SARIF puts a failed gate.
+    pub config: Option<&'a str>,
 }
 
 pub(crate) fn read(path: &Utf8Path) -> Result<String, Error> {
@@ -78,7 +80,7 @@ fn render(report: &Report, options: &Options<'_>) -> Result<[String; 6], Error> 
     let html = html::render(report)?;
     let markdown = markdown::render(report);
     let junit = junit::render(report)?;
-    let sarif = sarif::render(report, options.prefix)?;
+    let sarif = sarif::render(report, options)?;
     let views = FILES.into_iter().zip([&html, &markdown, &junit, &sarif]);
     let attestation = attestation::render(report, views.chain([(JSON, &json)]), options.key)?;
     Ok([html, markdown, junit, sarif, attestation, json])

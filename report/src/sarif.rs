@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use pyrity_corpora::{Hash, Location};
 use pyrity_verdict::{Report, counted};
 use serde_json::{Value, json};
@@ -9,13 +10,16 @@ use serde_json::{Value, json};
 use crate::findings::{self, Shown};
 use crate::gaps::{self, Gap, Gaps};
 use crate::text::{plain_lines, short, word};
-use crate::{Error, files};
+use crate::{Error, Options, files};
 
 /// GitHub shows no more than this, though it accepts five times as many.
 const MOST_RESULTS: usize = 5_000;
 
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
 struct Log<'a> {
-    prefix: &'a str,
+    options: &'a Options<'a>,
     rules: BTreeMap<String, Value>,
     results: Vec<Value>,
 }
@@ -35,17 +39,13 @@ fn uri(prefix: &str, path: &str) -> String {
             _ => parts.push(part),
         }
     }
-    let encode = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).into(),
-        _ => format!("%{byte:02X}"),
-    };
-    parts.join("/").bytes().map(encode).collect()
+    utf8_percent_encode(&parts.join("/"), ESCAPED).to_string()
 }
 
 impl Log<'_> {
     fn place(&self, location: &Location) -> Value {
         json!({ "physicalLocation": {
-            "artifactLocation": { "uri": uri(self.prefix, &location.path) },
+            "artifactLocation": { "uri": uri(self.options.prefix, &location.path) },
             "region": { "startLine": location.line.max(1) },
         } })
     }
@@ -88,7 +88,8 @@ impl Log<'_> {
         let reasons =
             report.gate.reasons.iter().take(50).map(|reason| format!("\n{}", short(reason, 400)));
         let text = report.claim.clone() + &reasons.collect::<String>();
-        let config = Location { path: "pyrity.toml".into(), line: 1 };
+        let config =
+            Location { path: self.options.config.unwrap_or("pyrity.toml").into(), line: 1 };
         self.results.push(self.result("gate", "error", &text, &config, ""));
     }
 
@@ -131,8 +132,8 @@ impl Log<'_> {
     }
 }
 
-pub(crate) fn render(report: &Report, prefix: &str) -> Result<String, Error> {
-    let mut log = Log { prefix, rules: BTreeMap::new(), results: Vec::new() };
+pub(crate) fn render(report: &Report, options: &Options<'_>) -> Result<String, Error> {
+    let mut log = Log { options, rules: BTreeMap::new(), results: Vec::new() };
     if !report.gate.passed {
         log.gate(report);
     }

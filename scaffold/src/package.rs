@@ -160,10 +160,12 @@ impl Scaffold {
         self.files.iter().try_for_each(|(path, text)| {
             let path = home.join(path);
             let write = || {
-                fs::create_dir_all(path.parent().unwrap_or(home))?;
-                let mut file = fs::File::create_new(&path)?;
-                file.write_all(text.as_bytes())
-                    .or_else(|error| fs::remove_file(&path).and(Err(error)))
+                let folder = path.parent().unwrap_or(home);
+                fs::create_dir_all(folder)?;
+                let create = |draft: &std::path::Path| fs::File::create_new(draft);
+                let mut draft = tempfile::Builder::new().make_in(folder, create)?;
+                draft.write_all(text.as_bytes())?;
+                draft.persist_noclobber(&path).map(drop).map_err(|failed| failed.error)
             };
             write().map_err(|cause| WriteError { path: path.clone(), cause })
         })

@@ -26,6 +26,7 @@ pub struct Publisher<'a> {
     context: &'a Context,
     /// That of the config, or else the working folder.
     folder: Utf8PathBuf,
+    config: Option<Utf8PathBuf>,
     out: Utf8PathBuf,
     baseline: Option<Report>,
     key: Option<Key>,
@@ -49,6 +50,7 @@ impl ReportArgs {
             key: self.sign.as_deref().map(Key::read).transpose()?,
             context,
             folder,
+            config,
             out,
         })
     }
@@ -72,6 +74,7 @@ impl Publisher<'_> {
         let options = pyrity_report::Options {
             key: self.key.as_ref(),
             prefix: if prefix == "." { "" } else { prefix.as_str() },
+            config: self.config.as_deref().and_then(Utf8Path::file_name),
         };
         pyrity_report::write_all(report, &self.out, &options)?;
         let console = &self.context.console;

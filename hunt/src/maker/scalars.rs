@@ -2,6 +2,7 @@
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::{Span, ToSpan};
+use num_integer::Integer;
 use pyrity_corpora::{Scalar, traps};
 
 use super::{Maker, pick};
@@ -54,8 +55,7 @@ impl Maker<'_> {
 
     fn fraction(&mut self) -> String {
         let (top, bottom) = (self.int() % 1_000_000, self.rng.i64(1..25));
-        let common =
-            (1..=bottom).rfind(|factor| top % factor == 0 && bottom % factor == 0).unwrap_or(1);
+        let common = top.gcd(&bottom);
         format!("{}/{}", top / common, bottom / common)
     }
 

@@ -249,7 +249,7 @@ impl Maker<'_> {
         if self.one_in(3) {
             number.to_string()
         } else {
-            format!("{:0width$}", number.unsigned_abs())
+            format!("{:0width$}", number.unsigned_abs(), width = width.min(LONGEST))
         }
     }
 

@@ -1,6 +1,7 @@
 //! Numbers and operators, with Python's results and a bound on their size.
 
 use num_bigint::BigInt;
+use num_integer::Integer;
 use num_traits::{Num, Signed, ToPrimitive, Zero};
 use pyrity_corpora::{Float, Scalar, Value};
 
@@ -76,13 +77,12 @@ pub fn binary(left: Value, operator: &str, right: Value) -> Option<Value> {
 
 fn on_integers(left: BigInt, operator: &str, right: BigInt) -> Option<BigInt> {
     let count = || right.to_u32().filter(|&count| u64::from(count) <= MAX_BITS);
-    let remainder = || (!right.is_zero()).then(|| (&left % &right + &right) % &right);
     Some(match operator {
         "+" => left + right,
         "-" => left - right,
         "*" => left * right,
-        "%" => remainder()?,
-        "//" => (&left - remainder()?) / right,
+        "%" if !right.is_zero() => left.mod_floor(&right),
+        "//" if !right.is_zero() => left.div_floor(&right),
         "**" => left.pow(count().filter(|&count| left.bits() * u64::from(count) <= 2 * MAX_BITS)?),
         "<<" => left << count()?,
         ">>" => left >> count()?,

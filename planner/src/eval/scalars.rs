@@ -2,6 +2,7 @@
 
 use jiff::civil::{Date, DateTime, Time};
 use num_bigint::BigInt;
+use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive, Zero};
 use pyrity_corpora::{Scalar, Value};
 
@@ -163,11 +164,7 @@ fn fraction(parts: &[Value]) -> Option<String> {
         [top, bottom] => (integer(top)?, integer(bottom)?),
         _ => return None,
     };
-    let (mut divisor, mut rest) = (top.abs(), bottom.abs());
-    while !rest.is_zero() {
-        (rest, divisor) = (&divisor % &rest, rest);
-    }
-    let divisor = Some(divisor * bottom.signum()).filter(|divisor| !divisor.is_zero())?;
+    let divisor = Some(top.gcd(&bottom) * bottom.signum()).filter(|divisor| !divisor.is_zero())?;
     Some(format!("{}/{}", top / &divisor, bottom / &divisor))
 }
 

@@ -111,8 +111,7 @@ pub fn read_plain(base: &Utf8Path, path: &str) -> Option<String> {
     }
     last.filter(|found| found.is_file() && found.len() <= MAX_BYTES)?;
     let bytes = fs::read(full).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
-    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Some(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n"))
 }
 
 pub(super) fn join(folder: &str, name: &str) -> String {

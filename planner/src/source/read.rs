@@ -119,6 +119,6 @@ fn content(file: &File) -> Result<Vec<u8>, Damage> {
 }
 
 fn prose(bytes: &[u8]) -> Facts {
-    let doctests = syntax::decode(bytes).map(|text| syntax::doctests(&text));
-    Facts { doctests: doctests.into_iter().collect(), ..Facts::default() }
+    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
+    Facts { doctests: vec![syntax::doctests(&text)], ..Facts::default() }
 }

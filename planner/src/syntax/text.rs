@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 
 use super::Damage;
 
@@ -17,8 +17,13 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Damage> {
             "it is a git-lfs pointer, not the file itself; run `git lfs pull`",
         ));
     }
-    let encoding = declared_encoding(bytes)?;
-    let text = encoding.decode_without_bom_handling_and_without_replacement(bytes);
+    let label = declared(bytes).unwrap_or("utf-8".into());
+    let encoding = encoding(&label)?;
+    let text = match label.as_str() {
+        // The web reads these as windows-1252.
+        "latin-1" | "latin1" | "iso-8859-1" => Some(encoding_rs::mem::decode_latin1(bytes)),
+        _ => encoding.decode_without_bom_handling_and_without_replacement(bytes),
+    };
     let Some(text) = text.filter(|text| !text.contains('\0')) else {
         let name = encoding.name();
         return Err(Damage::fatal(
@@ -34,13 +39,16 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Damage> {
     })
 }
 
-fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, Damage> {
-    let first_lines = bytes.split(|&byte| byte == b'\n').take(2).map(String::from_utf8_lossy);
-    let Some(label) = first_lines.into_iter().find_map(|line| coding(&line)) else {
-        return Ok(UTF_8);
-    };
+/// The label on one of the first two lines, unless code comes before it.
+fn declared(bytes: &[u8]) -> Option<String> {
+    let first_lines = bytes.split(|&byte| byte == b'\n').take(2).map(<[u8]>::trim_ascii);
+    let comments = first_lines.take_while(|line| line.is_empty() || line.starts_with(b"#"));
+    comments.map(String::from_utf8_lossy).find_map(|comment| coding(&comment))
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, Damage> {
     // Python spells some names otherwise than the web does.
-    let web_label = match label.as_str() {
+    let web_label = match label {
         "cp932" => "shift_jis".to_owned(),
         "cp936" => "gbk".to_owned(),
         "cp949" => "euc-kr".to_owned(),
@@ -57,8 +65,7 @@ fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, Damage> {
     })
 }
 
-fn coding(line: &str) -> Option<String> {
-    let comment = line.trim_start().strip_prefix('#')?;
+fn coding(comment: &str) -> Option<String> {
     let (_, rest) = comment.split_once("coding:").or(comment.split_once("coding="))?;
     let is_label = |char: &char| char.is_ascii_alphanumeric() || "-_.".contains(*char);
     let label: String = rest.trim_start().chars().take_while(is_label).collect();

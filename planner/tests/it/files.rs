@@ -37,6 +37,18 @@ fn however_a_file_is_saved_the_manifest_is_the_same() {
     );
 }
 
+#[test]
+fn a_coding_line_is_read_as_python_reads_it_and_only_in_python() {
+    let tree = of(b"# coding: latin-1\ndef f(s='\x80'): ...\n");
+    tree.write("late.py", "import m\n# encoding: see below\ndef g(): ...\n");
+    tree.write("README.md", "# Base32 encoding: a library\n\n>>> import m\n>>> m.f('shown')\n");
+    let manifest = tree.manifest();
+    let default = &manifest.api.functions["m.f"].params[0].default;
+    assert_eq!(*default, Some(pyrity_corpora::Value::str("\u{80}")));
+    assert_eq!(manifest.api.modules["late"].fault, None);
+    assert_eq!(manifest.api.show(&manifest.inputs["m.f"][0].input), "f('shown')");
+}
+
 #[rustfmt::skip]
 const BROKEN: &[(&[u8], &str)] = &[
     (b"def f():\n    print 'hi'\n", "m.py:2: it is Python 2 source"),

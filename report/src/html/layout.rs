@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use petgraph::graph::DiGraph;
+use petgraph::visit::{Dfs, Walker};
+
 pub(super) const WIDTH: usize = 1000;
 pub(super) const BOX_WIDTH: usize = 184;
 pub(super) const BOX_HEIGHT: usize = 46;
@@ -51,18 +54,12 @@ fn split(names: &[Vec<&str>], range: Range<usize>) -> Vec<Range<usize>> {
     .collect()
 }
 
-/// For each box, the boxes that its imports lead to.
-fn reach(count: usize, edges: &Edges) -> Vec<BTreeSet<usize>> {
-    let mut reach = vec![BTreeSet::new(); count];
-    for &(from, to) in edges {
-        reach[from].insert(to);
-    }
-    for via in 0..count {
-        let onward = reach[via].clone();
-        let passing = reach.iter_mut().filter(|reached| reached.contains(&via));
-        passing.for_each(|reached| reached.extend(&onward));
-    }
-    reach
+/// The boxes that a box's imports lead to, and the box itself.
+fn reach(count: usize, edges: &Edges, from: usize) -> BTreeSet<usize> {
+    let mut graph = DiGraph::<(), (), usize>::with_capacity(count, edges.len());
+    (0..count).for_each(|_| _ = graph.add_node(()));
+    graph.extend_with_edges(edges);
+    Dfs::new(&graph, from.into()).iter(&graph).map(|node| node.index()).collect()
 }
 
 /// Leaves out the arrows that a chain of others implies, if there are too many to follow.
@@ -72,12 +69,7 @@ pub(super) fn thin(count: usize, mut edges: Edges) -> Edges {
             break;
         }
         edges.remove(&edge);
-        let (mut seen, mut open) = (vec![false; count], vec![from]);
-        while let Some(at) = open.pop() {
-            let next = edges.range((at, 0)..(at + 1, 0)).map(|&(_, next)| next);
-            open.extend(next.filter(|&next| !std::mem::replace(&mut seen[next], true)));
-        }
-        if !seen[to] {
+        if !reach(count, &edges, from).contains(&to) {
             edges.insert(edge);
         }
     }
@@ -86,7 +78,7 @@ pub(super) fn thin(count: usize, mut edges: Edges) -> Edges {
 
 /// The top left corner of each box. The members of a cycle share a level.
 pub(super) fn place(count: usize, edges: &Edges) -> Vec<(usize, usize)> {
-    let reach = reach(count, edges);
+    let reach: Vec<_> = (0..count).map(|from| reach(count, edges, from)).collect();
     let below = |upper: usize, lower: usize| {
         reach[upper].contains(&lower) && !reach[lower].contains(&upper)
     };

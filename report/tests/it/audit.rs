@@ -35,7 +35,10 @@ impl Keys {
 
     fn write(&self, signer: Option<&str>) -> Written {
         let key = signer.map(|name| Key::read(&self.path(name)).unwrap());
-        Written::with(&Case::billing().report(), &Options { key: key.as_ref(), prefix: "" })
+        Written::with(
+            &Case::billing().report(),
+            &Options { key: key.as_ref(), ..Options::default() },
+        )
     }
 }
 

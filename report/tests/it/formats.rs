@@ -45,7 +45,7 @@ fn long_values_are_cut_around_their_first_difference() {
 
 #[test]
 fn sarif_points_at_the_rust_from_the_root_of_the_repository() {
-    let options = Options { prefix: "services/pay", key: None };
+    let options = Options { prefix: "services/pay", key: None, config: Some("ci.toml") };
     let sarif = Written::with(&Case::billing().report(), &options).json("report.sarif");
     let run = &sarif["runs"][0];
     let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
@@ -67,7 +67,7 @@ fn sarif_points_at_the_rust_from_the_root_of_the_repository() {
         );
     }
     let expected = [
-        "gate services/pay/pyrity.toml 1",
+        "gate services/pay/ci.toml 1",
         "diverged/value services/my%20port/src/lib.rs 18",
         "diverged/overflow services/my%20port/src/lib.rs 18",
         "not_checked/unbound services/pay/legacy/billing/export.py 1",

@@ -144,6 +144,12 @@ impl Stubs<'_> {
             .owned(&settled.ty, function.class.as_deref())
             .map_err(|reason| format!("for its result, {reason}"))?;
         notes.extend(note(&settled, "the result", &function.returns));
+        if self.holds_set_as_vec(&settled.ty) {
+            notes.push(
+                "A `Vec` stands for a set in the result: give it `unordered = true` under `compare` in pyrity.toml."
+                    .into(),
+            );
+        }
         let ty = match (&settled.ty, short_name(&function.name), behaviour.raises.is_empty()) {
             (Type::None, _, true) => return Ok(TokenStream::new()),
             (Type::Int, "__len__", _) => quote!(usize),

@@ -87,6 +87,11 @@ impl Stubs<'_> {
         }
     }
 
+    pub(super) fn holds_set_as_vec(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Set(item) if !self.is_ordered(item))
+            || ty.parts().into_iter().any(|part| self.holds_set_as_vec(part))
+    }
+
     /// Whether its Rust type is `Ord`.
     fn is_ordered(&self, ty: &Type) -> bool {
         match ty {
