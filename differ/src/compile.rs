@@ -43,8 +43,8 @@ pub fn compile(
     let cargo = Cargo::new(settings, &project)?;
     let _lock = files::lock(&settings.work)?;
     let work = settings.work.canonicalize_utf8().map_err(Error::file("read", &settings.work))?;
-    let key =
-        Hash::of_json(&(fingerprint(settings)?, settings, api, &cargo.toolchain, own_version()));
+    let tools = (&cargo.toolchain, cargo.configs().map(|file| hash_of(&file)).collect::<Vec<_>>());
+    let key = Hash::of_json(&(fingerprint(settings)?, settings, api, tools, own_version()));
     let note_path = work.join(if settings.release { "timing.json" } else { "parity.json" });
     let stored = |hash: &Hash| work.join("bin").join(hash.short());
     let is_current = |note: &Note| {

@@ -6,7 +6,7 @@ use pyrity_corpora::{
     Binding, Found, Input, Origin, Port, Reason, Reply, Response, Runner, Signature,
 };
 use pyrity_oracle::{Probe, Session};
-use pyrity_verdict::{Cause, DifferenceKind, Judgement, Rules, judgements};
+use pyrity_verdict::{Cause, DifferenceKind, Judgement, Rules, Waiver, judgements};
 
 use crate::frontier::Frontier;
 use crate::shrink::{rank, smaller};
@@ -159,9 +159,13 @@ impl<'a> Pursuit<'a> {
             let so_far = || Input { calls: input.calls[..=at].to_vec() };
             match judgement {
                 Judgement::Diverged(difference) => {
-                    // Under a waiver's `when`, a divergence must not stand for one that is not waived.
+                    // A waived divergence must not stand for one that is not waived.
+                    let (signature, outcome) =
+                        (self.search.api.functions.get(function)?, outcomes.get(at)?);
+                    let covers =
+                        |waiver: &Waiver| waiver.covers(signature, &input.calls[at], outcome, true);
                     let mut cause = difference.cause();
-                    cause.site ^= u32::from(!outcomes.get(at)?.when.is_empty()) << 31;
+                    cause.site ^= u32::from(self.rules.waivers.iter().any(covers)) << 31;
                     self.note(function, cause, so_far());
                     return Some((function, cause));
                 }

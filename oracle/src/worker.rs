@@ -17,6 +17,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/__init__.py",
     "pyrity_worker/annotations.py",
     "pyrity_worker/arguments.py",
+    "pyrity_worker/containers.py",
     "pyrity_worker/decode.py",
     "pyrity_worker/describe.py",
     "pyrity_worker/effects.py",

@@ -50,3 +50,8 @@ fn planted_faults_that_no_test_knows_are_found() {
 fn records_and_call_sequences_meet_idiomatic_rust() {
     check("ledger");
 }
+
+#[test]
+fn small_differences_are_seen_and_none_is_made_up() {
+    check("subtle");
+}

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{
-    Answer, Api, End, Input, Kind, Origin, Reason, Response, Type, Vector, VectorId,
+    Answer, Api, Call, End, Input, Kind, Origin, Reason, Response, Signature, Type, Vector,
+    VectorId,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -90,14 +91,11 @@ impl Tally {
                 tally.matched.push(*id);
             }
         }
-        let critical = rules
-            .critical
-            .iter()
-            .enumerate()
-            .filter(|(_, critical)| is_instance(api, input, critical));
-        for (index, _) in critical {
-            *self.critical.entry(index).or_insert(true) &=
-                matched_calls == outcomes.len() && matched_calls > 0;
+        for (index, critical) in rules.critical.iter().enumerate() {
+            if let Some(calls) = critical_calls(api, vector, critical) {
+                *self.critical.entry(index).or_insert(true) &=
+                    matched_calls == outcomes.len() && matched_calls >= calls;
+            }
         }
     }
 
@@ -119,12 +117,15 @@ impl Tally {
     }
 }
 
-/// Whether an input is a critical one, with or without the reads that end a sequence.
-fn is_instance(api: &Api, input: &Input, critical: &Input) -> bool {
-    let is_read = |call: &pyrity_corpora::Call| {
-        api.functions.get(&call.function).is_some_and(|read| read.kind == Kind::Attribute)
-    };
-    input.calls.strip_prefix(critical.calls.as_slice()).is_some_and(|rest| rest.iter().all(is_read))
+/// If a vector is of a critical input, how many of its calls must have been made. It may add the
+/// reads that end a sequence and, to a lone method of the config, the call that makes its instance.
+fn critical_calls(api: &Api, vector: &Vector, critical: &Input) -> Option<usize> {
+    let signature = |call: &Call| api.functions.get(&call.function);
+    let is_read = |call: &Call| signature(call).is_some_and(|read| read.kind == Kind::Attribute);
+    let is_lone = signature(critical.calls.first()?).is_some_and(Signature::needs_instance);
+    let start = usize::from(is_lone && vector.origin == Origin::Config);
+    let rest = vector.input.calls.get(start..)?.strip_prefix(critical.calls.as_slice())?;
+    rest.iter().all(is_read).then_some(start + critical.calls.len())
 }
 
 impl Seen {

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Value, coverage};
+use super::bytes::Writer;
+use super::{Value, coverage, system};
 
 pub type Binding = fn(&Call, &mut Instance) -> Result<Value, Stop>;
 
@@ -166,6 +167,8 @@ impl<'a> Call<'a> {
         let call = Call::new(args, self.bindings);
         let made = catch_unwind(AssertUnwindSafe(|| call.make(binding, &mut instance)));
         call.end();
+        // As on the Python's side, what a constructor prints is not the call's doing.
+        system::discard_stdout();
         match made {
             Ok(Ok(_)) => Ok(instance),
             Ok(Err(Stop::Refused(_, refusal))) => Err(Some(refusal)),
@@ -188,13 +191,18 @@ impl<'a> Call<'a> {
         unsafe { &mut *pointer }
     }
 
-    /// The lent arguments that changed. One that is only a part of its argument cannot be shown.
+    /// The lent arguments that changed. Of one that was lent in parts, that is all that is known.
     pub(super) fn changed(&self) -> Vec<(usize, Value)> {
+        // As bytes, -0.0 differs from 0.0, and NaN does not from itself.
+        let image = |value: &Value| std::mem::take(&mut value.write(&mut Writer::default()).0);
         let lent = self.lent.take();
-        let is_whole =
-            |one: &&Lent| lent.iter().filter(|other| other.param == one.param).count() == 1;
-        let changed = lent.iter().filter(is_whole).map(|one| (one, (one.read)()));
-        changed.filter(|(one, now)| *now != one.before).map(|(one, now)| (one.param, now)).collect()
+        let changed = |parts: &[Lent]| {
+            let mut read = parts.iter().map(|part| (part, (part.read)()));
+            let (part, now) = read.find(|(part, now)| image(now) != image(&part.before))?;
+            let shown = if parts.len() == 1 { now } else { Value::Opaque("several `&mut`".into()) };
+            Some((part.param, shown))
+        };
+        lent.chunk_by(|a, b| a.param == b.param).filter_map(changed).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::raw::{c_char, c_int, c_long, c_ulong, c_void};
 use std::ptr::null_mut;
@@ -35,6 +35,7 @@ mod c {
         pub safe fn _exit(status: c_int) -> !;
         pub safe fn dup2(from: c_int, to: c_int) -> c_int;
         pub safe fn lseek(file: c_int, offset: c_long, whence: c_int) -> c_long;
+        pub safe fn ftruncate(file: c_int, length: c_long) -> c_int;
         pub safe fn waitpid(process: c_int, status: &mut c_int, options: c_int) -> c_int;
         pub safe fn sigprocmask(how: c_int, set: &Signals, old: Option<&mut Signals>) -> c_int;
         pub safe fn sigtimedwait(
@@ -103,6 +104,15 @@ pub fn shared_memory(length: usize) -> io::Result<*mut c_void> {
 /// How much was written to stdout; `None` once it is closed.
 pub fn stdout_position() -> Option<u64> {
     c::lseek(1, 0, 1).try_into().ok()
+}
+
+/// Takes back what was written to stdout.
+pub fn discard_stdout() {
+    let _ = io::stdout().flush();
+    if stdout_position() != Some(0) {
+        c::ftruncate(1, 0);
+        c::lseek(1, 0, 0);
+    }
 }
 
 /// The folders that the code under test can write to.

@@ -19,7 +19,7 @@ pub struct Counterpart {
 }
 
 impl<'a> Binder<'a> {
-    pub(super) fn find_class(&self, class: &Class) -> Result<Result<Counterpart, Refused>, Error> {
+    pub fn find_class(&self, class: &Class) -> Result<Result<Counterpart, Refused>, Error> {
         let whole = |item| Counterpart { item, variant: None };
         if let Some(rust) =
             self.settings.classes.get(&class.name).and_then(|settings| settings.rust.as_ref())

@@ -103,6 +103,14 @@ impl Cargo {
         command
     }
 
+    /// Where it looks for its configuration.
+    pub fn configs(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let files = |folder: &Utf8Path| {
+            [".cargo/config.toml", ".cargo/config"].map(|name| folder.join(name))
+        };
+        self.from.ancestors().flat_map(files)
+    }
+
     /// What a cargo command that compiles nothing prints, or else its complaint.
     pub fn ask(&self, words: &[&str], folder: &Utf8Path) -> Result<Result<Vec<u8>, String>, Error> {
         let mut command = self.command("cargo");

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::TokenStream;
-use pyrity_corpora::{Kind, short_name};
+use pyrity_corpora::{Class, ClassKind, Kind, short_name};
 use quote::{format_ident, quote};
 use syn::{Fields, Member};
 
@@ -72,7 +72,7 @@ fn body(binder: &Binder, id: ItemId, with_getters: bool) -> TokenStream {
                 let bound: Vec<_> = (0..variant.fields.len()).map(|place| format_ident!("field_{place}")).collect();
                 let members = variant.fields.members();
                 let content = content(&variant.fields, bound.iter().map(|bound| quote!(#bound)).zip(variant.fields.members()).collect(), &python);
-                let class = format!("{name}::{variant_name}");
+                let class = format!("{name}::{}", class_of(binder, id, ident).unwrap_or(&variant_name));
                 quote!(Self::#ident { #(#members: #bound,)* .. } => { object.class = #class.into(); #content })
             });
             quote! {
@@ -86,6 +86,17 @@ fn body(binder: &Binder, id: ItemId, with_getters: bool) -> TokenStream {
         }
         _ => quote!(),
     }
+}
+
+/// The name of the Python class that the config binds to a variant. `[errors]` needs the variant's.
+fn class_of<'a>(binder: &'a Binder, item: ItemId, variant: &syn::Ident) -> Option<&'a str> {
+    let renamed = binder.settings.classes.keys().filter_map(|name| binder.api.classes.get(name));
+    let is_it = |class: &&Class| {
+        matches!(binder.find_class(class), Ok(Ok(found))
+            if found.item == item && found.variant.as_ref().is_some_and(|own| own.ident == *variant))
+    };
+    let class = renamed.filter(|class| class.kind != ClassKind::Exception).find(is_it)?;
+    Some(short_name(&class.name))
 }
 
 /// Named fields by name; the fields of a tuple, if all can be seen, as the plain value.

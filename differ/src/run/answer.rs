@@ -75,8 +75,16 @@ impl Unnamed {
             _ => return None,
         };
         let after = input.many(|input| input.count().zip(value(input, 0)))?;
-        Some(Self { end, refused, after, stdout: input.text()? })
+        Some(Self { end, refused, after, stdout: printed(input.bytes()?) })
     }
+}
+
+/// With bytes that are not UTF-8 written as the Python worker writes them, such as `\xff`.
+fn printed(bytes: &[u8]) -> String {
+    let chunks = bytes.utf8_chunks();
+    chunks
+        .map(|chunk| chunk.valid().to_owned() + &chunk.invalid().escape_ascii().to_string())
+        .collect()
 }
 
 impl Ended {

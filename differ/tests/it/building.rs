@@ -54,6 +54,11 @@ fn a_workspace_is_honoured_and_rebuilt_only_as_far_as_it_changed() {
         (vec!["Price(cents=23)".into(), "'second\\n'".into()], 1)
     );
 
+    fs::create_dir(fixture.folder.join("port/.cargo")).unwrap();
+    fs::write(fixture.folder.join("port/.cargo/config.toml"), "[env]\nMOTTO = 'third'\n").unwrap();
+    assert_eq!(fixture.answers(&fixture.build(), &["t.motto()"]), ["'third'"]);
+    fs::remove_dir_all(fixture.folder.join("port/.cargo")).unwrap();
+
     for stored in fs::read_dir(fixture.settings.work.join("bin")).unwrap() {
         let path = stored.unwrap().path();
         fs::remove_file(&path).and(fs::write(&path, "damaged")).unwrap();

@@ -31,11 +31,12 @@ pub fn check_suite(legacy: Legacy) {
         r#"spin {"n":1}"#,
     ];
     assert_eq!(shown(&recording), expected, "{:?}", recording.notes);
-    let [lost] = &recording.unstorable[..] else { panic!("{:?}", recording.unstorable) };
-    assert_eq!(
-        (&*lost.function, &*lost.reason, lost.calls),
-        ("shop.show", "`key` is or holds a function", 1)
-    );
+    let lost = recording.unstorable.iter().map(|lost| (&*lost.function, &*lost.reason, lost.calls));
+    let expected = [
+        ("shop.double", "`n` is or holds a bytearray, and has no type hint", 1),
+        ("shop.show", "`key` is or holds a function", 1),
+    ];
+    assert_eq!(Vec::from_iter(lost), expected);
     assert_eq!(recording.notes, ["3 of 4 tests fail, 1 by hanging; their calls are recorded too"]);
 }
 

@@ -37,7 +37,10 @@ SCALARS = {
     "os.PathLike": "path",
 }
 CONTAINERS = {
-    "list": (list, abc.Sequence, abc.MutableSequence, abc.Collection, abc.Iterable, abc.Reversible),
+    "list": (
+        *(list, collections.deque, abc.Sequence, abc.MutableSequence),
+        *(abc.Collection, abc.Iterable, abc.Reversible),
+    ),
     "set": (set, frozenset, abc.Set, abc.MutableSet),
     "iter": (abc.Iterator, abc.Generator, abc.AsyncIterator, abc.AsyncGenerator),
 }
@@ -72,6 +75,8 @@ class Types:
             return {"tuple": parts} if args and Ellipsis not in args else {"tuple_of": first}
         if origin in MAPPINGS:
             return {"dict": [first, second]}
+        if origin is collections.Counter:
+            return {"dict": [first, "int"]}
         for kind, origins in CONTAINERS.items():
             if origin in origins:
                 return {kind: first}

@@ -29,7 +29,8 @@ _EVENTS = {
 EFFECTS = {event: effect for events, effect in _EVENTS.items() for event in events.split()}
 WATCHED = {*EFFECTS, "open", "import", "socket.__new__", "sqlite3.connect"}
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-NOT_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr")
+# Not /dev/stdout: opened anew it has an offset of its own, so what it takes would go unseen.
+NOT_FILES = ("/dev/null", "/dev/stderr")
 INTERNET_FAMILIES = (2, 10)
 
 # The effects since they were last taken.
@@ -106,4 +107,4 @@ def take_output() -> str:
         os.lseek(1, 0, os.SEEK_SET)
     except (OSError, ValueError, AttributeError):
         raise LostOutput("closes its standard output") from None
-    return data.decode(errors="replace")
+    return data.decode(errors="backslashreplace")

@@ -9,6 +9,7 @@ import re
 import sys
 from importlib import import_module
 
+from .containers import restorers
 from .decode import Decoder, Unbuildable
 
 TYPE_CHECKING = False
@@ -86,6 +87,7 @@ class Function:
         self.missing: str | None = None
         self.owner: Any = None
         self.target: Any = None
+        self.restorers: dict[str, Callable[[Any], Any]] = {}
         try:
             self.find()
         except (AttributeError, ImportError):
@@ -107,6 +109,13 @@ class Function:
             self.target = self.owner
         elif not self.needs_instance:
             self.target = lookup(self.signature, self.name)
+        if self.params:
+            hinted = self.target if self.owner is None else getattr(self.owner, self.short, None)
+            self.restorers = restorers(hinted)
+
+    def restore(self, args: dict[str, Any]) -> dict[str, Any]:
+        restored = {name: make(args[name]) for name, make in self.restorers.items() if name in args}
+        return {**args, **restored}
 
     def invoke(self, instance: Any, args: dict[str, Any]) -> Any:
         if self.kind == "constant":

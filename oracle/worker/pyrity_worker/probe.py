@@ -8,6 +8,7 @@ import re
 import resource
 from binascii import crc32
 from collections import Counter
+from opcode import opmap
 
 from . import imports, instrument, trace
 from .arguments import Arguments, Unstorable
@@ -37,6 +38,7 @@ SIZE_ERROR = re.compile(
     "|must not exceed|Too many decimal digits|(width|precision|prec) too (big|large)"
     "|limit \\(\\d+( digits)?\\) for integer string"
 )
+RAISE = opmap["RAISE_VARARGS"]
 
 # These outlast a batch.
 _features: set[int] = set()
@@ -87,13 +89,21 @@ class Screen(Runner):
 
     def check_limits(self, error: BaseException) -> None:
         is_size = type(error) in (OverflowError, ValueError) and SIZE_ERROR.search(str(error)[:200])
-        if is_size or trace.buffer.tell() == self.full:
+        if (is_size and not _is_deliberate(error)) or trace.buffer.tell() == self.full:
             raise Stop(DROPPED)
         super().check_limits(error)
 
     def past_limit(self, why: str) -> Stop:
         self.extras = ""
         return Stop(DROPPED)
+
+
+def _is_deliberate(error: BaseException) -> bool:
+    """Whether a `raise` statement raised it: the code's own checks use the same words."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return last is not None and last.tb_frame.f_code.co_code[last.tb_lasti] == RAISE
 
 
 def _limit_memory(allowance: int | None) -> None:

@@ -28,8 +28,8 @@ class Quick(Runner):
 
     def records(self, lines: list[str]) -> Iterator[str]:
         function, *others = self.functions
-        has_expressions = function.requires or function.when or function.observe
-        if others or has_expressions or function.kind != "function" or function.missing:
+        is_special = function.requires or function.when or function.observe or function.restorers
+        if others or is_special or function.kind != "function" or function.missing:
             yield from super().records(lines)
             return
         target, direct, stdout, seen = function.target, function.direct, self.stdout, effects.seen

@@ -17,6 +17,7 @@ from typing import Any
 
 from . import imports, world
 from .arguments import Arguments, Unstorable, record_fields
+from .containers import RICHER
 from .describe import KINDS
 from .encode import TooLarge
 from .function import lookup
@@ -61,6 +62,12 @@ class Constructed(Arguments):
     def __init__(self, instances: dict[int, Instance]) -> None:
         super().__init__(MAX_ARGUMENT)
         self.instances = instances
+        self.is_hinted = False
+
+    def write(self, value: Any) -> str:
+        if type(value) in RICHER and not self.is_hinted:
+            raise Unstorable(f"a {type(value).__name__}, and has no type hint")
+        return super().write(value)
 
     def instance(self, value: Any, plain: Any) -> str:
         known = self.instances.get(id(value))
@@ -146,8 +153,10 @@ class Recorder:
             return None
         self.local.is_busy = True
         encoder, fields, param = Constructed(self.instances), [], ""
+        hinted = {own["name"] for own in self.functions[name]["params"] if "type" in own}
         try:
             for param, value in bind(*args, **keywords).items():
+                encoder.is_hinted = param in hinted
                 fields.append(f"{quote(param)}:{encoder.encode(value)}")
             return f"{{{','.join(fields)}}}"
         except Unstorable as error:

@@ -93,6 +93,8 @@ class Runner:
         constructor = self.constructors[name]
         if constructor.missing:
             raise Unbuildable(f"the class {name} is not there")
+        if constructor.restorers:
+            args = constructor.restore(args)
         if tuple(args) in constructor.direct:
             return constructor.target(*args.values())
         return constructor.invoke(None, args)
@@ -157,7 +159,9 @@ class Runner:
         if function.missing:
             raise self.unavailable(function)
         stored = args
-        if is_tagged:
+        if function.restorers:
+            args, can_change = function.restore(self.build(stored)), True
+        elif is_tagged:
             args = self.build(stored)
         if function.requires or function.when:
             self.admit(function, args)

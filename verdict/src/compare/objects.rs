@@ -1,6 +1,6 @@
 //! Objects against structs, and enum members against variants.
 
-use pyrity_corpora::{Fields, Member, New, Object, Type, Value, short_name};
+use pyrity_corpora::{Class, Fields, Member, New, Object, Type, Value, fold_name, short_name};
 
 use super::{Compared, Comparison};
 use crate::path::{Step, Trail};
@@ -48,6 +48,9 @@ impl<'a> Comparison<'a> {
         match (port, &ours.plain) {
             (Value::Object(theirs), _) => {
                 self.require(!self.is_other_class(ours, theirs), at, legacy, port)?;
+                if let Some(variant) = variant_of(theirs) {
+                    self.among_twins(at, legacy, ours, port, variant)?;
+                }
                 self.objects(at, legacy, ours, port, theirs)
             }
             (_, Some(plain)) => self.content(at, ours, plain, port),
@@ -149,6 +152,50 @@ impl<'a> Comparison<'a> {
             && self.api.classes.keys().any(|other| same_name(short_name(other), name))
     }
 
+    /// Where other classes have the same fields, only its name says which of them a variant is.
+    fn among_twins(
+        &mut self,
+        at: &Trail<'_>,
+        legacy: &Value,
+        ours: &Object,
+        port: &Value,
+        variant: &str,
+    ) -> Compared {
+        let own = self.api.classes.get(&ours.class);
+        let Some(own) = own.filter(|own| !same_name(short_name(&own.name), variant)) else {
+            return Ok(());
+        };
+        let is_twin = |other: &&Class| {
+            other.name != own.name
+                && other.kind == own.kind
+                && other
+                    .fields
+                    .iter()
+                    .map(|field| &field.name)
+                    .eq(own.fields.iter().map(|field| &field.name))
+        };
+        let twins: Vec<_> = self.api.classes.values().filter(is_twin).collect();
+        let is_akin =
+            |class: &Class| fold_name(short_name(&class.name)).contains(&fold_name(variant));
+        match (is_akin(own), twins.iter().copied().any(is_akin)) {
+            _ if twins.is_empty() => Ok(()),
+            (ours, theirs) if ours != theirs => self.require(ours, at, legacy, port),
+            _ => self.unseen(at, format_args!(
+                "is the variant {variant}, which could stand for several classes; set `rust` under [class.\"{}\"]",
+                own.name
+            )),
+        }
+    }
+
+    /// Members whose names differ only in case or underscores are told apart by their exact names.
+    fn is_member(&self, ours: &Member, name: &str) -> bool {
+        let members =
+            self.api.classes.get(&ours.class).into_iter().flat_map(|class| &class.members);
+        let is_named =
+            |member: &Value| matches!(member, Value::Member(other) if other.name == name);
+        ours.name == name || same_name(&ours.name, name) && !members.into_iter().any(is_named)
+    }
+
     /// An object that the Python left as it was made, against what the port changed it to.
     pub(super) fn unchanged(
         &mut self,
@@ -180,7 +227,7 @@ impl<'a> Comparison<'a> {
             _ => None,
         };
         match (name, &ours.value, port) {
-            (Some(name), ..) => self.require(same_name(&ours.name, name), at, legacy, port),
+            (Some(name), ..) => self.require(self.is_member(ours, name), at, legacy, port),
             (None, _, Value::Object(theirs)) if theirs.plain.is_some() || ours.value.is_none() => {
                 self.with_struct(at, legacy, port, theirs)
             }

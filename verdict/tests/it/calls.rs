@@ -19,6 +19,7 @@ fn failures_are_equal_by_the_map_or_by_name() {
     let mut scene = Scene::default();
     scene.map("ValueError", &["ParseError", "port::Error::Empty"]);
     scene.map("m.Strict", &["Blank"]);
+    scene.map("Overdrawn", &["Red"]);
     scene.map("LookupError", &["None", "panic"]);
     scene.map("OSError", &["Err"]);
     let value = || raises(&["m.Loose", "ValueError", "Exception"]);
@@ -45,6 +46,7 @@ fn failures_are_equal_by_the_map_or_by_name() {
             (strict(), err(&["ParseError"]), "WrongError"),
             (strict(), err(&["Error::Blank", "Error"]), "Matched"),
             (raises(&["pkg.m.Strict"]), err(&["Blank"]), "Matched"),
+            (raises(&["bank.Overdrawn"]), err(&["Red"]), "Matched"),
             (key(), Response::Absent.into(), "Matched"),
             (key(), gives(Value::None), "MissingError"),
             (key(), err(&["Error::None", "Error"]), "WrongError"),

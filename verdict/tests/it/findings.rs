@@ -1,7 +1,7 @@
 //! How divergences are grouped, explained and redacted.
 
 use pyrity_corpora::{Answer, Outcome, Value};
-use pyrity_verdict::{Finding, Trap, drift};
+use pyrity_verdict::{Cause, Finding, InputClass, Judgement, Trap, drift};
 
 use crate::scene::*;
 
@@ -165,4 +165,39 @@ fn each_error_of_the_port_is_a_finding_of_its_own() {
         scene.call("m.f", ints(&[n]), returns(int(1)), err(&[name]));
     }
     assert_eq!(Vec::from_iter(findings(&scene).iter().map(|found| found.vectors)), [1, 2]);
+}
+
+fn cause_of(argument: Value) -> Cause {
+    let mut scene = Scene::default();
+    scene.call("m.f", vec![argument], returns(int(1)), gives(text("wrong")));
+    let [Judgement::Diverged(difference)] = &scene.judgements()[..] else { panic!() };
+    difference.cause()
+}
+
+#[test]
+fn an_input_is_classed_by_the_most_unusual_thing_in_it() {
+    use InputClass::*;
+    let rows = [
+        (int(0), Plain),
+        (float(0.0), Plain),
+        (float(1.5), Plain),
+        (text("a"), Plain),
+        (int(-1), Negative),
+        (float(-0.5), Negative),
+        (text("é"), NonAscii),
+        (Value::Surrogates(vec![0xd800]), NonAscii),
+        (float(f64::NEG_INFINITY), NonFinite),
+        (list(&[-1, 1 << 31, 0]), IntegerEdge),
+    ];
+    for (argument, class) in rows {
+        assert_eq!(cause_of(argument.clone()).input, class, "{argument}");
+    }
+}
+
+#[test]
+fn a_witness_shrinks_only_to_the_same_difference_on_a_plainer_input() {
+    let (plain, negative) = (cause_of(int(1)), cause_of(int(-1)));
+    assert!(negative.shrinks_to(plain) && plain.shrinks_to(plain));
+    assert!(!plain.shrinks_to(negative));
+    assert!(!negative.shrinks_to(Cause { site: 9, ..plain }));
 }

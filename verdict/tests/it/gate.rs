@@ -49,6 +49,16 @@ fn critical_sequence(scene: &mut Scene, kind: Kind, answer: i64) {
     scene.rules.critical.push(first.into());
 }
 
+/// A critical method, named without the constructor that the corpus gives it.
+fn critical_method(scene: &mut Scene, origin: Origin, outcomes: usize) {
+    scene.matches("m.C.last", 0..1);
+    let step = |name| (name, vec![], returns(int(1)), gives(int(1)));
+    scene.sequence(origin, vec![step("m.C.__init__"), step("m.C.last")]);
+    let vector = &mut scene.vectors.last_mut().unwrap().0;
+    vector.outcomes.truncate(outcomes);
+    scene.rules.critical.push(vector.input.calls[1].clone().into());
+}
+
 #[test]
 #[rustfmt::skip]
 fn the_gate_fails_for_each_reason_and_no_other() {
@@ -95,6 +105,9 @@ fn the_gate_fails_for_each_reason_and_no_other() {
         ("one of which differs", |s| critical_sequence(s, Kind::Attribute, 2), 1, &[Critical]),
         ("a longer sequence in its place", |s| critical_sequence(s, Kind::Method, 1), 3, &[Critical]),
         ("a critical call without an outcome", |s| { s.critical(0); s.vectors[0].0.outcomes.clear() }, 3, &[Critical]),
+        ("a critical method", |s| critical_method(s, Origin::Config, 2), 0, &[]),
+        ("on an instance that a search made", |s| critical_method(s, Origin::Explored, 2), 3, &[Critical]),
+        ("whose sequence ends before it", |s| critical_method(s, Origin::Config, 1), 3, &[Critical]),
         ("no approval", |s| s.rules.terms.gate.approval = true, 3, &[FailureKind::Approval]),
         ("an approval", |s| { s.rules.terms.gate.approval = true; s.extras.approval = Approval::Approved { by: "CI".into(), digest: Hash::of(b"") } }, 0, &[]),
         ("drift", |s| s.extras.drift.push(Drift::default()), 3, &[FailureKind::Drift]),

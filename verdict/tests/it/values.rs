@@ -352,6 +352,47 @@ fn a_literal_is_found_inside_collections_and_three_levels_of_classes() {
 }
 
 #[test]
+fn among_classes_with_the_same_fields_a_variant_must_be_known_by_its_name() {
+    let mut scene = Scene::default();
+    let (record, plain) = (ClassKind::Record, ClassKind::Plain);
+    for (name, field, kind) in [
+        ("m.AddNode", "x", record),
+        ("m.SubNode", "x", record),
+        ("m.Leaf", "y", record),
+        ("m.Parser", "y", plain),
+    ] {
+        let fields = vec![Field { name: field.into(), ..Field::default() }];
+        scene
+            .api
+            .classes
+            .insert(name.into(), Class { name: name.into(), kind, fields, ..Class::default() });
+    }
+    let of = |class| object(class, &[("x", int(1))]);
+    check_in(
+        &scene,
+        vec![
+            (of("m.AddNode"), of("Expr::Add"), SAME),
+            (of("m.AddNode"), of("Expr::Sub"), OTHER),
+            (of("m.AddNode"), of("Expr::Plus"), UNSEEN),
+            (of("m.AddNode"), of("Expr::Node"), UNSEEN),
+            (of("m.Leaf"), of("Expr::Atom"), SAME),
+        ],
+    );
+}
+
+#[test]
+fn members_that_differ_only_in_case_are_told_apart() {
+    let mut scene = Scene::default();
+    let members = ["Mb", "MB", "KB"].map(|name| member(name, None)).into();
+    scene.api.classes.insert("Kind".into(), Class { members, ..Class::default() });
+    let rows = [("Mb", "Mb", SAME), ("Mb", "MB", OTHER), ("KB", "Kb", SAME)];
+    check_in(
+        &scene,
+        rows.map(|(ours, theirs, is)| (member(ours, None), member(theirs, None), is)).into(),
+    );
+}
+
+#[test]
 fn a_variant_equals_a_member_and_a_str_only_where_that_is_a_literal() {
     check(vec![
         (member("HALF_UP", None), member("HalfUp", None), SAME),
