@@ -18,8 +18,12 @@ impl Hash {
 
     /// The hash of a text file however it was saved: without a BOM, and with CRLF read as LF.
     pub fn of_text(bytes: &[u8]) -> Self {
+        Self::of_lines(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
+    }
+
+    /// The hash of a file however git checked it out: with CRLF read as LF.
+    pub fn of_lines(bytes: &[u8]) -> Self {
         let mut hasher = blake3::Hasher::new();
-        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
         if !bytes.contains(&b'\r') {
             return Self::of(bytes);
         }

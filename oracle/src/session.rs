@@ -71,6 +71,11 @@ impl Oracle {
         Ok(Self { shared: Arc::new(shared) })
     }
 
+    /// The files under the source root that the code might miss in the sandbox, and why.
+    pub fn skipped(&self) -> &[(std::path::PathBuf, &'static str)] {
+        &self.shared.stage.skipped
+    }
+
     /// The same legacy, with other files in sight.
     pub(crate) fn with_view(&self, settings: Settings, view: View) -> Result<Self, Error> {
         let stage = &self.shared.stage;

@@ -1,6 +1,7 @@
 //! Lays out what a worker sees: the interpreter, its own code and filtered copies of the sources.
 
 use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -37,6 +38,7 @@ pub(crate) struct Stage {
     pub job: Job,
     pub interpreter: Interpreter,
     pub worker: Utf8PathBuf,
+    pub skipped: Vec<(PathBuf, &'static str)>,
 }
 
 impl Stage {
@@ -50,7 +52,7 @@ impl Stage {
         let worker = worker::install(&settings.work)?;
         view.leave_out.extend(settings.leave_out.iter().chain([&settings.work]).cloned());
         let copy = settings.work.join(view.name);
-        filtered_copy(view.base, &copy, &view.leave_out)?;
+        let skipped = filtered_copy(view.base, &copy, &view.leave_out)?.skipped;
 
         let setup = json!({
             "base": GUEST_SOURCES,
@@ -70,7 +72,7 @@ impl Stage {
             .mount(Mount::read_only(&worker, GUEST_WORKER))
             .mount(Mount::read_only(copy, GUEST_SOURCES));
         mount_editables(&mut job, &interpreter, settings, &view)?;
-        Ok(Self { sandbox, job, interpreter, worker })
+        Ok(Self { sandbox, job, interpreter, worker, skipped })
     }
 }
 

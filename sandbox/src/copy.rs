@@ -144,6 +144,9 @@ impl Copier<'_> {
         }
         let mut draft = tempfile::NamedTempFile::new_in(to.parent().unwrap_or(to))?;
         io::copy(&mut source, draft.as_file_mut())?;
+        if metadata.len() > COMPARED_BYTES {
+            draft.as_file().set_modified(metadata.modified()?)?;
+        }
         system::share(draft.path(), system::is_executable(metadata))?;
         if to.is_dir() {
             remove(to)?;
@@ -203,7 +206,9 @@ fn is_current(from: &Path, source: &Metadata, to: &Path) -> io::Result<bool> {
         && copy.len() == source.len()
         && system::is_executable(&copy) == system::is_executable(source)
         && if source.len() > COMPARED_BYTES {
-            system::changed(source) < system::changed(&copy)
+            // Renaming a folder puts another file here, and changes no time of that file.
+            source.modified()? == copy.modified()?
+                && system::changed(source) < system::changed(&copy)
         } else {
             fs::read(from)? == fs::read(to)?
         })

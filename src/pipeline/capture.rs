@@ -90,7 +90,7 @@ impl Pipeline<'_> {
         damaged.retain(|module, _| self.survey.modules.contains(module));
         for error in earlier.damage.iter().chain(damaged.values()) {
             let error = error.to_string();
-            let cause = error.split_once(". R").map_or(&*error, |(cause, _advice)| cause);
+            let cause = error.rsplit_once(". ").map_or(&*error, |(cause, _advice)| cause);
             self.console.warn(format!("{cause}. It is captured anew."));
         }
         Ok(index)

@@ -17,6 +17,7 @@ mod outcomes;
 mod port;
 mod record;
 mod replay;
+mod retired;
 mod rules;
 mod stale;
 mod study;
@@ -32,6 +33,7 @@ use pyrity_corpora::Api;
 use pyrity_corpora::store::Store;
 use pyrity_oracle::Oracle;
 use pyrity_sandbox::{Job, Sandbox};
+use pyrity_verdict::counted;
 
 pub use attempt::Attempt;
 pub use capture::CaptureOptions;
@@ -122,7 +124,16 @@ impl<'a> Pipeline<'a> {
             let sandbox = self.open_sandbox(Some(&interpreter.probe_job()))?;
             // Where `auto` finds that Docker cannot run the Python, the port goes native too.
             self.sandbox.get(|| Ok(sandbox.clone()))?;
-            Ok(Oracle::new(sandbox, interpreter, self.oracle_settings())?)
+            let oracle = Oracle::new(sandbox, interpreter, self.oracle_settings())?;
+            if let [(path, why), others @ ..] = oracle.skipped() {
+                let more = match others.len() {
+                    0 => String::new(),
+                    count => format!("; nor {}", counted(count as u64, "other file")),
+                };
+                let path = path.display();
+                self.console.warn(format!("the Python will not see {path}, as {why}{more}"));
+            }
+            Ok(oracle)
         })
     }
 

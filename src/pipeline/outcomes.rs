@@ -139,6 +139,7 @@ impl Pipeline<'_> {
             opened: paths.filter_map(hashed).collect(),
             settings: self.settings_hash(module),
             inputs: self.inputs_hash(module)?,
+            when: self.conditions(module),
         };
         Ok(draft.finish(outcomes.runs, &outcomes.coverage, capture)?)
     }

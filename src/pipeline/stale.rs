@@ -9,6 +9,8 @@ use pyrity_corpora::{Api, Hash, Signature};
 use super::Pipeline;
 use crate::project::shown;
 
+type Conditions = BTreeMap<String, Vec<String>>;
+
 /// The items of a map by dotted name that a module defines.
 pub fn defined_in<'a, T>(
     items: &'a BTreeMap<String, T>,
@@ -24,8 +26,19 @@ pub fn functions_of<'a>(api: &'a Api, module: &'a str) -> impl Iterator<Item = &
 }
 
 impl Pipeline<'_> {
+    /// The `when` expressions of the waivers, for each function of a module that has some.
+    pub(super) fn conditions(&self, module: &str) -> Conditions {
+        let when = |own: &Signature| self.survey.resolved.when.get_key_value(&own.name);
+        let named = functions_of(&self.survey.names, module).filter_map(when);
+        named.map(|(name, expressions)| (name.clone(), expressions.clone())).collect()
+    }
+
     /// Of the settings that shape a module's vectors.
     pub(super) fn settings_hash(&self, module: &str) -> Hash {
+        self.settings_hash_under(module, &self.conditions(module))
+    }
+
+    fn settings_hash_under(&self, module: &str, conditions: &Conditions) -> Hash {
         let resolved = &self.survey.resolved;
         let shape = |function: &Signature| {
             let table = resolved.functions.get(&function.name).cloned().unwrap_or_default();
@@ -33,7 +46,7 @@ impl Pipeline<'_> {
             let shape = (
                 (table.inputs, table.critical, table.types),
                 (table.fixed, table.requires, table.observe),
-                resolved.when.get(&function.name),
+                conditions.get(&function.name),
                 (*domain != resolved.domain).then_some(domain),
             );
             (shape != Default::default()).then(|| (function.name.clone(), shape))
@@ -66,7 +79,17 @@ impl Pipeline<'_> {
     /// Why a module's outcomes may no longer be those of the source and the config.
     pub(super) fn why_stale(&self, module: &str, capture: &Capture) -> Option<String> {
         let survey = &self.survey;
-        if capture.settings != self.settings_hash(module) {
+        // The gate demands that an unused waiver goes, even where no new capture can follow.
+        let wanted = self.conditions(module);
+        let was_evaluated = |(name, expressions): (&String, &Vec<String>)| {
+            capture
+                .when
+                .get(name)
+                .is_some_and(|then| expressions.iter().all(|it| then.contains(it)))
+        };
+        let suffices = survey.retired.contains(module) && wanted.iter().all(was_evaluated);
+        let conditions = if suffices { &capture.when } else { &wanted };
+        if capture.settings != self.settings_hash_under(module, conditions) {
             let config = &self.project.text.name;
             return Some(format!("{config} has changed in what shapes the vectors of {module}"));
         }

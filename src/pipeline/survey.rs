@@ -4,14 +4,15 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use camino::Utf8PathBuf;
 use pyrity_corpora::store::Index;
 use pyrity_corpora::{Api, Hash};
 use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
-use crate::config::{Pattern, Resolved, no_match};
-use crate::project::{Project, shown};
+use super::retired::{check_retired, inspect, missing, named_as_retired, refuse_missing};
+use crate::config::Resolved;
+use crate::project::Project;
 
 pub struct Survey {
     pub inspection: Inspection,
@@ -123,7 +124,9 @@ impl Survey {
 
     /// The hash of a file under the source root, if it is there.
     pub(super) fn hash_of(&self, path: &str) -> Option<Hash> {
-        let read = || Some(Hash::of_text(&fs::read(self.root.join(path)).ok()?));
+        // Python skips the BOM of a module, but code that reads a data file sees it.
+        let hash = if path.ends_with(".py") { Hash::of_text } else { Hash::of_lines };
+        let read = || Some(hash(&fs::read(self.root.join(path)).ok()?));
         self.hashes.get(path).copied().or_else(read)
     }
 
@@ -198,110 +201,12 @@ fn with_names_of(mut api: Api, other: &Api) -> Api {
     api
 }
 
-fn retirement(project: &Project, name: &str) -> Result<Pattern> {
-    Pattern::new(name).map_err(|error| project.text.error(&["source", "retired", name], error))
-}
-
-fn named_as_retired(project: &Project, api: &Api) -> Result<BTreeSet<String>> {
-    let mut modules = BTreeSet::new();
-    for name in &project.config.source.retired {
-        let pattern = retirement(project, name)?;
-        modules.extend(api.modules.keys().filter(|own| pattern.covers(own)).cloned());
-    }
-    Ok(modules)
-}
-
-fn check_retired(project: &Project, names: &Api) -> Result<()> {
-    for name in &project.config.source.retired {
-        let pattern = retirement(project, name)?;
-        if !names.modules.keys().any(|own| pattern.covers(own)) {
-            let what = "module of the source or the corpus";
-            let message = no_match(name, what, names.modules.keys());
-            return Err(project.text.error(&["source", "retired", name], message));
-        }
-    }
-    Ok(())
-}
-
-/// Inspects what is left of the source. Paths and globs that led to retired modules may lead nowhere.
-fn inspect(
-    project: &Project,
-    cache: Option<Utf8PathBuf>,
-    earlier: &Api,
-    retired: &BTreeSet<String>,
-) -> Result<Inspection> {
-    let mut settings = project.planner_settings(cache);
-    if !retired.is_empty() {
-        settings.tests.iter_mut().for_each(|tests| tests.retain(|path| path.exists()));
-    }
-    let is_retired = |name: &str| {
-        let functions = earlier.functions.values().filter(|own| retired.contains(&own.module));
-        let mut names = retired.iter().chain(functions.map(|own| &own.name));
-        Pattern::new(name).is_ok_and(|pattern| {
-            names.any(|own| pattern.covers(own) || name.starts_with(&format!("{own}.")))
-        })
-    };
-    loop {
-        match pyrity_planner::inspect(&settings) {
-            Err(Error::NoMatch { name, .. }) if is_retired(&name) => {
-                let before = (settings.include.len(), settings.exclude.len());
-                settings.include.retain(|own| *own != name);
-                settings.exclude.retain(|own| *own != name);
-                let unchanged = before == (settings.include.len(), settings.exclude.len());
-                if unchanged || (before.0 > 0 && settings.include.is_empty()) {
-                    return Ok(Inspection::default());
-                }
-            }
-            Err(error) if !retired.is_empty() && is_gone(&error, &settings) => {
-                return Ok(Inspection::default());
-            }
-            inspected => return inspected.map_err(|error| located(project, error)),
-        }
-    }
-}
-
-fn is_gone(error: &Error, settings: &pyrity_planner::Settings) -> bool {
-    matches!(error, Error::NoPython { .. }) || !settings.root.exists()
-}
-
 /// Adds the line of the config to an error about one of its values.
-fn located(project: &Project, error: Error) -> anyhow::Error {
+pub(super) fn located(project: &Project, error: Error) -> anyhow::Error {
     match &error {
         Error::NoMatch { name: value, .. }
         | Error::BadGlob { pattern: value, .. }
         | Error::BadInput { text: value, .. } => project.text.error(&[value], &error),
         _ => error.into(),
     }
-}
-
-/// The modules of the corpus whose files are gone, with those files.
-fn missing<'a>(
-    project: &Project,
-    earlier: &'a Api,
-    now: &Api,
-    retired: &BTreeSet<String>,
-) -> BTreeMap<&'a String, Utf8PathBuf> {
-    let root = project.root();
-    let captured = earlier.entries().map(|entry| &entry.module);
-    captured
-        .filter(|&module| !now.modules.contains_key(module) && !retired.contains(module))
-        .filter_map(|module| Some((module, root.join(&earlier.modules.get(module)?.path))))
-        .filter(|(_, path)| !path.exists())
-        .collect()
-}
-
-fn refuse_missing(project: &Project, gone: &BTreeMap<&String, Utf8PathBuf>) -> Result<()> {
-    let Some((module, path)) = gone.first_key_value() else {
-        return Ok(());
-    };
-    let remedy =
-        if project.root().exists() { "Restore it" } else { "Correct `root`, or restore it" };
-    bail!(
-        "{} is missing, though the corpus holds {module}. {remedy}; or, if it was deleted on \
-         purpose, add retired = {:?} under [source] in {} to keep its corpus as the reference; or \
-         drop its corpus with `pyrity capture --prune`",
-        shown(path),
-        gone.keys().collect::<Vec<_>>(),
-        project.text.name,
-    )
 }

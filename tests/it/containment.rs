@@ -70,7 +70,7 @@ fn contains_both_sides(backend: &str) {
         Run::from(command.env("CALLERS_SECRET", "secret").output().unwrap())
     };
     // The first capture has no inputs, and only leaves a corpus for the second to look for.
-    run("capture").exits(0);
+    run("capture").exits(0).says("the Python will not see link, as it is a link");
     add_inputs(&project, &targets);
     run("capture").exits(0);
     let report = run("verify").exits(1).json();

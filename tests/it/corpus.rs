@@ -121,6 +121,42 @@ fn a_missing_source_is_no_verdict_until_it_is_retired() {
 }
 
 #[test]
+fn a_retired_module_may_lose_a_waiver_and_keeps_its_critical_methods() {
+    let project = shop::new();
+    project.append(
+        "legacy/shop/labels.py",
+        "class Tag:\n    def __init__(self): ...\n    def size(self, n: int) -> int: return n\n",
+    );
+    project.append("port/src/lib.rs", "pub struct Tag;\nimpl Tag { pub fn new() -> Self { Self } pub fn size(&self, n: i64) -> i64 { n } }\n");
+    project.append("pyrity.toml", "[function.'shop.labels.Tag.size']\ncritical = ['5']\n");
+    let waiver = "[[waiver]]\nname = 'shop.labels.label'\nreason = 'Known.'\nwhen = 'not name'\n";
+    project.append("pyrity.toml", waiver);
+    project.run(&["capture"]).exits(0);
+    fs::remove_file(project.path("legacy/shop/labels.py")).unwrap();
+    project.edit("pyrity.toml", "[port]", "retired = ['shop.labels']\n[port]");
+    project.run(&["verify"]).exits(3).says("is unused");
+    project.edit("pyrity.toml", waiver, "");
+    project.run(&["verify"]).exits(0);
+    project.append("pyrity.toml", &waiver.replace("not name", "name"));
+    project.run(&["verify"]).exits(2).says("cannot be captured again");
+}
+
+#[test]
+fn a_data_file_that_gains_a_bom_makes_its_readers_stale() {
+    let project = shop::new();
+    project.write("legacy/shop/head.csv", "id\n");
+    project.append(
+        "legacy/shop/labels.py",
+        "open(__file__.replace('labels.py', 'head.csv')).close()\n",
+    );
+    project.run(&["capture"]).exits(0);
+    project.write("legacy/shop/head.csv", "id\r\n");
+    assert_eq!(recaptured(&project), [""; 0]);
+    project.write("legacy/shop/head.csv", "\u{feff}id\n");
+    project.run(&["verify"]).exits(2).says("head.csv has changed");
+}
+
+#[test]
 fn pruning_drops_a_module_whose_source_is_gone() {
     let project = shop::captured();
     fs::rename(project.path("legacy/shop/labels.py"), project.path("legacy/shop/tags.py")).unwrap();

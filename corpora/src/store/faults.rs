@@ -51,6 +51,7 @@ fn capture(store: &Store, version: u8, written: &mut Vec<&str>) -> Result<Index,
                     opened: BTreeMap::new(),
                     settings: Hash::of(&[version]),
                     inputs: Hash::of(&[version]),
+                    when: Default::default(),
                 };
                 let entry = writer.write_module(module, &[vector], &coverage, capture)?;
                 written.push(module);

@@ -59,6 +59,9 @@ pub struct Capture {
     pub settings: Hash,
     /// Of the inputs that it was given.
     pub inputs: Hash,
+    /// The waivers' expressions that were evaluated, by function.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub when: BTreeMap<String, Vec<String>>,
 }
 
 /// The index of a corpus, as it is on disk.

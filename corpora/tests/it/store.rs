@@ -30,6 +30,7 @@ fn how() -> Capture {
         opened: [("a.py".into(), Hash::of(b"a"))].into(),
         settings: Hash::of(b"settings"),
         inputs: Hash::of(b"inputs"),
+        when: Default::default(),
     }
 }
 

@@ -31,6 +31,7 @@ fn corpus(
         opened: BTreeMap::new(),
         settings: none,
         inputs: none,
+        when: Default::default(),
     };
     let entry = store
         .writer(|| {})

@@ -170,6 +170,7 @@ impl Case {
                 opened: BTreeMap::new(),
                 settings: Hash::of(b""),
                 inputs: Hash::of(b""),
+                when: Default::default(),
             };
             index.modules.insert(
                 module.clone(),

@@ -87,6 +87,20 @@ fn a_second_copy_writes_only_what_changed() {
 }
 
 #[test]
+fn a_large_file_is_copied_again_when_an_older_one_takes_its_place() {
+    let (root, copy) = (Scratch::new(), Scratch::new());
+    let sync = || filtered_copy(root.path(), copy.path(), &[]).unwrap();
+    let older = root.write("next/table", "2".repeat(5 << 20));
+    File::open(older).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    root.write("data/table", "1".repeat(5 << 20));
+    sync();
+    fs::remove_dir_all(root.path().join("data")).unwrap();
+    fs::rename(root.path().join("next"), root.path().join("data")).unwrap();
+    sync();
+    assert!(fs::read(copy.path().join("data/table")).unwrap().starts_with(b"2"));
+}
+
+#[test]
 fn the_sources_are_never_swept_as_a_stale_copy() {
     let outer = Scratch::new();
     let source = outer.write("src/a.py", "");
