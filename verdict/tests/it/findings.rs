@@ -1,6 +1,6 @@
 //! How divergences are grouped, explained and redacted.
 
-use pyrity_corpora::{Answer, Outcome, Value};
+use pyrity_corpora::{Answer, New, Object, Outcome, Response, Value};
 use pyrity_verdict::{Cause, Finding, InputClass, Judgement, Trap, drift};
 
 use crate::scene::*;
@@ -120,7 +120,14 @@ fn a_finding_points_into_a_large_value_and_shows_invisible_characters() {
 fn redacted_values_appear_nowhere_in_a_report() {
     let secret = || text("hunter2, which is long enough to get a place");
     let user = |age| object("User", &[("token", secret()), ("age", int(age))]);
-    let rows: [(&str, Vec<Value>, Outcome, Answer); 7] = [
+    let made = Value::New(New { class: "m.C".into(), args: args(vec![secret()]) }.into());
+    let printed = |age| {
+        let Value::Object(user) = user(age) else { unreachable!() };
+        Value::Object(Object { text: Some(format!("hunter2 is {age}")), ..*user }.into())
+    };
+    let failure = |shown: &str| Response::Error { names: strings(&["Bad"]), shown: shown.into() };
+    let keyed = |age| Value::Dict(vec![(int(0), int(0)), (user(age), int(1)), (int(2), int(2))]);
+    let rows: Vec<(&str, Vec<Value>, Outcome, Answer)> = vec![
         ("m.f", vec![secret()], returns(secret()), gives(int(1))),
         (
             "a",
@@ -138,6 +145,15 @@ fn redacted_values_appear_nowhere_in_a_report() {
         ),
         ("token", vec![], returns(user(1)), gives(user(2))),
         ("token", vec![], returns(user(1)), gives(Value::Tuple(vec![secret()]))),
+        ("token", vec![Value::List(vec![user(1), user(2)])], returns(secret()), gives(int(1))),
+        ("token", vec![keyed(1)], returns(secret()), gives(int(1))),
+        ("a", vec![], returns(made), gives(int(1))),
+        ("token", vec![], returns(printed(1)), gives(printed(2))),
+        ("token", vec![], returns(printed(1)), gives(text("hunter2 is 2"))),
+        ("token", vec![], returns(int(1)), failure("Err(Bad { token: hunter2 })").into()),
+        ("token", vec![], returns(int(1)), panics("token hunter2 is bad")),
+        ("token", vec![], Outcome { observed: Some(secret()), ..returns(user(1)) }, gives(int(1))),
+        ("f", vec![], returns(secret()), gives(int(1))),
     ];
     for (name, values, outcome, answer) in rows {
         let mut scene = Scene::default();
@@ -156,6 +172,20 @@ fn redacted_values_appear_nowhere_in_a_report() {
             written(&scene)
         );
     }
+}
+
+#[test]
+fn redaction_leaves_a_call_without_secrets_as_it_is() {
+    let noisy = |outcome| Outcome { stdout: "hello".into(), ..outcome };
+    let nested =
+        |n| Value::List(vec![Value::Dict(vec![(text("k"), object("C", &[("n", int(n))]))])]);
+    let mut scene = Scene::default();
+    for answer in [gives(nested(2)), err(&["Bad"]), panics("bad")] {
+        scene.call("m.f", vec![nested(0)], noisy(returns(nested(1))), answer);
+    }
+    let plain = findings(&scene);
+    scene.rules.redact = strings(&["token"]);
+    assert_eq!(findings(&scene), plain);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What a report says of the vectors that were not compared.
 
+use std::collections::BTreeSet;
+
 use pyrity_corpora::{End, Origin, Reason, Response};
 use pyrity_verdict::{Share, Status};
 
@@ -69,6 +71,8 @@ fn a_gap_has_its_own_detail_and_stands_for_a_module_only_if_nothing_else_is_in_i
         (|s| _ = s.declare("m.f"), &["m.f: no input was found or could be generated"]),
         (|s| _ = s.call("m.f", vec![], End::Outside.into(), unbound()), &["m.f: each of its inputs is outside the domain"]),
         (shadow, &["m.C.get: each of its calls follows a divergence"]),
+        (|s| { s.matches("m.f", 0..1); shadow(s) }, &["m.C.get: each of its calls follows a divergence"]),
+        (|s| { shadow(s); shadow(s); s.vectors[1].0.outcomes[1] = End::Outside.into() }, &["m.C.get: each of its calls follows a divergence"]),
         (|s| { s.matches("m.f", 0..1); s.call("m.f", vec![], raises(&["Odd"]), err(&["Odd"])); }, &[]),
         (|s| _ = s.call("m.f", vec![], End::Unstable.into(), gives(int(1))), &[]),
         (|s| skip(s, "m.f", Unbound, "a"), &["m: a"]),
@@ -78,6 +82,10 @@ fn a_gap_has_its_own_detail_and_stands_for_a_module_only_if_nothing_else_is_in_i
         (|s| skip_two(s, Narrowed, ["a", "a"]), &["m.f: a", "m.g: a"]),
         (|s| { skip_two(s, Unbound, ["a", "a"]); s.waive("m.f"); }, &["m.f: a", "m.g: a"]),
         (|s| { skip(s, "m.f", Unbound, "a"); s.matches("m.g", 0..1) }, &["m.f: a"]),
+        (|s| { s.matches("m.g", 0..1); s.import_errors.insert("m".into(), "a".into()); }, &["m: the module does not import: a"]),
+        (|s| { skip(s, "m.f", Narrowed, "a"); s.import_errors.insert("m".into(), "b".into()); }, &["m: the module does not import: b", "m.f: a"]),
+        (|s| { skip(s, "m.f", Narrowed, "a"); s.unbound.insert("m.f".into()); }, &["m: no such function"]),
+        (|s| { skip(s, "m.f", Environment, "a"); s.unbound.insert("m.f".into()); }, &["m.f: a"]),
     ];
     for (change, expected) in rows {
         let mut scene = Scene::default();
@@ -86,6 +94,57 @@ fn a_gap_has_its_own_detail_and_stands_for_a_module_only_if_nothing_else_is_in_i
         let said = entries.map(|entry| format!("{}: {}", entry.function.unwrap_or(entry.module), entry.detail));
         assert_eq!(Vec::from_iter(said), *expected);
     }
+}
+
+#[test]
+fn a_gap_shows_its_smallest_call_unless_every_call_has_the_same_reason() {
+    let example = |reason| {
+        let mut scene = matching();
+        for n in [300, 2000, 1, 50, 40_000] {
+            let answer = Response::Skipped { reason, detail: "a".into() };
+            scene.call("m.g", ints(&[n]), returns(int(1)), answer.into());
+        }
+        scene.report().not_run.remove(0).call
+    };
+    assert_eq!(example(Reason::Narrowed).as_deref(), Some("g(1)"));
+    assert_eq!(example(Reason::Build), None);
+}
+
+#[test]
+fn the_details_of_each_reason_are_bounded_and_the_rest_still_counted() {
+    let mut scene = matching();
+    for n in 0..20 {
+        skip(&mut scene, "m.g", Reason::Narrowed, &format!("detail {n:02}"));
+    }
+    skip(&mut scene, "m.g", Reason::Effects, "writes a file");
+    let entries = scene.report().not_run.into_iter().map(|entry| (entry.detail, entry.vectors));
+    let mut expected = Vec::from_iter((0..8).map(|n| (format!("detail {n:02}"), 1)));
+    expected.extend([("writes a file".into(), 1), ("other cases of the same kind".into(), 12)]);
+    assert_eq!(Vec::from_iter(entries), expected);
+}
+
+#[test]
+fn each_reason_has_a_risk_of_its_own() {
+    use Reason::*;
+    let reasons = [Unbound, Signature, Build, Stub, Narrowed, Unobserved, Effects, Environment];
+    let mut scene = matching();
+    reasons.iter().for_each(|&reason| skip(&mut scene, "m.g", reason, "a"));
+    let risks = BTreeSet::from_iter(scene.report().not_run.into_iter().map(|entry| entry.risk));
+    assert_eq!(risks.len(), reasons.len());
+}
+
+#[test]
+fn redaction_hides_only_how_the_python_failed_on_a_secret() {
+    let detail = |name, outcome, answer| {
+        let mut scene = Scene::default();
+        scene.rules.redact = strings(&[name]);
+        scene.call("m.f", ints(&[1]), outcome, answer);
+        scene.report().not_run.remove(0).detail
+    };
+    let failed = || End::Failed("out of memory".into()).into();
+    assert!(!detail("a", failed(), gives(int(1))).contains("out of memory"));
+    assert!(detail("b", failed(), gives(int(1))).contains("out of memory"));
+    assert!(detail("a", returns(int(1)), too_wide()).contains("u32 cannot hold it"));
 }
 
 #[test]
