@@ -2,35 +2,60 @@
 
 import json
 import re
+import statistics
+from collections.abc import Callable
+from functools import partial
 
 from bench import ROOT, Bench, run
 
 CASE = ROOT / "tests/cases/planted"
 SECONDS = 24
+# The contestants take turns, so that a slow spell of the machine falls on all of them.
+ROUNDS = 3
+
+# Calls a second, and functions found to diverge.
+Score = tuple[float, int]
 
 
 def measure(bench: Bench) -> None:
-    target = bench.work / "pipe"
-    run("cargo", "build", "--release", "--target-dir", target, cwd=ROOT / "benches/pipe")
+    run(
+        "cargo",
+        "build",
+        "--release",
+        "--target-dir",
+        bench.work / "pipe",
+        cwd=ROOT / "benches/pipe",
+    )
+    contestants: dict[str, Callable[[], Score]] = {"Hypothesis": partial(hypothesis, bench)}
+    for sandbox in bench.sandboxes:
+        contestants[f"hunt, {sandbox}, all cores"] = partial(hunt, bench, sandbox)
+        if sandbox == "native":
+            contestants["hunt, native, one core"] = partial(hunt, bench, sandbox, "--jobs", "1")
+    rounds = [{name: play() for name, play in contestants.items()} for _ in range(ROUNDS)]
+    baseline = statistics.median(scores["Hypothesis"][0] for scores in rounds)
+    for name in contestants:
+        rates, found = zip(*(scores[name] for scores in rounds))
+        rate = statistics.median(rates)
+        print(
+            f"{name}: {rate:,.0f} calls/s ({min(rates):,.0f} to {max(rates):,.0f}), "
+            f"ratio {rate / baseline:.0f}; functions that diverge: {list(found)}"
+        )
+
+
+def hypothesis(bench: Bench) -> Score:
     script = ROOT / "benches/with_hypothesis.py"
-    words = [script, CASE / "legacy", target / "release/pipe", SECONDS]
+    words = [script, CASE / "legacy", bench.work / "pipe/release/pipe", SECONDS]
     printed = run(bench.tools / "python", "-B", *words, cwd=bench.work).stdout
     # Hypothesis prints notes of its own before the result.
-    theirs = json.loads(printed.splitlines()[-1])
-    rate = theirs["calls"] / theirs["seconds"]
-    print(f"Hypothesis: {rate:,.0f} calls/s; {len(theirs['diverged'])} functions diverge")
+    result = json.loads(printed.splitlines()[-1])
+    return result["calls"] / result["seconds"], len(result["diverged"])
 
-    for sandbox in bench.sandboxes:
-        for jobs in (["--jobs", "1"], []) if sandbox == "native" else ([],):
-            folder = bench.folder("planted", copy_of=CASE)
-            words = ["hunt", "--time", SECONDS, "--seed", 1, "--json", *jobs]
-            ran = bench.pyrity(folder, *words, sandbox=sandbox)
-            [(calls, seconds)] = re.findall(r"([\d,]+) calls in ([\d.]+) s", ran.stderr)
-            ours = int(calls.replace(",", "")) / float(seconds)
-            modules = json.loads(ran.stdout)["modules"]
-            statuses = [own["status"] for module in modules for own in module["functions"]]
-            print(
-                f"hunt, {sandbox}, {'one core' if jobs else 'all cores'}: {ours:,.0f} calls/s, "
-                f"{ours / rate:.0f} times as many; {statuses.count('diverged')} functions diverge",
-                flush=True,
-            )
+
+def hunt(bench: Bench, sandbox: str, *flags: str) -> Score:
+    folder = bench.folder("planted", copy_of=CASE)
+    words = ["hunt", "--time", SECONDS, "--seed", 1, "--json", *flags]
+    ran = bench.pyrity(folder, *words, sandbox=sandbox)
+    [(calls, seconds)] = re.findall(r"([\d,]+) calls in ([\d.]+) s", ran.stderr)
+    modules = json.loads(ran.stdout)["modules"]
+    statuses = [own["status"] for module in modules for own in module["functions"]]
+    return int(calls.replace(",", "")) / float(seconds), statuses.count("diverged")
