@@ -29,6 +29,7 @@ pub struct Worker<'a> {
     pub bindings: &'static [Option<Binding>],
     /// The file behind stdout.
     pub printed: &'a File,
+    pub process: u32,
 }
 
 impl Worker<'_> {
@@ -73,6 +74,7 @@ impl Worker<'_> {
         if instance.exists() {
             // No call of the Python stands against a `Drop`, so what it does is not an answer.
             let _ = catch_unwind(AssertUnwindSafe(|| drop(instance)));
+            self.leave_if_forked();
             self.take_printed();
         }
         coverage::report(out.byte(record::END).number(spent.as_nanos() as u64));
@@ -82,9 +84,13 @@ impl Worker<'_> {
 
     fn answer_call(&self, call: &Call, binding: usize, instance: &mut Instance, out: &mut Writer) {
         let ended = catch_unwind(AssertUnwindSafe(|| call.make(binding, instance)));
+        self.leave_if_forked();
         call.end();
-        // A call that fails on a disk which it has filled must not make the next one fail too.
-        if !matches!(ended, Ok(Ok(_) | Err(Stop::Refused(..)))) && system::is_short_of_room() {
+        // A call that fails on a disk or a table of processes which it has filled must not make the
+        // next one fail too.
+        if !matches!(ended, Ok(Ok(_) | Err(Stop::Refused(..))))
+            && (system::is_short_of_room() || system::has_children())
+        {
             self.shared.spent.store(true, SeqCst);
         }
         match ended {
@@ -101,6 +107,13 @@ impl Worker<'_> {
             value.write(out.count(param));
         }
         out.bytes(&self.take_printed());
+    }
+
+    /// A copy that the port has forked must not come back to write answers.
+    fn leave_if_forked(&self) {
+        if std::process::id() != self.process {
+            system::quit();
+        }
     }
 
     /// One system call, unless something was printed.

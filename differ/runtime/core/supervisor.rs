@@ -208,7 +208,9 @@ impl Supervisor {
         system::become_child([&self.nothing, &self.printed, stderr], MOST_OUTPUT);
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
         system::seed_randomness(if self.flags & flag::GUIDED == 0 { now } else { 0 });
-        Worker { shared: self.shared, bindings: self.bindings, printed: &self.printed }.work()
+        let process = std::process::id();
+        Worker { shared: self.shared, bindings: self.bindings, printed: &self.printed, process }
+            .work()
     }
 
     /// Ends the child, and clears away the files that it left.

@@ -37,6 +37,7 @@ mod c {
         pub safe fn lseek(file: c_int, offset: c_long, whence: c_int) -> c_long;
         pub safe fn ftruncate(file: c_int, length: c_long) -> c_int;
         pub safe fn waitpid(process: c_int, status: &mut c_int, options: c_int) -> c_int;
+        pub safe fn waitid(kind: c_int, id: c_int, info: &mut [u64; 16], options: c_int) -> c_int;
         pub safe fn sigprocmask(how: c_int, set: &Signals, old: Option<&mut Signals>) -> c_int;
         pub safe fn sigtimedwait(
             set: &Signals,
@@ -127,6 +128,12 @@ pub fn is_short_of_room() -> bool {
         let [_, _, blocks, free_blocks, _, files, free_files, ..] = facts;
         free_blocks < blocks / 8 || free_files < files / 8
     })
+}
+
+/// Whether this process has a child, running or ended. None is reaped.
+pub fn has_children() -> bool {
+    const ENDED_NO_HANG_AND_NO_WAIT: c_int = 0x100_0005;
+    c::waitid(0, 0, &mut [0; 16], ENDED_NO_HANG_AND_NO_WAIT) == 0
 }
 
 /// Stops this process until it is resumed.
