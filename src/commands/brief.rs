@@ -1,7 +1,7 @@
 //! `pyrity brief`: all that one needs to port a module.
 
 use anyhow::{Result, anyhow};
-use pyrity_scaffold::{Brief, Legacy};
+use pyrity_scaffold::Brief;
 
 use super::plan::{Planned, Wishes};
 use super::status::history;
@@ -18,18 +18,12 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let planned = Planned::open(context, None, &Wishes::default(), true)?;
-    let (plan, project) = (&planned.plan, &planned.project);
-    let (store, index) = (project.store(), project.store().index()?);
-    let legacy = Legacy::read(
-        plan,
-        &project.folder,
-        planned.migration()?,
-        index.as_ref().map(|index| (&store, index)),
-    )?;
+    let index = planned.project.store().index()?;
+    let legacy = planned.legacy(index.as_ref())?;
     let history = history(planned.work.as_ref());
     let module = args.module.trim_start_matches("port:");
     let brief = Brief::new(&legacy, module, &history).ok_or_else(|| {
-        let planned = plan.mappings().map(|mapping| &mapping.source_module);
+        let planned = planned.plan.mappings().map(|mapping| &mapping.source_module);
         anyhow!(no_match(module, "module in the plan's scope", planned))
     })?;
     context.console.result(&brief, || brief.markdown())?;

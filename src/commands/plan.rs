@@ -1,5 +1,6 @@
 //! `pyrity plan`: what to port, in what order, what it touches and what is risky.
 
+mod locate;
 mod planned;
 
 use std::num::NonZeroUsize;

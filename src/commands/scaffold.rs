@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_planner::migration::page::count;
 use pyrity_planner::migration::{Fate, Layout, Place};
 use pyrity_report::plain;
-use pyrity_scaffold::{Legacy, Scaffold};
+use pyrity_scaffold::Scaffold;
 use tempfile::NamedTempFile;
 use toml_edit::{Array, DocumentMut, table, value};
 
@@ -59,13 +59,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let target = plan.target.as_ref().filter(|_| plan.target_language.as_deref() == Some("rust"));
     let target =
         target.context("pyrity scaffolds only Rust, and the goal asks for another language")?;
-    let (store, index) = (project.store(), project.store().index()?);
-    let legacy = Legacy::read(
-        plan,
-        &project.folder,
-        planned.migration()?,
-        index.as_ref().map(|index| (&store, index)),
-    )?;
+    let index = project.store().index()?;
+    let legacy = planned.legacy(index.as_ref())?;
     let scaffold = Scaffold::new(&legacy, target);
     let config = extended_config(&planned, &scaffold)?;
     scaffold.write(&project.folder)?;
