@@ -28,8 +28,18 @@ jobs:
           name: ${{ matrix.runner }}
           path: dist
 
+  installs:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install -r .ci/requirements.txt
+      - run: bash .ci/installs
+
   publish:
-    needs: build
+    needs: [build, installs]
     runs-on: ubuntu-24.04
     environment: release
     permissions:
