@@ -111,6 +111,18 @@ fn a_gap_shows_its_smallest_call_unless_every_call_has_the_same_reason() {
 }
 
 #[test]
+fn a_gap_that_loses_its_own_detail_loses_its_call() {
+    let mut scene = matching();
+    (0..9).for_each(|n| skip(&mut scene, "m.g", Reason::Narrowed, &n.to_string()));
+    let has_call = |scene: &Scene| {
+        Vec::from_iter(scene.report().not_run.iter().map(|entry| entry.call.is_some()))
+    };
+    assert_eq!(has_call(&scene), [[true; 8].as_slice(), &[false]].concat());
+    scene.unbound.insert("m.g".into());
+    assert_eq!(has_call(&scene), [false]);
+}
+
+#[test]
 fn the_details_of_each_reason_are_bounded_and_the_rest_still_counted() {
     let mut scene = matching();
     for n in 0..20 {
