@@ -5,6 +5,7 @@ import re
 import statistics
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from bench import ROOT, Bench, run
 
@@ -18,15 +19,11 @@ Score = tuple[float, int]
 
 
 def measure(bench: Bench) -> None:
-    run(
-        "cargo",
-        "build",
-        "--release",
-        "--target-dir",
-        bench.work / "pipe",
-        cwd=ROOT / "benches/pipe",
-    )
-    contestants: dict[str, Callable[[], Score]] = {"Hypothesis": partial(hypothesis, bench)}
+    target = bench.work / "pipe"
+    run("cargo", "build", "--release", "--target-dir", target, cwd=ROOT / "benches/pipe")
+    contestants: dict[str, Callable[[], Score]] = {
+        "Hypothesis": partial(hypothesis, bench, target / "release/pipe")
+    }
     for sandbox in bench.sandboxes:
         contestants[f"hunt, {sandbox}, all cores"] = partial(hunt, bench, sandbox)
         if sandbox == "native":
@@ -38,13 +35,13 @@ def measure(bench: Bench) -> None:
         rate = statistics.median(rates)
         print(
             f"{name}: {rate:,.0f} calls/s ({min(rates):,.0f} to {max(rates):,.0f}), "
-            f"ratio {rate / baseline:.0f}; functions that diverge: {list(found)}"
+            f"ratio {rate / baseline:.1f}; functions that diverge: {list(found)}"
         )
 
 
-def hypothesis(bench: Bench) -> Score:
+def hypothesis(bench: Bench, pipe: Path) -> Score:
     script = ROOT / "benches/with_hypothesis.py"
-    words = [script, CASE / "legacy", bench.work / "pipe/release/pipe", SECONDS]
+    words = [script, CASE / "legacy", pipe, SECONDS]
     printed = run(bench.tools / "python", "-B", *words, cwd=bench.work).stdout
     # Hypothesis prints notes of its own before the result.
     result = json.loads(printed.splitlines()[-1])
