@@ -9,6 +9,8 @@ mod console;
 mod interrupt;
 mod pipeline;
 mod project;
+
+mod visible;
 mod work;
 
 pub use cli::main;

@@ -1,6 +1,7 @@
 //! A project: its config, and the places that the config names.
 
 use std::fs;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
@@ -9,6 +10,7 @@ use pyrity_corpora::store::Store;
 use pyrity_oracle::{Interpreter, find_interpreter};
 
 use crate::config::{Config, Crate, Text, starter};
+use crate::visible::VisibleFiles;
 
 pub const CONFIG: &str = "pyrity.toml";
 
@@ -18,6 +20,8 @@ pub struct Project {
     pub text: Text,
     /// The config's folder, absolute.
     pub folder: Utf8PathBuf,
+    visible: OnceLock<VisibleFiles>,
+    interpreter: OnceLock<Interpreter>,
 }
 
 impl Project {
@@ -39,7 +43,17 @@ impl Project {
     }
 
     fn parse(folder: &Utf8Path, text: Text) -> Result<Self> {
-        Ok(Self { config: text.parse()?, text, folder: folder.to_owned() })
+        Ok(Self::new(folder, text.parse()?, text))
+    }
+
+    pub fn new(folder: &Utf8Path, config: Config, text: Text) -> Self {
+        Self {
+            config,
+            text,
+            folder: folder.to_owned(),
+            visible: OnceLock::new(),
+            interpreter: OnceLock::new(),
+        }
     }
 
     /// A path of the config, made absolute.
@@ -60,6 +74,11 @@ impl Project {
         }
     }
 
+    /// The files that the code under test may see, as they were when this was first asked.
+    pub fn visible(&self) -> &VisibleFiles {
+        self.visible.get_or_init(|| VisibleFiles::of(self))
+    }
+
     pub fn store(&self) -> Store {
         Store::at(self.folder.join("parity"))
     }
@@ -78,11 +97,20 @@ impl Project {
             exclude: source.exclude.clone(),
             tests: source.tests.as_ref().map(paths),
             cache,
+            ignored: self.visible().ignored(),
         }
     }
 
     /// The Python that the config names, or else the one that is found.
     pub fn interpreter(&self) -> Result<Interpreter> {
+        if let Some(found) = self.interpreter.get() {
+            return Ok(found.clone());
+        }
+        let found = self.find_interpreter()?;
+        Ok(self.interpreter.get_or_init(|| found).clone())
+    }
+
+    fn find_interpreter(&self) -> Result<Interpreter> {
         let (config, folder) = (&self.config, &self.folder);
         let python = config.source.python.as_deref();
         if config.sandbox.image.is_some() {

@@ -49,6 +49,21 @@ impl Work {
         self.folder.join(name)
     }
 
+    /// A folder for copies of the project's files or what derives from them, which only its owner
+    /// can enter: a file in it may be private.
+
+    pub fn private(&self, name: &str) -> Result<Utf8PathBuf> {
+        let folder = self.path(name);
+        let make = || {
+            fs::create_dir_all(&folder)?;
+            #[cfg(unix)]
+            fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+            io::Result::Ok(())
+        };
+        make().with_context(|| format!("cannot write {}", shown(&folder)))?;
+        Ok(folder)
+    }
+
     /// Keeps other runs out of the folder until the file is dropped. `waiting` is called if one
     /// must finish first.
     pub fn lock(&self, waiting: impl FnOnce()) -> Result<File> {
@@ -77,8 +92,7 @@ impl Work {
     pub fn remember(&self, name: &str, key: Hash, value: &impl Serialize) {
         let write = || {
             let (json, path) = (serde_json::to_string(value)?, self.note(name));
-            fs::create_dir_all(self.path("notes"))?;
-            let mut file = NamedTempFile::new_in(self.path("notes"))?;
+            let mut file = NamedTempFile::new_in(self.private("notes").map_err(io::Error::other)?)?;
             file.write_all(format!("{}\n{json}", seal(key, &json)).as_bytes())?;
             file.persist(path)?;
             io::Result::Ok(())

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Call, Fields, Input, Type, Value};
+use crate::{Fields, OrderRule, Type, Value};
 
 /// The last part of a dotted name.
 pub fn short_name(name: &str) -> &str {
@@ -61,6 +61,19 @@ pub struct Signature {
     pub line: u32,
     /// False for a constructor that only serves other functions' inputs; its calls count nowhere.
     pub in_scope: bool,
+    /// Whether it counts only where the port has it, as a generated `__eq__` does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub if_ported: bool,
+    /// The module whose globals it changes or may read. Functions with the same one are called in
+    /// sequences, each of which starts from a fresh process on both sides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared_state: Option<String>,
+    /// The globals that it changes and that no function of its module reads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hidden_state: Vec<String>,
+    /// The places in its result whose order counts although they are dicts, or not although they are lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub order: Vec<OrderRule>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -105,6 +118,8 @@ pub enum ParamKind {
     KeywordOnly,
     /// `**kwargs`; its argument is a dict.
     Keywords,
+    /// The value for a property's setter. A call that has it assigns, and one without it reads.
+    Assigned,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -121,6 +136,12 @@ pub struct Class {
     /// An enum's [`Value::Member`]s.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<Value>,
+    /// An enum's further names, each with the name of the member that it stands for.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub aliases: BTreeMap<String, String>,
+    /// Whether its instances hold something that only their methods show.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub private_state: bool,
     pub line: u32,
 }
 
@@ -146,6 +167,26 @@ pub struct Field {
     pub ty: Type,
 }
 
+/// A part of the source that is not in scope, which the verdict names among its conditions.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    pub kind: LeftOutKind,
+    /// Dotted, or for a file or a folder its path under the source root.
+    pub name: String,
+    pub why: String,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum LeftOutKind {
+    SpecialMethod,
+    Constant,
+    File,
+    Folder,
+}
+
 /// The interpreter that gave the outcomes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Environment {
@@ -158,7 +199,8 @@ pub struct Environment {
 impl Param {
     /// Whether a call may leave it out.
     pub fn is_optional(&self) -> bool {
-        self.default.is_some() || matches!(self.kind, ParamKind::Rest | ParamKind::Keywords)
+        self.default.is_some()
+            || matches!(self.kind, ParamKind::Rest | ParamKind::Keywords | ParamKind::Assigned)
     }
 
     /// The type of its whole argument, which for `*args` and `**kwargs` holds the single values.
@@ -175,6 +217,11 @@ impl Signature {
     /// Whether it is called on an instance, and so never starts an input.
     pub fn needs_instance(&self) -> bool {
         matches!(self.kind, Kind::Method | Kind::Attribute)
+    }
+
+    /// Whether it is a property that can be assigned to.
+    pub fn has_setter(&self) -> bool {
+        self.kind == Kind::Attribute && !self.params.is_empty()
     }
 
     /// Whether it yields an instance of its own class, and so can start a sequence.
@@ -221,29 +268,5 @@ impl Api {
                 || signature.makes_instance() && signature.class.as_deref().is_some_and(serves);
             !signature.needs_instance() && (signature.in_scope || serves_methods())
         })
-    }
-
-    /// Ends a sequence with a read of every public attribute, so that its final state is compared.
-    /// Other inputs, and sequences that already end so, come back as they are.
-    pub fn with_final_reads(&self, mut input: Input) -> Input {
-        let entry = self.functions.get(input.entry()).filter(|entry| entry.makes_instance());
-        if let Some(class) = entry.and_then(|entry| entry.class.as_deref()) {
-            input = self.without_final_reads(input);
-            let attributes = self
-                .members(class)
-                .filter(|member| member.kind == Kind::Attribute && member.in_scope);
-            input
-                .calls
-                .extend(attributes.map(|attribute| Call::new(&attribute.name, Fields::default())));
-        }
-        input
-    }
-
-    pub fn without_final_reads(&self, mut input: Input) -> Input {
-        let is_read = |call: &mut Call| {
-            self.functions.get(&call.function).is_some_and(|read| read.kind == Kind::Attribute)
-        };
-        while input.calls.pop_if(is_read).is_some() {}
-        input
     }
 }

@@ -16,30 +16,63 @@ pub struct Call {
     /// is in the signature.
     #[serde(default, skip_serializing_if = "Fields::is_empty")]
     pub args: Fields,
+    /// What a follow-up is called on. Any other method is called on what the first call made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on: Option<Receiver>,
+}
+
+/// An object that an earlier call of the same input returned or was given.
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Receiver {
+    /// The place of that call in the input, from 0.
+    pub call: usize,
+    /// The parameter whose argument is meant, as the call left it. Absent for the result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub param: Option<String>,
 }
 
 impl Call {
     pub fn new(function: impl Into<String>, args: Fields) -> Self {
-        Self { function: function.into(), args }
+        Self { function: function.into(), args, on: None }
     }
 }
 
-/// One call, or a sequence: a call that yields an instance, then calls on that instance.
+/// One call, or a sequence: a call that yields an instance and then calls on that instance, or calls
+/// of functions that share a module's state. Any of them may have follow-ups.
 #[derive(
     Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(transparent)]
+#[non_exhaustive]
 pub struct Input {
     pub calls: Vec<Call>,
 }
 
 impl From<Call> for Input {
     fn from(call: Call) -> Self {
-        Self { calls: vec![call] }
+        Self::new(vec![call])
     }
 }
 
 impl Input {
+    pub fn new(calls: Vec<Call>) -> Self {
+        Self { calls }
+    }
+
+    /// The same input with other calls. Whatever else an input holds is kept.
+    #[must_use]
+    pub fn with_calls(&self, calls: Vec<Call>) -> Self {
+        Self { calls }
+    }
+
+    /// The input as far as its call at `index`.
+    #[must_use]
+    pub fn up_to(&self, index: usize) -> Self {
+        self.with_calls(self.calls.iter().take(index + 1).cloned().collect())
+    }
+
     /// The function of the first call, by which inputs are grouped.
     pub fn entry(&self) -> &str {
         self.calls.first().map_or("", |call| &call.function)
@@ -91,6 +124,9 @@ impl<'de> Deserialize<'de> for VectorId {
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     Config,
+    /// Recorded, but it cannot be stored as it was, or its replay gives another outcome than the
+    /// test saw. It is never compared, and keeps its function from being `matched`.
+    Unrepeatable,
     Test,
     Parametrize,
     Doctest,

@@ -67,6 +67,9 @@ impl Serialize for Value {
                 out.collect_map(pairs.iter().map(|(key, value)| (key, value)))
             }
             Self::Dict(pairs) => tagged(out, "$dict", pairs),
+            Self::OrderedDict(pairs) => tagged(out, "$ordered", pairs),
+            Self::Unordered(items) => tagged(out, "$unordered", items),
+            Self::Digest(hash) => tagged(out, "$digest", hash),
             Self::Scalar(kind, text) => tagged(out, kind.tag(), text),
             Self::Member(member) => tagged(out, "$enum", member),
             Self::Object(object) => tagged(out, "$object", object),
@@ -142,6 +145,9 @@ fn untag<'de, A: MapAccess<'de>>(tag: &str, map: &mut A) -> Result<Value, A::Err
         "iter" => Value::Iter(map.next_value()?),
         "cut" => Value::Cut(map.next_value()?),
         "dict" => Value::Dict(map.next_value()?),
+        "ordered" => Value::OrderedDict(map.next_value()?),
+        "unordered" => Value::unordered(map.next_value()?),
+        "digest" => Value::Digest(map.next_value()?),
         "enum" => Value::Member(map.next_value()?),
         "object" => Value::Object(map.next_value()?),
         "new" => Value::New(map.next_value()?),

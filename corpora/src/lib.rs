@@ -1,31 +1,43 @@
 //! The vocabulary of pyrity and its content-hashed store.
 
+mod access;
 mod api;
 mod call;
 mod coverage;
 mod domain;
+mod effects;
 mod hash;
 mod json;
+mod legacy;
 mod literal;
+mod order;
 mod pattern;
 mod port;
+mod sequence;
 pub mod store;
 pub mod traps;
 mod types;
 mod value;
 mod vector;
 
+pub use access::{Access, AccessKind};
 pub use api::{
-    Api, Class, ClassKind, Environment, Field, Kind, Module, Param, ParamKind, Signature,
-    fold_name, short_name,
+    Api, Class, ClassKind, Environment, Field, Kind, LeftOut, LeftOutKind, Module, Param,
+    ParamKind, Signature, fold_name, short_name,
 };
-pub use call::{Call, Found, Input, Origin, VectorId};
+pub use call::{Call, Found, Input, Origin, Receiver, VectorId};
 pub use coverage::{Coverage, Point, Route};
 pub use domain::{Domain, FloatDomain, IntDomain, TextDomain};
+pub use effects::{Effects, Failure};
 pub use hash::Hash;
+pub use legacy::{Hints, Legacy, Probe, Prober, StateUse};
 pub use literal::is_invisible;
+pub use order::{Order, OrderRule};
 pub use pattern::{CharSet, Pattern};
-pub use port::{Answer, Binding, Location, Port, PortError, Reason, Reply, Response, Runner};
+pub use port::{
+    Answer, Binding, ITEMS_AT_FIRST, Location, MOST_ITEMS, Port, PortError, Reason, Reply,
+    Response, Runner, follow_long_iterators,
+};
 pub use types::Type;
 pub use value::{Fields, Float, MAX_DEPTH, Member, New, Object, Scalar, Value};
 pub use vector::{End, Outcome, Vector};

@@ -1,10 +1,15 @@
 //! Values and calls written as Python that can be pasted.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter, Write};
 
 use crate::{
-    Api, Call, Fields, Float, Input, Kind, ParamKind, Scalar, Signature, Value, short_name,
+    Api, Call, Fields, Float, Input, Kind, ParamKind, Receiver, Scalar, Signature, Value,
+    short_name,
 };
+
+/// Marks an opaque value that stands for a variable while an input is shown.
+const VARIABLE: char = '\0';
 
 /// Whether a reader could miss or mistake a character, so that it is shown as an escape.
 pub fn is_invisible(char: char) -> bool {
@@ -138,13 +143,16 @@ impl Display for Value {
             Self::List(items) | Self::Iter(items) if items.iter().all(is_immutable) => {
                 folded(f, items, |f, items| write!(f, "[{}]", joined(items)))
             }
-            Self::List(items) | Self::Iter(items) => write!(f, "[{}]", joined(items)),
+            Self::List(items) | Self::Iter(items) | Self::Unordered(items) => {
+                write!(f, "[{}]", joined(items))
+            }
             Self::Cut(items) => write!(f, "[{}, ...]", joined(items)),
             Self::Tuple(items) if items.len() == 1 => write!(f, "({},)", items[0]),
             Self::Tuple(items) => write!(f, "({})", joined(items)),
             Self::Set(items) if items.is_empty() => f.write_str("set()"),
             Self::Set(items) => write!(f, "{{{}}}", joined(items)),
-            Self::Dict(pairs) => write!(
+            Self::Digest(_) => f.write_str("<redacted>"),
+            Self::Dict(pairs) | Self::OrderedDict(pairs) => write!(
                 f,
                 "{{{}}}",
                 joined(pairs.iter().map(|(key, value)| format!("{key}: {value}")))
@@ -161,32 +169,62 @@ impl Display for Value {
                 };
                 write!(f, "{}({content})", short_name(&object.class))
             }
-            Self::Opaque(name) => write!(f, "<{name}>"),
+            Self::Opaque(name) => match name.strip_prefix(VARIABLE) {
+                Some(variable) => f.write_str(variable),
+                None => write!(f, "<{name}>"),
+            },
         }
     }
 }
 
 impl Api {
     /// An input as one line of Python: `total([1], rate=0.2)`, or `o = Account('ada'); o.hold('car', 10)`.
+    ///
+    /// Whatever a later call is made on gets a name: `o`, then `o2` and so on.
     pub fn show(&self, input: &Input) -> String {
-        let mut calls: Vec<String> = input.calls.iter().map(|call| self.show_call(call)).collect();
-        if let [first, _, ..] = calls.as_mut_slice() {
-            first.insert_str(0, "o = ");
+        let receivers: Vec<_> = input.calls.iter().map(|call| self.receiver(call)).collect();
+        let named: BTreeSet<&Receiver> = receivers.iter().flatten().collect();
+        let name_of = |receiver: &Receiver| match named.iter().position(|it| *it == receiver)? {
+            0 => Some("o".to_owned()),
+            place => Some(format!("o{}", place + 1)),
+        };
+        let mut statements = Vec::new();
+        for (index, (call, receiver)) in input.calls.iter().zip(&receivers).enumerate() {
+            let mut args = call.args.clone();
+            for (param, value) in &mut args.0 {
+                if let Some(name) = name_of(&Receiver { call: index, param: Some(param.clone()) }) {
+                    statements.push(format!("{name} = {}", self.show_value(value)));
+                    *value = Value::Opaque(format!("{VARIABLE}{name}"));
+                }
+            }
+            let target = receiver.as_ref().and_then(name_of).unwrap_or_default();
+            let text = self.show_call(&call.function, &args, &target);
+            statements.push(match name_of(&Receiver { call: index, param: None }) {
+                Some(name) => format!("{name} = {text}"),
+                None => text,
+            });
         }
-        calls.join("; ")
+        statements.join("; ")
     }
 
-    fn show_call(&self, call: &Call) -> String {
-        let name = short_name(&call.function);
-        let Some(signature) = self.functions.get(&call.function) else {
-            return format!("{name}({})", keywords(&call.args));
+    /// What a call is made on, if it needs an instance.
+    fn receiver(&self, call: &Call) -> Option<Receiver> {
+        let is_method = self.functions.get(&call.function)?.needs_instance();
+        is_method.then(|| call.on.clone().unwrap_or(Receiver { call: 0, param: None }))
+    }
+
+    fn show_call(&self, function: &str, args: &Fields, receiver: &str) -> String {
+        let name = short_name(function);
+        let Some(signature) = self.functions.get(function) else {
+            return format!("{name}({})", keywords(args));
         };
-        let arguments = self.show_arguments(signature, &call.args);
+        let arguments = self.show_arguments(signature, args);
         let class = signature.class.as_deref().map(short_name);
         match (signature.kind, class) {
             (Kind::Constructor, Some(class)) => format!("{class}({arguments})"),
-            (Kind::Method, _) => format!("o.{name}({arguments})"),
-            (Kind::Attribute, _) => format!("o.{name}"),
+            (Kind::Method, _) => format!("{receiver}.{name}({arguments})"),
+            (Kind::Attribute, _) if args.is_empty() => format!("{receiver}.{name}"),
+            (Kind::Attribute, _) => format!("{receiver}.{name} = {arguments}"),
             (Kind::Constant, Some(class)) => format!("{class}.{name}"),
             (Kind::Constant, None) => name.to_owned(),
             (_, Some(class)) => format!("{class}.{name}({arguments})"),
@@ -207,9 +245,10 @@ impl Api {
                 (ParamKind::Keywords, Some(keywords)) => {
                     shown.push(format!("**{}", self.show_value(keywords)))
                 }
-                (ParamKind::PositionalOnly | ParamKind::Positional, Some(value)) if in_order => {
-                    shown.push(self.show_value(value))
-                }
+                (
+                    ParamKind::PositionalOnly | ParamKind::Positional | ParamKind::Assigned,
+                    Some(value),
+                ) if in_order => shown.push(self.show_value(value)),
                 (_, Some(value)) => {
                     shown.push(format!("{}={}", param.name, self.show_value(value)))
                 }

@@ -1,9 +1,12 @@
 //! What any kind of port offers, and what it answers.
 
+use std::collections::BTreeMap;
+
+use num_bigint::BigInt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fields, Input, Outcome, Value};
+use crate::{Effects, Failure, Input, Outcome, Value};
 
 /// Why a runner could not go on. What the code under test does is an [`Answer`], never this.
 pub type PortError = Box<dyn std::error::Error + Send + Sync>;
@@ -20,19 +23,66 @@ pub trait Port: Sync {
         Vec::new()
     }
 
+    /// The parameters of a function, by their Python names, whose ints reach beyond `i64` in the
+    /// port, each with the least and the greatest.
+    fn wide_ints(&self, _function: &str) -> BTreeMap<String, (BigInt, BigInt)> {
+        BTreeMap::new()
+    }
+
     /// A Rust `#[test]` that makes these calls and expects `last` of the last one.
     fn test(&self, _input: &Input, _last: &Outcome) -> Option<String> {
         None
     }
 }
 
+/// How many items of an iterator a port gives, unless it is asked for more.
+pub const ITEMS_AT_FIRST: usize = 1000;
+/// How far an iterator is followed on either side.
+pub const MOST_ITEMS: usize = 1_000_000;
+
 pub trait Runner: Send {
     /// One reply for each input. A change of entry starts a fresh process, as does a crash or a hang.
     /// With `operands`, an instrumented port also tells what it compared.
     fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<Reply>, PortError>;
 
+    /// Runs one input, and follows its iterators for [`MOST_ITEMS`].
+    fn run_long(&mut self, input: &Input) -> Result<Vec<Reply>, PortError> {
+        self.run(&[input], false)
+    }
+
     /// Makes the next input start in a fresh process that has reported no features.
     fn forget(&mut self);
+}
+
+/// Runs an input again if the port's iterator was cut where the Python's came to an end. Following
+/// every iterator that far would make each endless one cost a million items.
+pub fn follow_long_iterators(
+    runner: &mut dyn Runner,
+    input: &Input,
+    outcomes: &[Outcome],
+    reply: &mut Reply,
+) -> Result<(), PortError> {
+    let is_long = |items: &[Value]| items.len() >= ITEMS_AT_FIRST;
+    let was_cut_short =
+        |(outcome, answer): (&Outcome, &Answer)| match (&answer.end, outcome.value()) {
+            (Response::Returned(Value::Cut(_)), Some(Value::Cut(_))) => false,
+            (Response::Returned(Value::Cut(_)), Some(Value::Bytes(bytes))) => {
+                bytes.len() >= ITEMS_AT_FIRST
+            }
+            (Response::Returned(Value::Cut(_)), Some(legacy)) => {
+                legacy.children().len() >= ITEMS_AT_FIRST
+            }
+            (Response::Returned(Value::Cut(_)), None) => {
+                outcome.failure.as_ref().and_then(|it| it.yielded.as_deref()).is_some_and(is_long)
+            }
+            _ => false,
+        };
+    if outcomes.iter().zip(&reply.answers).any(was_cut_short)
+        && let Some(longer) = runner.run_long(input)?.pop()
+    {
+        reply.answers = longer.answers;
+    }
+    Ok(())
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -91,11 +141,11 @@ pub struct Reply {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Answer {
     pub end: Response,
-    /// The `&mut` arguments that the call changed, as it left them, by their Python names.
-    #[serde(default, skip_serializing_if = "Fields::is_empty")]
-    pub after: Fields,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub stdout: String,
+    #[serde(flatten)]
+    pub effects: Effects,
+    /// What else can be seen of the error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<Failure>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -139,6 +189,17 @@ pub enum Response {
 
 impl From<Response> for Answer {
     fn from(end: Response) -> Self {
-        Self { end, after: Fields::default(), stdout: String::new() }
+        Self { end, effects: Effects::default(), failure: None }
+    }
+}
+
+impl Answer {
+    /// For a port whose dicts come in an order of its choosing, as those of Python and JSON do.
+    pub fn with_dict_order(mut self) -> Self {
+        if let Response::Returned(value) = &mut self.end {
+            value.keep_dict_order();
+        }
+        self.effects.after.0.iter_mut().for_each(|(_, value)| value.keep_dict_order());
+        self
     }
 }

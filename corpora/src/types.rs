@@ -111,13 +111,13 @@ impl Type {
             Value::Bool(_) => Self::Bool,
             Value::Int(_) => Self::Int,
             Value::Float(_) => Self::Float,
-            Value::Str(_) | Value::Surrogates(_) => Self::Str,
+            Value::Str(_) | Value::Surrogates(_) | Value::Digest(_) => Self::Str,
             Value::Bytes(_) => Self::Bytes,
-            Value::List(items) => Self::List(of_all(items)),
+            Value::List(items) | Value::Unordered(items) => Self::List(of_all(items)),
             Value::Tuple(items) => Self::Tuple(items.iter().map(Self::of).collect()),
             Value::Set(items) => Self::Set(of_all(items)),
             Value::Iter(items) | Value::Cut(items) => Self::Iter(of_all(items)),
-            Value::Dict(pairs) => Self::Dict(
+            Value::Dict(pairs) | Value::OrderedDict(pairs) => Self::Dict(
                 Self::union(pairs.iter().map(|(key, _)| Self::of(key))).into(),
                 Self::union(pairs.iter().map(|(_, value)| Self::of(value))).into(),
             ),

@@ -30,6 +30,12 @@ pub enum Value {
     Set(Vec<Value>),
     /// Pairs in insertion order.
     Dict(Vec<(Value, Value)>),
+    /// A dict whose order the Python chose; from a port, a map that has an order.
+    OrderedDict(Vec<(Value, Value)>),
+    /// A list in the order of a set, which the Python does not promise. It is stored sorted.
+    Unordered(Vec<Value>),
+    /// Stands for a redacted `str` or `bytes` in an outcome, by the hash of its bytes.
+    Digest(crate::Hash),
     /// An iterator, drained to its end.
     Iter(Vec<Value>),
     /// The first items of an iterator that ran past its bound.
@@ -110,10 +116,14 @@ pub enum Scalar {
 pub struct Member {
     pub class: String,
     pub name: String,
-    /// Present only where the member also is its value: `IntEnum`, `StrEnum`, flags.
+    /// Present only where the member also is its value: `IntEnum`, `StrEnum`, flags. From a port,
+    /// the variant's explicit discriminant.
     #[serde(default, deserialize_with = "crate::json::present")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Value>,
+    /// From a port, what `Display` gives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 /// What can be seen of an object or a struct that a call produced.
@@ -182,6 +192,16 @@ impl Value {
         Self::Str(text.into())
     }
 
+    pub fn is_none(&self) -> bool {
+        matches!(self, Self::None)
+    }
+
+    /// A list whose order does not count, in its one stored order.
+    pub fn unordered(mut items: Vec<Value>) -> Self {
+        items.sort();
+        Self::Unordered(items)
+    }
+
     /// A set in its one stored order, whatever order its members came in.
     pub fn set(mut members: Vec<Value>) -> Self {
         members.sort();
@@ -196,11 +216,60 @@ impl Value {
             | Self::Tuple(items)
             | Self::Set(items)
             | Self::Iter(items)
+            | Self::Unordered(items)
             | Self::Cut(items) => items.iter().collect(),
-            Self::Dict(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).collect(),
+            Self::Dict(pairs) | Self::OrderedDict(pairs) => {
+                pairs.iter().flat_map(|(key, value)| [key, value]).collect()
+            }
             Self::Object(object) => object.fields.values().chain(&object.plain).collect(),
             Self::New(new) => new.args.values().collect(),
             _ => Vec::new(),
+        }
+    }
+
+    /// The pairs of a dict, whether or not its order counts.
+    pub fn pairs(&self) -> Option<&[(Value, Value)]> {
+        match self {
+            Self::Dict(pairs) | Self::OrderedDict(pairs) => Some(pairs),
+            _ => None,
+        }
+    }
+
+    /// [`Value::children`], to be changed.
+    pub fn children_mut(&mut self) -> Vec<&mut Value> {
+        match self {
+            Self::List(items)
+            | Self::Tuple(items)
+            | Self::Set(items)
+            | Self::Iter(items)
+            | Self::Unordered(items)
+            | Self::Cut(items) => items.iter_mut().collect(),
+            Self::Dict(pairs) | Self::OrderedDict(pairs) => {
+                pairs.iter_mut().flat_map(|(key, value)| [key, value]).collect()
+            }
+            Self::Object(object) => {
+                let fields = object.fields.0.iter_mut().map(|(_, value)| value);
+                fields.chain(&mut object.plain).collect()
+            }
+            Self::New(new) => new.args.0.iter_mut().map(|(_, value)| value).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Says of each dict in it that it has an order, as those of a port in Python or JSON do.
+    pub fn keep_dict_order(&mut self) {
+        if let Self::Dict(pairs) = self {
+            *self = Self::OrderedDict(std::mem::take(pairs));
+        }
+        self.children_mut().into_iter().for_each(Self::keep_dict_order);
+    }
+
+    /// What stands for a redacted text or bytes; nothing for any other value.
+    pub fn digest(&self) -> Option<Self> {
+        match self {
+            Self::Str(text) => Some(Self::Digest(crate::Hash::of(text.as_bytes()))),
+            Self::Bytes(bytes) => Some(Self::Digest(crate::Hash::of(bytes))),
+            _ => None,
         }
     }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fields, Found, Input, Origin, Value, VectorId};
+use crate::{Effects, Failure, Found, Input, Origin, Value, VectorId};
 
 /// One line of the corpus.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -39,20 +39,20 @@ pub struct Outcome {
         skip_serializing_if = "Option::is_none"
     )]
     pub observed: Option<Value>,
-    /// The arguments that the call changed, as it left them.
-    #[serde(default, skip_serializing_if = "Fields::is_empty")]
-    pub after: Fields,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub stdout: String,
-    /// What it did beyond its outcome, such as `writes a file`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub effects: Vec<String>,
+    #[serde(flatten)]
+    pub effects: Effects,
+    /// What else can be seen of the exception.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<Failure>>,
     /// The `when` expressions of waivers that are true of this call.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub when: Vec<String>,
-    /// Whether a method changed its instance, private state included.
+    /// Whether it changed its instance or an object among its arguments, private state included.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub changed: bool,
+    /// What a call that returned `None` or a bool did that nothing public shows, such as `logs`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -64,8 +64,8 @@ pub fn map<K: Encode, V: Encode>(
 
 /// An iterator's first items, of which there is one more than the bound if it was cut.
 pub fn drained<T: Encode>(mut items: Vec<T>, encoder: &mut Encoder) -> Value {
-    let kind = if items.len() > Encoder::ITEMS { Value::Cut } else { Value::Iter };
-    items.truncate(Encoder::ITEMS);
+    let kind = if items.len() > Encoder::items() { Value::Cut } else { Value::Iter };
+    items.truncate(Encoder::items());
     all(items, encoder, kind)
 }
 
@@ -145,7 +145,7 @@ encodes! { |this, encoder|
     [T: Encode] BTreeSet<T> => all(this, encoder, Value::Set);
     [T: Encode, S] HashSet<T, S> => all(this, encoder, Value::Set);
     [K: Encode, V: Encode] BTreeMap<K, V> => map(this, encoder);
-    [K: Encode, V: Encode, S] HashMap<K, V, S> => map(this, encoder);
+    [K: Encode, V: Encode, S] HashMap<K, V, S> => match map(this, encoder) { Value::Dict(pairs) => Value::Hashed(pairs), other => other };
 
     [] io::Error => with_kind("io::Error", &this.kind());
     [] ParseIntError => with_kind("ParseIntError", this.kind());

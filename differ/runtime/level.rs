@@ -161,15 +161,25 @@ impl<T: Copy> Level<T, 0> {
 /// An iterator that fails is a generator that raises.
 impl<T: Encode, E, I: Iterator<Item = Result<T, E>>> Level<I, 0> {
     pub fn drain(&self, items: I, call: &Call) -> Result<Drained, Option<E>> {
-        let items = items.take(Encoder::ITEMS + 1).collect::<Result<_, _>>().map_err(Some)?;
+        let mut before = Vec::new();
+        let ended = items
+            .take(Encoder::items() + 1)
+            .try_for_each(|item| item.map(|item| before.push(item)));
         call.end();
-        Ok(Drained(drained(items, &mut Encoder::default())))
+        let items = drained(before, &mut Encoder::default());
+        match ended {
+            Ok(()) => Ok(Drained(items)),
+            Err(error) => {
+                call.yielded.replace(Some(items));
+                Err(Some(error))
+            }
+        }
     }
 }
 
 impl<I: Iterator<Item: Encode>> Level<I, 1> {
     pub fn drain(&self, items: I, call: &Call) -> Result<Drained, Option<()>> {
-        let items = items.take(Encoder::ITEMS + 1).collect();
+        let items = items.take(Encoder::items() + 1).collect();
         call.end();
         Ok(Drained(drained(items, &mut Encoder::default())))
     }
@@ -205,8 +215,8 @@ pub struct Drained(Value);
 
 encodes! { |this, encoder| [] Drained => this.0.clone(); }
 
-pub fn fault<E>(_: &E, value: Value, debug: Option<String>) -> Stop {
-    Stop::Error { ty: type_name::<E>(), value, debug }
+pub fn fault<E>(_: &E, value: Value, debug: Option<String>, shown: Object) -> Stop {
+    Stop::Error { ty: type_name::<E>(), value, debug, text: shown.text }
 }
 
 /// The value of what `peel` or `drain` gave, or else a return from the binding.
@@ -218,11 +228,10 @@ macro_rules! or_stop {
             Err(Some(error)) => {
                 $call.end();
                 let value = encode!(&error, &mut $crate::rt::Encoder::default());
-                return Err($crate::level::fault(
-                    &error,
-                    value,
-                    $crate::level::level(&error).debug(&error),
-                ));
+                let mut shown = $crate::rt::Object::default();
+                $crate::level::level(&error).show(&error, &mut shown);
+                let debug = $crate::level::level(&error).debug(&error);
+                return Err($crate::level::fault(&error, value, debug, shown));
             }
         }
     };

@@ -1,8 +1,10 @@
 //! A port that is ready to be run.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use num_bigint::BigInt;
 use pyrity_corpora::{Api, Binding, Input, Outcome, Port, PortError, Runner, Value};
 use pyrity_sandbox::Sandbox;
 
@@ -33,11 +35,9 @@ pub fn build(
         Kind::Command(Program::new(settings, words, api, sandbox)?)
     } else {
         let compiled = compile(settings, api, &*sandbox, progress)?;
-        let harness =
-            Harness::new(compiled.table, compiled.executable, api, sandbox, settings.time_limit);
         Kind::Crate {
-            harness,
-            toolchain: compiled.toolchain,
+            toolchain: compiled.toolchain.clone(),
+            harness: Harness::new(compiled, api, sandbox, settings)?,
             place: if settings.sandboxed_build { "sandbox" } else { "host" },
         }
     };
@@ -105,6 +105,22 @@ impl Port for Built {
     fn constants(&self, function: &str) -> Vec<Value> {
         let callable = self.harness().and_then(|harness| harness.table.callable(function));
         callable.map(|callable| callable.constants.clone()).unwrap_or_default()
+    }
+
+    fn wide_ints(&self, function: &str) -> BTreeMap<String, (BigInt, BigInt)> {
+        let found = self.harness().and_then(|harness| {
+            harness.api.functions.get(function).zip(harness.table.callable(function))
+        });
+        let Some((signature, callable)) = found else { return BTreeMap::new() };
+        let range = |(index, ty): &(usize, String)| {
+            let range = match ty.as_str() {
+                "i128" => (i128::MIN.into(), i128::MAX.into()),
+                "u128" => (0.into(), u128::MAX.into()),
+                _ => (0.into(), u64::MAX.into()),
+            };
+            Some((signature.params.get(*index)?.name.clone(), range))
+        };
+        callable.wide_ints.iter().filter_map(range).collect()
     }
 
     fn test(&self, input: &Input, last: &Outcome) -> Option<String> {

@@ -4,11 +4,14 @@ use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::{
-    Answer, Api, Binding, Call, Fields, Input, PortError, Reason, Reply, Response, Runner, Value,
+    Answer, Api, Binding, Call, Effects, Failure, Fields, Input, PortError, Reason, Reply,
+    Response, Runner, Signature, Value,
 };
-use pyrity_sandbox::{Exit, Job, Mount, Process, Sandbox, Stopped, filtered_copy};
+use pyrity_sandbox::{Exit, Filter, Job, Mount, Process, Sandbox, Stopped, copy_through};
+use pyrity_world::record::event;
+use pyrity_world::{LASTING, Outside, Watch};
 use serde::{Deserialize, Serialize};
 
 use crate::run::ends_sequence;
@@ -20,6 +23,7 @@ const START: u32 = 5;
 
 pub struct Program {
     job: Job,
+    watch: Watch,
     shown: String,
     api: Api,
     sandbox: Arc<dyn Sandbox>,
@@ -41,7 +45,10 @@ struct Said {
     #[serde(default)]
     after: Fields,
     #[serde(default)]
-    stdout: String,
+    stdout: Value,
+    /// With an error: `fields`, `message` and `yielded`.
+    #[serde(flatten)]
+    failure: Failure,
 }
 
 #[derive(Deserialize)]
@@ -53,13 +60,38 @@ enum SaidEnd {
     Unbound(serde::de::IgnoredAny),
 }
 
-/// The words of a command that are files of the project.
+/// All the files that a command can see: the project's, and those that its words name.
 pub fn files(settings: &Settings, words: &[String]) -> Vec<Utf8PathBuf> {
-    words
-        .iter()
-        .map(|word| settings.base.join(word))
-        .filter(|file| file.starts_with(&settings.base) && file.is_file())
-        .collect()
+    let named = words.iter().map(|word| settings.base.join(word));
+    named.filter(|file| file.is_file() && !is_system(file)).chain(visible(settings).1).collect()
+}
+
+fn is_system(file: &Utf8Path) -> bool {
+    ["/usr", "/bin"].iter().any(|system| file.starts_with(system))
+}
+
+/// What a command sees of the project, and those files. It could pass each call on to the legacy,
+/// and reports, which name its hash, cannot be part of that hash.
+fn visible(settings: &Settings) -> (Filter, Vec<Utf8PathBuf>) {
+    let mut filter = settings.filter.clone();
+    filter.leave_out.extend(settings.legacy.iter().chain([&settings.work]).cloned());
+    let (mut pending, mut files) = (vec![settings.base.clone()], Vec::new());
+    while let Some(folder) = pending.pop() {
+        for entry in folder.read_dir_utf8().into_iter().flatten().flatten() {
+            let path = entry.path();
+            if is_report_folder(path) {
+                filter.leave_out.push(path.into());
+            } else if filter.shows(settings.base.as_std_path(), path.as_std_path()) {
+                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+                if is_folder { &mut pending } else { &mut files }.push(entry.into_path());
+            }
+        }
+    }
+    (filter, files)
+}
+
+fn is_report_folder(path: &Utf8Path) -> bool {
+    ["report.json", "attestation.json"].iter().all(|name| path.join(name).exists())
 }
 
 impl Program {
@@ -80,7 +112,7 @@ impl Program {
         }
         let _lock = files::lock(&settings.work)?;
         let copy = settings.work.join("command");
-        filtered_copy(&settings.base, &copy, std::slice::from_ref(&settings.work))?;
+        copy_through(&visible(settings).0, &settings.base, &copy)?;
         // Under a shell the program is not process 1, so signals end it as they do anywhere.
         let mut job = Job::new("/bin/sh")
             .args(["-c", "\"$@\"; exit $?", "sh"])
@@ -88,10 +120,10 @@ impl Program {
             .workdir(GUEST);
         for (number, word) in words.iter().enumerate() {
             let file = settings.base.join(word);
-            let is_system = ["/usr", "/bin"].iter().any(|system| file.starts_with(system));
+
             // The copy leaves out build folders, where a compiled program usually lies.
             if file.is_file()
-                && !is_system
+                && !is_system(&file)
                 && (word.starts_with(['/']) || word.starts_with("..") || !copy.join(word).is_file())
             {
                 let (own, guest) = (
@@ -105,8 +137,10 @@ impl Program {
             }
         }
         job.use_image = true;
+        let watch = Watch::install(&settings.work).map_err(Error::file("write", &settings.work))?;
         Ok(Self {
             job,
+            watch,
             shown: words.join(" "),
             api: api.clone(),
             sandbox,
@@ -133,7 +167,7 @@ impl Program {
 
 pub struct Session<'a> {
     program: &'a Program,
-    process: Option<Process>,
+    process: Option<(Process, Outside)>,
     entry: String,
     hangs: u32,
 }
@@ -143,6 +177,8 @@ impl Session<'_> {
         if self.entry != input.entry() {
             (self.process, self.entry, self.hangs) = (None, input.entry().into(), 0);
         }
+        let entry = self.program.api.functions.get(input.entry());
+        self.process.take_if(|_| entry.is_some_and(|entry| entry.shared_state.is_some()));
         let has_hung = |answers: &[Answer]| {
             answers.last().is_some_and(|answer| answer.end == Response::Timeout)
         };
@@ -158,8 +194,19 @@ impl Session<'_> {
     fn attempt(&mut self, input: &Input) -> Result<Vec<Answer>, Error> {
         let mut answers = Vec::new();
         for call in &input.calls {
-            let answer = self.ask(call, answers.is_empty())?;
-            let is_over = ends_sequence(&answer.end, answers.is_empty());
+            let signature = self.program.api.functions.get(&call.function);
+            let answer = match call.on {
+                Some(_) => Response::Skipped {
+                    reason: Reason::Unobserved,
+                    detail: "a command keeps no object but that of its sequence".into(),
+                }
+                .into(),
+                None => self.ask(call, answers.is_empty())?,
+            };
+            let is_over = ends_sequence(
+                &answer.end,
+                answers.is_empty() && signature.is_some_and(Signature::makes_instance),
+            );
             answers.push(answer);
             if is_over {
                 break;
@@ -169,10 +216,16 @@ impl Session<'_> {
     }
 
     fn ask(&mut self, call: &Call, first: bool) -> Result<Answer, Error> {
-        let Program { job, sandbox, api, time_limit, shown } = self.program;
+        let Program { job, watch, sandbox, api, time_limit, shown } = self.program;
         let limit = *time_limit * if self.process.is_none() { START } else { 1 }
             / (1 << (2 * self.hangs.min(2)));
-        let mut process = self.process.take().map_or_else(|| sandbox.spawn(job), Ok)?;
+        let start = || {
+            let (job, outside) = watch
+                .foreign_job(job.clone())
+                .map_err(Error::file("write", Utf8Path::new("the record of system calls")))?;
+            Ok::<_, Error>((sandbox.spawn(&job)?, outside))
+        };
+        let (mut process, mut outside) = self.process.take().map_or_else(start, Ok)?;
         let args = api
             .functions
             .get(&call.function)
@@ -182,8 +235,12 @@ impl Session<'_> {
         process.send((question + "\n").into_bytes());
         let end = match process.recv_line(limit).map(|line| serde_json::from_slice::<Said>(&line)) {
             Ok(Ok(said)) => {
-                self.process = Some(process);
-                return Ok(said.into());
+                let mut answer = Answer::from(said).with_dict_order();
+                // A runtime reads files and variables for its own sake at any time.
+                answer.effects.outside =
+                    pyrity_world::effects(outside.take_events() & (LASTING | event::UNWATCHED));
+                self.process = Some((process, outside));
+                return Ok(answer);
             }
             Ok(Err(_)) => Response::Crash("a line on stdout that is no answer".into()),
             Err(Stopped::Timeout) => Response::Timeout,
@@ -209,7 +266,7 @@ impl Session<'_> {
 }
 
 impl From<Said> for Answer {
-    fn from(Said { end, after, stdout }: Said) -> Self {
+    fn from(Said { end, after, stdout, failure }: Said) -> Self {
         let end = match end {
             SaidEnd::Value(value) => Response::Returned(value),
             SaidEnd::Error(name) => {
@@ -229,7 +286,13 @@ impl From<Said> for Answer {
                 detail: "the command has no such function".into(),
             },
         };
-        Self { end, after, stdout }
+        let stdout = match stdout {
+            Value::Str(text) => Effects::printed(text.into_bytes()),
+            Value::Bytes(bytes) => Effects::printed(bytes),
+            other => other,
+        };
+        let failure = matches!(end, Response::Error { .. }).then(|| failure.into());
+        Self { end, effects: Effects { after, stdout, outside: Vec::new() }, failure }
     }
 }
 

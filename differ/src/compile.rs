@@ -5,11 +5,12 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::{Api, Hash, Reason, Signature, short_name};
-use pyrity_sandbox::Sandbox;
+use pyrity_sandbox::{Mount, Sandbox};
 use serde::{Deserialize, Serialize};
 
-use crate::bind::{Binder, Bound, Refused};
-use crate::cargo::{Cargo, Confined, Graph, Package, Project, Workspace};
+use crate::bind::{Attempt, Binder, Bound, Refused};
+use crate::cargo::{Cargo, Confined, Graph, Package, Project, Workspace, copy_sources};
+use crate::fingerprint::walk;
 use crate::harness::{self, Decision, Rounds, Unit};
 use crate::source::Index;
 use crate::table::{Callable, Row, Table};
@@ -22,11 +23,15 @@ pub struct Compiled {
     pub table: Table,
     pub executable: Option<Utf8PathBuf>,
     pub toolchain: String,
+    /// They show the copies of the port's folders where the host has them.
+    pub sources: Vec<Mount>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Note {
     key: Hash,
+    /// Of the port's own files alone.
+    content: Hash,
     executable: Hash,
     /// The files that rustc and build scripts read, which a fingerprint cannot all know.
     read: BTreeMap<Utf8PathBuf, Hash>,
@@ -43,36 +48,61 @@ pub fn compile(
     let cargo = Cargo::new(settings, &project)?;
     let _lock = files::lock(&settings.work)?;
     let work = settings.work.canonicalize_utf8().map_err(Error::file("read", &settings.work))?;
-    let tools = (&cargo.toolchain, cargo.configs().map(|file| hash_of(&file)).collect::<Vec<_>>());
-    let key = Hash::of_json(&(fingerprint(settings)?, settings, api, tools, own_version()));
+    let tools =
+        (&cargo.toolchain, Vec::from_iter(cargo.configs().iter().map(|file| hash_of(file))));
+    // Taken before the copy, so that an edit meanwhile makes the build stale.
+    let content = Hash::of_json(&(fingerprint(settings)?, build_script_inputs(&project)));
+    let key = Hash::of_json(&(
+        content,
+        settings,
+        api,
+        tools,
+        own_version(),
+        settings.filter.withheld.keys().collect::<Vec<_>>(),
+    ));
+    let sources = copy_sources(settings, &project, &work.join("sources"))?;
     let note_path = work.join(if settings.release { "timing.json" } else { "parity.json" });
     let stored = |hash: &Hash| work.join("bin").join(hash.short());
-    let is_current = |note: &Note| {
-        note.key == key
-            && fs::read(stored(&note.executable))
-                .is_ok_and(|bytes| Hash::of(&bytes) == note.executable)
-            && note.read.iter().all(|(file, hash)| hash_of(file) == Some(*hash))
+    let is_intact = |note: &Note| {
+        fs::read(stored(&note.executable)).is_ok_and(|bytes| Hash::of(&bytes) == note.executable)
+    };
+    let has_same_files = |note: &Note| {
+        note.content == content && note.read.iter().all(|(file, hash)| hash_of(file) == Some(*hash))
     };
     let toolchain = cargo.toolchain.clone();
-    if let Some(note) = files::recall(&note_path).filter(is_current) {
+    let earlier = files::recall(&note_path).filter(has_same_files);
+    let is_edited = earlier.is_none();
+    if let Some(note) = earlier.filter(|note| note.key == key && is_intact(note)) {
         return Ok(Compiled {
             executable: Some(stored(&note.executable)),
             table: note.table,
             toolchain,
+            sources,
         });
     }
     let build = Build {
         settings,
         api,
         cargo,
-        workspace: Workspace { folder: work.join("harness"), project: &project },
+        workspace: Workspace {
+            folder: work.join("harness"),
+            project: &project,
+            sources: work.join("sources"),
+        },
+        sources: &sources,
+        is_edited,
         progress,
     };
     let confined = settings.sandboxed_build.then_some(sandbox);
     let (table, built) = match build.run(confined, &work)? {
         Ok(done) => done,
         Err(complaint) => {
-            return Ok(Compiled { table: Table::failed(complaint), executable: None, toolchain });
+            return Ok(Compiled {
+                table: Table::failed(complaint),
+                executable: None,
+                toolchain,
+                sources,
+            });
         }
     };
     let bytes = fs::read(&built).map_err(Error::file("read", &built))?;
@@ -81,13 +111,28 @@ pub fn compile(
     files::write_program(&stored(&executable), bytes)?;
     let read = dependencies(&built).into_iter().filter(|file| !file.starts_with(&work));
     let read = read.filter_map(|file| hash_of(&file).map(|hash| (file, hash))).collect();
-    let note = Note { key, executable, read, table };
+    let note = Note { key, content, executable, read, table };
     files::note(&note_path, &note)?;
-    Ok(Compiled { table: note.table, executable: Some(stored(&executable)), toolchain })
+    Ok(Compiled { table: note.table, executable: Some(stored(&executable)), toolchain, sources })
 }
 
-fn hash_of(file: &Utf8Path) -> Option<Hash> {
-    Some(Hash::of(&fs::read(file).ok()?))
+/// Of a file, or of all the files in a folder.
+fn hash_of(path: &Utf8Path) -> Option<Hash> {
+    if path.is_dir() {
+        return Some(Hash::of_json(
+            &walk(path).map(|file| (file.clone(), hash_of(&file))).collect::<BTreeMap<_, _>>(),
+        ));
+    }
+    Some(Hash::of(&fs::read(path).ok()?))
+}
+
+/// A build script may read any file of its package without saying so.
+fn build_script_inputs(project: &Project) -> Vec<Option<Hash>> {
+    let folders = project.local.iter().flat_map(|local| &local.folders);
+    folders
+        .filter(|folder| folder.join("build.rs").exists())
+        .map(|folder| hash_of(folder))
+        .collect()
 }
 
 /// Tells one build of pyrity from another, which may generate other code.
@@ -119,6 +164,9 @@ struct Build<'a> {
     api: &'a Api,
     cargo: Cargo,
     workspace: Workspace<'a>,
+    sources: &'a [Mount],
+    /// Whether a file of the port has changed since the last build.
+    is_edited: bool,
     progress: Progress<'a>,
 }
 
@@ -150,8 +198,11 @@ impl Build<'_> {
             Hash::of_json(&(&index.interface, &graph, &self.cargo.toolchain, own_version()));
         let mut rounds = Rounds::resume(folder, &units, interface);
         let confined = sandbox
-            .map(|sandbox| Confined::new(sandbox, &self.cargo, self.workspace.project, work))
+            .map(|sandbox| Confined::new(sandbox, &self.cargo, self.sources, work))
             .transpose()?;
+        if self.is_edited {
+            self.cargo.forget_builds(folder, &graph, confined.as_ref());
+        }
         let built = rounds.run(binds.len(), |round| {
             (self.progress)(Event::Building { round });
             self.cargo.build(folder, &graph, confined.as_ref(), self.progress)
@@ -215,12 +266,13 @@ fn row(
             .index
             .literals
             .reached_from(attempt.recipe.expression.parse().unwrap_or_default());
-        let (target, lacking, recipe) = (attempt.target, attempt.lacking, attempt.recipe);
+        let Attempt { target, lacking, wide_ints, recipe, .. } = attempt;
         return Ok(Row::Bound(Callable {
             number,
             target,
             location: bound.location,
             lacking,
+            wide_ints,
             constants,
             recipe,
         }));

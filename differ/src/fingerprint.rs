@@ -6,7 +6,7 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::Hash;
 
-use crate::cargo::{Local, Project};
+use crate::cargo::{Local, Project, config};
 use crate::places::relative;
 use crate::{Error, Settings, Source, command};
 
@@ -34,16 +34,46 @@ pub fn hashes(
     files.into_iter().filter_map(hashed).collect()
 }
 
-/// Manifests, Rust files and what they include; not the reports and notes that may lie beside them.
+/// Manifests, settings, Rust files and the files that they name; not the reports and notes that may lie beside them.
 fn sources(local: &Local) -> BTreeSet<Utf8PathBuf> {
     let mut files = local.manifests();
-    for file in local.folders.iter().flat_map(|folder| walk(folder)) {
-        if file.extension() == Some("rs") {
-            files.extend(included(&file));
+    // Those above the repository are the machine's.
+    let top =
+        local.root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&local.root);
+    let settings = config::config_files(&local.folder)
+        .into_iter()
+        .chain(config::toolchain_file(&local.folder));
+    files.extend(settings.filter(|file| file.starts_with(top)));
+    for folder in &local.folders {
+        for file in walk(folder).filter(|file| file.extension() == Some("rs")) {
+            let text = fs::read_to_string(&file).unwrap_or_default();
+            files.extend(included(&file, &text));
+            if file.ends_with("build.rs") || text.contains("CARGO_MANIFEST_DIR") {
+                files.extend(named(folder, &text));
+            }
             files.insert(file);
         }
     }
     files
+}
+
+/// The files in a package that a string of its code names, alone or by their folder.
+fn named(package: &Utf8Path, text: &str) -> Vec<Utf8PathBuf> {
+    let strings = text
+        .split('"')
+        .map(|text| text.rsplit(['=', '}']).next().unwrap_or(text).trim_start_matches('/'));
+    let paths = strings
+        .filter(|text| text.starts_with(char::is_alphanumeric) && text.len() < 256)
+        .map(|text| package.join(text));
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                walk(&path).collect()
+            } else {
+                Vec::from_iter(path.is_file().then_some(path))
+            }
+        })
+        .collect()
 }
 
 /// The files of a package: not hidden ones, builds, virtual environments or other packages.
@@ -59,8 +89,7 @@ pub fn walk(folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
         .filter(|path| path.is_file())
 }
 
-fn included(file: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let text = fs::read_to_string(file).unwrap_or_default();
+fn included(file: &Utf8Path, text: &str) -> Vec<Utf8PathBuf> {
     let calls = ["include!(", "include_str!(", "include_bytes!("]
         .into_iter()
         .flat_map(|name| text.split(name).skip(1));

@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use pyrity_sandbox::Sandbox;
 use pyrity_verdict::{Lane, LaneName};
 
-use crate::cargo::{Cargo, Confined, Project};
+use crate::cargo::{Cargo, Confined, Project, copy_sources};
 use crate::mutants::copy_port;
 use crate::{Error, Event, Progress, Settings, files};
 
@@ -34,12 +34,10 @@ pub fn cargo_test(
         return Ok(failed("its dependencies do not resolve", &complaint));
     }
     progress(Event::Building { round: 1 });
-    let confined = Confined::new(&*sandbox, &cargo, &project, &settings.work)?;
-    let output = confined.cargo(
-        &["test", "--no-fail-fast", "--target-dir", confined.target().as_str()],
-        &[],
-        &folder,
-    )?;
+    let sources = copy_sources(&settings, &project, &settings.work.join("sources"))?;
+    let confined = Confined::new(&*sandbox, &cargo, &sources, &settings.work)?;
+    let output = confined
+        .cargo(&["test", "--no-fail-fast", "--target-dir", confined.target().as_str()], &[])?;
     let stdout = String::from_utf8_lossy(&output.stdout);
     let count = |word: &str| -> u64 {
         let parts = stdout

@@ -30,5 +30,5 @@ pub use event::{Event, Progress};
 pub use fingerprint::fingerprint;
 pub use lane::cargo_test;
 pub use mutants::mutants;
-pub use replay::replay;
+pub use replay::{once, replay};
 pub use settings::{ClassSettings, Settings, Source};

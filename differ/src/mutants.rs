@@ -7,11 +7,11 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::store::{Index, Store};
 use pyrity_corpora::{Answer, Port, Runner, Vector, VectorId};
-use pyrity_sandbox::{Sandbox, filtered_copy};
+use pyrity_sandbox::Sandbox;
 use pyrity_verdict::{Judgement, Mutant, Mutants, Part, Rules, judgements};
 use serde::Deserialize;
 
-use crate::cargo::{Cargo, Project};
+use crate::cargo::{Cargo, Project, copy_sources, mirrored};
 use crate::places::relative;
 use crate::replay::{each_batch, once};
 use crate::{Error, Event, Progress, Settings, Source, build, files};
@@ -103,24 +103,20 @@ pub fn copy_port(
     purpose: &str,
 ) -> Result<(Settings, Utf8PathBuf), Error> {
     let mut project = Project::find(settings)?;
-    let local = project.local.ok_or_else(|| {
+    let local = project.local.clone().ok_or_else(|| {
         Error::setting(
             "[port] crate",
             format!("{purpose} needs the port's source; give its folder as a path"),
         )
     })?;
     let work = work.canonicalize_utf8().map_err(Error::file("read", work))?;
-    // Each tree keeps its whole path, so that dependencies by relative path still find each other.
-    let mirrored =
-        |folder: &Utf8Path| work.join("copy").join(folder.strip_prefix("/").unwrap_or(folder));
     // An interrupted run may have left a mutant in it.
     let copy = work.join("copy");
     if copy.exists() {
         fs::remove_dir_all(&copy).map_err(Error::file("remove", &copy))?;
     }
-    for tree in local.trees() {
-        filtered_copy(&tree, &mirrored(&tree), std::slice::from_ref(&settings.work))?;
-    }
+    copy_sources(settings, &project, &copy)?;
+    let mirrored = |folder: &Utf8Path| mirrored(&copy, folder);
     // Keeps a lone crate from a workspace that lies above the work folder.
     let root = mirrored(&local.root).join("Cargo.toml");
     let manifest = fs::read_to_string(&root).map_err(Error::file("read", &root))?;

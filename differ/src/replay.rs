@@ -4,22 +4,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use pyrity_corpora::store::{self, Batch, Index, Store};
-use pyrity_corpora::{Answer, Api, Port, Reply, Response, Runner, Vector};
+use pyrity_corpora::{Answer, Api, Port, Reply, Response, Runner, Vector, follow_long_iterators};
 use pyrity_verdict::{Judgement, Part, Rules, Tally, judge};
 
 use crate::{Error, Event, Progress};
 
+/// `add` counts a vector with the port's answers.
 pub fn replay(
     port: &dyn Port,
     rules: &Rules,
     store: &Store,
     index: &Index,
     part: &Part,
+    add: &(dyn Fn(&mut Tally, &Vector, Vec<Answer>) + Sync),
     progress: Progress,
 ) -> Result<Tally, Error> {
     let tallies = each_batch(port, store, index, part, |runner, vectors, tally: &mut Tally| {
         for (vector, answers) in vectors.iter().zip(twice(runner, rules, &index.api, vectors)?) {
-            tally.add(rules, &index.api, vector, &answers);
+            add(tally, vector, answers);
         }
         progress(Event::Replayed { vectors: vectors.len() as u64 });
         Ok(true)
@@ -75,12 +77,22 @@ pub fn each_batch<S: Default + Send>(
     states.into_iter().collect()
 }
 
+/// Runs vectors in a fresh process.
 pub fn once<'v>(
     runner: &mut dyn Runner,
     vectors: impl Iterator<Item = &'v Vector>,
 ) -> Result<Vec<Reply>, Error> {
-    runner.forget();
-    runner.run(&vectors.map(|vector| &vector.input).collect::<Vec<_>>(), false).map_err(Error::Port)
+    let vectors: Vec<_> = vectors.collect();
+    let mut run = || {
+        runner.forget();
+        let mut replies =
+            runner.run(&vectors.iter().map(|vector| &vector.input).collect::<Vec<_>>(), false)?;
+        for (vector, reply) in vectors.iter().zip(&mut replies) {
+            follow_long_iterators(runner, &vector.input, &vector.outcomes, reply)?;
+        }
+        Ok(replies)
+    };
+    run().map_err(Error::Port)
 }
 
 /// The second run goes backwards, so that what one call leaves behind for the next shows too.
@@ -110,9 +122,16 @@ fn twice(
             .any(|answer| matches!(answer.end, Response::Crash(_) | Response::Timeout))
     });
     places.reverse();
-    for (&place, second) in
+    for (&place, mut second) in
         places.iter().zip(once(runner, places.iter().map(|&place| &vectors[place]))?)
     {
+        // A port may read a variable or a file once and then remember it, so any call may be the one.
+        for (first, second) in all[place].iter_mut().zip(&mut second.answers) {
+            if first.effects.outside.is_empty() {
+                first.effects.outside.clone_from(&second.effects.outside);
+            }
+            second.effects.outside.clone_from(&first.effects.outside);
+        }
         if all[place] != second.answers {
             mark_unstable(rules, api, &vectors[place], &mut all[place], &second.answers);
         }

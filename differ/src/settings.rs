@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
+use pyrity_sandbox::Filter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +37,11 @@ pub struct Settings {
     pub sandboxed_build: bool,
     /// How long one input may keep the port busy or asleep.
     pub time_limit: Duration,
+    /// What of the project's files the port and its build may see.
+    #[serde(skip)]
+    pub filter: Filter,
+    /// The legacy's files and folders, which a command must not see.
+    pub legacy: Vec<Utf8PathBuf>,
 }
 
 /// How a Python class is named in the port.
@@ -58,7 +64,9 @@ impl Settings {
             modules: BTreeMap::new(),
             classes: BTreeMap::new(),
             release: false,
-            sandboxed_build: false,
+            sandboxed_build: true,
+            filter: Filter::default(),
+            legacy: Vec::new(),
             time_limit: Duration::from_secs(3),
         }
     }

@@ -30,6 +30,8 @@ pub struct Callable {
     pub location: Option<Location>,
     /// The Python parameters, by index, that the port does not have.
     pub lacking: Vec<usize>,
+    /// Those whose ints are of one type that reaches beyond `i64`, with its name.
+    pub wide_ints: Vec<(usize, String)>,
     pub constants: Vec<Value>,
     pub recipe: Recipe,
 }

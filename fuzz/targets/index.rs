@@ -27,14 +27,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let hash = Hash::of_text(bytes);
     let stored = Stored { file: "inputs/m.jsonl".into(), hash };
-    let capture = Capture {
-        dropped: Default::default(),
-        import_error: None,
-        opened: Default::default(),
-        settings: hash,
-        inputs: hash,
-        when: Default::default(),
-    };
+    let capture = Capture::new(hash, hash);
     let entry = Entry { corpus: stored.clone(), vectors: 0, coverage: Some(stored), capture };
     store.vectors(&entry).unwrap().flatten().for_each(|vector| survives_json(&vector));
     store.coverage(&entry).iter().for_each(survives_json);

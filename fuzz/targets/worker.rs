@@ -9,11 +9,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut outcomes = text.split('\t').filter_map(|field| serde_json::from_str(field).ok());
     let Some(legacy) = outcomes.next() else { return };
     survives_json::<Outcome>(&legacy);
-    let Some(Outcome { end, after, stdout, .. }) = outcomes.next() else { return };
+    let Some(Outcome { end, effects, failure, .. }) = outcomes.next() else { return };
     let end = match end {
         End::Returned(value) => Response::Returned(value),
         End::Raised(names) => Response::Error { names, shown: "raises it".into() },
         _ => return,
     };
-    tally(&vector_of(legacy), &[Answer { end, after, stdout }]);
+    tally(&vector_of(legacy), &[Answer { end, effects, failure }]);
 });

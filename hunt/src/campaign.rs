@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use pyrity_corpora::{Binding, Found, Port, Signature};
+use pyrity_corpora::{Binding, Found, Input, Outcome, Port, Signature};
 use pyrity_verdict::Rules;
 use rayon::prelude::*;
 
@@ -35,7 +35,19 @@ pub struct Hunted {
     /// Inputs that are not among the known ones: the smallest of each cause of divergence, and one
     /// for each new reason why a call could not be compared.
     pub witnesses: Vec<Found>,
+    /// Each witness as the hunt saw it, known ones too, so that a replay can be held to it.
+    pub seen: Vec<SeenDivergence>,
     pub calls: u64,
+}
+
+#[derive(Debug, Clone)]
+pub struct SeenDivergence {
+    /// With its final reads.
+    pub input: Input,
+    /// The place of the call that diverged.
+    pub call: usize,
+    /// What the Python gave for that call.
+    pub outcome: Outcome,
 }
 
 /// One search of an entry, which starts with its first turn.
@@ -102,6 +114,7 @@ impl Search<'_> {
         let mut hunted = Hunted::default();
         for pursuit in ended.into_iter().flatten() {
             hunted.calls += pursuit.calls;
+            hunted.seen.extend(pursuit.seen());
             hunted.witnesses.extend(pursuit.into_found());
         }
         hunted.witnesses.sort_by(|a, b| a.input.cmp(&b.input));
@@ -113,7 +126,7 @@ impl Search<'_> {
 impl<'a> Campaign<'a> {
     /// Takes turns at the waiting lanes until none is left, and gives those that it ended.
     fn work(&self) -> Result<Vec<Pursuit<'a>>, Error> {
-        let mut sides = Sides { legacy: self.search.oracle.session()?, port: self.port.runner()? };
+        let mut sides = Sides { legacy: self.search.legacy.prober()?, port: self.port.runner()? };
         let waiting = || self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || waiting().pop_front();
         let mut ended = Vec::new();

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use pyrity_corpora::Probe;
+use pyrity_corpora::Prober;
 use pyrity_corpora::{End, Found, Input, Kind, Origin, Signature};
-use pyrity_oracle::{Probe, Session};
 use rayon::prelude::*;
 
 use crate::frontier::{Frontier, Novelty};
 use crate::infer::{by_name, infer};
-use crate::{Error, Event, Search};
+use crate::{Error, Event, Search, state};
 
 /// The budget of a function; a class gets [`SEQUENCE_FACTOR`] times as much.
 const CALLS: u64 = 3000;
@@ -21,7 +22,7 @@ const MOST_KEPT: usize = 300;
 #[derive(Debug, Default)]
 pub struct Explored {
     pub inputs: Vec<Found>,
-    /// The functions for which types were learned.
+    /// The functions of which something was learned: types, or how they use their module's state.
     pub functions: BTreeMap<String, Signature>,
     /// Inputs that ran past the budget of steps, size or time.
     pub dropped: u64,
@@ -42,7 +43,22 @@ impl Search<'_> {
             explored.functions.extend(learned);
         }
         let search = Search { api: &api, ..*self };
-        for (inputs, dropped) in search.for_each(&search.entries(), explore_entry)? {
+        // Those without generated inputs are probed too, since they may have state.
+        let all: Vec<_> = self.known.keys().filter_map(|entry| api.functions.get(entry)).collect();
+        let mut found = search.for_each(&all, explore_entry)?;
+        let changed = all.iter().zip(&found).map(|(entry, found)| (*entry, &found.changed));
+        let stateful = by_name(state::learn(search, changed)?);
+
+        let mut with_state = api.clone();
+        with_state.functions.extend(stateful.clone());
+        explored.functions.extend(stateful);
+        let search = Search { api: &with_state, progress: &|_| {}, ..*self };
+        let mut sharing = search.entries();
+        sharing.retain(|entry| {
+            entry.shared_state.is_some() && api.functions[&entry.name].shared_state.is_none()
+        });
+        found.extend(search.for_each(&sharing, explore_entry)?);
+        for EntryFinds { inputs, dropped, .. } in found {
             explored
                 .inputs
                 .extend(inputs.into_iter().map(|input| Found { origin: Origin::Explored, input }));
@@ -52,35 +68,45 @@ impl Search<'_> {
     }
 }
 
+struct EntryFinds {
+    inputs: Vec<Input>,
+    dropped: u64,
+    /// The globals that its calls changed.
+    changed: Vec<String>,
+}
+
 impl<'a> Search<'a> {
     fn for_each<T: Send>(
         &self,
         entries: &[&'a Signature],
-        work: impl Fn(Search<'a>, &mut Session, &'a Signature) -> Result<T, Error> + Sync,
+        work: impl Fn(Search<'a>, &mut dyn Prober, &'a Signature) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         entries
             .par_iter()
             .with_max_len(1)
-            .map(|entry| work(*self, &mut self.oracle.session()?, entry))
+            .map(|entry| work(*self, &mut *self.legacy.prober()?, entry))
             .collect()
     }
 }
 
 fn explore_entry<'a>(
     search: Search<'a>,
-    session: &mut Session,
+    prober: &mut dyn Prober,
     entry: &'a Signature,
-) -> Result<(Vec<Input>, u64), Error> {
-    let mut frontier = Frontier::new(search, session, entry, 0, |_| true, |_| Vec::new())?;
+) -> Result<EntryFinds, Error> {
+    prober.changed_globals(entry)?;
+    let generates = search.settings.domain(&entry.name).generate;
+    let mut frontier = Frontier::new(search, prober, entry, 0, |_| true, |_| Vec::new())?;
     while let seeds = frontier.seeds()
         && !seeds.is_empty()
     {
-        for (input, probe) in seeds.iter().zip(session.probe(search.api, &seeds, false)?) {
+        for (input, probe) in seeds.iter().zip(prober.probe(search.api, &seeds, false)?) {
             frontier.observe(input, &probe, None);
         }
     }
     let factor = if frontier.has_methods() { SEQUENCE_FACTOR } else { 1 };
-    let budget = frontier.spent + CALLS * factor;
+    let mut changed = prober.changed_globals(entry)?;
+    let budget = frontier.spent + CALLS * factor * u64::from(generates);
     let earlier = search
         .known
         .get(&entry.name)
@@ -91,7 +117,7 @@ fn explore_entry<'a>(
     let mut kept = Vec::new();
     while frontier.spent < budget && kept.len() < MOST_KEPT && !search.is_stopped() {
         let unsolved = frontier.unsolved();
-        for (input, probe) in unsolved.iter().zip(session.probe(search.api, &unsolved, true)?) {
+        for (input, probe) in unsolved.iter().zip(prober.probe(search.api, &unsolved, true)?) {
             frontier.solve(input, &probe.operands);
         }
         let mut batch = frontier.batch();
@@ -100,7 +126,7 @@ fn explore_entry<'a>(
         }
         // Of the inputs that reach the same place, the first is kept; let it be the smallest.
         batch.sort_by_cached_key(Input::weight);
-        let probes = session.probe(search.api, &batch, false)?;
+        let probes = prober.probe(search.api, &batch, false)?;
         (search.progress)(Event::Called { calls: batch.len() as u64 });
         for (input, probe) in batch.into_iter().zip(probes) {
             let has_room = earlier + kept.len() < ROOM_FOR_SHAPES * factor as usize;
@@ -111,7 +137,8 @@ fn explore_entry<'a>(
         }
     }
     (search.progress)(Event::Finished { entry: entry.name.clone() });
-    Ok((kept, frontier.dropped))
+    changed.extend(prober.changed_globals(entry)?);
+    Ok(EntryFinds { inputs: kept, dropped: frontier.dropped, changed })
 }
 
 /// An input outside the domain would count nowhere.

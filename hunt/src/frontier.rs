@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash as _, Hasher};
 
-use pyrity_corpora::{Domain, End, Hash, Input, Kind, Reply, Signature, Type, Value};
-use pyrity_oracle::{Probe, Session};
+use pyrity_corpora::Probe;
+use pyrity_corpora::Prober;
+use pyrity_corpora::{Domain, End, Hash, Input, IntDomain, Port, Reply, Signature, Type, Value};
 
 use crate::dictionary::Dictionary;
 use crate::maker::Maker;
@@ -15,6 +16,8 @@ use crate::{Error, Search};
 const MOST_SEEDS: usize = 600;
 const MOST_SOLUTIONS: usize = 48;
 const MOST_REMEMBERED: usize = 250_000;
+/// Starting a process on both sides takes about as long as this many calls.
+const COST_OF_A_PROCESS: u64 = 30;
 /// This many steps of the Python take about as long as a whole cheap call, and are charged as one.
 const STEPS_PER_CALL: u32 = 500;
 /// Sending this much of an input to both sides does too.
@@ -68,27 +71,20 @@ impl<'a> Frontier<'a> {
     /// `callable` says which methods may extend a sequence; `constants` adds to a function's own.
     pub fn new(
         search: Search<'a>,
-        session: &mut Session,
+        prober: &mut dyn Prober,
         entry: &'a Signature,
         seed: u64,
         callable: impl Fn(&str) -> bool,
         constants: impl Fn(&str) -> Vec<Value>,
     ) -> Result<Self, Error> {
-        let members = entry
-            .class
-            .iter()
-            .filter(|_| entry.makes_instance())
-            .flat_map(|class| search.api.members(class));
         let wanted = |method: &&Signature| {
-            method.in_scope
-                && search.settings.domain(&method.name).generate
-                && callable(&method.name)
+            search.settings.domain(&method.name).generate && callable(&method.name)
         };
         let methods: Vec<&Signature> =
-            members.filter(|member| member.kind == Kind::Method).filter(wanted).collect();
+            search.api.followers(entry).into_iter().filter(wanted).collect();
         let functions = involved(search, [entry].into_iter().chain(methods.iter().copied()));
 
-        let hints = session.hints(search.api, &functions)?;
+        let hints = prober.hints(search.api, &functions)?;
         let mut dictionary = Dictionary::default();
         dictionary.patterns = hints.patterns;
         functions
@@ -129,6 +125,24 @@ impl<'a> Frontier<'a> {
         })
     }
 
+    /// Lets ints come from the whole range of the port's types, where the config does not bound them.
+    pub fn widen_ints(&mut self, port: &dyn Port) {
+        let functions = [self.entry].into_iter().chain(self.maker.methods.clone());
+        for function in
+            functions.filter(|it| self.search.settings.domain(&it.name).int == IntDomain::default())
+        {
+            let ranges = port.wide_ints(&function.name).into_iter();
+            self.maker
+                .wide_ints
+                .extend(ranges.map(|(param, range)| ((function.name.clone(), param), range)));
+        }
+    }
+
+    /// An input with shared state takes a new process on both sides.
+    pub fn cost_of_a_call(&self) -> u64 {
+        if self.entry.shared_state.is_some() { COST_OF_A_PROCESS } else { 1 }
+    }
+
     pub fn has_methods(&self) -> bool {
         !self.maker.methods.is_empty()
     }
@@ -153,7 +167,7 @@ impl<'a> Frontier<'a> {
 
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
     pub fn batch(&mut self) -> Vec<Input> {
-        let size = (self.spent / 8).clamp(48, 2048) as usize;
+        let size = (self.spent / 8 / self.cost_of_a_call()).clamp(48, 2048) as usize;
         let mut batch = Vec::with_capacity(size);
         for attempt in 0..size * 4 {
             let solution = if attempt % 2 == 0 { self.solutions.pop_front() } else { None };
@@ -172,7 +186,11 @@ impl<'a> Frontier<'a> {
     }
 
     pub fn admits(&self, input: &Input) -> bool {
-        Domain::admits_input(input, |function| self.search.settings.domain(function))
+        let admits = |input: &Input| {
+            Domain::admits_input(input, |function| self.search.settings.domain(function))
+        };
+        admits(input)
+            || (!self.maker.wide_ints.is_empty() && admits(&self.maker.without_wide_ints(input)))
     }
 
     /// Whether every argument is of its parameter's type.
@@ -214,7 +232,9 @@ impl<'a> Frontier<'a> {
     /// Learns from one run, and keeps the input as a parent if it showed something new.
     pub fn observe(&mut self, input: &Input, probe: &Probe, reply: Option<&Reply>) -> Novelty {
         let weight = input.weight();
-        self.spent += 1 + u64::from(probe.steps / STEPS_PER_CALL) + weight / WEIGHT_PER_CALL;
+        self.spent += self.cost_of_a_call()
+            + u64::from(probe.steps / STEPS_PER_CALL)
+            + weight / WEIGHT_PER_CALL;
         let Some(outcomes) = &probe.outcomes else {
             self.dropped += 1;
             self.maker.boldness = (8.0 / self.dropped as f32).min(1.0);

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Api, Call, End, Input, Kind, Param, Scalar, Signature, Type, Value};
-use pyrity_oracle::Session;
+use pyrity_corpora::Prober;
+use pyrity_corpora::{
+    Api, Call, End, Input, Kind, Param, Scalar, Signature, Type, Value, short_name,
+};
 
 use crate::dictionary::Dictionary;
 use crate::maker::Maker;
@@ -16,7 +18,7 @@ const SAMPLES: usize = 10;
 /// The functions of an entry, itself and its methods, whose types are now better known.
 pub fn infer(
     search: Search,
-    session: &mut Session,
+    prober: &mut dyn Prober,
     entry: &Signature,
 ) -> Result<Vec<Signature>, Error> {
     let methods = entry
@@ -25,8 +27,14 @@ pub fn infer(
         .filter(|_| entry.makes_instance())
         .flat_map(|class| search.api.members(class));
     let mut functions = vec![entry];
-    functions.extend(methods.filter(|method| method.kind == Kind::Method && method.in_scope));
-    if !functions.iter().flat_map(|function| &function.params).any(|param| is_open(&param.ty)) {
+    functions.extend(
+        methods.filter(|method| {
+            (method.kind == Kind::Method || method.has_setter()) && method.in_scope
+        }),
+    );
+    if !functions.iter().any(|function| {
+        is_arithmetic(function) || function.params.iter().any(|param| is_open(&param.ty))
+    }) {
         return Ok(Vec::new());
     }
 
@@ -36,10 +44,10 @@ pub fn infer(
     let stride = written.len().div_ceil(MOST_EXAMPLES).max(1);
     let examples: Vec<Input> =
         written.iter().step_by(stride).map(|found| found.input.clone()).collect();
-    let working = working_calls(search.api, session, &examples)?;
+    let working = working_calls(search.api, prober, &examples)?;
     let others: Vec<Input> =
         generated.iter().take(MOST_EXAMPLES).map(|found| found.input.clone()).collect();
-    let mut starts = working.iter().cloned().chain(working_calls(search.api, session, &others)?);
+    let mut starts = working.iter().cloned().chain(working_calls(search.api, prober, &others)?);
     let mut start = starts.find(|call| call.function == entry.name);
 
     let mut learned = Vec::new();
@@ -47,16 +55,22 @@ pub fn infer(
     let mut usual = None;
     for function in functions {
         let mut typed = function.clone();
-        typed.params.iter_mut().for_each(|param| {
-            learn_from(param, working.iter().filter(|call| call.function == function.name))
-        });
+        let own_calls = || working.iter().filter(|call| call.function == function.name);
+        for param in
+            typed.params.iter_mut().filter(|param| is_open(&param.ty) || is_arithmetic(function))
+        {
+            learn_from(param, own_calls());
+        }
         let before: Vec<Call> =
             start.iter().filter(|_| function.needs_instance()).cloned().collect();
         if (!function.needs_instance() || start.is_some())
-            && let Some((guessed, call)) = guess(search, session, &typed, &before, usual.as_ref())?
+            && let Some((guessed, call)) = guess(search, prober, &typed, &before, usual.as_ref())?
         {
             typed = guessed;
             start = start.or(call);
+        }
+        if !function.needs_instance() || start.is_some() {
+            guess_each(search, prober, &mut typed, &before)?;
         }
         if typed != *function {
             let mut pairs = typed.params.iter().zip(&function.params);
@@ -69,13 +83,80 @@ pub fn infer(
     Ok(learned)
 }
 
+/// Whether it is an operator whose operand is taken to be of its own class, which may be a guess.
+fn is_arithmetic(function: &Signature) -> bool {
+    const WORDS: [&str; 8] = ["add", "sub", "mul", "truediv", "floordiv", "mod", "iadd", "imul"];
+    let own = function.class.clone().map(Type::Class);
+    WORDS.contains(&short_name(&function.name).trim_matches('_'))
+        && function.name.ends_with("__")
+        && matches!(&function.params[..], [only] if Some(&only.ty) == own.as_ref())
+}
+
+/// Tries types, one parameter at a time, for the optional ones that nothing says anything of, and
+/// for an operand on whose supposed class the operator never returns.
+fn guess_each(
+    search: Search,
+    prober: &mut dyn Prober,
+    function: &mut Signature,
+    before: &[Call],
+) -> Result<(), Error> {
+    let mut maker = Maker::new(search.api, search.settings, Dictionary::default(), 0);
+    maker.boldness = 0.0;
+    for at in 0..function.params.len() {
+        let param = function.params[at].clone();
+        // A default that cannot be stored, such as a function, says that no value here would do.
+        let is_unknown = param.ty.is_any() && param.default.as_ref().is_some_and(Value::is_none);
+        if !is_unknown && !is_arithmetic(function) {
+            continue;
+        }
+        let mut takes = |ty: &Type| {
+            let mut typed = function.clone();
+            (typed.params[at].ty, typed.params[at].default) = (ty.clone(), None);
+            let calls = (0..2 * SAMPLES).filter_map(|_| maker.call(&typed));
+            let inputs: Vec<_> = calls.map(|call| Input::new([before, &[call]].concat())).collect();
+            let outcomes = prober
+                .probe(search.api, &inputs, false)?
+                .into_iter()
+                .filter_map(|probe| probe.outcomes?.into_iter().nth(before.len()));
+            let ends: Vec<End> = outcomes.map(|outcome| outcome.end).collect();
+            Ok::<_, Error>(
+                ends.iter().any(|end| matches!(end, End::Returned(_)))
+                    && !ends.iter().any(is_type_error),
+            )
+        };
+        if !is_unknown && takes(&param.ty)? {
+            continue;
+        }
+        // What takes an int and a text alike only asks whether it is set, and says nothing of its type.
+        if is_unknown && takes(&Type::Int)? && takes(&Type::Str)? {
+            continue;
+        }
+        let siblings = function
+            .params
+            .iter()
+            .map(|other| other.ty.clone())
+            .filter(|ty| is_unknown && !is_open(ty));
+        let mut found = None;
+        for candidate in siblings.chain(candidates(function, false)) {
+            if takes(&candidate)? {
+                found = Some(candidate);
+                break;
+            }
+        }
+        if let Some(ty) = found {
+            function.params[at].ty = if is_unknown { Type::union([ty, Type::None]) } else { ty };
+        }
+    }
+    Ok(())
+}
+
 fn is_open(ty: &Type) -> bool {
     ty.is_any() || ty.parts().into_iter().any(is_open)
 }
 
 /// The calls on which the Python returns; the others may be tests of its type checks.
-fn working_calls(api: &Api, session: &mut Session, inputs: &[Input]) -> Result<Vec<Call>, Error> {
-    let probes = session.probe(api, inputs, false)?;
+fn working_calls(api: &Api, prober: &mut dyn Prober, inputs: &[Input]) -> Result<Vec<Call>, Error> {
+    let probes = prober.probe(api, inputs, false)?;
     let calls = inputs
         .iter()
         .zip(probes)
@@ -95,7 +176,7 @@ fn learn_from<'a>(param: &mut Param, calls: impl Iterator<Item = &'a Call>) {
             _ => vec![value],
         });
     let seen = Type::union(values.map(Type::of));
-    if is_open(&param.ty) && !seen.is_any() && seen != Type::None {
+    if !seen.is_any() && seen != Type::None {
         param.ty = Type::union([param.ty.clone(), seen]);
     }
 }
@@ -105,7 +186,7 @@ fn learn_from<'a>(param: &mut Param, calls: impl Iterator<Item = &'a Call>) {
 /// on none may need a state or a format, and gets the first that it refuses for another reason.
 fn guess(
     search: Search,
-    session: &mut Session,
+    prober: &mut dyn Prober,
     function: &Signature,
     before: &[Call],
     usual: Option<&Type>,
@@ -122,7 +203,7 @@ fn guess(
     if open.is_empty() {
         return Ok(None);
     }
-    let hints = session.hints(search.api, std::slice::from_ref(&function.name))?;
+    let hints = prober.hints(search.api, std::slice::from_ref(&function.name))?;
     let mut dictionary = Dictionary::default();
     dictionary.patterns = hints.patterns;
     hints.constants.iter().for_each(|value| dictionary.add(value));
@@ -143,9 +224,9 @@ fn guess(
         let calls: Vec<Call> = (0..SAMPLES).filter_map(|_| maker.call(&typed)).collect();
         let inputs: Vec<Input> = calls
             .iter()
-            .map(|call| Input { calls: [before, std::slice::from_ref(call)].concat() })
+            .map(|call| Input::new([before, std::slice::from_ref(call)].concat()))
             .collect();
-        let ends = session
+        let ends = prober
             .probe(search.api, &inputs, false)?
             .into_iter()
             .map(|probe| Some(probe.outcomes?.into_iter().nth(before.len())?.end));

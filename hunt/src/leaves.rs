@@ -2,17 +2,6 @@
 
 use pyrity_corpora::{Input, Value};
 
-fn children_mut(value: &mut Value) -> Vec<&mut Value> {
-    match value {
-        Value::List(items) | Value::Tuple(items) | Value::Set(items) | Value::Iter(items) => {
-            items.iter_mut().collect()
-        }
-        Value::Dict(pairs) => pairs.iter_mut().flat_map(|(key, value)| [key, value]).collect(),
-        Value::New(new) => new.args.0.iter_mut().map(|(_, value)| value).collect(),
-        _ => Vec::new(),
-    }
-}
-
 fn is_leaf(value: &Value) -> bool {
     use Value::{Bool, Bytes, Float, Int, Scalar, Str};
     matches!(value, Bool(_) | Int(_) | Float(_) | Str(_) | Bytes(_) | Scalar(..))
@@ -47,7 +36,7 @@ pub fn replaced(input: &Input, mut change: impl FnMut(usize, &Value) -> Option<V
             *value = new;
             return;
         }
-        children_mut(value).into_iter().for_each(|child| visit(child, next, change));
+        value.children_mut().into_iter().for_each(|child| visit(child, next, change));
         tidy(value);
     }
     let mut input = input.clone();

@@ -14,14 +14,14 @@ mod pursuit;
 mod shapes;
 mod shrink;
 mod solve;
+mod state;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pyrity_corpora::{Api, Domain, Found, PortError, Signature};
-use pyrity_oracle::Oracle;
+use pyrity_corpora::{Api, Domain, Found, Legacy, PortError, Signature};
 
-pub use campaign::{Budget, Hunted};
+pub use campaign::{Budget, Hunted, SeenDivergence};
 pub use explore::Explored;
 
 #[derive(Debug, Clone, Default)]
@@ -58,18 +58,13 @@ pub enum Event {
     },
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Oracle(#[from] pyrity_oracle::Error),
-    #[error(transparent)]
-    Port(#[from] PortError),
-}
+/// A search fails only if the worker of one side does.
+pub type Error = PortError;
 
 /// What every search needs.
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
-    pub oracle: &'a Oracle,
+    pub legacy: &'a dyn Legacy,
     pub api: &'a Api,
     pub settings: &'a Settings,
     pub known: &'a Known,

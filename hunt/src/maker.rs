@@ -3,18 +3,20 @@
 mod numbers;
 mod patterns;
 mod scalars;
+mod sequences;
 mod text;
 mod values;
+mod wide;
+
+use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use num_bigint::BigInt;
 use pyrity_corpora::{Api, Call, Domain, Fields, Input, Param, Signature, Value};
 
 use crate::Settings;
 use crate::dictionary::Dictionary;
 use crate::leaves::leaves;
-
-/// Sequences grow to this many calls.
-const LONGEST_SEQUENCE: usize = 14;
 
 pub struct Maker<'a> {
     pub rng: Rng,
@@ -23,6 +25,8 @@ pub struct Maker<'a> {
     pub methods: Vec<&'a Signature>,
     /// The chance that a number may be huge. It falls when huge numbers make the Python run long.
     pub boldness: f32,
+    /// By function and parameter, the least and the greatest int of a port's type that is wider than `i64`.
+    pub wide_ints: BTreeMap<(String, String), (BigInt, BigInt)>,
     api: &'a Api,
     settings: &'a Settings,
     /// Of the function whose arguments are being made.
@@ -41,6 +45,7 @@ impl<'a> Maker<'a> {
             dictionary,
             methods: Vec::new(),
             boldness: 1.0,
+            wide_ints: BTreeMap::new(),
             api,
             settings,
             domain: settings.default,
@@ -57,9 +62,12 @@ impl<'a> Maker<'a> {
         let mut input = Input::from(self.call(entry)?);
         if !self.methods.is_empty() {
             for _ in 0..self.rng.usize(..7) {
-                input.calls.extend(self.method_call());
+                let call = self.later_call(&input.calls);
+                input.calls.extend(call);
             }
         }
+        self.perhaps_follow_up(&mut input);
+        self.perhaps_widen(&mut input);
         Some(input)
     }
 
@@ -79,6 +87,8 @@ impl<'a> Maker<'a> {
                 self.vary_call(&mut input.calls[at], lender);
             }
         }
+        self.perhaps_follow_up(&mut input);
+        self.perhaps_widen(&mut input);
         input
     }
 
@@ -207,34 +217,6 @@ impl<'a> Maker<'a> {
             self.vary_value(value, &param.argument_type());
         }
         *args = self.callable(signature, std::mem::take(args));
-    }
-
-    fn method_call(&mut self) -> Option<Call> {
-        let method = *self.rng.choice(&self.methods)?;
-        self.call(method)
-    }
-
-    fn vary_sequence(&mut self, calls: &mut Vec<Call>, other: &[Call]) {
-        let length = calls.len();
-        let place = if self.rng.bool() { length } else { self.rng.usize(1..=length) };
-        let later = (length > 1).then(|| self.rng.usize(1..length));
-        match (self.rng.u8(..8), later) {
-            (choice, Some(at)) if choice == 0 || length >= LONGEST_SEQUENCE => {
-                drop(calls.remove(at))
-            }
-            (1, Some(at)) => calls.swap(at, place.min(length - 1)),
-            (2 | 3, Some(at)) => {
-                let mut again = calls[at].clone();
-                if self.rng.bool() {
-                    self.vary_call(&mut again, None);
-                }
-                calls.insert(place, again);
-            }
-            (4, _) => {
-                calls.extend(other.iter().skip(self.rng.usize(1..=other.len())).take(4).cloned())
-            }
-            _ => drop(calls.splice(place..place, self.method_call())),
-        }
     }
 
     fn one_in(&mut self, cases: u32) -> bool {

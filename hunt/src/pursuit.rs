@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use pyrity_corpora::Probe;
+use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Binding, Found, Input, Origin, Port, Reason, Reply, Response, Runner, Signature,
+    Binding, Found, Input, Origin, Outcome, Port, Reason, Reply, Response, Runner, Signature,
+    follow_long_iterators,
 };
-use pyrity_oracle::{Probe, Session};
 use pyrity_verdict::{Cause, DifferenceKind, Judgement, Rules, Waiver, judgements};
 
 use crate::frontier::Frontier;
 use crate::shrink::{rank, smaller};
-use crate::{Error, Event, Search};
+use crate::{Error, Event, Search, SeenDivergence};
 
 /// A hang of the port takes as long as about this many calls; a crash, as this many.
 const COST_OF_A_HANG: u64 = 2000;
@@ -21,7 +23,7 @@ const MOST_CAUSES: usize = 48;
 
 /// One thread's workers.
 pub struct Sides<'a> {
-    pub legacy: Session,
+    pub legacy: Box<dyn Prober + 'a>,
     pub port: Box<dyn Runner + 'a>,
 }
 
@@ -43,9 +45,12 @@ impl Trial {
     }
 }
 
+#[derive(Clone)]
 struct Witness {
     input: Input,
     is_shrunk: bool,
+    /// The place of the call that diverged, and what the Python gave there.
+    seen: (usize, Outcome),
 }
 
 pub struct Pursuit<'a> {
@@ -71,10 +76,11 @@ impl<'a> Pursuit<'a> {
         seed: u64,
     ) -> Result<Self, Error> {
         let is_bound = |function: &str| matches!(port.binding(function), Binding::Bound { .. });
-        let frontier =
-            Frontier::new(search, &mut sides.legacy, entry, seed, is_bound, |function| {
+        let mut frontier =
+            Frontier::new(search, &mut *sides.legacy, entry, seed, is_bound, |function| {
                 port.constants(function)
             })?;
+        frontier.widen_ints(port);
         Ok(Self {
             frontier,
             calls: 0,
@@ -131,7 +137,15 @@ impl<'a> Pursuit<'a> {
             .filter(|(_, probe)| is_comparable(probe))
             .map(|(input, _)| input)
             .collect();
-        let mut replies = sides.port.run(&comparable, operands)?.into_iter();
+        let mut replies = sides.port.run(&comparable, operands)?;
+        let outcomes = probes
+            .iter()
+            .filter(|probe| is_comparable(probe))
+            .filter_map(|probe| probe.outcomes.as_ref());
+        for ((input, outcomes), reply) in comparable.iter().zip(outcomes).zip(&mut replies) {
+            follow_long_iterators(&mut *sides.port, input, outcomes, reply)?;
+        }
+        let mut replies = replies.into_iter();
         self.calls += inputs.len() as u64;
         (self.search.progress)(Event::Called { calls: inputs.len() as u64 });
         Ok(probes
@@ -143,20 +157,15 @@ impl<'a> Pursuit<'a> {
             .collect())
     }
 
-    /// Notes what a trial shows, and gives the function and cause of its divergence.
-    fn judge<'i>(
-        &mut self,
-        input: &'i Input,
-        trial: &Trial,
-        is_known: bool,
-    ) -> Option<(&'i str, Cause)> {
+    /// Notes what a trial shows, and gives the place of the call that diverges, with its cause.
+    fn judge(&mut self, input: &Input, trial: &Trial, is_known: bool) -> Option<(usize, Cause)> {
         let (outcomes, reply) = (trial.probe.outcomes.as_ref()?, trial.reply.as_ref()?);
         for (at, judgement) in
             judgements(self.rules, self.search.api, input, true, outcomes, &reply.answers)
                 .enumerate()
         {
             let function = &input.calls.get(at)?.function;
-            let so_far = || Input { calls: input.calls[..=at].to_vec() };
+            let so_far = || input.up_to(at);
             match judgement {
                 Judgement::Diverged(difference) => {
                     // A waived divergence must not stand for one that is not waived.
@@ -166,8 +175,8 @@ impl<'a> Pursuit<'a> {
                         |waiver: &Waiver| waiver.covers(signature, &input.calls[at], outcome, true);
                     let mut cause = difference.cause();
                     cause.site ^= u32::from(self.rules.waivers.iter().any(covers)) << 31;
-                    self.note(function, cause, so_far());
-                    return Some((function, cause));
+                    self.note(function, cause, so_far(), (at, outcome.clone()));
+                    return Some((at, cause));
                 }
                 Judgement::NotRun {
                     reason:
@@ -194,12 +203,12 @@ impl<'a> Pursuit<'a> {
         None
     }
 
-    fn note(&mut self, function: &str, cause: Cause, input: Input) {
+    fn note(&mut self, function: &str, cause: Cause, input: Input, seen: (usize, Outcome)) {
         let input = self.search.api.without_final_reads(input);
         let key = (function.to_owned(), cause);
         if let Some(witness) = self.witnesses.get_mut(&key) {
             if input.weight() < witness.input.weight() {
-                *witness = Witness { input, is_shrunk: false };
+                *witness = Witness { input, is_shrunk: false, seen };
             }
             return;
         }
@@ -208,7 +217,7 @@ impl<'a> Pursuit<'a> {
             (self.search.progress)(Event::Diverged { function: function.to_owned() });
         }
         if earlier < MOST_CAUSES {
-            self.witnesses.insert(key, Witness { input, is_shrunk: false });
+            self.witnesses.insert(key, Witness { input, is_shrunk: false, seen });
         }
         if !cause.is_edge() {
             self.latest_find = Some(self.frontier.spent);
@@ -219,13 +228,12 @@ impl<'a> Pursuit<'a> {
     pub fn shrink_all(&mut self, sides: &mut Sides) -> Result<(), Error> {
         for _ in 0..MOST_CAUSES {
             let waiting = self.witnesses.iter().find(|(_, witness)| !witness.is_shrunk);
-            let Some((key, input)) =
-                waiting.map(|(key, witness)| (key.clone(), witness.input.clone()))
+            let Some((key, witness)) = waiting.map(|(key, witness)| (key.clone(), witness.clone()))
             else {
                 break;
             };
-            let input = self.shrink(sides, &key, input)?;
-            self.witnesses.insert(key, Witness { input, is_shrunk: true });
+            let witness = self.shrink(sides, &key, witness)?;
+            self.witnesses.insert(key, Witness { is_shrunk: true, ..witness });
         }
         Ok(())
     }
@@ -234,14 +242,14 @@ impl<'a> Pursuit<'a> {
         &mut self,
         sides: &mut Sides,
         (function, cause): &(String, Cause),
-        mut best: Input,
-    ) -> Result<Input, Error> {
+        mut best: Witness,
+    ) -> Result<Witness, Error> {
         let api = self.search.api;
         let hangs = self.witnesses.keys().any(|(_, cause)| cause.kind == DifferenceKind::Timeout);
         let (mut spent, mut tried) = (0, HashSet::new());
-        let must_conform = self.frontier.conforms(&best);
+        let must_conform = self.frontier.conforms(&best.input);
         'rounds: loop {
-            let mut candidates = smaller(api, &best);
+            let mut candidates = smaller(api, &best.input);
             candidates.retain(|input| {
                 !tried.contains(input)
                     && self.frontier.admits(input)
@@ -255,19 +263,35 @@ impl<'a> Pursuit<'a> {
                 let closed: Vec<Input> =
                     chunk.iter().map(|input| api.with_final_reads(input.clone())).collect();
                 let trials = self.run(sides, &closed, false)?;
-                spent += trials.iter().map(|trial| 1 + trial.extra_cost() / 2).sum::<u64>();
-                let is_same = |found: Option<(&str, Cause)>| {
-                    found.is_some_and(|(name, found)| name == function && cause.shrinks_to(found))
-                };
-                if let Some(at) = (0..trials.len())
-                    .find(|&at| is_same(self.judge(&closed[at], &trials[at], false)))
-                {
-                    best = chunk[at].clone();
-                    continue 'rounds;
+                spent += trials.iter().map(|trial| 1 + trial.extra_cost() / 2).sum::<u64>()
+                    * self.frontier.cost_of_a_call().div_ceil(4);
+                for ((input, closed), trial) in chunk.iter().zip(&closed).zip(trials) {
+                    if let Some((at, found)) = self.judge(closed, &trial, false)
+                        && closed.calls[at].function == *function
+                        && cause.shrinks_to(found)
+                    {
+                        let outcome =
+                            trial.probe.outcomes.into_iter().flatten().nth(at).unwrap_or_default();
+                        best =
+                            Witness { input: input.clone(), is_shrunk: false, seen: (at, outcome) };
+                        continue 'rounds;
+                    }
                 }
             }
             return Ok(best);
         }
+    }
+
+    /// A hunt gives up on a hang much sooner than a replay does, so one proves nothing.
+    pub fn seen(&self) -> Vec<SeenDivergence> {
+        let seen =
+            self.witnesses.iter().filter(|((_, cause), _)| cause.kind != DifferenceKind::Timeout);
+        seen.map(|(_, Witness { input, seen: (call, outcome), .. })| SeenDivergence {
+            input: self.search.api.with_final_reads(input.clone()),
+            call: *call,
+            outcome: outcome.clone(),
+        })
+        .collect()
     }
 
     /// What should join the corpus.

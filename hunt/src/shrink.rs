@@ -64,7 +64,7 @@ fn fewer_calls(api: &Api, input: &Input) -> Vec<Input> {
     };
     let mut inputs: Vec<Input> = shorter(later)
         .into_iter()
-        .map(|later| Input { calls: [vec![first.clone()], later].concat() })
+        .map(|later| input.with_calls([vec![first.clone()], later].concat()))
         .collect();
     for (at, call) in input.calls.iter().enumerate() {
         for args in fewer_arguments(api.functions.get(&call.function), &call.args) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use pyrity_corpora::{Api, End, Input, Outcome, Signature, Value};
+use pyrity_corpora::{Access, Api, End, Fields, Input, Outcome, Signature, Value};
 use serde::Serialize;
 use serde_json::json;
 
@@ -26,6 +26,8 @@ pub(crate) enum Mode {
     Capture,
     Time,
     Port,
+    /// [`Mode::Port`], with iterators followed to their end.
+    LongPort,
     Screen,
     Probe,
     Operands,
@@ -34,7 +36,7 @@ pub(crate) enum Mode {
 
 impl Mode {
     fn is_instrumented(self) -> bool {
-        !matches!(self, Self::Capture | Self::Time | Self::Port)
+        !matches!(self, Self::Capture | Self::Time | Self::Port | Self::LongPort)
     }
 }
 
@@ -43,6 +45,15 @@ pub(crate) struct Batch<'a> {
     module: &'a str,
     task: serde_json::Value,
     lines: Vec<String>,
+}
+
+/// One call as the worker reads it: its function's index in the task, its arguments and its flags.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Line<'a> {
+    Call(usize, &'a Fields, u8),
+    /// Also the call and the parameter whose object it is made on.
+    FollowUp(usize, &'a Fields, u8, usize, Option<&'a str>),
 }
 
 /// What came back for one input.
@@ -65,7 +76,7 @@ pub(crate) enum Stop {
 #[derive(Default)]
 pub(crate) struct Pass {
     pub records: Vec<Record>,
-    pub opened: BTreeSet<String>,
+    pub accessed: BTreeSet<Access>,
     pub suspect: bool,
 }
 
@@ -89,7 +100,7 @@ impl Record {
     }
 
     /// At most one for each of the input's calls, and never none.
-    pub fn outcomes(&self, input: &Input) -> Vec<Outcome> {
+    pub fn outcomes(&self, api: &Api, input: &Input) -> Vec<Outcome> {
         let garbled = || Outcome::from(End::Failed("gives an outcome that cannot be read".into()));
         let read = |field| serde_json::from_str(field).unwrap_or_else(|_| garbled());
         let mut outcomes: Vec<Outcome> = self.calls().map(read).collect();
@@ -104,6 +115,15 @@ impl Record {
         if outcomes.is_empty() {
             outcomes.push(garbled());
         }
+        for (call, outcome) in input.calls.iter().zip(&mut outcomes) {
+            if let End::Returned(
+                result @ (Value::List(_) | Value::Tuple(_) | Value::Iter(_) | Value::Dict(_)),
+            ) = &mut outcome.end
+                && let Some(signature) = api.functions.get(&call.function)
+            {
+                signature.order.iter().for_each(|rule| rule.apply(result));
+            }
+        }
         outcomes
     }
 }
@@ -114,10 +134,20 @@ impl<'a> Batch<'a> {
         settings: &Settings,
         inputs: impl IntoIterator<Item = &'a Input>,
     ) -> Result<Self, Error> {
+        Self::with_origins(api, settings, inputs.into_iter().map(|input| (input, false)))
+    }
+
+    /// With each input, whether a person gave it. Its iterators are then followed much further.
+    pub fn with_origins(
+        api: &'a Api,
+        settings: &Settings,
+        inputs: impl IntoIterator<Item = (&'a Input, bool)>,
+    ) -> Result<Self, Error> {
         let mut functions: Vec<&Signature> = Vec::new();
         let mut constructors = BTreeMap::new();
         let mut lines = Vec::new();
-        for input in inputs {
+        for (input, is_given) in inputs {
+            let is_given = is_given || input.values().next().is_none();
             let mut calls = Vec::with_capacity(input.calls.len());
             for call in &input.calls {
                 let known = functions.iter().position(|known| known.name == call.function);
@@ -126,11 +156,16 @@ impl<'a> Batch<'a> {
                     functions.push(api.functions.get(&call.function).ok_or_else(unknown)?);
                 }
                 let can_change = call.args.values().any(can_change);
-                calls.push((
+                let (index, flags) = (
                     known.unwrap_or(functions.len() - 1),
-                    &call.args,
-                    u8::from(can_change),
-                ));
+                    u8::from(can_change) | u8::from(is_given) << 1,
+                );
+                calls.push(match &call.on {
+                    None => Line::Call(index, &call.args, flags),
+                    Some(on) => {
+                        Line::FollowUp(index, &call.args, flags, on.call, on.param.as_deref())
+                    }
+                });
             }
             for value in input.values().filter(|value| can_change(value)) {
                 value.any(&mut |value| {
@@ -216,7 +251,7 @@ impl Session {
         batch: &Batch,
         order: &[usize],
         mode: Mode,
-        world: u32,
+        variant: u32,
         fresh: bool,
     ) -> Result<Pass, Error> {
         let confirms = !mode.is_instrumented();
@@ -226,9 +261,9 @@ impl Session {
         };
         let mut patience = Patience { full, confirms, hangs: 0, is_slow: false };
         let mut address = Address {
-            world,
+            variant,
             instrumented: mode.is_instrumented(),
-            probing: matches!(mode, Mode::Probe | Mode::Operands | Mode::Port),
+            probing: matches!(mode, Mode::Probe | Mode::Operands | Mode::Port | Mode::LongPort),
             fresh,
             ..Address::new(batch.module, full)
         };
@@ -267,7 +302,7 @@ impl Session {
             return Ok(());
         }
         let reply = self.with_channel(|channel| channel.ask(address, task, &inputs))?;
-        pass.opened.extend(reply.opened);
+        pass.accessed.extend(reply.accessed());
         pass.suspect |= reply.suspect;
         let before = pass.records.len();
         let mut texts = reply.body.split('\x1e');

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use pyrity_corpora::{Api, End, Fields, Found, Origin, Outcome, Value, Vector};
+use pyrity_corpora::{Access, Api, End, Found, Input, Origin, Outcome, Value, Vector};
 
 use crate::batch::{Batch, Mode, Record};
 use crate::{Error, Session};
 
-/// The worlds in which a doubtful vector is captured again; 0 and 1 are those of every vector.
-const MORE_WORLDS: std::ops::Range<u32> = 2..18;
+/// The variants in which a doubtful vector is captured again; 0 and 1 are those of every vector.
+const MORE_VARIANTS: std::ops::Range<u32> = 2..18;
+/// The first variant in the time zone of the second.
+const OTHER_ZONE: u32 = 18;
+const ZONE_EFFECT: &str = "depends on the local time zone";
+const UNREPEATABLE: &str = "gives another outcome than a test saw for the same arguments, so it rests on something that the test set up";
 /// How many calls come before the first that counts, so that even a lone input has a past.
 const WARM_UP: usize = 3;
 /// How many vectors are captured again because their function used the clock or randomness.
@@ -20,8 +24,9 @@ pub struct Captured {
     pub vectors: Vec<Vector>,
     /// Generated inputs that ran past the budget of steps or size.
     pub dropped: u64,
-    /// The project files that the import and the calls read, relative to the root and sorted.
-    pub opened: Vec<String>,
+    pub smallest_dropped: Option<Input>,
+    /// The looks at the file system that the import and the calls took.
+    pub accessed: BTreeSet<Access>,
 }
 
 /// An input's first capture, and what later ones made of it.
@@ -33,10 +38,11 @@ struct Entry {
 
 struct Capture<'a> {
     session: &'a mut Session,
+    api: &'a Api,
     batch: Batch<'a>,
     inputs: &'a [Found],
     entries: Vec<Entry>,
-    opened: BTreeSet<String>,
+    accessed: BTreeSet<Access>,
     suspect: bool,
 }
 
@@ -57,51 +63,74 @@ impl Session {
         inputs: &[Found],
         doubted: bool,
     ) -> Result<Captured, Error> {
-        let batch = Batch::new(api, &self.shared.settings, inputs.iter().map(|it| &it.input))?;
-        let (entries, opened) = Default::default();
-        let mut capture = Capture { session: self, batch, inputs, entries, opened, suspect: false };
+        let given = inputs.iter().map(|it| (&it.input, !it.origin.is_generated()));
+        let batch = Batch::with_origins(api, &self.shared.settings, given)?;
+        let (entries, accessed) = Default::default();
+        let mut capture =
+            Capture { session: self, api, batch, inputs, entries, accessed, suspect: false };
         let affordable = capture.screen()?;
         capture.first(&affordable)?;
-        capture.again(&capture.chosen(|_, _| true), 1)?;
-        capture.settle_doubts(doubted)?;
+        let zoned = capture.second()?;
+        capture.settle_doubts(doubted || zoned)?;
 
-        let vector = |entry: Entry| Vector::new(inputs[entry.index].clone(), entry.outcomes);
+        let Capture { entries, accessed, .. } = capture;
+        let kept: BTreeSet<usize> = entries.iter().map(|entry| entry.index).collect();
+        let dropped = (0..inputs.len())
+            .filter(|index| !kept.contains(index))
+            .map(|index| &inputs[index].input);
+        let vector = |Entry { index, mut outcomes, .. }: Entry| {
+            let found = &inputs[index];
+            // A function with shared state is meant to depend on the calls before it.
+            let has_state = || {
+                api.functions.get(found.input.entry()).is_some_and(|it| it.shared_state.is_some())
+            };
+            if found.origin == Origin::Unrepeatable
+                && !has_state()
+                && outcomes[0].end != End::Unstable
+            {
+                outcomes = vec![End::Failed(UNREPEATABLE.into()).into()];
+            }
+            self.shared.settings.redaction.apply(&found.input, &mut outcomes);
+            Vector::new(found.clone(), outcomes)
+        };
         Ok(Captured {
-            dropped: (inputs.len() - capture.entries.len()) as u64,
-            vectors: capture.entries.into_iter().map(vector).collect(),
-            opened: capture.opened.into_iter().collect(),
+            dropped: (inputs.len() - kept.len()) as u64,
+            smallest_dropped: dropped.min_by_key(|input| input.weight()).cloned(),
+            vectors: entries.into_iter().map(vector).collect(),
+            accessed,
         })
     }
 }
 
 impl Capture<'_> {
-    fn is_generated(&self, index: usize) -> bool {
-        self.inputs[index].origin.is_generated()
+    /// A witness is evidence against the port, so no budget takes it out of the corpus.
+    fn may_be_dropped(&self, index: usize) -> bool {
+        matches!(self.inputs[index].origin, Origin::Edge | Origin::Explored)
     }
 
     /// The inputs that are left once the instrumented code has tried the generated ones.
     fn screen(&mut self) -> Result<Vec<usize>, Error> {
         let mut all = self.batch.all();
-        let generated: Vec<_> = all.iter().copied().filter(|&at| self.is_generated(at)).collect();
+        let generated: Vec<_> = all.iter().copied().filter(|&at| self.may_be_dropped(at)).collect();
         let pass = self.session.run(&self.batch, &generated, Mode::Screen, 0, true)?;
         let mut screened = pass.records.iter();
         all.retain(|&at| {
-            !(self.is_generated(at) && screened.next().is_some_and(Record::is_dropped))
+            !(self.may_be_dropped(at) && screened.next().is_some_and(Record::is_dropped))
         });
         Ok(all)
     }
 
-    fn run(&mut self, order: &[usize], world: u32) -> Result<Vec<Record>, Error> {
-        let pass = self.session.run(&self.batch, order, Mode::Capture, world, true)?;
-        self.opened.extend(pass.opened);
+    fn run(&mut self, order: &[usize], variant: u32) -> Result<Vec<Record>, Error> {
+        let pass = self.session.run(&self.batch, order, Mode::Capture, variant, true)?;
+        self.accessed.extend(pass.accessed);
         self.suspect |= pass.suspect;
         Ok(pass.records)
     }
 
     fn first(&mut self, order: &[usize]) -> Result<(), Error> {
         for (&index, record) in order.iter().zip(self.run(order, 0)?) {
-            if !(record.is_dropped() && self.is_generated(index)) {
-                let outcomes = record.outcomes(&self.inputs[index].input);
+            if !(record.is_dropped() && self.may_be_dropped(index)) {
+                let outcomes = record.outcomes(self.api, &self.inputs[index].input);
                 self.entries.push(Entry { index, record, outcomes });
             }
         }
@@ -118,23 +147,66 @@ impl Capture<'_> {
         places.filter(|&(at, entry)| is_open(entry) && test(at, entry)).map(|(at, _)| at).collect()
     }
 
-    fn again(&mut self, places: &[usize], world: u32) -> Result<(), Error> {
+    /// The entries whose outcomes in a variant are not those of their first capture, with those outcomes.
+    fn differing(
+        &mut self,
+        places: &[usize],
+        variant: u32,
+    ) -> Result<Vec<(usize, Vec<Outcome>)>, Error> {
         let mut places = places.to_vec();
-        match world {
+        match variant {
             1 => places.reverse(),
-            _ => fastrand::Rng::with_seed(world.into()).shuffle(&mut places),
+            OTHER_ZONE => {}
+            _ => fastrand::Rng::with_seed(variant.into()).shuffle(&mut places),
         }
-        let warm_up =
-            places.iter().take(WARM_UP).filter(|&&at| self.entries[at].record.stop.is_none());
+        let warm_up = places
+            .iter()
+            .take(WARM_UP)
+            .filter(|&&at| variant != OTHER_ZONE && self.entries[at].record.stop.is_none());
         let places: Vec<_> = warm_up.chain(&places).copied().collect();
         let order: Vec<_> = places.iter().map(|&at| self.entries[at].index).collect();
-        for (at, record) in places.into_iter().zip(self.run(&order, world)?) {
-            let entry = &mut self.entries[at];
-            if record != entry.record {
-                reconcile(&mut entry.outcomes, record.outcomes(&self.inputs[entry.index].input));
-            }
+        let records = self.run(&order, variant)?;
+        let differing = places
+            .into_iter()
+            .zip(records)
+            .filter(|(at, record)| *record != self.entries[*at].record);
+        Ok(differing
+            .map(|(at, record)| {
+                (at, record.outcomes(self.api, &self.inputs[self.entries[at].index].input))
+            })
+            .collect())
+    }
+
+    fn again(&mut self, places: &[usize], variant: u32) -> Result<(), Error> {
+        for (at, outcomes) in self.differing(places, variant)? {
+            reconcile(&mut self.entries[at].outcomes, outcomes);
         }
         Ok(())
+    }
+
+    /// The second capture of every input, which also has another time zone. Where that alone makes
+    /// a difference, it is an effect and no instability; the result says whether it did anywhere.
+    fn second(&mut self) -> Result<bool, Error> {
+        let all = self.chosen(|_, _| true);
+        let differing = self.differing(&all, 1)?;
+        let is_other = |own: &Entry, outcomes: &[Outcome]| {
+            !own.outcomes.iter().map(comparable).eq(outcomes.iter().map(comparable))
+        };
+        let mut zoned = BTreeSet::new();
+        if differing.iter().any(|(at, outcomes)| is_other(&self.entries[*at], outcomes)) {
+            for (at, outcomes) in self.differing(&all, OTHER_ZONE)? {
+                for (first, other) in self.entries[at].outcomes.iter_mut().zip(&outcomes) {
+                    if comparable(first) != comparable(other) {
+                        first.effects.outside.push(ZONE_EFFECT.into());
+                        zoned.insert(at);
+                    }
+                }
+            }
+        }
+        for (at, outcomes) in differing.into_iter().filter(|(at, _)| !zoned.contains(at)) {
+            reconcile(&mut self.entries[at].outcomes, outcomes);
+        }
+        Ok(!zoned.is_empty())
     }
 
     fn has_unstable(&self) -> bool {
@@ -150,13 +222,13 @@ impl Capture<'_> {
                 self.inputs[entry.index].origin == Origin::Witness
                     || self.suspect && at % stride == 0
             });
-            for world in MORE_WORLDS {
-                self.again(&doubted, world)?;
+            for variant in MORE_VARIANTS {
+                self.again(&doubted, variant)?;
             }
         }
         if all || self.has_unstable() {
-            for world in MORE_WORLDS {
-                self.again(&self.chosen(|_, _| true), world)?;
+            for variant in MORE_VARIANTS {
+                self.again(&self.chosen(|_, _| true), variant)?;
             }
         }
         Ok(())
@@ -171,19 +243,21 @@ fn reconcile(first: &mut Vec<Outcome>, other: Vec<Outcome>) {
         if kept.end == End::Unstable || matches!(kept.end, End::Failed(_)) {
             continue;
         }
-        // An effect may show in one order only: a global that already has the value is not changed.
-        let effects: BTreeSet<_> = kept.effects.iter().chain(&other.effects).cloned().collect();
+        // An effect may show in one order only, as when a file is read once and then remembered.
+        let effects: BTreeSet<_> =
+            kept.effects.outside.iter().chain(&other.effects.outside).cloned().collect();
         let changed = kept.changed || other.changed;
         let raw_differs = kept.end != other.end;
         if matches!(other.end, End::Failed(_)) {
             *kept = other;
-        } else if comparable(kept.clone()) != comparable(other) {
+        } else if comparable(kept) != comparable(&other) {
             *kept = Outcome { when: std::mem::take(&mut kept.when), ..End::Unstable.into() };
         } else if raw_differs && kept.observed.is_some() {
             // `observe` looks past what varies, which must still stay out of the corpus.
             kept.end = End::Returned(Value::Opaque("a value that varies".into()));
         }
-        kept.effects = effects.into_iter().collect();
+        let is_own = |effect: &String| kept.end != End::Unstable || effect != ZONE_EFFECT;
+        kept.effects.outside = effects.into_iter().filter(is_own).collect();
         kept.changed = changed;
     }
     let is_doubted = |outcome: &Outcome| matches!(outcome.end, End::Unstable | End::Failed(_));
@@ -193,29 +267,22 @@ fn reconcile(first: &mut Vec<Outcome>, other: Vec<Outcome>) {
 }
 
 /// What the verdict would look at: the observed value in place of the raw one, and no dict order.
-fn comparable(mut outcome: Outcome) -> (End, Fields, String, Vec<String>) {
+pub(crate) fn comparable(outcome: &Outcome) -> Outcome {
+    let mut outcome = Outcome { changed: false, unseen: Vec::new(), ..outcome.clone() };
+    outcome.effects.outside.clear();
     if let End::Returned(value) = &mut outcome.end {
         *value = outcome.observed.take().unwrap_or_else(|| std::mem::take(value));
         sort_dicts(value);
     }
-    outcome.after.0.iter_mut().for_each(|(_, value)| sort_dicts(value));
-    (outcome.end, outcome.after, outcome.stdout, outcome.when)
+    outcome.effects.after.0.iter_mut().for_each(|(_, value)| sort_dicts(value));
+    outcome
 }
 
 fn sort_dicts(value: &mut Value) {
+    value.children_mut().into_iter().for_each(sort_dicts);
     match value {
-        Value::List(items) | Value::Tuple(items) | Value::Iter(items) | Value::Cut(items) => {
-            items.iter_mut().for_each(sort_dicts);
-        }
-        Value::Dict(pairs) => {
-            pairs.iter_mut().for_each(|(_, value)| sort_dicts(value));
-            pairs.sort();
-        }
-        Value::Object(object) => {
-            object.fields.0.iter_mut().for_each(|(_, value)| sort_dicts(value));
-            object.fields.0.sort();
-            object.plain.iter_mut().for_each(sort_dicts);
-        }
+        Value::Dict(pairs) => pairs.sort(),
+        Value::Object(object) => object.fields.0.sort(),
         _ => {}
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use pyrity_corpora::{Access, AccessKind};
 use pyrity_sandbox::{Exit, Process, Stopped};
+use pyrity_world::record::look;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +19,8 @@ const START_PATIENCE: Duration = Duration::from_secs(120);
 /// Which process is to do a task.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub(crate) struct Address<'a> {
-    /// Decides the hash seed, the random seed and the clock.
-    pub world: u32,
+    /// Decides the hash seed, the random seed, the clock and the time zone.
+    pub variant: u32,
     pub instrumented: bool,
     /// Imported before the process is forked; empty for none.
     pub module: &'a str,
@@ -33,7 +35,7 @@ pub(crate) struct Address<'a> {
 impl<'a> Address<'a> {
     pub fn new(module: &'a str, limit: Duration) -> Self {
         let limit = limit.as_secs_f64();
-        Self { world: 0, instrumented: false, module, probing: false, fresh: true, limit }
+        Self { variant: 0, instrumented: false, module, probing: false, fresh: true, limit }
     }
 }
 
@@ -57,12 +59,28 @@ pub(crate) enum Ending {
 pub(crate) struct Reply {
     pub end: Ending,
     pub detail: String,
-    /// Project files that were read, relative to the root.
-    pub opened: Vec<String>,
+    /// Each a letter for the kind of look, and then a path.
+    accessed: Vec<String>,
     /// Whether the clock or a source of randomness was used.
     pub suspect: bool,
     #[serde(skip)]
     pub body: String,
+}
+
+impl Reply {
+    /// The looks at the file system that the task, and the import before it, have taken.
+    pub fn accessed(&self) -> impl Iterator<Item = Access> {
+        self.accessed.iter().filter_map(|look| {
+            let (letter, path) = look.split_at_checked(1)?;
+            let kind = match letter.as_bytes()[0] {
+                look::READ => AccessKind::Read,
+                look::PROBED => AccessKind::Probed,
+                look::LISTED => AccessKind::Listed,
+                _ => AccessKind::Sought,
+            };
+            Some(Access { path: path.into(), kind })
+        })
+    }
 }
 
 #[derive(Deserialize)]

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, Coverage, Input, Kind, Point, Route, Signature, VectorId, short_name};
+use pyrity_corpora::{
+    AccessKind, Api, Coverage, Input, Kind, Point, Route, Signature, VectorId, short_name,
+};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -48,14 +50,17 @@ impl Session {
         for (input, record) in inputs.iter().zip(pass.records) {
             let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
             let (id, marks): (_, Vec<Vec<u32>>) = (input.id(), extra.unwrap_or_default());
-            for (call, marks) in input.calls.iter().zip(marks) {
+            for (call, marks) in input.calls.iter().zip(marks).filter(|(call, _)| call.on.is_none())
+            {
                 routes.entry(&call.function).or_default().entry(marks).or_default().insert(id);
             }
         }
         if routes.is_empty() {
             return Ok(BTreeMap::new());
         }
-        let task = json!({ "op": "bodies", "paths": pass.opened });
+        let read = pass.accessed.iter().filter(|access| access.kind == AccessKind::Read);
+        let paths: Vec<_> = read.map(|access| &access.path).collect();
+        let task = json!({ "op": "bodies", "paths": paths });
         let address =
             Address { instrumented: true, ..Address::new(batch.module(), INSPECTION_LIMIT) };
         let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;

@@ -1,9 +1,9 @@
 //! What only the imported code shows: its real signatures, and the constants that guide a hunt.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use pyrity_corpora::{Api, Class, Pattern, Signature, Value};
+use pyrity_corpora::{Access, Api, Class, Hints, Signature, StateUse};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -18,8 +18,8 @@ pub struct Description {
     pub import: Result<(), String>,
     /// Why the module does not import, in words that are the same on any machine.
     pub fault: Option<String>,
-    /// The project files that the import read, relative to the root and sorted.
-    pub opened: Vec<String>,
+    /// The looks at the file system that the import took.
+    pub accessed: BTreeSet<Access>,
     /// The module's functions, corrected, and the attributes and constructors that were missed.
     pub functions: Vec<Signature>,
     /// The module's classes, and those that only the real hints mention.
@@ -40,14 +40,6 @@ struct Described {
     missing: Vec<String>,
     unlisted: Vec<Signature>,
     packages: BTreeMap<String, String>,
-}
-
-/// Material for new inputs.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
-pub struct Hints {
-    /// Those nearest to the functions come first.
-    pub constants: Vec<Value>,
-    pub patterns: Vec<Pattern>,
 }
 
 impl Description {
@@ -78,9 +70,8 @@ impl Session {
             "classes": classes,
             "known": api.classes.keys().collect::<Vec<_>>(),
         });
-        let mut reply = self.inspect(module, &task)?;
-        reply.opened.sort();
-        reply.opened.dedup();
+        let reply = self.inspect(module, &task)?;
+        let accessed = reply.accessed().collect();
         let (fault, described) = match reply.end {
             Ending::Done => (None, parse(&reply.body)?),
             _ => (Some(reply.detail), Described::default()),
@@ -88,16 +79,7 @@ impl Session {
         let Described { functions, classes, missing, unlisted, packages } = described;
         self.note_packages(&packages);
         let import = fault.as_deref().map_or(Ok(()), |fault| Err(self.explain(fault)));
-        Ok(Description {
-            import,
-            fault,
-            opened: reply.opened,
-            functions,
-            classes,
-            missing,
-            unlisted,
-            packages,
-        })
+        Ok(Description { import, fault, accessed, functions, classes, missing, unlisted, packages })
     }
 
     /// Adds to an import's error which interpreter was tried.
@@ -119,6 +101,22 @@ impl Session {
         match reply.end {
             Ending::Done => parse(&reply.body),
             _ => Ok(Hints::default()),
+        }
+    }
+
+    /// How the functions of a module use some globals.
+    pub fn state_uses(
+        &mut self,
+        api: &Api,
+        module: &str,
+        globals: &[String],
+    ) -> Result<Vec<StateUse>, Error> {
+        let functions: Vec<_> = api.functions.values().filter(|it| it.module == module).collect();
+        let task = json!({ "op": "state_uses", "module": module, "functions": functions, "globals": globals });
+        let reply = self.inspect(module, &task)?;
+        match reply.end {
+            Ending::Done => parse(&reply.body),
+            _ => Ok(Vec::new()),
         }
     }
 

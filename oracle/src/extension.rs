@@ -86,7 +86,12 @@ struct ExtensionRunner<'a> {
 }
 
 impl ExtensionRunner<'_> {
-    fn run_entry(&mut self, entry: &str, inputs: &[&Input]) -> Result<Vec<Vec<Answer>>, Error> {
+    fn run_entry(
+        &mut self,
+        entry: &str,
+        inputs: &[&Input],
+        mode: Mode,
+    ) -> Result<Vec<Vec<Answer>>, Error> {
         if let Binding::NotRun { reason, detail, .. } = self.port.binding(entry) {
             return Ok(vec![vec![Response::Skipped { reason, detail }.into()]; inputs.len()]);
         }
@@ -96,14 +101,14 @@ impl ExtensionRunner<'_> {
             batch.import(extension);
         }
         let fresh = self.session.enter(entry);
-        let pass = self.session.run(&batch, &batch.all(), Mode::Port, 0, fresh)?;
+        let pass = self.session.run(&batch, &batch.all(), mode, 0, fresh)?;
         Ok(pass.records.iter().map(answers).collect())
     }
 }
 
 fn answers(record: &Record) -> Vec<Answer> {
     let garbled = |_| Response::Crash("an answer that cannot be read".into()).into();
-    let read = |field| serde_json::from_str(field).unwrap_or_else(garbled);
+    let read = |field| serde_json::from_str(field).map_or_else(garbled, Answer::with_dict_order);
     let last = record.stop.clone().map(|stop| match stop {
         Stop::Timeout => Response::Timeout,
         Stop::Died(how) => Response::Crash(how),
@@ -116,11 +121,16 @@ impl Runner for ExtensionRunner<'_> {
     fn run(&mut self, inputs: &[&Input], _operands: bool) -> Result<Vec<Reply>, PortError> {
         let mut replies = Vec::with_capacity(inputs.len());
         for group in inputs.chunk_by(|a, b| a.entry() == b.entry()) {
-            let answers = self.run_entry(group[0].entry(), group)?;
+            let answers = self.run_entry(group[0].entry(), group, Mode::Port)?;
             replies
                 .extend(answers.into_iter().map(|answers| Reply { answers, ..Reply::default() }));
         }
         Ok(replies)
+    }
+
+    fn run_long(&mut self, input: &Input) -> Result<Vec<Reply>, PortError> {
+        let answers = self.run_entry(input.entry(), &[input], Mode::LongPort)?;
+        Ok(answers.into_iter().map(|answers| Reply { answers, ..Reply::default() }).collect())
     }
 
     fn forget(&mut self) {

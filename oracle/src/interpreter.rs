@@ -175,7 +175,8 @@ impl Interpreter {
         self.in_image
     }
 
-    pub(crate) fn venv(&self) -> Option<&Utf8Path> {
+    /// Its virtual environment, if it has one.
+    pub fn venv(&self) -> Option<&Utf8Path> {
         self.venv.as_deref()
     }
 
@@ -185,10 +186,12 @@ impl Interpreter {
             return Vec::new();
         }
         let prefix = self.venv().unwrap_or(prefix_of(&self.binary));
-        let versions = entries(&prefix.join("lib")).into_iter().chain(self.folders.clone());
+        // Debian keeps its own packages apart from those of pip, which go under /usr/local.
+        let libraries = ["lib", "local/lib"].map(|library| entries(&prefix.join(library)));
+        let versions = libraries.into_iter().flatten().chain(self.folders.clone());
         versions
             .filter(|folder| folder.file_name().is_some_and(|name| name.starts_with("python3")))
-            .map(|folder| folder.join("site-packages"))
+            .flat_map(|folder| ["site-packages", "dist-packages"].map(|name| folder.join(name)))
             .collect()
     }
 }

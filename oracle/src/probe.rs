@@ -3,30 +3,56 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use pyrity_corpora::{Api, Input, Outcome, Value};
+use pyrity_corpora::{Api, Hints, Input, Legacy, PortError, Probe, Prober, Signature, StateUse};
 
 use crate::batch::{Batch, Mode};
-use crate::{Error, Session};
-
-/// What one run of the instrumented code shows.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Probe {
-    /// `None` past the budget of steps, size or time.
-    pub outcomes: Option<Vec<Outcome>>,
-    /// Those not yet reported since [`Session::forget`] or a change of entry; after a crash or a
-    /// time-out some come again. They are the same in any process. A dropped input has none.
-    pub features: Vec<u32>,
-    /// What the code had, and what it held that against.
-    pub operands: Vec<(Value, Value)>,
-    /// The steps that it took; for a dropped input, the whole budget.
-    pub steps: u32,
-}
+use crate::channel::Address;
+use crate::describe::INSPECTION_LIMIT;
+use crate::{Error, Oracle, Session};
 
 /// The time spent inside a function.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Timing {
     pub calls: u64,
     pub time: Duration,
+}
+
+impl Legacy for Oracle {
+    fn prober(&self) -> Result<Box<dyn Prober + '_>, PortError> {
+        Ok(Box::new(self.session()?))
+    }
+}
+
+impl Prober for Session {
+    fn probe(
+        &mut self,
+        api: &Api,
+        inputs: &[Input],
+        operands: bool,
+    ) -> Result<Vec<Probe>, PortError> {
+        Ok(Session::probe(self, api, inputs, operands)?)
+    }
+
+    fn hints(&mut self, api: &Api, functions: &[String]) -> Result<Hints, PortError> {
+        Ok(Session::hints(self, api, functions)?)
+    }
+
+    fn changed_globals(&mut self, entry: &Signature) -> Result<Vec<String>, PortError> {
+        Ok(Session::changed_globals(self, entry)?)
+    }
+
+    fn state_uses(
+        &mut self,
+        api: &Api,
+        module: &str,
+        globals: &[String],
+    ) -> Result<Vec<StateUse>, PortError> {
+        Ok(Session::state_uses(self, api, module, globals)?)
+    }
+
+    fn forget(&mut self) {
+        Session::forget(self);
+    }
 }
 
 impl Session {
@@ -46,10 +72,24 @@ impl Session {
             let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
             let (steps, features, operands) = extra.unwrap_or_default();
             let steps = if record.is_dropped() { self.shared.settings.steps } else { steps };
-            let outcomes = (!record.is_dropped()).then(|| record.outcomes(input));
+            let outcomes = (!record.is_dropped()).then(|| record.outcomes(api, input));
             Probe { outcomes, features, operands, steps }
         });
         Ok(probes.collect())
+    }
+
+    /// The globals that the probes of an entry have changed since this was first asked of its process.
+    pub fn changed_globals(&mut self, entry: &Signature) -> Result<Vec<String>, Error> {
+        let fresh = self.enter(&entry.name);
+        let address = Address {
+            instrumented: true,
+            probing: true,
+            fresh,
+            ..Address::new(&entry.module, INSPECTION_LIMIT)
+        };
+        let task = serde_json::json!({ "op": "changed_globals" });
+        let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
+        Ok(serde_json::from_str(&reply.body).unwrap_or_default())
     }
 
     /// Makes the next probe start from a fresh fork that has seen no features.

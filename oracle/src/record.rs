@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::{Api, Call, Found, Input, Origin};
+use pyrity_corpora::{Api, Call, End, Found, Input, Origin, Outcome};
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use crate::batch::{Batch, Mode};
+use crate::capture::comparable;
 use crate::channel::{Address, Ending};
 use crate::interpreter::entries;
 use crate::stage::{View, guest_path};
-use crate::{Error, Oracle, variety};
+use crate::{Error, Oracle, Redaction, variety};
 
 /// How many recorded inputs of one entry are kept.
 const PER_ENTRY: usize = 200;
@@ -56,6 +58,8 @@ enum Event {
     Call(Call),
     /// A call on the instance with this name; the first of them made it.
     Step(String, Call),
+    /// How a call ended for the test that made it.
+    Saw(Call, End),
     Unstorable(String, String),
     Note(String),
 }
@@ -70,9 +74,10 @@ impl Oracle {
         };
         let root = &self.settings().root;
         let holds_all = |base: &&Utf8Path| paths.iter().all(|path| path.starts_with(base));
-        let base = root.ancestors().find(holds_all).unwrap_or(root);
+        let project = self.settings().project.as_deref().unwrap_or(root);
+        let base = project.ancestors().find(holds_all).unwrap_or(root);
         let mut wanted: Vec<_> = paths.iter().map(|path| folder_of(path, base)).collect();
-        wanted.push(root);
+        wanted.push(project);
         let view = View { name: "suite", base, leave_out: unwanted(base, &wanted), is_port: false };
         let oracle = self.with_view(self.settings().clone(), view)?;
 
@@ -88,11 +93,53 @@ impl Oracle {
         let reply = oracle.session()?.with_channel(|channel| channel.ask(address, &task, ""))?;
         let events: Vec<&RawValue> = serde_json::from_str(&reply.body).unwrap_or_default();
         let events = events.iter().filter_map(|event| serde_json::from_str(event.get()).ok());
-        let mut recording = assemble(api, events);
+        let (mut recording, seen) = assemble(api, events, &self.settings().redaction);
+        self.mark_unrepeatable(api, &mut recording.inputs, &seen)?;
         if reply.end != Ending::Done {
             recording.notes.push(format!("the recording was lost: {}", reply.detail));
         }
         Ok(recording)
+    }
+
+    /// Gives [`Origin::Unrepeatable`] to each input whose replay ends otherwise than its test saw.
+    fn mark_unrepeatable(
+        &self,
+        api: &Api,
+        inputs: &mut [Found],
+        seen: &BTreeMap<Call, End>,
+    ) -> Result<(), Error> {
+        let mut session = self.session()?;
+        let mut with_ends: Vec<_> = inputs
+            .iter_mut()
+            .filter(|found| found.input.calls.first().is_some_and(|call| seen.contains_key(call)))
+            .collect();
+        for group in with_ends.chunk_by_mut(|a, b| a.input.entry() == b.input.entry()) {
+            let batch = Batch::new(api, self.settings(), group.iter().map(|found| &found.input))?;
+            let records = session.run(&batch, &batch.all(), Mode::Capture, 0, true)?.records;
+            for (found, record) in group.iter_mut().zip(records) {
+                let call = &found.input.calls[0];
+                let Some((now, signature)) = record
+                    .outcomes(api, &found.input)
+                    .into_iter()
+                    .next()
+                    .zip(api.functions.get(&call.function))
+                else {
+                    continue;
+                };
+                let mut then = seen[call].clone();
+                if let End::Returned(result) = &mut then {
+                    signature.order.iter().for_each(|rule| rule.apply(result));
+                }
+                // Any other call is not compared anyway, or not with the arguments that the test gave.
+                let is_plain = matches!(now.end, End::Returned(_) | End::Raised(_))
+                    && now.effects.outside.is_empty()
+                    && signature.fixed.is_empty();
+                if is_plain && comparable(&Outcome::from(now.end)) != comparable(&then.into()) {
+                    found.origin = Origin::Unrepeatable;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -114,7 +161,13 @@ fn unwanted(folder: &Utf8Path, wanted: &[&Utf8Path]) -> Vec<Utf8PathBuf> {
     entries(folder).into_iter().flat_map(judge).collect()
 }
 
-fn assemble(api: &Api, events: impl Iterator<Item = Event>) -> Recording {
+/// The inputs, and how the tests saw some calls end.
+fn assemble(
+    api: &Api,
+    events: impl Iterator<Item = Event>,
+    redaction: &Redaction,
+) -> (Recording, BTreeMap<Call, End>) {
+    let mut seen = BTreeMap::new();
     let mut inputs = Vec::new();
     let mut sequences = BTreeMap::<String, Vec<Call>>::new();
     let mut unstorable = BTreeMap::<(String, String), u64>::new();
@@ -126,10 +179,12 @@ fn assemble(api: &Api, events: impl Iterator<Item = Event>) -> Recording {
             Event::Unstorable(function, why) => {
                 *unstorable.entry((function, why)).or_default() += 1
             }
+            Event::Saw(call, end) => _ = seen.entry(call).or_insert(end),
             Event::Note(note) => notes.push(note),
         }
     }
-    inputs.extend(sequences.into_values().map(|calls| Input { calls }));
+    inputs.extend(sequences.into_values().map(Input::new));
+    inputs.retain(|input| !redaction.touches(input));
 
     let entries: BTreeSet<&str> = api.entries().map(|entry| entry.name.as_str()).collect();
     let mut by_entry = BTreeMap::<String, BTreeSet<Input>>::new();
@@ -141,9 +196,10 @@ fn assemble(api: &Api, events: impl Iterator<Item = Event>) -> Recording {
     }
     let kept = by_entry.into_values().flat_map(|inputs| variety::keep(inputs, PER_ENTRY));
     let named = |((function, reason), calls)| Unstorable { function, reason, calls };
-    Recording {
+    let recording = Recording {
         inputs: kept.map(|input| Found { origin: Origin::Recorded, input }).collect(),
         unstorable: unstorable.into_iter().map(named).collect(),
         notes,
-    }
+    };
+    (recording, seen)
 }

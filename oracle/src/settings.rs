@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
+use pyrity_sandbox::Filter;
 use serde::Serialize;
+
+use crate::Redaction;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Settings {
@@ -12,8 +15,11 @@ pub struct Settings {
     pub root: Utf8PathBuf,
     /// A folder of the oracle's own, for the worker and the filtered copies.
     pub work: Utf8PathBuf,
-    /// Paths that no copy includes, such as the corpus and the reports.
-    pub leave_out: Vec<Utf8PathBuf>,
+    /// The folder that the code is shown, if that is more than the root: its project.
+    pub project: Option<Utf8PathBuf>,
+    /// What of the project it may see.
+    pub filter: Filter,
+    pub redaction: Redaction,
     /// By exact function name.
     pub functions: BTreeMap<String, FunctionSettings>,
     /// `[port] extension`. A legacy module is not allowed to import the module that replaces it.
@@ -31,6 +37,8 @@ pub struct FunctionSettings {
     pub observe: Option<String>,
     /// The `when` of every waiver that names the function.
     pub when: Vec<String>,
+    /// Whether the text of an exception is part of the outcome.
+    pub message: bool,
 }
 
 impl Settings {
@@ -38,7 +46,9 @@ impl Settings {
         Self {
             root: root.into(),
             work: work.into(),
-            leave_out: Vec::new(),
+            project: None,
+            filter: Filter::default(),
+            redaction: Redaction::default(),
             functions: BTreeMap::new(),
             extensions: BTreeMap::new(),
             time_limit: Duration::from_secs(5),

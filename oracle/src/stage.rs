@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_sandbox::{Job, Mount, Sandbox, filtered_copy};
+use pyrity_sandbox::{Filter, Job, Mount, Sandbox, copy_through};
+use pyrity_world::record::{self, event};
+use pyrity_world::{EFFECTS, GUEST_RECORD, Watch};
 use serde_json::json;
 
-use crate::{Error, Interpreter, Settings, editable, worker};
+use crate::{Error, Interpreter, Oracle, Settings, editable, worker};
 
 /// Where the sources are inside the sandbox: the same everywhere, so no host path enters an outcome.
 const GUEST_SOURCES: &str = "/source";
@@ -25,7 +27,7 @@ main()";
 pub(crate) struct View<'a> {
     /// The name of its copies in the work folder.
     pub name: &'a str,
-    /// The folder to copy: the source root, or one above it.
+    /// The source root, or a folder above it. The whole project is copied if it holds this.
     pub base: &'a Utf8Path,
     pub leave_out: Vec<Utf8PathBuf>,
     /// Whether the extensions stand in for their legacy modules.
@@ -39,6 +41,26 @@ pub(crate) struct Stage {
     pub interpreter: Interpreter,
     pub worker: Utf8PathBuf,
     pub skipped: Vec<(PathBuf, &'static str)>,
+    /// The project first, then the editables.
+    pub trees: Vec<Tree>,
+}
+
+/// A folder of the host that the Python sees as a filtered copy.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tree {
+    pub original: Utf8PathBuf,
+    pub copy: Utf8PathBuf,
+    /// Where the copy is inside the sandbox.
+    pub guest: Utf8PathBuf,
+    /// What the copy lacks although the code may want it, relative to the folder.
+    pub hidden: Vec<PathBuf>,
+}
+
+impl Oracle {
+    /// The copy of the project, and then those of the projects that are installed as editable.
+    pub fn trees(&self) -> &[Tree] {
+        &self.shared.stage.trees
+    }
 }
 
 impl Stage {
@@ -47,22 +69,27 @@ impl Stage {
         sandbox: Arc<dyn Sandbox>,
         interpreter: Interpreter,
         settings: &Settings,
-        mut view: View,
+        view: View,
     ) -> Result<Self, Error> {
         let worker = worker::install(&settings.work)?;
-        view.leave_out.extend(settings.leave_out.iter().chain([&settings.work]).cloned());
+        let project = settings.project.as_deref().filter(|project| view.base.starts_with(project));
+        let base = project.unwrap_or(view.base);
+        let mut filter = settings.filter.clone();
+        filter.leave_out.extend(view.leave_out.iter().chain([&settings.work]).cloned());
         let copy = settings.work.join(view.name);
-        let skipped = filtered_copy(view.base, &copy, &view.leave_out)?.skipped;
+        let copied = copy_through(&filter, base, &copy)?;
+        let hidden = || copied.withheld.iter().chain(&copied.skipped);
+        let explain = |(path, why): &(PathBuf, &str)| {
+            let path = path.to_string_lossy();
+            let remedy = "if the corpus may hold what is in it, name it under `data` in [source]";
+            let is_remedied = copied.withheld.iter().any(|(withheld, _)| withheld == &*path);
+            let remedy = if is_remedied { remedy } else { "move it into the project" };
+            let why = format!("needs {path}, which it is not shown, as {why}; {remedy}");
+            (format!("{GUEST_SOURCES}/{path}"), why, is_remedied)
+        };
 
-        let setup = json!({
-            "base": GUEST_SOURCES,
-            "root": guest_path(view.base, &settings.root),
-            "venv": interpreter.venv(),
-            "extensions": settings.extensions,
-            "is_port": view.is_port,
-        });
+        let explained: Vec<_> = hidden().map(explain).collect();
         let mut job = (interpreter.job())
-            .args(["-S", "-B", "-c", BOOTSTRAP, &setup.to_string()])
             .env("PYTHONUTF8", "1")
             .env("LANG", "C.UTF-8")
             .env("TZ", "UTC")
@@ -70,10 +97,30 @@ impl Stage {
             .env("OMP_NUM_THREADS", "1")
             .env("OPENBLAS_NUM_THREADS", "1")
             .mount(Mount::read_only(&worker, GUEST_WORKER))
-            .mount(Mount::read_only(copy, GUEST_SOURCES));
-        mount_editables(&mut job, &interpreter, settings, &view)?;
-        Ok(Self { sandbox, job, interpreter, worker, skipped })
+            .mount(Mount::read_only(&copy, GUEST_SOURCES));
+        let hidden = hidden().map(|(path, _)| path.clone()).collect();
+        let mut trees =
+            vec![Tree { original: base.into(), copy, guest: GUEST_SOURCES.into(), hidden }];
+        let installed = Filter { leave_out: filter.leave_out, ..Filter::default() };
+        trees.extend(mount_editables(&mut job, &interpreter, settings, view.name, &installed)?);
+        let setup = json!({ "base": GUEST_SOURCES, "root": guest_path(base, &settings.root), "trees": trees.iter().map(|tree| &tree.guest).collect::<Vec<_>>(), "hidden": explained, "watch": watch_layout(), "venv": interpreter.venv(), "extensions": settings.extensions, "is_port": view.is_port, });
+        let watch = Watch::install(&worker).map_err(Error::file("write", &worker))?;
+        let quiet: Vec<_> = interpreter.job().mounts.into_iter().map(|mount| mount.guest).collect();
+        let quiet = quiet.iter().map(Utf8PathBuf::as_path).chain([GUEST_WORKER.into()]);
+        let job = watch.job(job, quiet).args(["-S", "-B", "-c", BOOTSTRAP, &setup.to_string()]);
+        let in_root = |(path, why): (PathBuf, &'static str)| {
+            Some((base.as_std_path().join(path).strip_prefix(&settings.root).ok()?.to_owned(), why))
+        };
+        let skipped = copied.skipped.into_iter().filter_map(in_root).collect();
+        Ok(Self { sandbox, job, interpreter, worker, skipped, trees })
     }
+}
+
+/// What the worker must know to read the listener's record.
+fn watch_layout() -> serde_json::Value {
+    // The worker itself knows which variable Python reads, and those that C reads are the interpreter's.
+    let effects: Vec<_> = EFFECTS.iter().filter(|(bit, _)| *bit != event::VARIABLE).collect();
+    json!({ "path": GUEST_RECORD, "events": record::EVENTS, "listening": record::LISTENING, "written": record::WRITTEN, "taken": record::TAKEN, "ring": record::RING, "effects": effects, "wrote": event::WROTE, "looked": event::LOOKED, "stderr": event::STDERR, "unwatched": event::UNWATCHED })
 }
 
 /// Where a path under `base` is inside the sandbox.
@@ -87,24 +134,27 @@ fn mount_editables(
     job: &mut Job,
     interpreter: &Interpreter,
     settings: &Settings,
-    view: &View,
-) -> Result<(), Error> {
+    view: &str,
+    filter: &Filter,
+) -> Result<Vec<Tree>, Error> {
+    let mut trees = Vec::new();
     let is_source = |dir: &Utf8Path| dir == settings.root || dir.parent() == Some(&settings.root);
     for (index, folder) in editable::folders(interpreter).into_iter().enumerate() {
         let real = folder.canonicalize_utf8().map_err(Error::file("read", &folder))?;
         if is_source(&real) || job.mounts.iter().any(|mount| folder.starts_with(&mount.guest)) {
             continue;
         }
-        let copy = settings.work.join(format!("{}-editable-{index}", view.name));
-        filtered_copy(&real, &copy, &view.leave_out)?;
+        let copy = settings.work.join(format!("{view}-editable-{index}"));
+        copy_through(filter, &real, &copy)?;
         for inner in &job.mounts {
             if let Ok(relative) = inner.guest.strip_prefix(&folder) {
                 make_mount_point(&copy.join(relative), inner.host.is_dir())?;
             }
         }
-        job.mounts.insert(0, Mount::read_only(copy, folder));
+        job.mounts.insert(0, Mount::read_only(&copy, &folder));
+        trees.push(Tree { original: real, copy, guest: folder, hidden: Vec::new() });
     }
-    Ok(())
+    Ok(trees)
 }
 
 /// An environment inside an editable project is left out of its copy, which is read-only by the

@@ -1,10 +1,10 @@
 //! Reads a source tree into an [`Inspection`].
 
-use pyrity_corpora::Module;
+use pyrity_corpora::{Api, LeftOut, LeftOutKind, Module};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::api::{Builder, Route, Selector, set_aside_unmentioned};
+use crate::api::{Builder, Route, Selector, is_left_to_python, set_aside_unmentioned};
 use crate::imports::{phases, source_module, tidy};
 use crate::inspection::Leads;
 use crate::names::{Importable, Project};
@@ -64,7 +64,10 @@ impl Sources {
             catalog.selected.iter().map(String::as_str),
             [].into_iter(),
         );
+        let left_out =
+            special_methods(&api, &modules).chain(tree.left_out.iter().cloned()).collect();
         Ok(Inspection {
+            left_out,
             api,
             phases: phases(&modules),
             modules,
@@ -95,6 +98,24 @@ impl Sources {
         tidy(&mut problems);
         (modules, problems)
     }
+}
+
+/// The special methods of classes in scope that only Python's own machinery calls.
+fn special_methods<'a>(api: &'a Api, modules: &'a [SourceModule]) -> impl Iterator<Item = LeftOut> {
+    let is_left_out = |name: &&String| {
+        name.rsplit_once('.').is_some_and(|(class, method)| {
+            is_left_to_python(method)
+                && !api.functions.contains_key(*name)
+                && api.members(class).any(|member| member.in_scope)
+        })
+    };
+    let names =
+        modules.iter().flat_map(|module| &module.definitions).map(|definition| &definition.name);
+    names.filter(is_left_out).map(|name| LeftOut {
+        kind: LeftOutKind::SpecialMethod,
+        name: name.clone(),
+        why: "`include` does not name it".into(),
+    })
 }
 
 /// Why functions in scope may be missing from a module.

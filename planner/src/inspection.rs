@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use camino::Utf8PathBuf;
-use pyrity_corpora::{Api, Hash, Input, Origin, Type};
+use pyrity_corpora::{Api, Hash, Input, LeftOut, Origin, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,8 @@ pub struct Settings {
     pub tests: Option<Vec<Utf8PathBuf>>,
     /// A folder in which parsed files are kept between runs.
     pub cache: Option<Utf8PathBuf>,
+    /// Files and folders that git ignores, of which nothing is read. Canonical.
+    pub ignored: Vec<Utf8PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -32,6 +34,8 @@ pub struct Inspection {
     pub problems: Vec<Problem>,
     /// The folders and lone files that hold tests.
     pub tests: Vec<Utf8PathBuf>,
+    /// What no setting takes out of scope, and is not in scope all the same.
+    pub left_out: Vec<LeftOut>,
     pub(crate) leads: Leads,
 }
 

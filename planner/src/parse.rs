@@ -69,7 +69,7 @@ pub fn input_in(api: &Api, module: &str, text: &str) -> Result<Input, String> {
         targets.iter().for_each(|target| evaluator.assign(target, thing.clone()));
     }
     let trail = own_trail.map(|trail| evaluator.trails.swap_remove(trail)).ok_or("it is empty")?;
-    Ok(Input { calls: trail.into_iter().map(|(call, _)| call).collect() })
+    Ok(Input::new(trail.into_iter().map(|(call, _)| call).collect()))
 }
 
 /// What an expression gives, and the trail that its outermost call went to.

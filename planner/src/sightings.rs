@@ -43,7 +43,7 @@ fn in_unit(project: &Project<'_>, api: &Api, unit: &Unit) -> Vec<Sighting> {
     }
     let sighting = |(trail, origin): (Vec<_>, Origin)| {
         let (calls, raises) = trail.into_iter().unzip();
-        Sighting { origin, input: Input { calls }, raises }
+        Sighting { origin, input: Input::new(calls), raises }
     };
     suite.evaluator.trails.into_iter().zip(suite.origins).map(sighting).collect()
 }

@@ -1,6 +1,6 @@
 //! The filtered copy through which sources enter a sandbox.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io;
@@ -58,17 +58,98 @@ pub struct Copied {
     pub written: usize,
     /// What the code might miss, with the reason, relative to the root and sorted.
     pub skipped: Vec<(PathBuf, &'static str)>,
+    /// What is kept from the code on purpose, likewise.
+    pub withheld: Vec<(PathBuf, &'static str)>,
 }
 
-/// Makes `destination` a copy of the folder `root` that any user can read, writing only what changed.
+/// Which files of a tree a sandbox may see.
 ///
-/// Left out are secrets, version control, the corpus, caches, virtual environments, links that
-/// leave the tree, special files, and the paths in `leave_out` (absolute, or relative to `root`).
-/// What git ignores is kept, since code needs its generated data and compiled extensions.
+/// It never sees version control, the corpus, caches, virtual environments, special files or links
+/// that leave the tree, nor files with the usual names of secrets.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Filter {
+    /// What is no business of the code's. Absolute, or relative to the tree.
+    pub leave_out: Vec<Utf8PathBuf>,
+    /// What the code may well want but must not have, with the reason. Absolute.
+    pub withheld: BTreeMap<PathBuf, &'static str>,
+    /// What it gets although it is named like a secret, with all beneath. Absolute.
+    pub shown: Vec<PathBuf>,
+}
+
+/// What becomes of one entry of a folder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Treatment {
+    Shown,
+    LeftOut,
+    Skipped(&'static str),
+    Withheld(&'static str),
+}
+
+/// Whether a folder or file is one that tools keep beside a project's own: version control, the
+/// corpus, a cache or a virtual environment.
+pub fn is_bulk(path: &Path, is_folder: bool) -> bool {
+    path.file_name().is_some_and(|name| BULK.iter().any(|bulk| name == *bulk))
+        || is_folder && is_not_source(path)
+}
+
+impl Filter {
+    /// Whether a copy of the canonical folder `root` would hold `path`, which lies in it.
+    pub fn shows(&self, root: &Path, path: &Path) -> bool {
+        path.ancestors().take_while(|&part| part != root).all(|part| {
+            let is_left_out = self.leave_out.iter().any(|left| root.join(left) == part);
+            !is_left_out && self.treatment(root, part) == Treatment::Shown
+        })
+    }
+
+    fn treatment(&self, root: &Path, path: &Path) -> Treatment {
+        if let Some(why) = self.why_withheld(path) {
+            return Treatment::Withheld(why);
+        }
+        match fs::symlink_metadata(path) {
+            Err(_) => Treatment::Skipped("it cannot be read"),
+            Ok(found) if is_bulk(path, found.is_dir()) => Treatment::LeftOut,
+            Ok(found) if found.is_symlink() => match fs::canonicalize(path) {
+                Ok(target) if target.starts_with(root) => {
+                    let mut way = target.ancestors().take_while(|&part| part != root);
+                    let why = way.find_map(|part| self.why_withheld(part));
+                    why.map_or(Treatment::Shown, Treatment::Withheld)
+                }
+                _ => Treatment::Skipped("it is a link to nothing inside the tree"),
+            },
+            Ok(found) if found.is_dir() => Treatment::Shown,
+            Ok(found) if !found.is_file() => Treatment::LeftOut,
+            Ok(found) if found.len() > MAX_FILE_BYTES => {
+                Treatment::Skipped("it is larger than 1 GiB")
+            }
+            Ok(_) => Treatment::Shown,
+        }
+    }
+
+    fn why_withheld(&self, path: &Path) -> Option<&'static str> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_secret = (name.starts_with(".env") || SECRETS.contains(&&*name))
+            && !self.shown.iter().any(|shown| path.starts_with(shown));
+        self.withheld.get(path).copied().or(is_secret.then_some("it may hold secrets"))
+    }
+}
+
+/// [`copy_through`] a filter that only adds these paths to what is left out.
 pub fn filtered_copy(
     root: &Utf8Path,
     destination: &Utf8Path,
     leave_out: &[Utf8PathBuf],
+) -> Result<Copied, Error> {
+    copy_through(&Filter { leave_out: leave_out.to_vec(), ..Filter::default() }, root, destination)
+}
+
+/// Makes `destination` a copy of the folder `root`, writing only what changed.
+///
+/// The sandbox's user must be able to read all of it, so put it in a folder that only its owner
+/// can enter.
+pub fn copy_through(
+    filter: &Filter,
+    root: &Utf8Path,
+    destination: &Utf8Path,
 ) -> Result<Copied, Error> {
     let root = fs::canonicalize(root).map_err(Error::file("read", root))?;
     if let Some(parent) = destination.parent() {
@@ -84,9 +165,9 @@ pub fn filtered_copy(
     let _lock = File::open(&destination).and_then(|folder| folder.lock().map(|()| folder));
 
     let mut leave_out: Vec<_> =
-        leave_out.iter().filter_map(|path| fs::canonicalize(root.join(path)).ok()).collect();
+        filter.leave_out.iter().filter_map(|path| fs::canonicalize(root.join(path)).ok()).collect();
     leave_out.push(destination.clone());
-    let mut copier = Copier { root: &root, leave_out, copied: Copied::default() };
+    let mut copier = Copier { root: &root, filter, leave_out, copied: Copied::default() };
     let entries = list(&root).map_err(Error::file("read", &root))?;
     copier.folder(entries, &destination)?;
     Ok(copier.copied)
@@ -94,6 +175,7 @@ pub fn filtered_copy(
 
 struct Copier<'a> {
     root: &'a Path,
+    filter: &'a Filter,
     leave_out: Vec<PathBuf>,
     copied: Copied,
 }
@@ -112,12 +194,20 @@ impl Copier<'_> {
 
     /// Whether `from` belongs in the copy.
     fn entry(&mut self, from: &Path, to: &Path) -> Result<bool, Error> {
+        match self.filter.treatment(self.root, from) {
+            Treatment::Shown => {}
+            Treatment::LeftOut => return Ok(false),
+            Treatment::Skipped(why) => return Ok(self.skip(from, why)),
+            Treatment::Withheld(why) => {
+                let path = from.strip_prefix(self.root).unwrap_or(from);
+                self.copied.withheld.push((path.into(), why));
+                return Ok(false);
+            }
+        }
         let Ok(metadata) = fs::symlink_metadata(from) else {
             return Ok(self.skip(from, "it cannot be read"));
         };
-        if is_private(from) || metadata.is_dir() && is_not_source(from) {
-            Ok(false)
-        } else if metadata.is_dir() {
+        if metadata.is_dir() {
             let Ok(entries) = list(from) else {
                 return Ok(self.skip(from, "it cannot be read"));
             };
@@ -125,10 +215,6 @@ impl Copier<'_> {
             self.folder(entries, to).map(|()| true)
         } else if metadata.is_symlink() {
             self.link(from, to).map_err(Error::file("write", to))
-        } else if !metadata.is_file() {
-            Ok(false)
-        } else if metadata.len() > MAX_FILE_BYTES {
-            Ok(self.skip(from, "it is larger than 1 GiB"))
         } else {
             self.file(from, &metadata, to).map_err(Error::file("write", to))
         }
@@ -176,11 +262,6 @@ impl Copier<'_> {
         self.copied.skipped.push((path.strip_prefix(self.root).unwrap_or(path).into(), reason));
         false
     }
-}
-
-fn is_private(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(".env") || SECRETS.contains(&&*name) || BULK.contains(&&*name)
 }
 
 fn is_not_source(folder: &Path) -> bool {

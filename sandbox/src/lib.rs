@@ -26,7 +26,7 @@ use unsupported as platform;
 
 use std::sync::Arc;
 
-pub use copy::{Copied, MAX_FILE_BYTES, filtered_copy};
+pub use copy::{Copied, Filter, MAX_FILE_BYTES, copy_through, filtered_copy, is_bulk};
 pub use error::Error;
 pub use job::{Job, Limits, Mount};
 pub use process::{Exit, Output, Process, Stopped, run};

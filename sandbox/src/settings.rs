@@ -45,7 +45,7 @@ pub struct Settings {
     pub backend: Backend,
     /// A local Docker image that holds the Python and its dependencies. It is never pulled.
     pub image: Option<String>,
-    /// Compile the port in the sandbox, offline, in place of on the host.
+    /// Compile the port in the sandbox, offline. False runs its build scripts on the host.
     pub build: bool,
     /// MiB that one process may allocate.
     pub memory: NonZeroU32,
@@ -72,7 +72,7 @@ impl Default for Settings {
         Self {
             backend: Backend::Auto,
             image: None,
-            build: false,
+            build: true,
             memory: const { NonZeroU32::new(2048).unwrap() },
             processes: const { NonZeroU32::new(256).unwrap() },
             tmp: const { NonZeroU32::new(256).unwrap() },

@@ -48,9 +48,9 @@ impl Learned {
                     .raised
                     .extend(class.filter(|class| !is_ill_typed(class)).map(str::to_owned));
             }
-            learned.changed.extend(outcome.after.iter().map(|(name, _)| name.clone()));
+            learned.changed.extend(outcome.effects.after.iter().map(|(name, _)| name.clone()));
             learned.changed.extend(outcome.changed.then(|| "self".to_owned()));
-            let input = Input { calls: vector.input.calls[..=index].to_vec() };
+            let input = vector.input.up_to(index);
             learned.offer((vector.origin.is_generated(), kind), input, outcome);
         }
     }

@@ -35,7 +35,12 @@ impl<'a> Legacy<'a> {
         if let Some((store, index)) = corpus {
             for module in &source.inspection.modules {
                 let is_fresh = |entry: &&store::Entry| {
-                    entry.capture.opened.get(&module.path).is_none_or(|hash| *hash == module.hash)
+                    entry
+                        .capture
+                        .files
+                        .opened
+                        .get(&module.path)
+                        .is_none_or(|hash| *hash == module.hash)
                 };
                 let Some(entry) = index.modules.get(&module.name).filter(is_fresh) else {
                     continue;

@@ -180,7 +180,7 @@ impl Facts<'_> {
             let now =
                 fs::read(root.join(path)).ok().map(|text| pyrity_corpora::Hash::of_text(&text));
             entry.is_some_and(|entry| {
-                entry.capture.opened.get(path).is_none_or(|then| Some(*then) == now)
+                entry.capture.files.opened.get(path).is_none_or(|then| Some(*then) == now)
             })
         };
         let wanted = self

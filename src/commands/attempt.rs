@@ -1,9 +1,9 @@
 //! `pyrity try`: one call on both sides, side by side.
 
 use anyhow::Result;
-use pyrity_corpora::Input;
+
 use pyrity_report::plain;
-use pyrity_verdict::{Judgement, show_answer, show_outcome};
+use pyrity_verdict::{Judgement, Status, show_call};
 use serde::Serialize;
 
 use crate::cli::{Context, Exit};
@@ -32,13 +32,11 @@ struct Row {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let attempt = Pipeline::open(context)?.attempt(&args.call)?;
     let rows = rows(&attempt);
-    let has = |status| rows.iter().any(|row| row.status == status);
-    let all_match = rows.iter().all(|row| matches!(row.status, "matched" | "uncounted"));
-    let (status, exit) = match () {
-        () if has("diverged") => ("diverged", Exit::Diverged),
-        () if has("matched") && all_match => ("matched", Exit::Passed),
-        () if has("matched") => ("partial", Exit::Failed),
-        () => ("not_run", Exit::Failed),
+    let status = attempt.status;
+    let exit = match status {
+        Status::Matched => Exit::Passed,
+        Status::Diverged => Exit::Diverged,
+        Status::Partial | Status::NotRun => Exit::Failed,
     };
     let result = serde_json::json!({ "status": status, "calls": rows });
     context.console.result(&result, || rows.iter().map(text).collect::<Vec<_>>().join("\n"))?;
@@ -46,12 +44,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn rows(attempt: &Attempt) -> Vec<Row> {
-    let Attempt { api, vector, answers, judgements } = attempt;
-    let calls = vector.input.calls.iter().zip(&vector.outcomes).zip(judgements);
-    let row = |(index, ((call, outcome), judgement)): (
-        usize,
-        ((&pyrity_corpora::Call, _), &Judgement),
-    )| {
+    let Attempt { rules, api, vector, answers, judgements, .. } = attempt;
+    let row = |(index, judgement): (usize, &Judgement)| {
         let (status, detail) = match judgement {
             Judgement::Matched => ("matched", None),
             Judgement::Diverged(_) => ("diverged", None),
@@ -60,15 +54,10 @@ fn rows(attempt: &Attempt) -> Vec<Row> {
             Judgement::Outside => ("outside", Some("it is not in the function's domain".into())),
             Judgement::Uncounted => ("uncounted", None),
         };
-        Row {
-            call: api.show(&Input::from(call.clone())),
-            legacy: show_outcome(outcome),
-            port: answers.get(index).map_or("not called".into(), show_answer),
-            status,
-            detail,
-        }
+        let [call, legacy, port] = show_call(rules, api, vector, index, answers.get(index));
+        Row { call, legacy, port, status, detail }
     };
-    calls.enumerate().map(row).collect()
+    judgements.iter().enumerate().map(row).collect()
 }
 
 fn text(row: &Row) -> String {

@@ -60,14 +60,14 @@ fn check_project(audit: &mut Audit, context: &Context, rerun: bool) -> Result<()
         return Ok(());
     }
     let pipeline = Pipeline::open(context)?;
-    let corpus = match pipeline.corpus() {
+    let corpus = match pipeline.corpus_on_any_machine() {
         Ok(corpus) => corpus,
         Err(stale) => {
             audit.add("source", Standing::Fails, format!("{stale:#}"));
             return Ok(());
         }
     };
-    audit.hash("source", judged.source, pipeline.survey.source_hash(&corpus.index));
+    audit.hash("source", judged.source, pipeline.source_hash(&corpus.index));
     let port = pipeline.port_hash()?;
     port.inspect(|&port| audit.hash("port", judged.port, port));
     if rerun && audit.standing() != Standing::Fails {

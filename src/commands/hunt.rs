@@ -46,7 +46,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         started.elapsed().as_secs_f64(),
         counted(hunted.witnesses.len() as u64, "new input"),
     ));
-    pipeline.add_witnesses(&mut corpus, hunted.witnesses)?;
+    pipeline.add_witnesses(&mut corpus, &port, hunted)?;
 
     let mut report = pipeline.verify(&corpus, &port, &VerifyOptions::default())?;
     publisher.publish(&mut report)

@@ -62,6 +62,10 @@ pub struct Source {
     pub python: Option<Utf8PathBuf>,
     /// Modules that were deleted on purpose, whose corpus stays the reference.
     pub retired: Vec<String>,
+    /// Files and folders that the code may read although git ignores them. What it returns of
+    /// them goes into the corpus.
+    #[schemars(with = "Vec<String>")]
+    pub data: Vec<Utf8PathBuf>,
 }
 
 /// The port; at most one key.

@@ -60,17 +60,18 @@ impl Resolved {
     }
 
     /// The Python that the capture evaluates, for each function that has some.
-    pub fn expressions(&self) -> BTreeMap<String, FunctionSettings> {
+    pub fn expressions(&self, api: &Api) -> BTreeMap<String, FunctionSettings> {
         let expressions = |name: &String| {
             let rules = self.terms.of(name);
             let own = FunctionSettings {
                 requires: rules.requires.clone(),
                 observe: rules.observe.clone(),
                 when: self.when.get(name).cloned().unwrap_or_default(),
+                message: rules.compare.messages == Some(true),
             };
             (own != FunctionSettings::default()).then(|| (name.clone(), own))
         };
-        self.functions.keys().chain(self.when.keys()).filter_map(expressions).collect()
+        api.functions.keys().filter_map(expressions).collect()
     }
 
     /// What the manifest needs to know of the functions of `api`.

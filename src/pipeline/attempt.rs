@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail};
 use pyrity_corpora::{Answer, Api, Found, Origin, Vector};
 use pyrity_planner::parse_input;
-use pyrity_verdict::{Judgement, judge};
+use pyrity_verdict::{Judgement, Rules, Status, Tally, judge};
 
 use super::Pipeline;
 use super::earlier::Earlier;
 use super::study::Study;
-use super::verify::run;
+use super::verify::replay;
 
 pub struct Attempt {
+    pub status: Status,
+    pub rules: Rules,
     pub api: Api,
     pub vector: Vector,
     pub answers: Vec<Answer>,
@@ -37,11 +39,13 @@ impl Pipeline<'_> {
         let found = Found { origin: Origin::Config, input };
         let captured = self.oracle()?.session()?.capture(&api, &[found])?;
         let vector = captured.vectors.into_iter().next().context("the Python gave no outcome")?;
-        let replies = run(port.port(), &[&vector.input])?;
+        let replies = replay(port.port(), std::slice::from_ref(&vector))?;
         let answers: Vec<Answer> = replies.into_iter().flat_map(|reply| reply.answers).collect();
-        let judgements =
-            judge(&self.bare_rules(), &api, &vector.input, false, &vector.outcomes, &answers);
-        Ok(Attempt { api, vector, answers, judgements })
+        let rules = self.bare_rules();
+        let judgements = judge(&rules, &api, &vector.input, false, &vector.outcomes, &answers);
+        let mut tally = Tally::default();
+        tally.add(&rules, &api, &vector, &answers);
+        Ok(Attempt { status: tally.counts().status(), rules, api, vector, answers, judgements })
     }
 
     fn api_for(&self, text: &str) -> Result<Api> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
-use pyrity_corpora::store::{Entry, Index, Writer};
+use pyrity_corpora::store::{Entry, Index, UnstableSide, Writer};
 use pyrity_corpora::{Api, Environment};
 use rayon::prelude::*;
 
@@ -43,12 +43,15 @@ impl Pipeline<'_> {
             Study { earlier: self.earlier(&writer, options)?, descriptions: BTreeMap::new() };
         let recalled = self.recalled_tests(options.check_environment).filter(|_| !options.force);
         let must_record = recalled.is_none() && !self.survey.modules.is_empty();
-        inputs::store(&writer, &self.survey.manifest.api, recalled.unwrap_or_default())?;
+        self.purge_redacted(&writer)?;
+        if let Some(recalled) = recalled {
+            self.store_recorded(&writer, &self.survey.manifest.api, recalled)?;
+        }
         self.describe_due(&mut study, options)?;
         if must_record || !options.record.is_empty() {
             let api = self.api_of(&study);
             if must_record {
-                inputs::store(&writer, &api, self.record_tests(&api)?)?;
+                self.store_recorded(&writer, &api, self.record_tests(&api)?)?;
             }
             for line in &options.record {
                 inputs::store(&writer, &api, self.record_command(&api, line)?)?;
@@ -183,8 +186,21 @@ impl Pipeline<'_> {
             )?,
             Some(_) => Outcomes::default(),
         };
-        outcomes.opened.extend(description.opened.iter().cloned());
-        self.write_module(draft, module, outcomes, fault)
+        outcomes.accessed.extend(description.accessed.iter().cloned());
+        let mut entry = self.write_module(draft, module, outcomes, fault, None)?;
+        // The port that did not repeat itself is no better for a new capture.
+        let earlier = prepared
+            .study
+            .earlier
+            .modules
+            .get(module)
+            .into_iter()
+            .flat_map(|own| own.capture.unrepeated.clone());
+        entry
+            .capture
+            .unrepeated
+            .extend(earlier.filter(|(_, own)| own.side != UnstableSide::Legacy));
+        Ok(entry)
     }
 
     /// The interpreter and packages behind the new corpus; `afresh` if no earlier module stays.

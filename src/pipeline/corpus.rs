@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
-use pyrity_corpora::store::{Index, Lock, Writer};
-use pyrity_corpora::{Hash, Vector};
+use pyrity_corpora::store::{Index, Lock, Unrepeated, Writer};
+use pyrity_corpora::{Hash, Vector, VectorId};
 
 use super::{Pipeline, WAITING};
 use crate::project::shown;
@@ -17,6 +17,8 @@ pub struct Corpus {
     pub(super) import_errors: BTreeMap<String, String>,
     /// Witnesses that are judged, though not stored.
     pub(super) unsaved: Vec<Vector>,
+    /// Divergences that a hunt saw and that did not repeat.
+    pub(super) unrepeated: BTreeMap<VectorId, Unrepeated>,
     /// What a reader of the verdict should know of the corpus.
     pub(super) notes: Vec<String>,
     pub(super) access: Access,
@@ -29,12 +31,22 @@ pub(super) enum Access {
 
 impl Corpus {
     pub(super) fn new(index: Index, access: Access) -> Self {
+        let old: Vec<_> = index
+            .modules
+            .iter()
+            .filter(|(_, entry)| entry.capture.format.is_none())
+            .map(|(module, _)| module.as_str())
+            .collect();
+        let notes = Vec::from_iter((!old.is_empty()).then(|| format!("The vectors of {} have format 1. A new capture would add state in globals and private attributes, setters, the attributes of exceptions, the order of dicts, long iterators, reads of variables and files, and files named like tests that define none.", old.join(", "))));
+        let unrepeated =
+            index.modules.values().flat_map(|entry| entry.capture.unrepeated.clone()).collect();
         Self {
             index,
             lost: BTreeMap::new(),
             import_errors: BTreeMap::new(),
             unsaved: Vec::new(),
-            notes: Vec::new(),
+            unrepeated,
+            notes,
             access,
         }
     }
@@ -64,6 +76,18 @@ impl Corpus {
 impl Pipeline<'_> {
     /// The corpus as it is, read-only. One that is absent, damaged or stale is an error.
     pub fn corpus(&self) -> Result<Corpus> {
+        let corpus = self.corpus_on_any_machine()?;
+        let mut modules = corpus.index.modules.iter();
+        if let Some(cause) = modules
+            .find_map(|(module, entry)| self.why_packages_stale(module, &entry.capture, false))
+        {
+            bail!("the corpus is stale: {cause}. Run `pyrity capture`, and commit parity/");
+        }
+        Ok(corpus)
+    }
+
+    /// [`Pipeline::corpus`], whatever packages are installed here.
+    pub fn corpus_on_any_machine(&self) -> Result<Corpus> {
         let lock = self.store.lock_shared(|| self.console.note(WAITING))?;
         let index = self.store.index()?.with_context(|| {
             let folder = shown(self.store.folder());
@@ -78,7 +102,11 @@ impl Pipeline<'_> {
         let mut behind = Vec::new();
         for module in &self.survey.modules {
             let now = self.inputs_hash(module)?;
-            if index.modules.get(module).is_some_and(|entry| entry.capture.inputs != now) {
+            if index
+                .modules
+                .get(module)
+                .is_some_and(|entry| entry.capture.format.is_some() && entry.capture.inputs != now)
+            {
                 behind.push(module.as_str());
             }
         }

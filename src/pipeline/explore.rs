@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use pyrity_corpora::store::{Place, Writer};
 use pyrity_corpora::{Api, Found, Hash, Origin, Signature};
 use pyrity_hunt::{Event, Known, Search};
@@ -27,7 +27,7 @@ struct Finds {
 struct Start<'a> {
     module: &'a String,
     seeds: Known,
-    /// Of all that the finds depend on.
+    /// The hash of all that exploring depends on. While it is the same, an earlier run's finds serve.
     key: Hash,
 }
 
@@ -72,21 +72,18 @@ impl Pipeline<'_> {
 
     /// Starts from given inputs alone, so that exploring again finds the same and adds nothing.
     fn start<'a>(&self, api: &Api, module: &'a String) -> Result<Start<'a>> {
-        let generates = |own: &Signature| self.survey.resolved.domain_of(&own.name).generate;
         let mut seeds = Known::new();
-        if functions_of(api, module).any(generates) {
-            let listing = self.inputs_of(api, module)?;
-            let is_given = |own: &&Place| !matches!(own.origin, Origin::Explored | Origin::Witness);
-            for (entry, places) in &listing.entries {
-                if api.functions.get(entry).is_some_and(generates) {
-                    let given = places.iter().filter(is_given).take(inputs::SEEDS_PER_ENTRY);
-                    seeds.insert(entry.clone(), listing.load(&Vec::from_iter(given.copied()))?);
-                }
-            }
+        let listing = self.inputs_of(api, module)?;
+        let is_given = |own: &&Place| {
+            !matches!(own.origin, Origin::Explored | Origin::Witness | Origin::Unrepeatable)
+        };
+        for (entry, places) in &listing.entries {
+            let given = places.iter().filter(is_given).take(inputs::SEEDS_PER_ENTRY);
+            seeds.insert(entry.clone(), listing.load(&Vec::from_iter(given.copied()))?);
         }
         let key = Hash::of_json(&(
             (self.survey.hash_of_modules(), self.settings_hash(module)),
-            self.oracle()?.environment()?.interpreter,
+            self.oracle()?.environment()?,
             functions_of(api, module).collect::<Vec<_>>(),
             &seeds,
         ));
@@ -101,14 +98,14 @@ impl Pipeline<'_> {
     ) -> Result<Vec<Finds>> {
         let seeds = batch.iter_mut().flat_map(|start| std::mem::take(&mut start.seeds));
         let search = Search {
-            oracle: &self.oracle()?,
+            legacy: &self.oracle()?,
             api,
             settings: &self.hunt_settings(),
             known: &seeds.collect(),
             stop: &AtomicBool::new(false),
             progress,
         };
-        let explored = search.explore()?;
+        let explored = search.explore().map_err(|error| anyhow!(error))?;
         let share = |start: &Start| {
             let is_own =
                 |name: &str| api.functions.get(name).is_some_and(|own| own.module == *start.module);

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use anyhow::Result;
-use pyrity_corpora::store::{Entry, Writer};
-use pyrity_corpora::{Api, Found, Hash, Vector};
-use pyrity_hunt::{Budget, Event, Hunted, Known, Search};
-use pyrity_verdict::counted;
+use anyhow::{Result, anyhow};
+use pyrity_corpora::store::{Entry, Unrepeated, UnstableSide, Writer};
+use pyrity_corpora::{Api, Found, Hash, Input, Origin, Signature, Vector};
+use pyrity_hunt::{Budget, Event, Hunted, Known, Search, SeenDivergence};
+use pyrity_verdict::{Judgement, counted, judge};
+use rayon::prelude::*;
 
 use super::corpus::{Access, Corpus};
 use super::outcomes::{Outcomes, ran_through, vectors_of};
+use super::verify::replay;
 use super::{BuiltPort, Pipeline, inputs};
 
 const NOTE: &str = "hunted";
@@ -26,8 +28,12 @@ impl Pipeline<'_> {
         }
         let hunted =
             self.hunt(corpus, port, Budget::Brief, port.hash.seed(), &AtomicBool::new(false))?;
-        self.add_witnesses(corpus, hunted.witnesses)?;
-        if corpus.unsaved.is_empty() && corpus.lost.is_empty() && port.compiles() {
+        self.add_witnesses(corpus, port, hunted)?;
+        if corpus.unsaved.is_empty()
+            && corpus.unrepeated.is_empty()
+            && corpus.lost.is_empty()
+            && port.compiles()
+        {
             self.work.remember(NOTE, key(corpus), &());
         }
         Ok(())
@@ -62,14 +68,16 @@ impl Pipeline<'_> {
             ));
         };
         let search = Search {
-            oracle: &self.oracle()?,
+            legacy: &self.oracle()?,
             api,
             settings: &self.hunt_settings(),
             known: &known,
             stop,
             progress: &progress,
         };
-        Ok(search.hunt(port.for_hunt(), &self.rules(api)?, budget, seed)?)
+        search
+            .hunt(port.for_hunt(), &self.rules(api)?, budget, seed)
+            .map_err(|error| anyhow!(error))
     }
 
     /// The corpus's inputs, for each entry that can be run and may get generated ones.
@@ -97,7 +105,15 @@ impl Pipeline<'_> {
     }
 
     /// Captures witnesses into the corpus. For one that is only read, they stay in memory.
-    pub fn add_witnesses(&self, corpus: &mut Corpus, witnesses: Vec<Found>) -> Result<()> {
+    pub fn add_witnesses(
+        &self,
+        corpus: &mut Corpus,
+        port: &BuiltPort,
+        hunted: Hunted,
+    ) -> Result<()> {
+        let Hunted { witnesses, seen, .. } = hunted;
+        let unrepeated = self.unrepeated(&corpus.index.api, port, seen)?;
+        corpus.unrepeated.extend(unrepeated.iter().map(|(input, own)| (input.id(), *own)));
         let Access::Write(writer) = &corpus.access else {
             corpus.unsaved = self.capture_unsaved(corpus, witnesses)?;
             return Ok(());
@@ -110,7 +126,62 @@ impl Pipeline<'_> {
                 *entry = self.capture_again(writer, &index.api, &module, entry, &touched)?;
             }
         }
+        for (input, own) in unrepeated {
+            let module = index
+                .api
+                .functions
+                .get(input.entry())
+                .and_then(|entry| index.modules.get_mut(&entry.module));
+            module
+                .into_iter()
+                .for_each(|entry| _ = entry.capture.unrepeated.insert(input.id(), own));
+        }
         Ok(writer.commit(index)?)
+    }
+
+    /// The divergences of a hunt that are matches when both sides run them again, alone.
+    fn unrepeated(
+        &self,
+        api: &Api,
+        port: &BuiltPort,
+        mut seen: Vec<SeenDivergence>,
+    ) -> Result<Vec<(Input, Unrepeated)>> {
+        let (rules, mut unrepeated) = (self.bare_rules(), Vec::new());
+        seen.sort_by(|a, b| a.input.cmp(&b.input));
+        let groups = seen.chunk_by(|a, b| a.input.entry() == b.input.entry());
+        let capture = |group: &[SeenDivergence]| {
+            let inputs: Vec<_> = group
+                .iter()
+                .map(|own| Found { origin: Origin::Config, input: own.input.clone() })
+                .collect();
+            vectors_of(&self.oracle()?, api, &inputs)
+        };
+        if !seen.is_empty() {
+            self.oracle()?;
+        }
+        let vectors: Vec<Vec<Vector>> =
+            groups.collect::<Vec<_>>().into_par_iter().map(capture).collect::<Result<_>>()?;
+        let vectors: Vec<Vector> = vectors.into_iter().flatten().collect();
+        for ((seen, vector), reply) in
+            seen.into_iter().zip(&vectors).zip(replay(port.port(), &vectors)?)
+        {
+            let judgements =
+                judge(&rules, api, &vector.input, true, &vector.outcomes, &reply.answers);
+            let is_settled = |judgement: &Judgement| {
+                matches!(judgement, Judgement::Matched | Judgement::Uncounted | Judgement::Outside)
+            };
+            if judgements.iter().take(seen.call + 1).all(is_settled)
+                && let Some(now) = vector.outcomes.get(seen.call)
+            {
+                let side = if now.end == seen.outcome.end {
+                    UnstableSide::Port(port.hash)
+                } else {
+                    UnstableSide::Legacy
+                };
+                unrepeated.push((seen.input, Unrepeated { call: seen.call, side }));
+            }
+        }
+        Ok(unrepeated)
     }
 
     /// Captures the `touched` functions and classes of a module again, and keeps the rest. Each is
@@ -140,8 +211,11 @@ impl Pipeline<'_> {
         outcomes.coverage.extend(coverage.filter(|(function, _)| is_kept(function)));
         let dropped = old.capture.dropped.clone().into_iter();
         outcomes.dropped.extend(dropped.filter(|(function, _)| is_kept(function)));
-        outcomes.opened.extend(old.capture.opened.keys().cloned());
-        self.write_module(draft, module, outcomes, None)
+        let smallest = old.capture.smallest_dropped.clone().into_iter();
+        outcomes.smallest_dropped.extend(smallest.filter(|(function, _)| is_kept(function)));
+        let mut entry = self.write_module(draft, module, outcomes, None, Some(&old.capture))?;
+        entry.capture.unrepeated.clone_from(&old.capture.unrepeated);
+        Ok(entry)
     }
 
     fn capture_unsaved(&self, corpus: &Corpus, mut witnesses: Vec<Found>) -> Result<Vec<Vector>> {
@@ -165,8 +239,11 @@ impl Pipeline<'_> {
     }
 }
 
-/// A function's class, whose entries share their methods, or else the function itself.
+/// What a function shares its vectors with: its module's state, or its class, or else nothing.
 fn owner<'a>(api: &'a Api, function: &'a str) -> &'a str {
-    let class = api.functions.get(function).and_then(|own| own.class.as_deref());
-    class.unwrap_or(function)
+    let signature = api.functions.get(function);
+    let state_of = |own: &'a Signature| own.shared_state.as_deref();
+    let class = signature.and_then(|own| own.class.as_deref());
+    let state = signature.and_then(state_of).or_else(|| api.members(class?).find_map(state_of));
+    state.or(class).unwrap_or(function)
 }

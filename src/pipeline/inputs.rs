@@ -6,6 +6,8 @@ use anyhow::Result;
 use pyrity_corpora::store::{Listing, Writer};
 use pyrity_corpora::{Api, Call, Domain, Fields, Found, Origin, Signature, Type, Value};
 
+use pyrity_oracle::Redaction;
+
 use super::Pipeline;
 
 /// How many inputs of one entry a search starts from. They are in the order of their hashes, so
@@ -27,6 +29,44 @@ impl Pipeline<'_> {
             listing.entries.entry(entry.into()).or_default();
         }
         Ok(listing)
+    }
+
+    /// Stores what the tests gave. An input that says only that a test's call cannot be repeated goes
+    /// once no test makes that call.
+    pub(super) fn store_recorded(
+        &self,
+        writer: &Writer,
+        api: &Api,
+        recorded: Vec<Found>,
+    ) -> Result<()> {
+        let is_flawed = |found: &Found| {
+            found.origin == Origin::Unrepeatable
+                || found.input.values().any(|value| matches!(value, Value::Opaque(_)))
+        };
+        let current: BTreeSet<_> = recorded
+            .iter()
+            .filter(|found| is_flawed(found))
+            .map(|found| (found.origin, &found.input))
+            .collect();
+        for module in &self.survey.modules {
+            writer.retain_found(module, |found| {
+                !is_flawed(found) || current.contains(&(found.origin, &found.input))
+            })?;
+        }
+        store(writer, api, recorded).map(drop)
+    }
+
+    /// Removes the recorded inputs that hold what `redact` names, from before it did.
+    pub(super) fn purge_redacted(&self, writer: &Writer) -> Result<()> {
+        let redaction = Redaction(self.survey.resolved.redact.clone());
+        let is_secret = |found: &Found| {
+            matches!(found.origin, Origin::Recorded | Origin::Unrepeatable)
+                && redaction.touches(&found.input)
+        };
+        for module in self.survey.modules.iter().filter(|_| !redaction.0.is_empty()) {
+            writer.retain_found(module, |found| !is_secret(found))?;
+        }
+        Ok(())
     }
 
     /// Whether an input fits the signatures and, if it was generated, the domain and the types.
@@ -51,8 +91,29 @@ impl Pipeline<'_> {
         };
         found.origin == Origin::Config
             || (found.input.calls.iter().all(fits)
-                && (!found.origin.is_generated()
-                    || Domain::admits_input(&found.input, |name| resolved.domain_of(name))))
+                && (!found.origin.is_generated() || self.is_in_domain(found)))
+    }
+}
+
+impl Pipeline<'_> {
+    /// A hunt also takes ints beyond `i64` where the port does, unless the config bounds them.
+    fn is_in_domain(&self, found: &Found) -> bool {
+        fn narrow(value: &mut Value) {
+            match value {
+                Value::Int(_) => *value = Value::int(0),
+                _ => value.children_mut().into_iter().for_each(narrow),
+            }
+        }
+        let domain_of = |name: &str| self.survey.resolved.domain_of(name);
+        Domain::admits_input(&found.input, domain_of) || {
+            let mut input = found.input.clone();
+            let unbounded = input
+                .calls
+                .iter_mut()
+                .filter(|call| domain_of(&call.function).int == Default::default());
+            unbounded.flat_map(|call| &mut call.args.0).for_each(|(_, value)| narrow(value));
+            Domain::admits_input(&input, domain_of)
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod attempt;
 mod capture;
 mod changes;
 mod corpus;
+mod dependencies;
 mod earlier;
 mod explore;
 mod hunt;
@@ -76,7 +77,7 @@ impl<'a> Pipeline<'a> {
         alone()?;
         let store = project.store();
         let earlier = Earlier::read(&store)?;
-        let survey = Survey::new(&project, Some(work.path("cache")), Some(&earlier.index))?;
+        let survey = Survey::new(&project, Some(work.private("cache")?), Some(&earlier.index))?;
         for problem in &survey.inspection.problems {
             console.warn(problem);
         }
@@ -124,7 +125,7 @@ impl<'a> Pipeline<'a> {
             let sandbox = self.open_sandbox(Some(&interpreter.probe_job()))?;
             // Where `auto` finds that Docker cannot run the Python, the port goes native too.
             self.sandbox.get(|| Ok(sandbox.clone()))?;
-            let oracle = Oracle::new(sandbox, interpreter, self.oracle_settings())?;
+            let oracle = Oracle::new(sandbox, interpreter, self.oracle_settings()?)?;
             if let [(path, why), others @ ..] = oracle.skipped() {
                 let more = match others.len() {
                     0 => String::new(),
@@ -137,24 +138,26 @@ impl<'a> Pipeline<'a> {
         })
     }
 
-    fn oracle_settings(&self) -> pyrity_oracle::Settings {
+    fn oracle_settings(&self) -> Result<pyrity_oracle::Settings> {
         let (config, root) = (&self.project.config, self.project.root());
-        let mut settings = pyrity_oracle::Settings::new(root, self.work.path("oracle"));
-        settings.leave_out = vec![self.project.store().folder().to_owned()];
-        settings.functions = self.survey.resolved.expressions();
+        let mut settings = pyrity_oracle::Settings::new(root, self.work.private("oracle")?);
+        settings.redaction = pyrity_oracle::Redaction(self.survey.resolved.redact.clone());
+        settings.filter = self.project.visible().filter.clone();
+        settings.project = Some(self.project.visible().project.clone());
+        settings.functions = self.survey.resolved.expressions(&self.survey.names);
         settings.extensions = config.port.extension.clone().unwrap_or_default();
         settings.steps = config.limits.steps.unwrap_or(settings.steps);
         if let Some(seconds) = config.limits.python {
             settings.time_limit = Duration::from_secs_f64(seconds);
         }
-        settings
+        Ok(settings)
     }
 
     /// Holds the config against an API that running the code has completed.
     fn resolve(&mut self, api: &Api) -> Result<()> {
-        let before = self.survey.resolved.expressions();
+        let before = self.survey.resolved.expressions(&self.survey.names);
         self.survey.resolve(&self.project, api)?;
-        if self.survey.resolved.expressions() != before {
+        if self.survey.resolved.expressions(&self.survey.names) != before {
             self.oracle = Lazy::default();
         }
         Ok(())

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use pyrity_corpora::store::{Capture, Draft, Entry, Listing, Place, Run};
-use pyrity_corpora::{Api, Coverage, End, Found, Input, Vector};
+use pyrity_corpora::{Access, Api, Coverage, End, Found, Input, Vector};
 use pyrity_oracle::{Captured, Oracle};
 use rayon::prelude::*;
 
-use super::Pipeline;
+use super::{Pipeline, dependencies};
 use crate::console::Step;
 
 /// An entry's inputs are cut into so many pieces, so that a slow function spreads over workers.
@@ -27,7 +27,8 @@ pub struct Outcomes {
     pub coverage: BTreeMap<String, Coverage>,
     /// By entry.
     pub dropped: BTreeMap<String, u64>,
-    pub opened: BTreeSet<String>,
+    pub smallest_dropped: BTreeMap<String, Input>,
+    pub accessed: BTreeSet<Access>,
 }
 
 impl Outcomes {
@@ -47,7 +48,10 @@ impl Outcomes {
                     dropped: BTreeMap::from_iter(
                         (captured.dropped > 0).then(|| (entry.clone(), captured.dropped)),
                     ),
-                    opened: BTreeSet::from_iter(captured.opened),
+                    smallest_dropped: BTreeMap::from_iter(
+                        captured.smallest_dropped.map(|input| (entry.clone(), input)),
+                    ),
+                    accessed: captured.accessed,
                     coverage: BTreeMap::new(),
                 };
                 // Not `into_iter`, with which even an empty sample would keep the piece's memory.
@@ -68,7 +72,13 @@ impl Outcomes {
 
     fn and(mut self, other: Self) -> Self {
         self.runs.extend(other.runs);
-        self.opened.extend(other.opened);
+        self.accessed.extend(other.accessed);
+        for (entry, input) in other.smallest_dropped {
+            if self.smallest_dropped.get(&entry).is_none_or(|known| input.weight() < known.weight())
+            {
+                self.smallest_dropped.insert(entry, input);
+            }
+        }
         for (entry, dropped) in other.dropped {
             *self.dropped.entry(entry).or_default() += dropped;
         }
@@ -122,25 +132,45 @@ fn cover(oracle: &Oracle, api: &Api, inputs: &[Input]) -> Result<BTreeMap<String
 }
 
 impl Pipeline<'_> {
-    /// Writes a module's files, with all that will show when they have gone stale.
+    /// Writes a module's files, with all that will show when they have gone stale. `earlier` is the
+    /// capture that some of its vectors come from.
     pub(super) fn write_module(
         &self,
         draft: Draft,
         module: &str,
         outcomes: Outcomes,
         import_error: Option<String>,
+        earlier: Option<&Capture>,
     ) -> Result<Entry> {
-        let source = self.survey.manifest.api.modules.get(module);
-        let paths = outcomes.opened.iter().chain(source.map(|own| &own.path));
-        let hashed = |path: &String| Some((path.clone(), self.survey.hash_of(path)?));
-        let capture = Capture {
+        let mut capture = Capture {
             dropped: outcomes.dropped,
+            smallest_dropped: outcomes.smallest_dropped,
             import_error,
-            opened: paths.filter_map(hashed).collect(),
-            settings: self.settings_hash(module),
-            inputs: self.inputs_hash(module)?,
             when: self.conditions(module),
+            ..Capture::new(self.settings_hash(module), self.inputs_hash(module)?)
         };
+        dependencies::record(
+            &mut capture,
+            &self.project,
+            self.oracle()?.trees(),
+            &outcomes.accessed,
+        )?;
+        // A module that the import never came to is still one that its capture rests on.
+        let path =
+            self.survey.manifest.api.modules.get(module).map(|own| &own.path).filter(|path| {
+                path.ends_with(".py") && !self.project.root().join(path).is_symlink()
+            });
+        capture.files.opened.extend(path.and_then(|path| {
+            Some((
+                path.clone(),
+                *self
+                    .survey
+                    .hashes
+                    .get(path)
+                    .filter(|_| !capture.files.opened.contains_key(path))?,
+            ))
+        }));
+        earlier.inspect(|earlier| dependencies::keep(&mut capture, earlier));
         Ok(draft.finish(outcomes.runs, &outcomes.coverage, capture)?)
     }
 }

@@ -1,8 +1,10 @@
 //! Gets the configured port ready to run, whichever kind it is.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use camino::Utf8PathBuf;
 use pyrity_corpora::{Api, Hash, Port};
 use pyrity_differ::{Built, Event, Settings, Source};
 use pyrity_oracle::Extension;
@@ -91,6 +93,28 @@ impl Pipeline<'_> {
         Ok(pyrity_differ::build(settings, api, self.sandbox()?, &|event| show(&step, event))?)
     }
 
+    /// What a command must not see: each package in scope, and the whole root unless the command's
+    /// own files may lie in it.
+    fn legacy_paths(&self) -> Vec<Utf8PathBuf> {
+        let (root, api) = (self.project.root(), &self.survey.names);
+        let words = self.project.config.port.command.iter().flatten();
+        let own: Vec<_> = words
+            .map(|word| self.project.path(word.as_ref()))
+            .filter(|file| file.is_file())
+            .collect();
+        let modules = self.survey.modules.iter().filter_map(|module| api.modules.get(module));
+        let tops =
+            modules.filter_map(|module| module.path.split('/').next()).map(|top| root.join(top));
+        let paths: BTreeSet<_> = tops.chain([root.clone()]).collect();
+        paths
+            .into_iter()
+            .filter(|path| {
+                !self.project.folder.starts_with(path)
+                    && !own.iter().any(|file| file.starts_with(path))
+            })
+            .collect()
+    }
+
     /// None for an extension.
     pub(super) fn port_settings(&self) -> Result<Option<Settings>> {
         let (config, resolved) = (&self.project.config, &self.survey.resolved);
@@ -105,7 +129,9 @@ impl Pipeline<'_> {
                 self.project.text.name
             ),
         };
-        let mut settings = Settings::new(source, &self.project.folder, self.work.path("port"));
+        let mut settings = Settings::new(source, &self.project.folder, self.work.private("port")?);
+        settings.filter = self.project.visible().for_the_port();
+        settings.legacy = self.legacy_paths();
         let functions = resolved.functions.iter();
         settings.functions = functions
             .filter_map(|(name, table)| Some((name.clone(), table.rust.clone()?)))

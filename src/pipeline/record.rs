@@ -86,7 +86,15 @@ impl Pipeline<'_> {
                 (file.path().display().to_string(), hash)
             })
             .collect();
-        let (source, api) = (self.survey.hash_of_modules(), &self.survey.manifest.api);
-        Hash::of_json(&(hashes, source, api, &self.project.config.source.python))
+        let (source, api, config) =
+            (self.survey.hash_of_modules(), &self.survey.manifest.api, &self.project.config);
+        Hash::of_json(&(
+            hashes,
+            source,
+            api,
+            &config.source.python,
+            &config.source.data,
+            &config.report.redact,
+        ))
     }
 }

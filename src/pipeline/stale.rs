@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use pyrity_corpora::store::{Capture, Index};
+use pyrity_corpora::store::{Capture, FORMAT, Index};
 use pyrity_corpora::{Api, Hash, Signature};
 
-use super::Pipeline;
+use super::{Pipeline, dependencies};
 use crate::project::shown;
 
 type Conditions = BTreeMap<String, Vec<String>>;
@@ -35,10 +35,19 @@ impl Pipeline<'_> {
 
     /// Of the settings that shape a module's vectors.
     pub(super) fn settings_hash(&self, module: &str) -> Hash {
-        self.settings_hash_under(module, &self.conditions(module))
+        self.settings_hash_under(module, &self.conditions(module), Some(FORMAT))
     }
 
-    fn settings_hash_under(&self, module: &str, conditions: &Conditions) -> Hash {
+    pub fn source_hash(&self, index: &Index) -> Hash {
+        dependencies::source_hash(&self.project, index)
+    }
+
+    fn settings_hash_under(
+        &self,
+        module: &str,
+        conditions: &Conditions,
+        format: Option<u32>,
+    ) -> Hash {
         let resolved = &self.survey.resolved;
         let shape = |function: &Signature| {
             let table = resolved.functions.get(&function.name).cloned().unwrap_or_default();
@@ -54,7 +63,21 @@ impl Pipeline<'_> {
         let shapes: Vec<_> = functions_of(&self.survey.names, module).filter_map(shape).collect();
         let limits = self.project.config.limits;
         let hash = Hash::of_json(&(resolved.domain, limits.python, shapes));
-        limits.steps.map_or(hash, |steps| Hash::of_json(&(hash, steps)))
+        let hash = limits.steps.map_or(hash, |steps| Hash::of_json(&(hash, steps)));
+        let keeps_messages =
+            |own: &&Signature| resolved.terms.of(&own.name).compare.messages == Some(true);
+        let messages: Vec<_> = functions_of(&self.survey.names, module)
+            .filter(keeps_messages)
+            .map(|own| &own.name)
+            .collect();
+        // In format 1, `redact` had no part in a capture.
+        let redact = if format.is_some() { &self.project.config.report.redact[..] } else { &[] };
+        let more = (messages, redact, &self.project.config.source.data);
+        if more.0.is_empty() && more.1.is_empty() && more.2.is_empty() {
+            hash
+        } else {
+            Hash::of_json(&(hash, more))
+        }
     }
 
     /// Of a module's inputs, read and found, and of what else a new capture should follow.
@@ -89,31 +112,44 @@ impl Pipeline<'_> {
         };
         let suffices = survey.retired.contains(module) && wanted.iter().all(was_evaluated);
         let conditions = if suffices { &capture.when } else { &wanted };
-        if capture.settings != self.settings_hash_under(module, conditions) {
+        if capture.settings != self.settings_hash_under(module, conditions, capture.format) {
             let config = &self.project.text.name;
             return Some(format!("{config} has changed in what shapes the vectors of {module}"));
         }
         if survey.retired.contains(module) {
             return None;
         }
-        let is_retired = |path: &String| {
+        let is_retired = |path: &str| {
             let mut modules = survey.retired.iter().filter_map(|own| survey.names.modules.get(own));
-            modules.any(|own| own.path == *path)
+            modules.any(|own| own.path == path)
         };
-        capture.opened.iter().find_map(|(path, then)| {
-            let change = match survey.hash_of(path) {
-                Some(now) if now != *then => "has changed",
-                None if !is_retired(path) => "is gone",
-                _ => return None,
-            };
-            let path = shown(&self.project.root().join(path));
-            Some(format!("{path} {change} since {module} was captured"))
-        })
+        let change = dependencies::changed_file(&self.project, capture, is_retired)?;
+        Some(format!("{change} since {module} was captured"))
+    }
+
+    /// Which package of a module has changed, where there is an interpreter to ask.
+    pub(super) fn why_packages_stale(
+        &self,
+        module: &str,
+        capture: &Capture,
+        must_be_there: bool,
+    ) -> Option<String> {
+        let is_worth_asking =
+            must_be_there || !(capture.packages.is_empty() && capture.editables.is_empty());
+        if !is_worth_asking || self.survey.retired.contains(module) {
+            return None;
+        }
+        let interpreter = self.project.interpreter().ok()?;
+        let change = dependencies::changed_package(&interpreter, capture, must_be_there)?;
+        Some(format!("{change} since {module} was captured"))
     }
 
     /// Whether capturing a module again would give what it has.
     pub(super) fn is_current(&self, module: &str, capture: &Capture) -> Result<bool> {
-        Ok(self.why_stale(module, capture).is_none()
+        Ok(capture.format == Some(FORMAT)
+            && self.why_stale(module, capture).is_none()
+            && self.why_packages_stale(module, capture, true).is_none()
+            && !dependencies::is_shown_more(&self.project, capture)
             && capture.inputs == self.inputs_hash(module)?)
     }
 
@@ -129,11 +165,24 @@ impl Pipeline<'_> {
         let in_scope =
             |api: &Api, name: &str| api.functions.get(name).is_some_and(|own| own.in_scope);
         let place = |path: &str| shown(&self.project.root().join(path));
-        if let Some(module) = survey.modules.iter().find(|own| !index.modules.contains_key(*own)) {
+        // Format 1 took a file at the top that is named like a test for one, whatever it defined.
+        let is_newly_source = |module: &str| {
+            index.format == 1
+                && !module.contains('.')
+                && module.contains("test")
+                && !index.api.modules.contains_key(module)
+        };
+        if let Some(module) = survey
+            .modules
+            .iter()
+            .find(|own| !index.modules.contains_key(*own) && !is_newly_source(own))
+        {
             let path = place(now.modules.get(module).map_or("", |own| &own.path));
             return Some(format!("{module} ({path}) was never captured"));
         }
-        let is_new = |own: &&Signature| own.in_scope && !in_scope(&index.api, &own.name);
+        let is_new = |own: &&Signature| {
+            own.in_scope && !in_scope(&index.api, &own.name) && !is_newly_source(&own.module)
+        };
         if let Some(new) = now.functions.values().find(is_new) {
             return Some(format!("{} ({}) was never captured", new.name, place(&new.path)));
         }

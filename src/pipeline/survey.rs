@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
@@ -24,9 +23,8 @@ pub struct Survey {
     pub modules: BTreeSet<String>,
     /// What the config's names were held against.
     pub(super) names: Api,
-    root: Utf8PathBuf,
-    /// Of the modules, by path. Taken before any code runs, so an edit during a run makes it stale.
-    hashes: BTreeMap<String, Hash>,
+    /// Of the modules, by path, as they were read.
+    pub(super) hashes: BTreeMap<String, Hash>,
 }
 
 /// As much of a survey as a plan needs.
@@ -107,7 +105,7 @@ impl Survey {
         Ok(Self {
             hashes: hashes.map(|module| (module.path.clone(), module.hash)).collect(),
             modules: modules_to_capture(&inspection, &manifest),
-            root: project.root(),
+
             inspection,
             manifest,
             resolved,
@@ -122,25 +120,9 @@ impl Survey {
         Ok(())
     }
 
-    /// The hash of a file under the source root, if it is there.
-    pub(super) fn hash_of(&self, path: &str) -> Option<Hash> {
-        // Python skips the BOM of a module, but code that reads a data file sees it.
-        let hash = if path.ends_with(".py") { Hash::of_text } else { Hash::of_lines };
-        let read = || Some(hash(&fs::read(self.root.join(path)).ok()?));
-        self.hashes.get(path).copied().or_else(read)
-    }
-
     /// Of every module, in scope or not.
     pub(super) fn hash_of_modules(&self) -> Hash {
         Hash::of_json(&self.hashes)
-    }
-
-    /// Of the files that the corpus was captured from, as they are now.
-    pub fn source_hash(&self, index: &Index) -> Hash {
-        let entries = index.modules.values();
-        let paths: BTreeSet<_> = entries.flat_map(|entry| entry.capture.opened.keys()).collect();
-        let hashes = paths.into_iter().map(|path| (path, self.hash_of(path)));
-        Hash::of_json(&hashes.collect::<Vec<_>>())
     }
 
     /// Refuses a corpus of which some source is gone, unless `retired` says that it should be.

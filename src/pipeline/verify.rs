@@ -1,14 +1,15 @@
 //! Runs the port against the corpus, and concludes the report.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, bail};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use pyrity_corpora::store::Index;
-use pyrity_corpora::{Input, Port, Reply};
+use pyrity_corpora::store::{Index, Unrepeated, UnstableSide};
+use pyrity_corpora::{Answer, End, Hash, Input, Port, Reply, Response, Vector};
 use pyrity_verdict::{
-    Extras, LaneName, Mutants, Part, Provenance, Report, Rules, Run, Tally, conclude,
+    Condition, Extras, LaneName, Mutants, Part, Provenance, Report, Rules, Run, Tally, conclude,
 };
 
 use super::port::show;
@@ -31,7 +32,40 @@ pub fn run(port: &dyn Port, inputs: &[&Input]) -> Result<Vec<Reply>> {
     replies.map_err(|error| anyhow!(error))
 }
 
+/// Runs a few vectors on one worker of a port.
+pub fn replay(port: &dyn Port, vectors: &[Vector]) -> Result<Vec<Reply>> {
+    let mut runner = port.runner().map_err(|error| anyhow!(error))?;
+    Ok(pyrity_differ::once(&mut *runner, vectors.iter())?)
+}
+
 impl Corpus {
+    /// Counts a vector, as unstable if a hunt saw it diverge with this very port.
+    fn count(
+        &self,
+        tally: &mut Tally,
+        rules: &Rules,
+        port: Hash,
+        vector: &Vector,
+        mut answers: Vec<Answer>,
+    ) {
+        let mut vector = Cow::Borrowed(vector);
+        match self.unrepeated.get(&vector.id) {
+            Some(&Unrepeated { call, side: UnstableSide::Legacy })
+                if call < vector.outcomes.len() =>
+            {
+                vector.to_mut().outcomes[call] = End::Unstable.into()
+            }
+            Some(&Unrepeated { call, side })
+                if side == UnstableSide::Port(port) && call < answers.len() =>
+            {
+                answers.truncate(call);
+                answers.push(Response::Unstable.into());
+            }
+            _ => {}
+        }
+        tally.add(rules, &self.index.api, &vector, &answers);
+    }
+
     /// Refuses a module that the verdict would not list.
     pub fn require_module(&self, module: &str) -> Result<()> {
         if !self.index.modules.contains_key(module) {
@@ -57,16 +91,30 @@ impl Pipeline<'_> {
             notes: corpus.notes.clone(),
             ..Extras::default()
         };
+        if port.built().is_some_and(|built| built.place() == "host") {
+            extras.notes.push("The port was built on the host, with `[sandbox] build = false`: its build scripts and macros ran with the caller's rights and variables.".into());
+        }
         if options.replay {
             self.replay(&index, port, &rules, options, &mut extras)?;
         }
         if part.module.is_none() && part.shard.is_none_or(|shard| shard.index == 1) {
             self.run_lanes(corpus, port, &mut extras)?;
         }
+        let mut conditions = Condition::left_out(&self.survey.inspection.left_out);
         let (mut coverage, mut dropped) = (BTreeMap::new(), BTreeMap::new());
         for (module, entry) in index.modules.iter().filter(|(module, _)| part.has_module(module)) {
             coverage.extend(self.store.coverage(entry)?);
             dropped.insert(module.clone(), entry.capture.dropped.values().sum());
+            let condition = |(name, &count): (&String, &u64)| {
+                Condition::dropped(
+                    &rules,
+                    &index.api,
+                    name,
+                    count,
+                    entry.capture.smallest_dropped.get(name),
+                )
+            };
+            conditions.extend(entry.capture.dropped.iter().map(condition));
         }
         let run = Run {
             rules: &rules,
@@ -75,6 +123,7 @@ impl Pipeline<'_> {
             coverage: &coverage,
             import_errors: corpus.import_errors(),
             dropped,
+            conditions,
             unsaved: corpus.unsaved.iter().map(|vector| vector.id).collect(),
             source_root: relative(&self.project.root(), &self.project.folder).into(),
             part: part.clone(),
@@ -97,12 +146,16 @@ impl Pipeline<'_> {
         let share = vectors / part.shard.map_or(1, |shard| shard.of.into());
         let step = self.console.step("Verifying", Some(share));
         let progress = |event| show(&step, event);
+        let hash = port.hash;
+        let count = |tally: &mut Tally, vector: &Vector, answers| {
+            corpus.count(tally, rules, hash, vector, answers)
+        };
         let mut tally =
-            pyrity_differ::replay(port.port(), rules, &self.store, index, part, &progress)?;
+            pyrity_differ::replay(port.port(), rules, &self.store, index, part, &count, &progress)?;
         if !corpus.unsaved.is_empty() {
-            let inputs: Vec<_> = corpus.unsaved.iter().map(|vector| &vector.input).collect();
-            for (vector, reply) in corpus.unsaved.iter().zip(run(port.port(), &inputs)?) {
-                tally.add(rules, &index.api, vector, &reply.answers);
+            for (vector, reply) in corpus.unsaved.iter().zip(replay(port.port(), &corpus.unsaved)?)
+            {
+                count(&mut tally, vector, reply.answers);
             }
         }
         Ok(tally)
@@ -159,7 +212,7 @@ impl Pipeline<'_> {
         let built = port.built();
         Ok(Provenance {
             corpus: corpus.hash(),
-            source: self.survey.source_hash(&corpus.index),
+            source: self.source_hash(&corpus.index),
             port: port.hash,
             config: self.project.config_hash(),
             sandbox: self.sandbox()?.name().into(),

@@ -5,9 +5,9 @@ mod objects;
 mod pairing;
 mod sequences;
 
-use pyrity_corpora::{Api, Type, Value};
+use pyrity_corpora::{Api, Fields, Type, Value};
 
-use crate::path::Trail;
+use crate::path::{Step, Trail};
 use crate::{Compare, Spot, Tolerance, ValuePath};
 
 /// A distance between floats that a match needed, with the path whose rule allowed it.
@@ -67,8 +67,12 @@ impl<'a> Comparison<'a> {
             (Member(member), _) => return self.member(at, legacy, member, port),
             (_, Object(object)) => return self.with_struct(at, legacy, port, object),
             (_, Member(variant)) => return self.with_variant(at, legacy, port, variant),
-            (Dict(ours), Dict(theirs)) => return self.dicts(at, ours, theirs),
-            (List(_) | Tuple(_) | Iter(_) | Cut(_) | Set(_), _) => {
+            (Dict(_) | OrderedDict(_), _) => return self.mapping(at, legacy, port),
+            (Digest(_), _) => port.digest().as_ref() == Some(legacy),
+            (Bytes(bytes), List(items) | Tuple(items) | Iter(items)) => {
+                sequences::same_bytes(items, bytes)
+            }
+            (List(_) | Tuple(_) | Iter(_) | Cut(_) | Set(_) | Unordered(_), _) => {
                 return self.collections(at, legacy, port);
             }
             (Float(ours), Float(theirs)) => ours == theirs || self.floats(at, ours.0, theirs.0),
@@ -101,7 +105,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Notes a part that cannot be compared, and goes on: a difference elsewhere still counts.
-    fn unseen(&mut self, at: &Trail<'_>, why: std::fmt::Arguments<'_>) -> Compared {
+    pub fn unseen(&mut self, at: &Trail<'_>, why: std::fmt::Arguments<'_>) -> Compared {
         if self.strict {
             self.passed_over = true;
             return Err(Unequal(None));
@@ -110,6 +114,23 @@ impl<'a> Comparison<'a> {
             self.unobserved = Some(format!("`{}` {why}", at.outline()));
         }
         Ok(())
+    }
+
+    /// The attributes of an exception, against the fields of the port's error.
+    pub fn error_fields(&mut self, at: &Trail<'_>, legacy: &Fields, port: &Fields) -> Compared {
+        legacy.iter().try_for_each(|(name, value)| {
+            let at = at.then(Step::Name(name));
+            // Nothing says which attribute a field of a tuple variant stands for, so it can only agree.
+            let mut unnamed = port.iter().filter(|(name, _)| name.parse::<usize>().is_ok());
+            match objects::field(port, name) {
+                Some(other) => self.values(&at, value, other),
+                None if unnamed.any(|(_, other)| self.probe(&at, value, other, true)) => Ok(()),
+                None => self.unseen(
+                    &at,
+                    format_args!("is an attribute of the exception that the port's error lacks"),
+                ),
+            }
+        })
     }
 
     /// Whether two values could be partners.

@@ -9,9 +9,9 @@ use crate::gaps::{gist, is_about_binding};
 use crate::strength::Reach;
 use crate::tally::Seen;
 use crate::{
-    Assurance, Counts, Evidence, FORMAT, FunctionReport, Gate, ModuleReport, NEVER_COMPARED,
-    NotRun, Part, Provenance, Report, Run, Share, Status, Strength, Tally, Terms, ToleranceReport,
-    WaiverReport, claim, conditions, counted, gate,
+    Assurance, Condition, Counts, Evidence, FORMAT, FunctionReport, Gate, ModuleReport,
+    NEVER_COMPARED, NotRun, Part, Provenance, Report, Run, Share, Status, Strength, Tally, Terms,
+    ToleranceReport, WaiverReport, claim, conditions, counted, gate,
 };
 
 pub fn conclude(tally: Tally, run: Run<'_>) -> Report {
@@ -21,18 +21,20 @@ pub fn conclude(tally: Tally, run: Run<'_>) -> Report {
 
 pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> Report {
     let kept = part.shard.map(|_| Box::new(evidence.clone()));
-    let Evidence { modules, imports, terms, waivers, critical, mut extras } = evidence;
+    let Evidence { modules, imports, terms, waivers, critical, mut extras, conditions: own } =
+        evidence;
     let mut draft = Draft {
         terms: &terms,
         imports: &imports,
         sharded: kept.is_some(),
         not_run: Vec::new(),
         uses: BTreeMap::new(),
+        conditions: own,
         reach: Reach::default(),
     };
     let modules: Vec<_> =
         modules.into_iter().filter_map(|(name, module)| draft.module(name, module)).collect();
-    let Draft { not_run, uses, reach, .. } = draft;
+    let Draft { not_run, uses, reach, conditions: own, .. } = draft;
     let counts: Counts = modules.iter().map(|module| module.counts).sum();
     let waivers = waivers.into_iter().enumerate().map(|(index, waiver)| WaiverReport {
         vectors: uses.get(&index).copied().unwrap_or(0),
@@ -51,7 +53,7 @@ pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> 
         },
         part: Some(part).filter(|part| !part.is_whole()),
         gate: Gate::default(),
-        conditions: conditions::list(&terms, &modules),
+        conditions: [conditions::list(&terms, &modules), own].concat(),
         never_compared: NEVER_COMPARED.map(String::from).into(),
         counts,
         strength: strength(modules.iter().flat_map(|module| &module.functions), &reach),
@@ -78,6 +80,7 @@ struct Draft<'a> {
     sharded: bool,
     not_run: Vec<NotRun>,
     uses: BTreeMap<usize, u64>,
+    conditions: Vec<Condition>,
     reach: Reach,
 }
 
@@ -103,6 +106,7 @@ impl Draft<'_> {
             not_run.extend(evidence.seen.gaps.entries(&name, Some(function)));
             evidence.reach.iter().for_each(|part| reach.merge(part));
             self.count_uses(&evidence.seen);
+            self.conditions.extend(evidence.seen.variety.was_cut.then(|| Condition::cut(function)));
         }
         let functions: Vec<_> =
             evidence.into_iter().map(|(name, function)| self.function(name, function)).collect();
@@ -146,7 +150,7 @@ impl Draft<'_> {
             (_, _, Binding::Bound { .. }) if seen.returned == 0 && seen.raised => {
                 (Reason::OnlyErrors, "the Python raised on every input")
             }
-            _ => return,
+            _ => return doubt_matches(function),
         };
         seen.count_one(reason, detail, waivers);
     }
@@ -211,6 +215,40 @@ impl Draft<'_> {
             Some(1) => format!("{gist}; 1 module imports it"),
             Some(importers) => format!("{gist}; {} import it", counted(importers, "module")),
         })
+    }
+}
+
+/// Keeps a function from being `matched` on vectors that a wrong port would match too.
+fn doubt_matches(function: &mut FunctionEvidence) {
+    let FunctionEvidence { waivers, seen, reach, optional, .. } = function;
+    if seen.counts.matched == 0 || seen.counts.diverged > 0 {
+        return;
+    }
+    if seen.variety.has_one_outcome() && !seen.raised && !seen.variety.unseen.is_empty() {
+        let work = Vec::from_iter(seen.variety.unseen.iter().map(String::as_str)).join(" and ");
+        *reach = None;
+        return seen.unmatch(
+            Reason::Unobserved,
+            &format!("it always gives the same, and otherwise only {work}"),
+            waivers,
+        );
+    }
+    // Any other gap already says that something is missing, and may be the cause of these.
+    if seen.counts.not_run + seen.counts.quarantined > 0 {
+        return;
+    }
+    for name in seen.variety.unset(optional) {
+        seen.count_one(Reason::NoInputs, &format!("no vector sets `{name}`"), waivers);
+    }
+    let lines = reach.as_ref().map(Reach::lines).unwrap_or_default();
+    if seen.variety.has_one_outcome()
+        && lines.reached < lines.total
+        && seen.counts.matched == seen.counts.total
+    {
+        let detail = format!(
+            "every call that returns gives the same, and only {lines} lines are reached, so a stub would pass too"
+        );
+        seen.count_one(Reason::NoInputs, &detail, waivers);
     }
 }
 

@@ -1,11 +1,86 @@
 //! Lists whatever narrowed the claim.
 
-use pyrity_corpora::{Domain, FloatDomain, TextDomain};
+use std::collections::BTreeMap;
 
-use crate::{Condition, Effects, FunctionRules, ModuleReport, Terms, Tolerance, ToleranceReport};
+use pyrity_corpora::{Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, TextDomain};
+
+use crate::redact::Redaction;
+use crate::show::cut;
+use crate::{
+    Condition, Effects, FunctionRules, ModuleReport, Rules, Terms, Tolerance, ToleranceReport,
+    counted,
+};
 
 /// The name of a condition that holds for every function.
 const ALL: &str = "*";
+
+/// How many names a condition lists.
+const NAMES_SHOWN: usize = 50;
+
+impl Condition {
+    pub fn new(name: &str, kind: &str, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), kind: kind.into(), detail: detail.into() }
+    }
+
+    /// Generated inputs of an entry that were too costly to keep.
+    pub fn dropped(
+        rules: &Rules,
+        api: &Api,
+        entry: &str,
+        count: u64,
+        smallest: Option<&Input>,
+    ) -> Self {
+        let shown = |input: &Input| {
+            let input = api.without_final_reads(input.clone());
+            cut(Redaction::new(rules, api, &input, input.calls.len()).call(api), 200)
+        };
+        let smallest =
+            smallest.map(|input| format!("; the smallest is {}", shown(input))).unwrap_or_default();
+        Self::new(
+            entry,
+            "dropped",
+            format!(
+                "{} ran past the budget of steps or size{smallest}",
+                counted(count, "generated input")
+            ),
+        )
+    }
+
+    /// One condition for each kind of thing that is not in scope, and each reason.
+    pub fn left_out(parts: &[LeftOut]) -> Vec<Self> {
+        let mut groups = BTreeMap::<_, Vec<&str>>::new();
+        for part in parts {
+            groups.entry((part.kind, &part.why)).or_default().push(&part.name);
+        }
+        let condition = |((kind, why), names): ((LeftOutKind, &String), Vec<&str>)| {
+            let noun = match kind {
+                LeftOutKind::SpecialMethod => "special method",
+                LeftOutKind::Constant => "constant",
+                LeftOutKind::File => "file",
+                LeftOutKind::Folder => "folder",
+            };
+            let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
+            let shown = names[..names.len().min(NAMES_SHOWN)].join(", ");
+            Self::new(
+                ALL,
+                "left_out",
+                format!(
+                    "{} not compared, as {why}: {shown}{more}",
+                    counted(names.len() as u64, noun)
+                ),
+            )
+        };
+        groups.into_iter().map(condition).collect()
+    }
+
+    pub(crate) fn cut(function: &str) -> Self {
+        Self::new(
+            function,
+            "cut",
+            "of an iterator that goes on, only the first 1,000 items are compared",
+        )
+    }
+}
 
 pub(crate) fn list(terms: &Terms, modules: &[ModuleReport]) -> Vec<Condition> {
     let scope = [
@@ -15,7 +90,7 @@ pub(crate) fn list(terms: &Terms, modules: &[ModuleReport]) -> Vec<Condition> {
     ];
     let mut conditions = Vec::new();
     let mut add = |name: &str, kind: &str, detail: String| {
-        conditions.push(Condition { name: name.into(), kind: kind.into(), detail })
+        conditions.push(Condition::new(name, kind, detail))
     };
     for (kind, globs, detail) in scope {
         globs.iter().for_each(|glob| add(glob, kind, detail.into()));
@@ -76,6 +151,9 @@ fn narrowing(
     }
     if compare.unordered == Some(true) && base.unordered != Some(true) {
         found.push(("unordered", "the items of the result may come in any order".into()));
+    }
+    if compare.dict_order == Some(false) && base.dict_order != Some(false) {
+        found.push(("unordered", "the keys of every dict may come in any order".into()));
     }
     for (path, rule) in compare.paths.iter().filter(|_| compare != base) {
         if rule.sets_tolerance() {

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{
-    Api, Binding, Call, Coverage, Kind, Location, Port, Reason, Signature, VectorId,
+    Api, Binding, Call, Coverage, Kind, LeftOut, LeftOutKind, Location, Port, Reason, Signature,
+    VectorId,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,8 @@ use crate::ledger::Column;
 use crate::redact::Redaction;
 use crate::strength::Reach;
 use crate::tally::{FunctionTally, Seen};
-use crate::{CriticalReport, Extras, Part, Provenance, Rules, Tally, Terms, Waiver};
+use crate::variety::optional_params;
+use crate::{Condition, CriticalReport, Extras, Part, Provenance, Rules, Tally, Terms, Waiver};
 
 /// What a verdict rests on, besides the tally.
 pub struct Run<'a> {
@@ -26,6 +28,8 @@ pub struct Run<'a> {
     pub import_errors: BTreeMap<String, String>,
     /// By module: the generated inputs that ran past the budget.
     pub dropped: BTreeMap<String, u64>,
+    /// What narrows the claim besides the config: see [`Condition::dropped`] and [`Condition::left_out`].
+    pub conditions: Vec<Condition>,
     /// Witnesses that were judged but are not in the corpus, and which no later run is held to.
     pub unsaved: BTreeSet<VectorId>,
     /// Relative to the config's folder.
@@ -45,6 +49,8 @@ pub struct Evidence {
     pub(crate) waivers: Vec<Waiver>,
     pub(crate) critical: Vec<CriticalReport>,
     pub(crate) extras: Extras,
+    #[serde(default)]
+    pub(crate) conditions: Vec<Condition>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +72,9 @@ pub(crate) struct FunctionEvidence {
     pub waivers: Vec<usize>,
     pub reach: Option<Reach>,
     pub seen: Seen,
+    /// The names of the parameters that a call may leave out.
+    #[serde(default)]
+    pub optional: Vec<String>,
 }
 
 impl Evidence {
@@ -85,11 +94,20 @@ impl Evidence {
             broken.chain(run.import_errors.keys()).filter(|name| run.part.has_module(name));
         let mut modules: BTreeMap<_, _> =
             broken.map(|name| (name.clone(), run.module(name))).collect();
+        let mut unported = Vec::new();
         for signature in in_scope {
             let binding = run.port.binding(&signature.name);
-            if signature.kind == Kind::Constant
+            let is_constant = signature.kind == Kind::Constant;
+            if (is_constant || signature.if_ported)
                 && matches!(binding, Binding::NotRun { reason: Reason::Unbound, .. })
             {
+                let kind =
+                    if is_constant { LeftOutKind::Constant } else { LeftOutKind::SpecialMethod };
+                unported.push(LeftOut {
+                    kind,
+                    name: signature.name.clone(),
+                    why: "the port has none".into(),
+                });
                 continue;
             }
             let function = run.function(
@@ -119,6 +137,7 @@ impl Evidence {
                 .collect(),
             critical: run.critical(&tally.critical),
             extras: run.extras.clone(),
+            conditions: [run.conditions.clone(), Condition::left_out(&unported)].concat(),
         }
     }
 
@@ -143,6 +162,7 @@ impl Evidence {
 impl FunctionEvidence {
     fn merge(&mut self, other: Self) {
         self.seen.merge(other.seen);
+        self.seen.ledger.sort();
         if let Some((ours, theirs)) = self.reach.as_mut().zip(other.reach) {
             ours.merge(&theirs);
         }
@@ -194,7 +214,13 @@ impl Run<'_> {
                 seen.ledger.add(column, id, call);
             }
         }
+        seen.ledger.sort();
         seen.groups.write_tests(self.port);
+        if !signature.hidden_state.is_empty() {
+            seen.variety
+                .unseen
+                .insert("changes a global that no function of its module shows".into());
+        }
         matched.sort_unstable();
         let coverage =
             self.coverage.get(&signature.name).filter(|coverage| !coverage.points.is_empty());
@@ -204,6 +230,7 @@ impl Run<'_> {
             waivers: self.waivers(|waiver| waiver.names(signature)),
             reach: coverage.map(|coverage| Reach::new(coverage, &matched, |path| self.path(path))),
             seen,
+            optional: optional_params(signature),
         }
     }
 
@@ -217,7 +244,7 @@ impl Run<'_> {
                 .is_none_or(|signature| self.part.has_module(&signature.module));
             in_part.then(|| CriticalReport {
                 function: function.clone(),
-                call: Redaction::new(self.rules, input, last).call(self.api),
+                call: Redaction::new(self.rules, self.api, input, last).call(self.api),
                 matched: matched.get(&index).copied(),
             })
         };

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::judge::Case;
 use crate::redact::Redaction;
 use crate::show::{self, LONGEST};
-use crate::{Cause, Difference, Finding, InputClass, Place, Rules, TrapNote};
+use crate::{
+    Cause, Difference, Finding, InputClass, Place, Rules, Tolerance, Trap, TrapNote, traps,
+};
 
 /// Up to this many characters, a reader sees where two values differ without being told.
 const SHORT: usize = 40;
@@ -23,7 +25,7 @@ impl Size {
     pub fn of(case: &Case<'_>, id: VectorId) -> Self {
         let weight = match case.input.calls.split_at(case.index + 1) {
             (_, []) => case.input.weight(),
-            (calls, _) => Input { calls: calls.to_vec() }.weight(),
+            _ => case.input.up_to(case.index).weight(),
         };
         Self(weight, id, case.index)
     }
@@ -39,6 +41,9 @@ struct Group {
     cause: Cause,
     vectors: u64,
     witness: Witness,
+    /// For differences that are only rounding, the largest.
+    #[serde(default)]
+    rounding: Tolerance,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,7 +68,7 @@ impl Witness {
         difference: &Difference,
         size: Size,
     ) -> Self {
-        let mut redaction = Redaction::new(rules, case.input, case.index);
+        let mut redaction = Redaction::new(rules, case.api, case.input, case.index);
         let open = !redaction.meet(case.outcome, answer);
         let (legacy, port) = (redaction.outcome(case.outcome), redaction.answer(answer));
         let large = legacy.len().max(port.len()) > SHORT;
@@ -87,6 +92,7 @@ impl Witness {
 impl Group {
     fn absorb(&mut self, other: Self) {
         self.vectors = self.vectors.saturating_add(other.vectors);
+        self.rounding.widen(other.rounding);
         if other.witness.size < self.witness.size {
             self.witness = other.witness;
         }
@@ -99,7 +105,7 @@ impl Group {
     /// Whether the other group's vectors are as well explained by this one.
     fn explains(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.cause, other.cause);
-        let doubts = |trap: crate::Trap| {
+        let doubts = |trap: Trap| {
             ours.trap.is_none() && trap.doubted_by().is_some_and(|class| ours.input <= class)
         };
         let same_trap = ours.trap == theirs.trap;
@@ -121,15 +127,24 @@ impl Groups {
         let Some(answer) = case.answer else { return };
         let (cause, size) = (difference.cause(), Size::of(case, id));
         let witness = || Witness::new(rules, case, answer, difference, size);
+        let rounding = difference
+            .spot
+            .as_deref()
+            .filter(|_| cause.trap == Some(Trap::Rounding))
+            .and_then(|spot| traps::rounding(case, spot))
+            .unwrap_or_default();
         match self.0.binary_search_by_key(&(waived, cause), Group::key) {
             Ok(at) => {
                 let group = &mut self.0[at];
                 group.vectors += 1;
+                group.rounding.widen(rounding);
                 if size < group.witness.size {
                     group.witness = witness();
                 }
             }
-            Err(at) => self.0.insert(at, Group { waived, cause, vectors: 1, witness: witness() }),
+            Err(at) => {
+                self.0.insert(at, Group { waived, cause, vectors: 1, witness: witness(), rounding })
+            }
         }
     }
 
@@ -175,7 +190,7 @@ impl Groups {
 }
 
 fn finding(group: Group, legacy_at: &Location, port_at: Option<&Location>) -> Finding {
-    let Group { cause, vectors, witness, .. } = group;
+    let Group { cause, vectors, witness, rounding, .. } = group;
     let input = if cause.trap.is_some() { InputClass::Plain } else { cause.input };
     let in_own_file =
         |panic: &Location| port_at.is_some_and(|function| function.path == panic.path);
@@ -185,7 +200,11 @@ fn finding(group: Group, legacy_at: &Location, port_at: Option<&Location>) -> Fi
         legacy: witness.legacy,
         port: witness.port,
         vectors,
-        summary: format!("{}{}", cause.kind.summary(), input.phrase()),
+        summary: match cause.trap {
+            Some(Trap::Rounding) => "differs only by rounding".into(),
+            _ => format!("{}{}", cause.kind.summary(), input.phrase()),
+        },
+        rounding: (cause.trap == Some(Trap::Rounding)).then_some(rounding),
         edge: cause.is_edge(),
         place: witness.place,
         trap: cause.trap.map(|name| TrapNote { name, advice: name.advice().into() }),

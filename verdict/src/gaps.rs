@@ -42,7 +42,7 @@ impl Gaps {
         (reason, detail): (Reason, String),
         waived: bool,
     ) {
-        let redaction = || Redaction::new(rules, case.input, case.index);
+        let redaction = || Redaction::new(rules, case.api, case.input, case.index);
         let secret =
             reason == Reason::Environment && !rules.redact.is_empty() && redaction().is_secret();
         let detail =

@@ -1,7 +1,8 @@
 //! Judges one call: the legacy's outcome against the port's answer.
 
 use pyrity_corpora::{
-    Answer, Api, Call, End, Hash, Input, Outcome, Reason, Response, Signature, Value, short_name,
+    Answer, Api, Call, Class, End, Failure, Hash, Input, Kind, Outcome, Reason, Response,
+    Signature, Value, short_name,
 };
 
 use crate::compare::{Compared, Comparison, Slack, Unequal};
@@ -68,7 +69,16 @@ impl<'a> Case<'a> {
             (Err(difference), _) => Judgement::Diverged(difference),
             (Ok(Some(detail)), _) => Judgement::not_run(Reason::UnmappedError, detail),
             (Ok(None), Some(detail)) => Judgement::not_run(Reason::Unobserved, detail),
-            (Ok(None), None) => Judgement::Matched,
+            (Ok(None), None) => match self.signature.hidden_state.first() {
+                Some(global) if !self.shows_something() => Judgement::not_run(
+                    Reason::Unobserved,
+                    format!(
+                        "it only changes `{}`, which no function of its module shows",
+                        short_name(global)
+                    ),
+                ),
+                _ => Judgement::Matched,
+            },
         }
     }
 
@@ -88,11 +98,8 @@ impl<'a> Case<'a> {
             (_, Some(Response::Inexpressible { param, detail, .. })) => {
                 Judgement::not_run(Reason::Narrowed, format!("`{param}`: {detail}"))
             }
-            _ if self.rules.effects == Effects::NotRun && !self.outcome.effects.is_empty() => {
-                Judgement::not_run(
-                    Reason::Effects,
-                    format!("the Python {}", self.outcome.effects.join(", ")),
-                )
+            _ if let Some(detail) = self.outside_effects() => {
+                Judgement::not_run(Reason::Effects, detail)
             }
             _ => {
                 return self
@@ -100,6 +107,28 @@ impl<'a> Case<'a> {
                     .ok_or_else(|| Judgement::not_run(Reason::Build, "the port gave no answer"));
             }
         })
+    }
+
+    /// What either side did to its world, unless the config says to pass over that.
+    fn outside_effects(&self) -> Option<String> {
+        let sides = [
+            ("Python", Some(&self.outcome.effects)),
+            ("port", self.answer.map(|answer| &answer.effects)),
+        ];
+        let mut sides =
+            sides.into_iter().filter_map(|(side, effects)| Some((side, &effects?.outside)));
+        let (side, effects) = sides.find(|(_, effects)| !effects.is_empty())?;
+        (self.rules.effects == Effects::NotRun)
+            .then(|| format!("the {side} {}", effects.join(", ")))
+    }
+
+    /// Whether a caller learns anything from the Python's outcome.
+    pub fn shows_something(&self) -> bool {
+        let Outcome { effects, changed, .. } = self.outcome;
+        self.outcome.value() != Some(&Value::None)
+            || self.signature.kind == Kind::Constructor
+            || *changed
+            || !(effects.after.is_empty() && effects.stdout.is_none())
     }
 
     /// Compares the values or the failures. `Ok` holds the detail of an error that is not mapped.
@@ -117,7 +146,7 @@ impl<'a> Case<'a> {
             (_, Response::Crash(_)) => (Kind::Crash, 0),
             (_, Response::Timeout) => (Kind::Timeout, 0),
             (_, Response::Unstable) => (Kind::Unstable, 0),
-            (None, _) => return self.failures(response),
+            (None, _) => return self.failures(comparison, response),
             (Some(_), Response::Panic { location, .. }) => {
                 (Kind::Panic, location.as_ref().map_or(0, |at| at.line))
             }
@@ -134,22 +163,98 @@ impl<'a> Case<'a> {
         Err(self.difference(kind, site, None))
     }
 
-    fn failures(&self, response: &Response) -> Result<Option<String>, Difference> {
+    fn failures(
+        &self,
+        comparison: &mut Comparison<'_>,
+        response: &Response,
+    ) -> Result<Option<String>, Difference> {
         let classes = self.raised();
         let Some(failing) = Failing::of(response) else {
             return Err(self.difference(DifferenceKind::MissingError, site(classes), None));
         };
         let class = classes.first().map_or("an exception", |class| short_name(class));
-        match errors::mapping(&self.rules.errors, classes, failing) {
-            Mapping::Allowed => Ok(None),
-            _ if is_same_exception(class, response) => Ok(None),
-            Mapping::Refused => {
-                Err(self.difference(DifferenceKind::WrongError, site(classes), None))
-            }
-            Mapping::Unmapped => Ok(Some(format!(
+        let wrong = |spot| self.difference(DifferenceKind::WrongError, site(classes), spot);
+        let mapping = errors::mapping(&self.rules.errors, classes, failing);
+        if mapping != Mapping::Refused {
+            self.items_before_failure(comparison).map_err(|Unequal(spot)| {
+                self.difference(DifferenceKind::Value, site(classes), spot)
+            })?;
+        }
+        match mapping {
+            _ if self.names_a_subclass(failing) => Err(wrong(None)),
+            _ if mapping == Mapping::Allowed || is_same_exception(class, response) => self
+                .error_details(comparison, failing)
+                .map(|()| None)
+                .map_err(|Unequal(spot)| wrong(spot)),
+            Mapping::Refused => Err(wrong(None)),
+            _ => Ok(Some(format!(
                 "the Python raises {class} and the port answers {}",
                 failing.entry()
             ))),
+        }
+    }
+
+    /// Whether the port's variant is named after a subclass of what the Python raised, so that a
+    /// caller would take it for that. `[errors]` may allow it, by the variant's own name.
+    fn names_a_subclass(&self, failing: Failing<'_>) -> bool {
+        let Some((raised, (_, variant))) =
+            self.raised().first().zip(failing.entry().rsplit_once("::"))
+        else {
+            return false;
+        };
+        let is_named = |class: &str| {
+            let name = short_name(class);
+            name == variant || name.strip_suffix("Error") == Some(variant)
+        };
+        let bases =
+            |class: &'a Class| class.bases.iter().filter_map(|base| self.api.classes.get(base));
+        let descends = |class: &'a Class| {
+            std::iter::successors(Some(class), |class| bases(class).next())
+                .take(32)
+                .any(|class| class.bases.contains(raised))
+        };
+        let is_allowed =
+            errors::entries(&self.rules.errors, self.raised()).is_some_and(|(_, entries)| {
+                entries.iter().any(|entry| entry.rsplit("::").next() == Some(variant))
+            });
+        !is_allowed
+            && !self.raised().iter().any(|class| is_named(class))
+            && self.api.classes.values().any(|class| is_named(&class.name) && descends(class))
+    }
+
+    fn both_failures(&self) -> (&'a Failure, &'a Failure) {
+        static NONE: Failure =
+            Failure { fields: pyrity_corpora::Fields(Vec::new()), message: None, yielded: None };
+        let port = self.answer.and_then(|answer| answer.failure.as_deref());
+        (self.outcome.failure.as_deref().unwrap_or(&NONE), port.unwrap_or(&NONE))
+    }
+
+    /// They count where both sides are iterators.
+    fn items_before_failure(&self, comparison: &mut Comparison<'_>) -> Compared {
+        let (legacy, port) = self.both_failures();
+        let Some((legacy, port)) = legacy.yielded.clone().zip(port.yielded.clone()) else {
+            return Ok(());
+        };
+        comparison.values(&Trail::root(RESULT), &Value::Iter(legacy), &Value::Iter(port))
+    }
+
+    /// `None` and a panic hold nothing, and the config has said that they will do.
+    fn error_details(&self, comparison: &mut Comparison<'_>, failing: Failing<'_>) -> Compared {
+        if !matches!(failing, Failing::Err(_)) {
+            return Ok(());
+        }
+        let (legacy, port) = self.both_failures();
+        comparison.error_fields(&Trail::root("error"), &legacy.fields, &port.fields)?;
+        let at = Trail::root("message");
+        match (&legacy.message, &port.message) {
+            _ if self.rules.compare.messages != Some(true) => Ok(()),
+            (Some(legacy), Some(port)) => {
+                comparison.values(&at, &Value::str(legacy), &Value::str(port))
+            }
+            _ => comparison.unseen(
+                &at,
+                format_args!("cannot be compared, as the port's error has no `Display`"),
+            ),
         }
     }
 
@@ -163,7 +268,7 @@ impl<'a> Case<'a> {
 
     /// Each side lists only the arguments that it changed; the others are as they were passed.
     fn arguments(&self, comparison: &mut Comparison<'_>, answer: &Answer) -> Compared {
-        let (ours, theirs) = (&self.outcome.after, &answer.after);
+        let (ours, theirs) = (&self.outcome.effects.after, &answer.effects.after);
         let passed = |name: &str| {
             let default =
                 || self.signature.params.iter().find(|param| param.name == name)?.default.as_ref();
@@ -182,13 +287,13 @@ impl<'a> Case<'a> {
     }
 
     fn stdout(&self, answer: &Answer) -> Result<(), Difference> {
-        if self.outcome.stdout == answer.stdout {
+        if self.outcome.effects.stdout == answer.effects.stdout {
             return Ok(());
         }
         let spot = Spot {
             path: "stdout".into(),
-            legacy: Some(Value::str(&self.outcome.stdout)),
-            port: Some(Value::str(&answer.stdout)),
+            legacy: Some(self.outcome.effects.stdout.clone()),
+            port: Some(answer.effects.stdout.clone()),
             reordered: false,
         };
         Err(self.difference(DifferenceKind::Stdout, 0, Some(spot.into())))

@@ -1,31 +1,36 @@
-//! Which vectors matched and which diverged, in little space, for a later run to be held against.
+//! Which calls matched and which diverged, for a later run to be held against.
+
+use std::collections::BTreeMap;
 
 use pyrity_corpora::VectorId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Every call of a function in the corpus is in one of the three samples.
+/// Every call of a function in the corpus is in one of the three sets.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Ledger {
-    pub matched: Sample,
+    pub matched: CallSet,
     /// Without waived vectors, and without witnesses: a hunt finds new ones for a known fault.
-    pub diverged: Sample,
-    pub other: Sample,
+    pub diverged: CallSet,
+    pub other: CallSet,
     /// Matched calls that are left out, because the corpus does not keep their inputs.
     pub unsaved: u64,
 }
 
-/// A set of calls, each known by a 32-bit key. It is exact up to [`Sample::KEYS`] calls; beyond, the
-/// least keys are a fair sample.
+/// Calls, each known by a 64-bit key.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Sample {
+pub struct CallSet {
     pub count: u64,
-    /// Of all keys, wrapping around.
-    sum: u32,
-    /// Sorted, as eight hex digits each.
-    #[serde(with = "digits")]
+    /// Sorted, as 16 hex digits each.
+    #[serde(default, with = "digits", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "String")]
-    least: Vec<u32>,
+    keys: Vec<u64>,
+    /// In format 1, in place of `keys`: the upper halves of the least 512, as eight hex digits each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    least: Option<String>,
+    /// In format 1: the sum of the upper halves of all keys, wrapping around.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sum: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,16 +41,15 @@ pub(crate) enum Column {
 }
 
 impl Ledger {
+    /// Call [`Ledger::sort`] after the last one.
     pub(crate) fn add(&mut self, column: Column, id: VectorId, call: usize) {
-        let key = ((id.0 >> 32) as u32).wrapping_add((call as u32).wrapping_mul(0x9e37_79b9));
-        let sample = match column {
+        let set = match column {
             Column::Matched => &mut self.matched,
             Column::Diverged => &mut self.diverged,
             Column::Other => &mut self.other,
         };
-        sample.count += 1;
-        sample.sum = sample.sum.wrapping_add(key);
-        sample.keep(key);
+        set.count += 1;
+        set.keys.push(id.0.wrapping_add(u64::from((call as u32).wrapping_mul(0x9e37_79b9)) << 32));
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
@@ -55,66 +59,92 @@ impl Ledger {
         self.unsaved = self.unsaved.saturating_add(other.unsaved);
     }
 
-    pub(crate) fn all(&self) -> Sample {
-        let mut all = self.matched.clone();
-        all.merge(&self.diverged);
-        all.merge(&self.other);
-        all
-    }
-}
-
-impl Sample {
-    pub const KEYS: usize = 512;
-
-    fn keep(&mut self, key: u32) {
-        if self.least.get(Self::KEYS - 1).is_none_or(|&last| key < last) {
-            self.least.truncate(Self::KEYS - 1);
-            self.least.insert(self.least.partition_point(|&known| known < key), key);
+    pub(crate) fn sort(&mut self) {
+        for set in [&mut self.matched, &mut self.diverged, &mut self.other] {
+            set.keys.sort_unstable();
         }
     }
 
+    /// Takes the matched calls for ones that were not compared.
+    pub(crate) fn unmatch(&mut self) {
+        self.other.merge(&std::mem::take(&mut self.matched));
+        self.unsaved = 0;
+        self.sort();
+    }
+
+    pub(crate) fn all(&self) -> CallSet {
+        let mut all = self.matched.clone();
+        all.merge(&self.diverged);
+        all.merge(&self.other);
+        all.keys.sort_unstable();
+        all
+    }
+
+    /// This ledger with every key, which for one of format 1 are taken from a run of `now`. There
+    /// is none if it has only a sample of some set, and that set is another now.
+    pub(crate) fn with_keys(&self, now: &Self) -> Option<Self> {
+        Some(Self {
+            matched: self.matched.with_keys(&now.matched, now)?,
+            diverged: self.diverged.with_keys(&now.diverged, now)?,
+            other: self.other.with_keys(&now.other, now)?,
+            unsaved: self.unsaved,
+        })
+    }
+}
+
+impl CallSet {
     fn merge(&mut self, other: &Self) {
         self.count = self.count.saturating_add(other.count);
-        self.sum = self.sum.wrapping_add(other.sum);
-        other.least.iter().for_each(|&key| self.keep(key));
+        self.keys.extend(&other.keys);
     }
 
-    fn has(&self, key: u32) -> bool {
-        self.least.binary_search(&key).is_ok()
+    fn with_keys(&self, same_now: &Self, now: &Ledger) -> Option<Self> {
+        if self.keys.len() as u64 == self.count {
+            return Some(self.clone());
+        }
+        let upper = |key: u64| (key >> 32) as u32;
+        let sum = same_now.keys.iter().fold(0, |sum, &key| upper(key).wrapping_add(sum));
+        if (self.count, self.sum) == (same_now.count, Some(sum)) {
+            return Some(same_now.clone());
+        }
+        let known: BTreeMap<u32, u64> =
+            now.all().keys.iter().map(|&key| (upper(key), key)).collect();
+        let bytes = hex::decode(self.least.as_ref()?).ok()?;
+        let halves = bytes.as_chunks().0.iter().copied().map(u32::from_be_bytes);
+        let whole = |half: u32| known.get(&half).copied().unwrap_or(u64::from(half) << 32);
+        let keys: Vec<u64> = halves.map(whole).collect();
+        (keys.len() as u64 == self.count).then(|| Self {
+            count: self.count,
+            keys,
+            ..Self::default()
+        })
     }
 
-    fn lacks(&self, key: u32) -> bool {
-        let complete = self.least.len() as u64 >= self.count;
-        !self.has(key) && (complete || self.least.last().is_some_and(|&last| key < last))
-    }
-
-    /// How many of these calls are certainly not in `other`.
+    /// How many of these calls are not in `other`.
     pub(crate) fn missing_from(&self, other: &Self) -> u64 {
-        let seen = self.least.iter().filter(|&&key| other.lacks(key)).count() as u64;
-        let swapped = self.count == other.count && self.sum != other.sum;
-        seen.max(self.count.saturating_sub(other.count)).max(swapped.into())
+        self.keys.len() as u64 - self.found_in(other)
     }
 
-    /// How many of these calls are certainly in `other`.
+    /// How many of these calls are in `other`.
     pub(crate) fn found_in(&self, other: &Self) -> u64 {
-        self.least.iter().filter(|&&key| other.has(key)).count() as u64
+        self.keys.iter().filter(|key| other.keys.binary_search(key).is_ok()).count() as u64
     }
 }
 
 mod digits {
     use serde::de::Error;
 
-    pub fn serialize<S: serde::Serializer>(keys: &[u32], out: S) -> Result<S::Ok, S::Error> {
-        hex::serde::serialize(
-            keys.iter().flat_map(|key| key.to_be_bytes()).collect::<Vec<u8>>(),
-            out,
-        )
+    pub fn serialize<S: serde::Serializer>(keys: &[u64], out: S) -> Result<S::Ok, S::Error> {
+        let bytes: Vec<u8> = keys.iter().flat_map(|key| key.to_be_bytes()).collect();
+        let mut digits = vec![0; 2 * bytes.len()];
+        hex::encode_to_slice(bytes, &mut digits).map_err(serde::ser::Error::custom)?;
+        out.serialize_str(&String::from_utf8_lossy(&digits))
     }
 
-    pub fn deserialize<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<u32>, D::Error> {
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<u64>, D::Error> {
         let bytes: Vec<u8> = hex::serde::deserialize(input)?;
         match bytes.as_chunks() {
-            (keys, []) => Ok(keys.iter().copied().map(u32::from_be_bytes).collect()),
+            (keys, []) => Ok(keys.iter().copied().map(u64::from_be_bytes).collect()),
             _ => Err(D::Error::custom("a key of a ledger is cut short")),
         }
     }

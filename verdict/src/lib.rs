@@ -29,6 +29,7 @@ mod suggest;
 mod tally;
 mod tolerance;
 mod traps;
+mod variety;
 mod waiver;
 
 pub use conclude::conclude;
@@ -37,7 +38,7 @@ pub use difference::{Cause, Difference, DifferenceKind, InputClass, Spot};
 pub use errors::{ErrorMap, PortFailure};
 pub use evidence::{Evidence, Run};
 pub use judge::Judgement;
-pub use ledger::{Ledger, Sample};
+pub use ledger::{CallSet, Ledger};
 pub use merge::{MergeError, merge};
 pub use part::{Part, Shard};
 pub use path::ValuePath;
@@ -50,7 +51,7 @@ pub use report::{
 };
 pub use rules::{Effects, FunctionRules, GateSettings, LaneName, Rules, Terms, share};
 pub use sequence::{judge, judgements};
-pub use show::{drift, show_answer, show_outcome};
+pub use show::{drift, show_answer, show_call, show_outcome};
 pub use suggest::{Hint, Setting, Suggestions, suggest};
 pub use tally::Tally;
 pub use tolerance::{Compare, PathCompare, Tolerance};

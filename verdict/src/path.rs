@@ -49,6 +49,10 @@ impl<'a> Trail<'a> {
         Self { parent: Some(self), step, depth: self.depth + 1 }
     }
 
+    pub fn is_root(&self) -> bool {
+        self.parent.is_none()
+    }
+
     pub fn is_result(&self) -> bool {
         self.parent.is_none() && matches!(self.step, Step::Name(RESULT))
     }

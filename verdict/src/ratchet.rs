@@ -14,6 +14,10 @@ pub enum RatchetError {
     Part(Part),
     #[error("it is not as pyrity wrote it ({0}); take it from a run again")]
     Edited(String),
+    #[error(
+        "it has format 1, which keeps only a sample of the vectors of {0}, and they have changed; verify the baseline's commit again with this version, and use that report"
+    )]
+    Sampled(String),
 }
 
 /// Replaces the report's gate. Its status and claim stay as they are.
@@ -32,7 +36,7 @@ pub fn ratchet(report: &mut Report, baseline: &Report) -> Result<(), RatchetErro
     let (excused, mut failures): (Vec<_>, Vec<_>) = crate::gate::failures(report)
         .into_iter()
         .partition(|failure| is_excused(failure, baseline));
-    failures.extend(regressions(report, baseline, &part));
+    failures.extend(regressions(report, baseline, &part)?);
     failures.extend(loosening::loosened(report, baseline, &part));
     let baseline = Baseline { port: baseline.provenance.port, counts: baseline.counts, excused };
     report.gate = Gate::new(failures, Some(baseline));
@@ -53,7 +57,11 @@ fn is_excused(failure: &Failure, baseline: &Report) -> bool {
     }
 }
 
-fn regressions(report: &Report, baseline: &Report, part: &Part) -> Vec<Failure> {
+fn regressions(
+    report: &Report,
+    baseline: &Report,
+    part: &Part,
+) -> Result<Vec<Failure>, RatchetError> {
     let whole = part.shard.is_none();
     let now: BTreeMap<_, _> =
         report.functions().map(|function| (&function.name, function)).collect();
@@ -66,20 +74,30 @@ fn regressions(report: &Report, baseline: &Report, part: &Part) -> Vec<Failure> 
         .keys()
         .filter(|name| whole && !now.contains_key(*name))
         .map(|name| (*name, "is no longer in the verdict".to_owned()));
-    let worse = now.iter().filter_map(|(name, function)| {
-        Some((*name, regression(function, before.get(name).copied(), whole)?))
-    });
+    let mut worse = Vec::new();
+    for (name, function) in &now {
+        let with_keys = |&before: &&FunctionReport| {
+            let ledger = before
+                .ledger
+                .with_keys(&function.ledger)
+                .ok_or_else(|| RatchetError::Sampled((*name).clone()))?;
+            Ok(FunctionReport { ledger, ..before.clone() })
+        };
+        let before = before.get(name).map(with_keys).transpose()?;
+        worse.extend(regression(function, before.as_ref(), whole).map(|what| (*name, what)));
+    }
     let was_broken =
         |name: &str| baseline.module(name).is_some_and(|module| module.fault.is_some());
     let broken =
         report.modules.iter().filter(|module| module.fault.is_some() && !was_broken(&module.name));
     let broken =
         broken.map(|module| (&module.name, "can no longer be read or imported".to_owned()));
-    let all = worse.chain(gone).chain(broken);
-    all.map(|(name, what)| {
-        Failure::new(Kind::Regression, name, format!("since the baseline, {name} {what}"))
-    })
-    .collect()
+    let all = worse.into_iter().chain(gone).chain(broken);
+    Ok(all
+        .map(|(name, what)| {
+            Failure::new(Kind::Regression, name, format!("since the baseline, {name} {what}"))
+        })
+        .collect())
 }
 
 /// The worst that happened to a function. A shard cannot tell what disappeared.
@@ -98,10 +116,10 @@ fn regression(
     let (ours, theirs) = (&now.ledger, &before.ledger);
     let vectors = |count: u64| (count > 0).then(|| counted(count, "vector"));
     if let Some(vectors) = vectors(ours.diverged.missing_from(&theirs.diverged)) {
-        return Some(format!("has a new divergence, on at least {vectors}"));
+        return Some(format!("has a new divergence, on {vectors}"));
     }
     if let Some(vectors) = vectors(theirs.all().missing_from(&ours.all())).filter(|_| whole) {
-        return Some(format!("has lost at least {vectors} from the corpus"));
+        return Some(format!("has lost {vectors} from the corpus"));
     }
     let unmatched = if whole {
         theirs.matched.missing_from(&ours.matched)
@@ -109,7 +127,7 @@ fn regression(
         theirs.matched.found_in(&ours.other)
     };
     if let Some(vectors) = vectors(unmatched) {
-        return Some(format!("no longer matches on at least {vectors}"));
+        return Some(format!("no longer matches on {vectors}"));
     }
     (before.target.is_some() && now.target.is_none()).then(|| "has lost its Rust function".into())
 }

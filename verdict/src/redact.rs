@@ -1,6 +1,8 @@
 //! Hides the values that `[report] redact` names, before any of them becomes text.
 
-use pyrity_corpora::{Answer, Api, End, Fields, Input, Outcome, Response, Value};
+use pyrity_corpora::{
+    Answer, Api, Effects, End, Failure, Fields, Input, Outcome, Response, Signature, Value,
+};
 
 use crate::Rules;
 use crate::show::{LONGEST, cut, show_answer, show_outcome};
@@ -16,7 +18,7 @@ pub(crate) struct Redaction<'a> {
 }
 
 impl<'a> Redaction<'a> {
-    pub fn new(rules: &'a Rules, input: &Input, index: usize) -> Self {
+    pub fn new(rules: &'a Rules, api: &Api, input: &Input, index: usize) -> Self {
         let names = rules.redact.as_slice();
         let mut calls: Vec<_> = input.calls.iter().take(index + 1).cloned().collect();
         let mut secret = calls.iter().any(|call| names.contains(&call.function));
@@ -26,18 +28,32 @@ impl<'a> Redaction<'a> {
                 .flat_map(|call| &mut call.args.0)
                 .for_each(|(_, value)| *value = hidden());
         }
-        for call in &mut calls {
+        // An argument that is left out or fixed is as secret as one that is given.
+        let has_named = |signature: &Signature| {
+            let params = signature.params.iter().map(|param| &param.name);
+            params
+                .chain(signature.fixed.iter().map(|(name, _)| name))
+                .any(|name| names.contains(name))
+        };
+        let constructs_named = &mut |value: &Value| matches!(value, Value::New(new) if api.constructor(&new.class).is_some_and(has_named));
+        for call in calls.iter_mut().filter(|_| !names.is_empty()) {
+            secret |= api.functions.get(&call.function).is_some_and(has_named)
+                || call.args.values().any(|value| value.any(constructs_named));
             secret |= mask_fields(names, &mut call.args);
         }
         // A method or an attribute that has a hidden field's name gives that field.
         secret |= calls.last().is_some_and(|call| {
             names.iter().any(|name| name == pyrity_corpora::short_name(&call.function))
         });
-        Self { names, shown: Input { calls }, secret }
+        Self { names, shown: input.with_calls(calls), secret }
     }
 
     pub fn call(&self, api: &Api) -> String {
         cut(api.show(&self.shown), 5 * LONGEST)
+    }
+
+    pub fn last_call(&self, api: &Api) -> String {
+        api.show(&self.shown.with_calls(self.shown.calls.last().cloned().into_iter().collect()))
     }
 
     /// The input, if all of it may be shown.
@@ -80,7 +96,7 @@ impl<'a> Redaction<'a> {
             Some(observed) => _ = self.mask(observed),
             None => {}
         }
-        self.mask_the_rest(&mut outcome.after, &mut outcome.stdout);
+        self.mask_the_rest(&mut outcome.effects, &mut outcome.failure);
         outcome
     }
 
@@ -98,14 +114,25 @@ impl<'a> Redaction<'a> {
             }
             _ => {}
         }
-        self.mask_the_rest(&mut answer.after, &mut answer.stdout);
+        self.mask_the_rest(&mut answer.effects, &mut answer.failure);
         answer
     }
 
-    fn mask_the_rest(&self, after: &mut Fields, stdout: &mut String) {
+    fn mask_the_rest(
+        &self,
+        Effects { after, stdout, .. }: &mut Effects,
+        failure: &mut Option<Box<Failure>>,
+    ) {
+        let has_named = |failure: &mut Box<Failure>| {
+            let items = failure.yielded.iter_mut().flatten();
+            items.fold(mask_fields(self.names, &mut failure.fields), |any, item| {
+                mask(self.names, item) | any
+            })
+        };
+        failure.take_if(|failure| self.secret || has_named(failure));
         after.0.iter_mut().for_each(|(_, value)| _ = self.mask(value));
-        if self.secret && !stdout.is_empty() {
-            *stdout = hidden().to_string();
+        if self.secret && !stdout.is_none() {
+            *stdout = hidden();
         }
     }
 
@@ -121,7 +148,8 @@ fn hidden() -> Value {
     Value::Opaque(HIDDEN.into())
 }
 
-/// These three tell whether they hid anything.
+/// Hides a value if its name is among `names`, and else what is so named inside it. Like the two
+/// functions below, it returns whether it hid anything.
 fn mask_named(names: &[String], name: &str, value: &mut Value) -> bool {
     let named = names.iter().any(|chosen| chosen == name);
     if named {
@@ -140,11 +168,16 @@ fn mask(names: &[String], value: &mut Value) -> bool {
         | Value::Tuple(items)
         | Value::Set(items)
         | Value::Iter(items)
-        | Value::Cut(items) => items.iter_mut().fold(false, |any, item| mask(names, item) | any),
-        Value::Dict(pairs) => pairs.iter_mut().fold(false, |any, (key, value)| {
-            let name = if let Value::Str(name) = key { name.as_str() } else { "" };
-            mask_named(names, name, value) | mask(names, key) | any
-        }),
+        | Value::Cut(items)
+        | Value::Unordered(items) => {
+            items.iter_mut().fold(false, |any, item| mask(names, item) | any)
+        }
+        Value::Dict(pairs) | Value::OrderedDict(pairs) => {
+            pairs.iter_mut().fold(false, |any, (key, value)| {
+                let name = if let Value::Str(name) = key { name.as_str() } else { "" };
+                mask_named(names, name, value) | mask(names, key) | any
+            })
+        }
         Value::Object(object) => {
             mask_fields(names, &mut object.fields)
                 | object.plain.as_mut().is_some_and(|plain| mask(names, plain))

@@ -24,11 +24,11 @@ pub use reading::ReadError;
 use crate::{Counts, Evidence, Part, Share, Status, Terms, Waiver};
 
 /// The newest format of `report.json` that this version reads, and the one that it writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
-/// What no run compares.
-pub const NEVER_COMPARED: [&str; 5] =
-    ["stderr", "logs", "error messages", "dict order", "private state"];
+/// What a run does not compare, unless the config asks for it.
+pub const NEVER_COMPARED: [&str; 4] =
+    ["stderr", "logs", "error messages", "dict order that the Python did not choose"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
@@ -124,7 +124,7 @@ pub struct Condition {
     /// A function, a glob of `[source]`, or `*` for every function.
     pub name: String,
     /// `include`, `exclude`, `retired`, `domain`, `requires`, `types`, `fixed`, `observe`,
-    /// `effects`, `tolerance`, `unordered` or `errors`.
+    /// `effects`, `tolerance`, `unordered`, `errors`, `left_out`, `dropped` or `cut`.
     pub kind: String,
     pub detail: String,
 }

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use pyrity_corpora::{Answer, Api, End, Input, Kind, Outcome, Reason, Response, Signature};
+use pyrity_corpora::{
+    Answer, Api, End, Input, Kind, Outcome, Reason, Receiver, Response, Signature, short_name,
+};
 
 use crate::compare::Slack;
 use crate::judge::Case;
@@ -44,11 +46,15 @@ pub(crate) struct Sequence<'a> {
     outcomes: std::iter::Enumerate<std::slice::Iter<'a, Outcome>>,
     answers: &'a [Answer],
     state: State<'a>,
+    /// The last call that was no follow-up and no read of an attribute, if both sides made it alike.
+    agreed: Option<Case<'a>>,
     measuring: bool,
 }
 
 pub(crate) struct Judged<'a> {
     pub case: Case<'a>,
+    /// The function that it counts under: for a follow-up, the one that made or changed the object.
+    pub owner: &'a Signature,
     pub judgement: Judgement,
     /// The earlier call that kept this one from being compared. Its waiver covers this one too.
     pub blocker: Option<Case<'a>>,
@@ -83,6 +89,7 @@ impl<'a> Sequence<'a> {
             outcomes,
             answers,
             state: State::InStep,
+            agreed: None,
             measuring: false,
         }
     }
@@ -112,11 +119,61 @@ impl<'a> Sequence<'a> {
         {
             self.state = state;
         }
-        let lacking = case.signature.kind == Kind::Constant
+        if case.signature.kind != Kind::Attribute || !case.call().args.is_empty() {
+            let agrees = matches!(
+                judgement,
+                Judgement::Matched | Judgement::NotRun { reason: Reason::Unobserved, .. }
+            );
+            self.agreed = agrees.then_some(case);
+        }
+        let lacking = (case.signature.kind == Kind::Constant || case.signature.if_ported)
             && matches!(judgement, Judgement::NotRun { reason: Reason::Unbound, .. });
         let judgement =
             if lacking || !case.signature.in_scope { Judgement::Uncounted } else { judgement };
-        Judged { case, judgement, blocker, slack: slack.unwrap_or_default() }
+        Judged { case, owner: case.signature, judgement, blocker, slack: slack.unwrap_or_default() }
+    }
+
+    /// A follow-up that matches adds nothing. Any other counts under the call that it follows up.
+    fn follow_up(&mut self, case: Case<'a>, on: &Receiver) -> Judged<'a> {
+        let owner = self
+            .input
+            .calls
+            .get(on.call)
+            .and_then(|call| self.api.functions.get(&call.function))
+            .unwrap_or(&UNKNOWN);
+        let judged =
+            |judgement, blocker| Judged { case, owner, judgement, blocker, slack: Vec::new() };
+        let (Some(followed), State::InStep) =
+            (self.agreed.filter(|it| it.index == on.call), &self.state)
+        else {
+            return judged(Judgement::Uncounted, None);
+        };
+        let is_skipped =
+            case.answer.is_none_or(|answer| matches!(answer.end, Response::Skipped { .. }));
+        let judgement = match case.judge(&mut None) {
+            Judgement::Matched | Judgement::Outside => return judged(Judgement::Uncounted, None),
+            // A port that does not take an argument as `&mut` leaves it as it was, like the Python.
+            _ if is_skipped && on.param.is_some() && !followed.outcome.changed => {
+                return judged(Judgement::Uncounted, None);
+            }
+            Judgement::NotRun { reason: Reason::Unbound, .. } if case.signature.if_ported => {
+                return judged(Judgement::Uncounted, None);
+            }
+            Judgement::NotRun { reason, detail } if reason != Reason::UnmappedError => {
+                let (object, method) =
+                    (on.param.as_deref().unwrap_or("result"), short_name(&case.signature.name));
+                Judgement::not_run(
+                    Reason::Unobserved,
+                    format!(
+                        "`{object}` has private state, and `{method}` cannot show it: {detail}"
+                    ),
+                )
+            }
+            judgement => judgement,
+        };
+        // The object may be another on each side from here on.
+        self.agreed = None;
+        judged(judgement, Some(followed))
     }
 
     /// The new state, if a call changes it.
@@ -126,12 +183,14 @@ impl<'a> Sequence<'a> {
             response,
             None | Some(Response::Skipped { .. } | Response::Inexpressible { .. })
         );
+        let makes_instance = case.index == 0 && case.signature.makes_instance();
         let over = match response {
             Some(Response::Returned(_)) => false,
             Some(Response::Crash(_) | Response::Timeout | Response::Unstable) | None => true,
-            _ => case.index == 0,
+            _ => makes_instance,
         };
-        let changes = case.index == 0 || case.outcome.changed;
+        let changes =
+            makes_instance || case.outcome.changed || case.signature.shared_state.is_some();
         let later = |reason, what: &str| {
             Judgement::not_run(reason, format!("it follows {}, which {what}", case.call().function))
         };
@@ -177,7 +236,7 @@ impl<'a> Iterator for Sequence<'a> {
     fn next(&mut self) -> Option<Judged<'a>> {
         let (index, outcome) = self.outcomes.next()?;
         let function = &self.input.calls[index].function;
-        Some(self.step(Case {
+        let case = Case {
             api: self.api,
             rules: self.rules.terms.of(function),
             signature: self.api.functions.get(function).unwrap_or(&UNKNOWN),
@@ -186,6 +245,10 @@ impl<'a> Iterator for Sequence<'a> {
             generated: self.generated,
             outcome,
             answer: self.answers.get(index),
-        }))
+        };
+        Some(match &case.call().on {
+            Some(on) => self.follow_up(case, on),
+            None => self.step(case),
+        })
     }
 }

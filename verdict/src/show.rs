@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Answer, Api, End, Fields, Outcome, Response, Value, Vector, short_name};
+use pyrity_corpora::{
+    Answer, Api, Effects, End, Failure, Outcome, Response, Value, Vector, short_name,
+};
 
 use crate::redact::Redaction;
 use crate::{Drift, Place, Rules, Spot};
@@ -23,7 +25,17 @@ pub fn show_outcome(outcome: &Outcome) -> String {
         End::Outside => "outside the domain".into(),
         End::Failed(why) => why.clone(),
     };
-    with_the_rest(end, &outcome.after, &outcome.stdout)
+    let failure = outcome.failure.as_deref();
+    let fields = failure
+        .iter()
+        .flat_map(|failure| failure.fields.iter())
+        .map(|(name, value)| format!("{name}={value}"));
+    let message = failure
+        .and_then(|failure| failure.message.as_ref())
+        .map(|text| Value::str(text).to_string());
+    let details: Vec<_> = message.into_iter().chain(fields).collect();
+    let end = if details.is_empty() { end } else { format!("{end} with {}", details.join(", ")) };
+    with_the_rest(end, &outcome.effects, failure)
 }
 
 pub fn show_answer(answer: &Answer) -> String {
@@ -40,12 +52,22 @@ pub fn show_answer(answer: &Answer) -> String {
         }
         Response::Skipped { detail, .. } => format!("not called ({detail})"),
     };
-    with_the_rest(end, &answer.after, &answer.stdout)
+    with_the_rest(end, &answer.effects, answer.failure.as_deref())
 }
 
-fn with_the_rest(end: String, after: &Fields, stdout: &str) -> String {
+fn with_the_rest(
+    end: String,
+    Effects { after, stdout, .. }: &Effects,
+    failure: Option<&Failure>,
+) -> String {
+    let end = match failure.and_then(|failure| failure.yielded.as_ref()) {
+        Some(items) if !items.is_empty() => {
+            format!("yields {}, then {end}", Value::List(items.clone()))
+        }
+        _ => end,
+    };
     let arguments = after.iter().map(|(name, value)| format!("{name} afterwards {value}"));
-    let printed = (!stdout.is_empty()).then(|| format!("stdout {}", Value::str(stdout)));
+    let printed = (!stdout.is_none()).then(|| format!("stdout {stdout}"));
     [end].into_iter().chain(arguments).chain(printed).collect::<Vec<_>>().join("; ")
 }
 
@@ -113,7 +135,7 @@ pub fn drift<'a>(
             continue;
         };
         let first = || {
-            let redaction = Redaction::new(rules, &vector.input, index);
+            let redaction = Redaction::new(rules, api, &vector.input, index);
             let shown = |outcome: Option<&Outcome>| {
                 outcome.map_or("not called".into(), |outcome| redaction.outcome(outcome))
             };
@@ -128,4 +150,19 @@ pub fn drift<'a>(
         drifts.entry(&call.function).or_insert_with(first).vectors += 1;
     }
     drifts.into_values().collect()
+}
+
+/// One call of an input as a report would show it: the call, the Python's outcome and the port's answer.
+pub fn show_call(
+    rules: &Rules,
+    api: &Api,
+    vector: &Vector,
+    index: usize,
+    answer: Option<&Answer>,
+) -> [String; 3] {
+    let mut redaction = Redaction::new(rules, api, &vector.input, index);
+    let outcome = &vector.outcomes[index];
+    answer.inspect(|answer| _ = redaction.meet(outcome, answer));
+    let port = answer.map_or("not called".into(), |answer| redaction.answer(answer));
+    [redaction.last_call(api), redaction.outcome(outcome), port]
 }

@@ -58,6 +58,7 @@ pub fn suggest(report: &Report, api: &Api) -> Suggestions {
     let mut suggestions = Suggestions::default();
     errors::suggest(report, &mut suggestions);
     narrowed::suggest(report, api, &mut suggestions);
+    report.functions().for_each(|function| tolerance(&mut suggestions, report, function));
     let functions: std::collections::BTreeMap<_, _> =
         report.functions().map(|function| (&function.name, function)).collect();
     let mut open: Vec<_> = report.not_run.iter().filter(|entry| !entry.waived).collect();
@@ -82,6 +83,29 @@ pub fn suggest(report: &Report, api: &Api) -> Suggestions {
         }
     }
     suggestions
+}
+
+/// The smallest tolerance of one significant digit that settles a function's findings of rounding.
+fn tolerance(suggestions: &mut Suggestions, report: &Report, function: &FunctionReport) {
+    let Some(needed) =
+        function.findings.iter().filter_map(|finding| finding.rounding).reduce(|mut all, one| {
+            all.widen(one);
+            all
+        })
+    else {
+        return;
+    };
+    let allowed = report.terms.of(&function.name).compare.tolerance(None);
+    let wider = [("rel", needed.rel, allowed.rel), ("abs", needed.abs, allowed.abs)]
+        .into_iter()
+        .filter(|(_, needed, allowed)| needed > allowed);
+    let rounded_up = |error: f64| {
+        let power = error.log10().floor();
+        format!("{}e{power}", (error / 10_f64.powf(power)).floor() + 1.0).parse().unwrap_or(error)
+    };
+    let keys: serde_json::Map<_, _> =
+        wider.map(|(key, needed, _)| (key.into(), json!(rounded_up(needed)))).collect();
+    suggestions.hint(&function.name, "some floats differ only by rounding; if their last digits do not matter, this settles them", [("compare", keys.into())]);
 }
 
 fn unbound(suggestions: &mut Suggestions, function: &FunctionReport) {
@@ -117,6 +141,15 @@ fn hint(
             return suggestions.hint(name, detail, []);
         }
         Reason::Signature => ("a closure can adapt the call", ("rust", json!("|…| …"))),
+        Reason::Unobserved if signature.returns == Type::None => {
+            return suggestions.hint(
+                name,
+                format!(
+                    "{detail}; add a public function that shows it, on both sides, or waive it"
+                ),
+                [],
+            );
+        }
         Reason::Unobserved => (
             "make it public in the port, or say what to compare",
             ("observe", json!("str(result)")),
@@ -124,6 +157,10 @@ fn hint(
         Reason::Effects => (
             "if another test covers that, the outcome alone can be compared",
             ("effects", json!("ignore")),
+        ),
+        Reason::NoInputs if function.counts.matched > 0 => (
+            "give a call that does, or pin a parameter that the port need not have with `fixed`",
+            ("inputs", json!(["…"])),
         ),
         Reason::NoInputs if !types.is_empty() => {
             ("give the types of its parameters", ("types", types.into()))

@@ -16,6 +16,7 @@ use crate::gaps::Gaps;
 use crate::judge::Case;
 use crate::ledger::Column;
 use crate::sequence::{Judged, Sequence};
+use crate::variety::Variety;
 use crate::{Counts, ErrorPair, Judgement, Ledger, Narrowing, Rules, Tolerance, ValuePath};
 
 /// How many pairs of errors, and narrowed parameters, a function lists.
@@ -40,6 +41,7 @@ pub(crate) struct FunctionTally {
 
 /// What the vectors of one function showed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub(crate) struct Seen {
     pub counts: Counts,
     pub returned: u64,
@@ -55,6 +57,7 @@ pub(crate) struct Seen {
     pub error_pairs: BTreeSet<ErrorPair>,
     pub narrowed: Vec<Narrowing>,
     pub ledger: Ledger,
+    pub variety: Variety,
 }
 
 impl Tally {
@@ -66,9 +69,12 @@ impl Tally {
         for judged in
             Sequence::new(rules, api, input, origin.is_generated(), outcomes, answers).measuring()
         {
-            let Case { signature, index, .. } = judged.case;
-            matched_calls +=
-                usize::from(judged.judgement == Judgement::Matched || !signature.in_scope);
+            let (signature, index) = (judged.owner, judged.case.index);
+            let adds_nothing =
+                judged.case.call().on.is_some() && judged.judgement == Judgement::Uncounted;
+            matched_calls += usize::from(
+                judged.judgement == Judgement::Matched || adds_nothing || !signature.in_scope,
+            );
             if !signature.in_scope {
                 continue;
             }
@@ -83,6 +89,9 @@ impl Tally {
                 }
                 (Origin::Witness, _) => tally.witnesses.push((column, *id, index)),
                 _ => tally.seen.ledger.add(column, *id, index),
+            }
+            if adds_nothing {
+                continue;
             }
             tally.matched.pop_if(|last| last == id);
             if column != Column::Matched {
@@ -121,7 +130,9 @@ impl Tally {
 /// reads that end a sequence and, to a lone method of the config, the call that makes its instance.
 fn critical_calls(api: &Api, vector: &Vector, critical: &Input) -> Option<usize> {
     let signature = |call: &Call| api.functions.get(&call.function);
-    let is_read = |call: &Call| signature(call).is_some_and(|read| read.kind == Kind::Attribute);
+    let is_read = |call: &Call| {
+        call.on.is_some() || signature(call).is_some_and(|read| read.kind == Kind::Attribute)
+    };
     let is_lone = signature(critical.calls.first()?).is_some_and(Signature::needs_instance);
     let start = usize::from(is_lone && vector.origin == Origin::Config);
     let rest = vector.input.calls.get(start..)?.strip_prefix(critical.calls.as_slice())?;
@@ -130,7 +141,7 @@ fn critical_calls(api: &Api, vector: &Vector, critical: &Input) -> Option<usize>
 
 impl Seen {
     fn add(&mut self, rules: &Rules, id: VectorId, judged: Judged<'_>) -> Column {
-        let Judged { case, judgement, blocker, slack } = judged;
+        let Judged { case, judgement, blocker, slack, .. } = judged;
         let count = match &judgement {
             Judgement::Matched => Count::Matched,
             Judgement::Outside => Count::Outside,
@@ -151,6 +162,9 @@ impl Seen {
         self.returned += u64::from(matches!(case.outcome.end, End::Returned(_)));
         self.raised |= matches!(case.outcome.end, End::Raised(_));
         self.note_errors(&case, waived);
+        if case.call().on.is_none() {
+            self.variety.add(&case);
+        }
         match judgement {
             Judgement::Matched => {
                 slack.into_iter().for_each(|(path, error)| self.note_slack(path, error))
@@ -274,6 +288,15 @@ impl Seen {
         other.error_pairs.into_iter().for_each(|pair| self.note_pair(pair));
         other.narrowed.into_iter().for_each(|narrowing| self.note_narrowed(narrowing));
         self.ledger.merge(&other.ledger);
+        self.variety.merge(other.variety);
+    }
+
+    /// Counts the matched vectors as `not_run` after all, under the waivers given by index.
+    pub fn unmatch(&mut self, reason: Reason, detail: &str, waivers: &[usize]) {
+        let matched = std::mem::take(&mut self.counts.matched);
+        self.counts.total -= matched;
+        (0..matched).for_each(|_| self.count_one(reason, detail, waivers));
+        self.ledger.unmatch();
     }
 
     /// Counts one `not_run` vector that stands for no call, under the waivers given by index.

@@ -11,7 +11,7 @@ use crate::ValuePath;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Compare {
-    /// The relative tolerance of floats; 1e-9 by default.
+    /// The relative tolerance of floats; 1e-13 by default.
     #[serde(deserialize_with = "bound", skip_serializing_if = "Option::is_none")]
     pub rel: Option<f64>,
     /// The absolute tolerance of floats; 0 by default.
@@ -20,6 +20,12 @@ pub struct Compare {
     /// Whether the items of the result may come in any order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unordered: Option<bool>,
+    /// Whether the order of a dict's keys counts; by default, only where the Python chose it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dict_order: Option<bool>,
+    /// Whether the text of an exception is compared with what the port's error displays.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub messages: Option<bool>,
     /// The same keys for a place in a value, such as `result.lines[*].tax`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub paths: BTreeMap<ValuePath, PathCompare>,
@@ -59,13 +65,15 @@ impl Compare {
         self.rel = other.rel.or(self.rel);
         self.abs = other.abs.or(self.abs);
         self.unordered = other.unordered.or(self.unordered);
+        self.dict_order = other.dict_order.or(self.dict_order);
+        self.messages = other.messages.or(self.messages);
         self.paths.extend(other.paths.clone());
     }
 
     /// The tolerance under a path's rule, or under none.
     pub fn tolerance(&self, rule: Option<&PathCompare>) -> Tolerance {
         Tolerance {
-            rel: rule.and_then(|rule| rule.rel).or(self.rel).unwrap_or(1e-9),
+            rel: rule.and_then(|rule| rule.rel).or(self.rel).unwrap_or(1e-13),
             abs: rule.and_then(|rule| rule.abs).or(self.abs).unwrap_or(0.0),
         }
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::judge::Case;
-use crate::{DifferenceKind, InputClass, Spot};
+use crate::{DifferenceKind, InputClass, Spot, Tolerance};
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
@@ -34,6 +34,7 @@ pub enum Trap {
     Overflow,
     Wrapping,
     Saturation,
+    Rounding,
 }
 
 impl Trap {
@@ -93,6 +94,9 @@ impl Trap {
             Self::Wrapping => {
                 "The result wrapped around; replace `as` and wrapping arithmetic with try_from or a wider type."
             }
+            Self::Rounding => {
+                "The floats differ only in their last digits, as when the same arithmetic is done in another order; keep the Python's order, or take the tolerance that `pyrity suggest` gives."
+            }
             Self::Saturation => {
                 "The result stopped at the end of its type, as `as` from a float and saturating arithmetic do; use a wider type."
             }
@@ -103,7 +107,7 @@ impl Trap {
     /// a trap is not named if inputs of this class, or a plainer one, diverge without it.
     pub(crate) fn doubted_by(self) -> Option<InputClass> {
         match self {
-            Self::Order => Some(InputClass::IntegerEdge),
+            Self::Order | Self::Rounding => Some(InputClass::IntegerEdge),
             Self::FloorDivision
             | Self::RemainderSign
             | Self::HalfToEven
@@ -133,7 +137,8 @@ pub(crate) fn recognise(
                 texts::between(legacy, port, &operands(case))
             }
             (None, Value::Str(port)) => texts::between("", port, &[]),
-            (legacy, port) => numbers::between(legacy.as_ref()?, port, &operands(case)),
+            (legacy, port) => numbers::between(legacy.as_ref()?, port, &operands(case))
+                .or_else(|| rounding(case, spot).map(|_| Trap::Rounding)),
         },
         (
             DifferenceKind::Panic | DifferenceKind::Error,
@@ -146,6 +151,23 @@ pub(crate) fn recognise(
         }
         _ => None,
     }
+}
+
+/// The tolerance that would settle two floats, if they differ by no more than rounding explains:
+/// in their last five digits, or in the last three of an argument that has cancelled out.
+pub(crate) fn rounding(case: &Case<'_>, spot: &Spot) -> Option<Tolerance> {
+    let (Some(Value::Float(legacy)), Some(Value::Float(port))) = (&spot.legacy, &spot.port) else {
+        return None;
+    };
+    if legacy.0 == port.0 || !(legacy.0.is_finite() && port.0.is_finite()) {
+        return None;
+    }
+    let Tolerance { rel, abs } = Tolerance::between(legacy.0, port.0);
+    if rel <= 1e-11 {
+        return Some(Tolerance { rel, abs: 0.0 });
+    }
+    let is_noise_of = |operand: &&Value| matches!(operand, Value::Float(it) if abs <= it.0.abs() * 1e-14 && abs < 1e-6);
+    operands(case).iter().any(is_noise_of).then_some(Tolerance { rel: 0.0, abs })
 }
 
 /// The first numbers and texts in the arguments, those of the call itself before earlier ones.

@@ -45,14 +45,7 @@ fn capture(store: &Store, version: u8, written: &mut Vec<&str>) -> Result<Index,
                 let outcome = End::Returned(Value::int(version)).into();
                 let vector = Vector::new(found(module, version), vec![outcome]);
                 let coverage = [(format!("{module}.f{version}"), Coverage::default())].into();
-                let capture = Capture {
-                    dropped: BTreeMap::new(),
-                    import_error: None,
-                    opened: BTreeMap::new(),
-                    settings: Hash::of(&[version]),
-                    inputs: Hash::of(&[version]),
-                    when: Default::default(),
-                };
+                let capture = Capture::new(Hash::of(&[version]), Hash::of(&[version]));
                 let entry = writer.write_module(module, &[vector], &coverage, capture)?;
                 written.push(module);
                 entry

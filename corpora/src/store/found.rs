@@ -1,5 +1,7 @@
 //! `inputs/<module>.jsonl`: the inputs that were found rather than read, kept without outcomes.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use camino::Utf8PathBuf;
 
 use super::batches::{self, Lines};
@@ -49,6 +51,24 @@ impl Writer {
             self.write_found(module, &listing)?;
         }
         Ok(changes)
+    }
+
+    /// Removes the found inputs of a module that fail a test, and says whether there were any.
+    pub fn retain_found(
+        &self,
+        module: &str,
+        keep: impl Fn(&Found) -> bool + Sync,
+    ) -> Result<bool, Error> {
+        let removed = AtomicBool::new(false);
+        let listing = self.listing(module, Vec::new(), |found| {
+            let is_kept = keep(&found);
+            removed.fetch_or(!is_kept, Ordering::Relaxed);
+            is_kept.then_some(found)
+        })?;
+        if removed.load(Ordering::Relaxed) {
+            self.write_found(module, &listing)?;
+        }
+        Ok(removed.load(Ordering::Relaxed))
     }
 
     /// Settles a merge conflict in a module's found inputs, if there is one, by keeping both sides.

@@ -1,6 +1,6 @@
 //! `corpus.json`: the files of the corpus, the API they were captured for, and what they depend on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 use schemars::JsonSchema;
@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{CORPUS, COVERAGE, Error, marks};
-use crate::{Api, Class, Environment, Hash, Signature};
+use crate::{Api, Class, Environment, Hash, Input, Signature, VectorId};
 
 /// The newest format of the corpus that this version reads, and the one it writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Index {
@@ -53,8 +53,9 @@ pub struct Capture {
     /// Why the module did not import.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub import_error: Option<String>,
-    /// The project files that the capture opened, relative to the source root.
-    pub opened: BTreeMap<String, Hash>,
+    /// The project's files that it rests on, by their paths from the source root.
+    #[serde(flatten)]
+    pub files: FileDependencies,
     /// Of the settings that shape its outcomes.
     pub settings: Hash,
     /// Of the inputs that it was given.
@@ -62,6 +63,79 @@ pub struct Capture {
     /// The waivers' expressions that were evaluated, by function.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub when: BTreeMap<String, Vec<String>>,
+    /// The format under whose rules it was captured. Absent for format 1, which saw less.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<u32>,
+    /// For each function with dropped inputs, the smallest of them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub smallest_dropped: BTreeMap<String, Input>,
+    /// For each top-level name that it imported from an installed package, that package's version.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub packages: BTreeMap<String, String>,
+    /// The files that it rests on in projects that are installed as editable, by their folders' names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub editables: BTreeMap<String, FileDependencies>,
+    /// Witnesses on which a hunt saw a divergence that the replay did not repeat, by their ids.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unrepeated: BTreeMap<VectorId, Unrepeated>,
+}
+
+/// What some code saw of a tree of files. If any of it is different now, its outcomes are stale.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileDependencies {
+    /// What it read or asked about, with the hash of what it was shown.
+    pub opened: BTreeMap<String, Hash>,
+    /// What it looked for in vain.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub absent: BTreeSet<String>,
+    /// The folders that it listed, with the hash of the names in each.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub listed: BTreeMap<String, Hash>,
+    /// By folder, the names of the modules that Python looked for there, separated by spaces.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sought: BTreeMap<String, String>,
+    /// Those of `opened` that git ignores, and that a fresh clone may therefore lack.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub untracked: BTreeSet<String>,
+    /// What it asked for and was not shown.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub withheld: BTreeSet<String>,
+}
+
+/// A call that diverged in a hunt and matched when it was made again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Unrepeated {
+    /// Its place in the input, from 0.
+    pub call: usize,
+    pub side: UnstableSide,
+}
+
+/// The side that gave two different answers to one input.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum UnstableSide {
+    Legacy,
+    /// The port that has this hash.
+    Port(Hash),
+}
+
+impl Capture {
+    /// A capture in the newest format that has seen nothing yet.
+    pub fn new(settings: Hash, inputs: Hash) -> Self {
+        Self {
+            dropped: BTreeMap::new(),
+            import_error: None,
+            files: FileDependencies::default(),
+            settings,
+            inputs,
+            when: BTreeMap::new(),
+            format: Some(FORMAT),
+            smallest_dropped: BTreeMap::new(),
+            packages: BTreeMap::new(),
+            editables: BTreeMap::new(),
+            unrepeated: BTreeMap::new(),
+        }
+    }
 }
 
 /// The index of a corpus, as it is on disk.

@@ -22,7 +22,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use batches::{Batch, Batches};
 pub use draft::{Draft, Run};
 pub use error::Error;
-pub use index::{Capture, Entry, FORMAT, Index, Stored};
+pub use index::{
+    Capture, Entry, FORMAT, FileDependencies, Index, Stored, Unrepeated, UnstableSide,
+};
 pub use listing::{Listing, Place};
 pub use lock::Lock;
 pub use writer::Writer;

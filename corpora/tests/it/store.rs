@@ -24,14 +24,9 @@ fn vectors(module: &str, count: u32) -> Vec<Vector> {
 }
 
 fn how() -> Capture {
-    Capture {
-        dropped: BTreeMap::new(),
-        import_error: None,
-        opened: [("a.py".into(), Hash::of(b"a"))].into(),
-        settings: Hash::of(b"settings"),
-        inputs: Hash::of(b"inputs"),
-        when: Default::default(),
-    }
+    let mut capture = Capture::new(Hash::of(b"settings"), Hash::of(b"inputs"));
+    capture.files.opened.insert("a.py".into(), Hash::of(b"a"));
+    capture
 }
 
 /// Commits modules with that many vectors each.

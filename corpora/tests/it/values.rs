@@ -54,7 +54,7 @@ fn value() -> impl Strategy<Value = Value> {
             vec((inner.clone(), inner.clone()), 0..4).prop_map(Value::Dict),
             vec((text().prop_map(Value::Str), inner.clone()), 0..4).prop_map(Value::Dict),
             (text(), text(), maybe()).prop_map(|(class, name, value)| {
-                Value::Member(Member { class, name, value }.into())
+                Value::Member(Member { class, name, value, text: None }.into())
             }),
             (text(), fields(), maybe(), prop::option::of(text())).prop_map(
                 |(class, fields, plain, text)| {
@@ -70,7 +70,7 @@ fn vector_of(argument: Value, result: Value) -> Vector {
     let args = Fields(vec![("x".into(), argument)]);
     let outcome = Outcome {
         observed: Some(result.clone()),
-        after: args.clone(),
+        effects: pyrity_corpora::Effects { after: args.clone(), ..Default::default() },
         ..End::Returned(result).into()
     };
     let found = Found { origin: Origin::Test, input: Call::new("m.f", args).into() };

@@ -11,6 +11,22 @@ pub mod flag {
     /// Report features, and seed hash maps alike in every process.
     pub const GUIDED: u64 = 2;
     pub const OPERANDS: u64 = 4;
+    /// Give each input a process of its own, as its calls share the port's statics.
+    pub const ISOLATED: u64 = 8;
+    /// Follow iterators to their end.
+    pub const LONG: u64 = 16;
+}
+
+/// What a call is made on.
+pub mod receiver {
+    /// The instance of its sequence, which the first call makes.
+    pub const SEQUENCE: u8 = 0;
+    /// Nothing; an instance that it makes is kept for follow-ups.
+    pub const NONE: u8 = 1;
+    /// The result of the call whose place follows.
+    pub const RESULT: u8 = 2;
+    /// The same, but its argument for the parameter whose index follows too.
+    pub const ARGUMENT: u8 = 3;
 }
 
 pub mod tag {
@@ -27,6 +43,8 @@ pub mod tag {
     pub const TUPLE: u8 = b'(';
     pub const SET: u8 = b'<';
     pub const DICT: u8 = b'{';
+    /// A map that has no order.
+    pub const HASHED: u8 = b'#';
     pub const ITER: u8 = b'*';
     pub const CUT: u8 = b'.';
     pub const SCALAR: u8 = b'$';
@@ -113,6 +131,13 @@ impl Writer {
 
     pub fn text(&mut self, text: &str) -> &mut Self {
         self.bytes(text.as_bytes())
+    }
+
+    pub fn maybe_text(&mut self, text: Option<&str>) -> &mut Self {
+        match text {
+            Some(text) => self.byte(1).text(text),
+            None => self.byte(0),
+        }
     }
 }
 

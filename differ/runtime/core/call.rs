@@ -48,6 +48,8 @@ pub enum Stop {
         ty: &'static str,
         value: Value,
         debug: Option<String>,
+        /// What `Display` gives.
+        text: Option<String>,
     },
     Skipped(&'static str),
 }
@@ -65,6 +67,10 @@ pub struct Call<'a> {
     param: Cell<usize>,
     strict: Cell<bool>,
     lent: RefCell<Vec<Lent>>,
+    /// What a follow-up may be called on: the result, and arguments by their parameters' indexes.
+    pub(super) kept: RefCell<Vec<(Option<usize>, Instance)>>,
+    /// The items that an iterator gave before it failed.
+    pub yielded: RefCell<Option<Value>>,
     began: Cell<Option<Instant>>,
     pub(super) spent: Cell<Duration>,
 }
@@ -77,6 +83,8 @@ impl<'a> Call<'a> {
             param: Cell::new(0),
             strict: Cell::new(false),
             lent: RefCell::default(),
+            kept: RefCell::default(),
+            yielded: RefCell::default(),
             began: Cell::new(None),
             spent: Cell::default(),
         }
@@ -167,8 +175,9 @@ impl<'a> Call<'a> {
         let call = Call::new(args, self.bindings);
         let made = catch_unwind(AssertUnwindSafe(|| call.make(binding, &mut instance)));
         call.end();
-        // As on the Python's side, what a constructor prints is not the call's doing.
+        // As on the Python's side, what a constructor prints or touches is not the call's doing.
         system::discard_stdout();
+        system::take_events();
         match made {
             Ok(Ok(_)) => Ok(instance),
             Ok(Err(Stop::Refused(_, refusal))) => Err(Some(refusal)),
@@ -187,8 +196,26 @@ impl<'a> Call<'a> {
         // SAFETY: the box is never freed, and it is read only once the call has returned.
         let read = Box::new(move || encode(unsafe { &*pointer }));
         self.lent.borrow_mut().push(Lent { param: self.param.get(), before, read });
-        // SAFETY: as above; this is the only reference while the call runs.
+        // SAFETY: as above; a follow-up uses it only once the call has returned.
+        self.keep_as(Some(self.param.get()), unsafe { &mut *pointer });
+        // SAFETY: as above; this is the only reference in use while the call runs.
         unsafe { &mut *pointer }
+    }
+
+    /// Keeps the result for follow-ups.
+    pub fn keep<T: Any>(&self, result: T) {
+        self.keep_as(None, result);
+    }
+
+    /// Keeps a result that borrows from the sequence's instance.
+    pub fn keep_borrowed<T: Any>(&self, result: &T) {
+        // SAFETY: only reads of the instance come between a call and its follow-ups, and all that
+        // is kept is dropped if one of them takes the instance.
+        self.keep::<&'static T>(unsafe { &*std::ptr::from_ref(result) });
+    }
+
+    fn keep_as<T: Any>(&self, param: Option<usize>, value: T) {
+        self.kept.borrow_mut().push((param, Instance(Some(Box::new(value)))));
     }
 
     /// The lent arguments that changed. Of one that was lent in parts, that is all that is known.
@@ -210,9 +237,10 @@ impl<'a> Call<'a> {
 #[derive(Default)]
 pub struct Instance(Option<Box<dyn Any>>);
 
-const CONSUMED: Stop = Stop::Skipped("an earlier call took the instance by value");
+const CONSUMED: Stop =
+    Stop::Skipped("the port has not kept the object: it took it by value, or not as `&mut`");
 const OTHER_TYPE: Stop =
-    Stop::Skipped("the sequence's first call does not give the type that this method is called on");
+    Stop::Skipped("the object is not of the type that this method is called on");
 
 impl Instance {
     pub fn keep<T: Any>(&mut self, value: T) {
@@ -227,6 +255,7 @@ impl Instance {
         let any = self.0.as_deref().ok_or(CONSUMED)?;
         any.downcast_ref::<T>()
             .or_else(|| any.downcast_ref::<&T>().copied())
+            .or_else(|| any.downcast_ref::<&mut T>().map(|lent| &**lent))
             .or_else(|| any.downcast_ref::<Box<T>>().map(Box::as_ref))
             .or_else(|| any.downcast_ref::<Rc<T>>().map(Rc::as_ref))
             .or_else(|| any.downcast_ref::<Arc<T>>().map(Arc::as_ref))
@@ -235,6 +264,9 @@ impl Instance {
 
     pub fn unique<T: Any>(&mut self) -> Result<&mut T, Stop> {
         let any = self.0.as_deref_mut().ok_or(CONSUMED)?;
+        if any.is::<&mut T>() {
+            return any.downcast_mut::<&mut T>().map(|lent| &mut **lent).ok_or(OTHER_TYPE);
+        }
         if any.is::<Box<T>>() {
             return any.downcast_mut::<Box<T>>().map(Box::as_mut).ok_or(OTHER_TYPE);
         }

@@ -9,8 +9,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use super::bytes::{Reader, Writer, flag, record};
+use super::bytes::{Reader, Writer, flag, receiver, record};
 use super::shared::Shared;
+use super::value::{FOLLOWS_LONG, maybe};
 use super::{Binding, Call, Instance, Stop, Value, coverage, system};
 
 /// After so many bytes of answers, the supervisor gets its turn.
@@ -22,6 +23,37 @@ static PANICKED_AT: Mutex<Option<(String, u32)>> = Mutex::new(None);
 
 fn swap_location(location: Option<(String, u32)>) -> Option<(String, u32)> {
     std::mem::replace(&mut PANICKED_AT.lock().unwrap_or_else(PoisonError::into_inner), location)
+}
+
+/// The place of a call in its input, and the index of a parameter unless its result is meant.
+type Object = (usize, Option<usize>);
+
+#[derive(Clone, Copy)]
+enum On {
+    Sequence,
+    Nothing,
+    Kept(Object),
+}
+
+/// One call of an input.
+struct Planned {
+    place: usize,
+    on: On,
+    binding: usize,
+    args: Vec<Value>,
+}
+
+impl Planned {
+    fn read(input: &mut Reader) -> Option<Self> {
+        let place = input.count()?;
+        let on = match input.byte()? {
+            receiver::SEQUENCE => On::Sequence,
+            receiver::RESULT => On::Kept((input.count()?, None)),
+            receiver::ARGUMENT => On::Kept((input.count()?, Some(input.count()?))),
+            _ => On::Nothing,
+        };
+        Some(Self { place, on, binding: input.count()?, args: input.many(Value::read)? })
+    }
 }
 
 pub struct Worker<'a> {
@@ -37,16 +69,19 @@ impl Worker<'_> {
         panic::set_hook(Box::new(|panic| {
             swap_location(panic.location().map(|at| (at.file().into(), at.line())));
         }));
+        system::take_events();
         let mut taken = 0;
         let mut out = Writer::default();
         loop {
             let flags = self.shared.flags.load(SeqCst);
             coverage::configure(flags & flag::GUIDED != 0, flags & flag::OPERANDS != 0);
+            FOLLOWS_LONG.store(flags & flag::LONG != 0, SeqCst);
+            let is_isolated = flags & flag::ISOLATED != 0;
             let mut inputs = Reader(self.shared.inputs());
             while let Some(input) = inputs.bytes() {
                 self.answer_input(&mut Reader(input), &mut out);
                 taken += input.len();
-                self.shared.spent.fetch_or(taken > LIFETIME_INPUT, SeqCst);
+                self.shared.spent.fetch_or(is_isolated || taken > LIFETIME_INPUT, SeqCst);
                 if self.shared.written() > TURN || self.shared.spent.load(SeqCst) {
                     break;
                 }
@@ -59,23 +94,37 @@ impl Worker<'_> {
     }
 
     fn answer_input(&self, calls: &mut Reader, out: &mut Writer) {
-        let mut instance = Instance::default();
+        let (mut instance, mut kept) = (Instance::default(), Vec::<(Object, Instance)>::new());
         let mut spent = Duration::ZERO;
-        let mut is_first = true;
-        while let Some((binding, args)) = calls.count().zip(calls.many(Value::read)) {
+        while let Some(Planned { place, on, binding, args }) = Planned::read(calls) {
             let call = Call::new(&args, self.bindings);
-            self.answer_call(&call, binding, &mut instance, out);
+            let (mut own, had_instance) = (Instance::default(), instance.exists());
+            let receiver = match on {
+                On::Sequence => &mut instance,
+                On::Kept(object) => kept
+                    .iter_mut()
+                    .find(|(known, _)| *known == object)
+                    .map_or(&mut own, |(_, kept)| kept),
+                On::Nothing => &mut own,
+            };
+            self.answer_call(&call, binding, receiver, out);
             spent += call.spent.get();
             self.send(out);
-            if std::mem::take(&mut is_first) && !instance.exists() {
+            if had_instance && !instance.exists() {
+                kept.clear();
+            }
+            if place == 0 && matches!(on, On::Sequence) && !instance.exists() {
                 break;
             }
+            let made = call.kept.take().into_iter().chain(own.exists().then_some((None, own)));
+            kept.extend(made.map(|(param, object)| ((place, param), object)));
         }
-        if instance.exists() {
+        if instance.exists() || !kept.is_empty() {
             // No call of the Python stands against a `Drop`, so what it does is not an answer.
-            let _ = catch_unwind(AssertUnwindSafe(|| drop(instance)));
+            let _ = catch_unwind(AssertUnwindSafe(|| drop((kept, instance))));
             self.leave_if_forked();
             self.take_printed();
+            system::take_events();
         }
         coverage::report(out.byte(record::END).number(spent.as_nanos() as u64));
         self.send(out);
@@ -83,6 +132,7 @@ impl Worker<'_> {
     }
 
     fn answer_call(&self, call: &Call, binding: usize, instance: &mut Instance, out: &mut Writer) {
+        let variables = system::variables_stamp();
         let ended = catch_unwind(AssertUnwindSafe(|| call.make(binding, instance)));
         self.leave_if_forked();
         call.end();
@@ -95,7 +145,7 @@ impl Worker<'_> {
         }
         match ended {
             Ok(Ok(value)) => value.write(out.byte(record::RETURNED)),
-            Ok(Err(stop)) => write_stop(stop, out),
+            Ok(Err(stop)) => write_stop(stop, call, out),
             Err(payload) => {
                 let (file, line) = swap_location(None).unwrap_or_default();
                 out.byte(record::PANIC).text(message(&*payload)).text(&file).number(line.into())
@@ -106,7 +156,11 @@ impl Worker<'_> {
         for (param, value) in changed {
             value.write(out.count(param));
         }
-        out.bytes(&self.take_printed());
+        let events = system::take_events();
+        out.bytes(&self.take_printed()).byte((variables != system::variables_stamp()).into());
+        events
+            .iter()
+            .fold(out.byte(events.is_some().into()), |out, &events| out.number(events.into()));
     }
 
     /// A copy that the port has forked must not come back to write answers.
@@ -148,7 +202,7 @@ fn message(payload: &(dyn Any + Send)) -> &str {
     owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic without a message")
 }
 
-fn write_stop(stop: Stop, out: &mut Writer) -> &mut Writer {
+fn write_stop<'w>(stop: Stop, call: &Call, out: &'w mut Writer) -> &'w mut Writer {
     match stop {
         Stop::Absent => out.byte(record::ABSENT),
         Stop::Skipped(detail) => out.byte(record::SKIPPED).text(detail),
@@ -158,9 +212,12 @@ fn write_stop(stop: Stop, out: &mut Writer) -> &mut Writer {
             .text(refusal.ty)
             .text(&refusal.cause)
             .byte(refusal.range.into()),
-        Stop::Error { ty, value, debug } => {
+        Stop::Error { ty, value, debug, text } => {
             let debug: String = debug.unwrap_or_default().chars().take(200).collect();
-            value.write(out.byte(record::ERROR).text(ty).text(&debug))
+            let out = value
+                .write(out.byte(record::ERROR).text(ty).text(&debug))
+                .maybe_text(text.as_deref());
+            maybe(call.yielded.take().as_ref(), out)
         }
     }
 }

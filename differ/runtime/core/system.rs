@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::raw::{c_char, c_int, c_long, c_ulong, c_void};
 use std::ptr::null_mut;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -48,6 +49,8 @@ mod c {
         pub safe fn clock_getcpuclockid(process: c_int, clock: &mut c_int) -> c_int;
         pub safe fn clock_gettime(clock: c_int, time: &mut Timespec) -> c_int;
         pub fn statvfs(path: *const c_char, facts: &mut [c_ulong; 32]) -> c_int;
+        pub static environ: *const *const c_char;
+        pub fn dlsym(library: *mut c_void, name: *const c_char) -> Option<extern "C" fn() -> u32>;
         pub fn prctl(option: c_int, ...) -> c_int;
         pub fn memfd_create(name: *const c_char, flags: c_int) -> c_int;
         pub fn mmap(
@@ -67,15 +70,38 @@ fn checked(result: c_int) -> io::Result<c_int> {
 
 /// Keeps children from this process's descriptors and memory, and holds their signals for [`pause`].
 pub fn become_supervisor() {
-    const PR_SET_DUMPABLE: c_int = 4;
-    // SAFETY: this option takes one integer.
-    unsafe { c::prctl(PR_SET_DUMPABLE, 0 as c_ulong) };
+    set_readable(false);
     c::sigprocmask(0, &CHILD_SIGNAL, None);
+}
+
+/// Whether other processes may read this one's memory, as the listener does for a child's paths.
+fn set_readable(is_readable: bool) {
+    const PR_SET_DUMPABLE: c_int = 4; // SAFETY: this option takes one integer.
+    unsafe { c::prctl(PR_SET_DUMPABLE, c_ulong::from(is_readable)) };
+}
+
+/// What the listener saw since this was last called; nothing if its library is not loaded.
+pub fn take_events() -> Option<u32> {
+    static TAKE: OnceLock<Option<extern "C" fn() -> u32>> = OnceLock::new(); // SAFETY: the name is a C string, and the function of that name has this signature.
+    TAKE.get_or_init(|| unsafe { c::dlsym(null_mut(), c"pyrity_take_events".as_ptr()) })
+        .map(|take| take())
+}
+
+/// A number that changes when a variable is set or removed, which no system call shows.
+pub fn variables_stamp() -> usize {
+    // SAFETY: `environ` is null, or a list of pointers that ends with a null.
+    unsafe {
+        let entries = (0..)
+            .take_while(|_| !c::environ.is_null())
+            .map(|index| *c::environ.add(index) as usize);
+        entries.take_while(|&entry| entry != 0).fold(0, usize::wrapping_add)
+    }
 }
 
 /// Gives a child these as stdin, stdout and stderr, which closes its way to pyrity.
 pub fn become_child(streams: [&File; 3], most_output: u64) {
     const RLIMIT_FSIZE: c_int = 1;
+    set_readable(true);
     for (descriptor, file) in (0..).zip(streams) {
         c::dup2(file.as_raw_fd(), descriptor);
     }

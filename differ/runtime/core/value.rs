@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::bytes::{Reader, Writer, tag};
 
@@ -19,6 +21,8 @@ pub enum Value {
     Tuple(Vec<Value>),
     Set(Vec<Value>),
     Dict(Vec<(Value, Value)>),
+    /// From the port, a map that has no order.
+    Hashed(Vec<(Value, Value)>),
     Iter(Vec<Value>),
     Cut(Vec<Value>),
     /// The lower-case name of a class of Python's library, and the value as text.
@@ -38,6 +42,7 @@ pub struct Member {
     /// To the port, without case and underscores.
     pub name: String,
     pub value: Option<Value>,
+    pub text: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -64,7 +69,12 @@ impl Value {
     }
 
     pub fn member(class: &str, name: &str) -> Self {
-        Self::Member(Box::new(Member { class: class.into(), name: name.into(), value: None }))
+        Self::variant(class, name, None, None)
+    }
+
+    /// A variant without data, with its explicit discriminant and what it displays.
+    pub fn variant(class: &str, name: &str, value: Option<Value>, text: Option<String>) -> Self {
+        Self::Member(Box::new(Member { class: class.into(), name: name.into(), value, text }))
     }
 
     /// The items of a list, tuple, set or iterator.
@@ -89,7 +99,7 @@ impl Value {
             Self::List(_) => "a list",
             Self::Tuple(_) => "a tuple",
             Self::Set(_) => "a set",
-            Self::Dict(_) => "a dict",
+            Self::Dict(_) | Self::Hashed(_) => "a dict",
             Self::Iter(_) | Self::Cut(_) => "an iterator",
             Self::Scalar(kind, _) => return format!("a {kind}"),
             Self::Member(_) => "this enum member",
@@ -120,6 +130,7 @@ impl Value {
                 class: input.text()?,
                 name: input.text()?,
                 value: input.maybe(Self::read)?,
+                text: None,
             })),
             tag::NEW => Self::New(Box::new(New {
                 constructor: input.maybe(Reader::count)?,
@@ -149,15 +160,17 @@ impl Value {
             Self::Set(items) => all(out, tag::SET, items),
             Self::Iter(items) => all(out, tag::ITER, items),
             Self::Cut(items) => all(out, tag::CUT, items),
-            Self::Dict(pairs) => {
-                let out = out.byte(tag::DICT).count(pairs.len());
+            Self::Dict(pairs) | Self::Hashed(pairs) => {
+                let tag = if matches!(self, Self::Dict(_)) { tag::DICT } else { tag::HASHED };
+                let out = out.byte(tag).count(pairs.len());
                 pairs.iter().fold(out, |out, (key, value)| value.write(key.write(out)))
             }
             Self::Scalar(kind, text) => out.byte(tag::SCALAR).text(kind).text(text),
             Self::Member(member) => maybe(
                 member.value.as_ref(),
                 out.byte(tag::MEMBER).text(&member.class).text(&member.name),
-            ),
+            )
+            .maybe_text(member.text.as_deref()),
             Self::Object(object) => object.write(out.byte(tag::OBJECT)),
             Self::Opaque(name) => out.byte(tag::OPAQUE).text(name),
             Self::New(_) | Self::Unknown => out.byte(tag::OPAQUE).text("argument"),
@@ -165,7 +178,7 @@ impl Value {
     }
 }
 
-fn maybe<'w>(value: Option<&Value>, out: &'w mut Writer) -> &'w mut Writer {
+pub(super) fn maybe<'w>(value: Option<&Value>, out: &'w mut Writer) -> &'w mut Writer {
     match value {
         Some(value) => value.write(out.byte(1)),
         None => out.byte(0),
@@ -196,13 +209,11 @@ impl Object {
     fn write<'w>(&self, out: &'w mut Writer) -> &'w mut Writer {
         let out = out.text(&self.class).count(self.fields.len());
         let out = self.fields.iter().fold(out, |out, (name, value)| value.write(out.text(name)));
-        let out = maybe(self.plain.as_ref(), out);
-        match &self.text {
-            Some(text) => out.byte(1).text(text),
-            None => out.byte(0),
-        }
+        maybe(self.plain.as_ref(), out).maybe_text(self.text.as_deref())
     }
 }
+
+pub(super) static FOLLOWS_LONG: AtomicBool = AtomicBool::new(false);
 
 /// Keeps a result finite, although it may be cyclic, or have getters that make more of its kind.
 #[derive(Default)]
@@ -216,8 +227,11 @@ impl Encoder {
     const DEPTH: usize = 48;
     const GETTERS: usize = 4;
     const CONTAINERS: usize = 1_000_000;
-    /// The items taken from an iterator, as on the Python's side.
-    pub const ITEMS: usize = 1000;
+
+    /// How many items are taken from an iterator, as on the Python's side.
+    pub fn items() -> usize {
+        if FOLLOWS_LONG.load(Relaxed) { 1_000_000 } else { 1000 }
+    }
 
     /// Encodes a value that holds others.
     pub fn nested(&mut self, encode: &mut dyn FnMut(&mut Self) -> Value) -> Value {

@@ -1,10 +1,11 @@
 //! Binds a public attribute or property to a public field, or else to a getter.
 
-use pyrity_corpora::{Reason, Signature, fold_name, short_name};
+use pyrity_corpora::{Kind, Reason, Signature, Type as Hint, fold_name, short_name};
 use quote::{ToTokens, quote};
 
-use super::code::{Invocation, Receiver};
-use super::{Binder, Bound, Refused, Scope, path};
+use super::callee::Callee;
+use super::code::{Argument, Ending, Invocation, Receiver};
+use super::{Attempt, Binder, Bound, Refused, Scope, path};
 use crate::source::{ItemKind, is_public, name_of};
 
 /// Whether a method's name is that of a getter for an attribute.
@@ -26,12 +27,64 @@ impl<'a> Binder<'a> {
             .flat_map(|settings| &settings.fields)
     }
 
+    /// One binding serves a property's getter and its setter: a call with an argument assigns.
     pub(super) fn bind_attribute(&'a self, python: &Signature) -> Result<Bound, Refused> {
-        let (class, name) = (self.own_class(python)?, short_name(&python.name));
-        let name = self
-            .renamed(python.class.as_deref())
+        let mut bound = self.bind_getter(&Signature { params: Vec::new(), ..python.clone() })?;
+        if !python.has_setter() {
+            return Ok(bound);
+        }
+        let setters = self.bind_setter(python).map(|setter| setter.attempts).unwrap_or_default();
+        bound.attempts.iter_mut().for_each(|getter| getter.lacking = vec![0]);
+        let both = bound.attempts.iter().take(1).flat_map(|getter| setters.iter().map(move |setter| { let (read, assign) = (&getter.code, &setter.code); Attempt { target: getter.target.clone(), code: quote!(if matches!(__call.value(0), Value::Unknown) { #read } else { #assign }), lacking: Vec::new(), wide_ints: setter.wide_ints.clone(), recipe: getter.recipe.clone() } }));
+        let both: Vec<_> = both.collect();
+        bound.attempts.splice(..0, both);
+        Ok(bound)
+    }
+
+    fn rust_name<'n>(&self, python: &'n Signature) -> &'n str
+    where
+        'a: 'n,
+    {
+        let name = short_name(&python.name);
+        self.renamed(python.class.as_deref())
             .find(|(from, _)| *from == name)
-            .map_or(name, |(_, to)| to);
+            .map_or(name, |(_, to)| to)
+    }
+
+    /// To `set_x`, or else to the public field.
+    fn bind_setter(&'a self, python: &Signature) -> Option<Bound> {
+        let (class, name) = (self.own_class(python).ok()?, self.rust_name(python));
+        let assignment = Signature { kind: Kind::Method, returns: Hint::None, ..python.clone() };
+        let takes_a_value = |callee: &Callee| callee.signature.inputs.len() == 2;
+        let setters =
+            self.methods(class.item, &format!("set_{name}")).into_iter().filter(takes_a_value);
+        if let Some(Ok(bound)) = self.first_that_fits(&assignment, setters) {
+            return Some(bound);
+        }
+        let item = &self.index.items[class.item];
+        let ItemKind::Struct(definition) = &item.kind else { return None };
+        let is_it = |field: &&syn::Field| {
+            is_public(&field.vis)
+                && field
+                    .ident
+                    .as_ref()
+                    .is_some_and(|ident| fold_name(&name_of(ident)) == fold_name(name))
+        };
+        let field = definition.fields.iter().find(is_it)?;
+        let (ident, known) =
+            (&field.ident, Scope::new(self, item.module).concrete(&field.ty, &python.returns));
+        let invocation = Invocation {
+            receiver: Some(Receiver::Unique),
+            arguments: vec![Argument { param: 0, declared: quote!(_), known }],
+            expression: quote!({ __this.#ident = __a0; }),
+            ending: Ending::Discarded,
+            ..Invocation::default()
+        };
+        Some(self.single(&assignment, invocation, None))
+    }
+
+    fn bind_getter(&'a self, python: &Signature) -> Result<Bound, Refused> {
+        let (class, name) = (self.own_class(python)?, self.rust_name(python));
         let item = &self.index.items[class.item];
         let fields = match (&class.variant, &item.kind) {
             (Some(variant), _) => Some(&variant.fields),

@@ -1,7 +1,7 @@
 //! Calls a Rust function whose signature `syn` has read.
 
 use proc_macro2::TokenStream;
-use pyrity_corpora::{ClassKind, Kind, Location, Reason, Signature, Type as Hint};
+use pyrity_corpora::{ClassKind, Kind, Location, ParamKind, Reason, Signature, Type as Hint};
 use quote::{ToTokens, quote};
 use syn::{FnArg, GenericParam, Pat, ReturnType, Type};
 
@@ -116,6 +116,7 @@ impl<'a> Binder<'a> {
                     },
                     ending: match python.name.ends_with(".__setitem__")
                         || python.name.ends_with(".__delitem__")
+                        || python.params.iter().any(|param| param.kind == ParamKind::Assigned)
                     {
                         true => Ending::Discarded,
                         false if rebuilds && python.returns == Hint::None => Ending::Replaces,

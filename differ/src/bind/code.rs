@@ -49,6 +49,21 @@ pub enum Ending {
     Replaces,
 }
 
+impl Attempt {
+    /// Goes on to `other` with a call whose arguments this one refuses.
+    pub(super) fn or_else(mut self, other: Self) -> Self {
+        let (own, other) = (self.code, other.code);
+        self.code = quote! {
+            let first: rt::Binding = |__call, __instance| { #own };
+            match first(__call, __instance) {
+                Err(Stop::Refused(..)) => { #other }
+                ended => ended,
+            }
+        };
+        self
+    }
+}
+
 impl Bound {
     pub(super) fn new(attempts: Vec<Attempt>, location: Option<Location>) -> Self {
         Self { attempts, location, supposed: false }
@@ -64,7 +79,7 @@ impl Binder<'_> {
                 quote!(let #name: #declared = decode::arg(__call, #param)?;)
             },
         );
-        let (expression, ending) = (&invocation.expression, ending(python, invocation.ending));
+        let (expression, ending) = (&invocation.expression, self.ending(python, &invocation));
         let code = quote! {
             #(#arguments)*
             #receiver
@@ -91,7 +106,12 @@ impl Binder<'_> {
                 .collect(),
             returns: Shape::of(self, &invocation.returns),
         };
-        Attempt { target: invocation.target, code, lacking, recipe }
+        let wide_ints = invocation
+            .arguments
+            .iter()
+            .filter_map(|argument| Some((argument.param, wide_int(&argument.known)?)))
+            .collect();
+        Attempt { target: invocation.target, code, lacking, wide_ints, recipe }
     }
 
     pub(super) fn single(
@@ -121,23 +141,63 @@ impl Binder<'_> {
     }
 }
 
-fn ending(python: &Signature, ending: Ending) -> TokenStream {
-    let is_object = python.returns.options().iter().any(|option| matches!(option, Hint::Class(_)));
-    let drain = (!is_object).then(|| quote!(let result = drain!(__call, result);));
-    match ending {
-        Ending::Discarded => quote!(Ok(Value::None)),
-        _ if ending == Ending::Replaces || python.kind == Kind::Constructor => quote! {
-            __instance.keep(result);
-            Ok(Value::None)
-        },
-        _ if python.makes_instance() => quote! {
-            let value = returned!(__call, result);
-            __instance.keep(result);
-            Ok(value)
-        },
-        _ => quote! {
+/// The one integer type in a type, if it reaches beyond `i64`.
+fn wide_int(ty: &TokenStream) -> Option<String> {
+    let text = ty.to_string();
+    let words = text.split(|char: char| !char.is_alphanumeric());
+    let is_int = |word: &&str| {
+        word.strip_prefix(['i', 'u'])
+            .is_some_and(|bits| bits == "size" || bits.parse::<u8>().is_ok())
+    };
+    match words.filter(is_int).collect::<Vec<_>>()[..] {
+        [only @ ("u64" | "usize" | "i128" | "u128")] => Some(only.into()),
+        _ => None,
+    }
+}
+
+/// Keeps a result for follow-ups, unless it may borrow from the instance in a way that is not plain.
+fn keep(invocation: &Invocation) -> Option<TokenStream> {
+    let returns = invocation.returns.to_string();
+    let borrows = matches!(invocation.receiver, Some(Receiver::Shared | Receiver::Unique));
+    let outer = returns.split('&').next().unwrap_or_default().trim_end_matches([' ', '<']);
+    if !borrows
+        || !(returns.is_empty()
+            || returns.contains(['&', '\''])
+            || returns.split(' ').any(|word| word == "_"))
+    {
+        return Some(quote!(__call.keep(result);));
+    }
+    let is_reference = returns.matches(['&', '\'']).count() <= 2
+        && returns.contains('&')
+        && (outer.is_empty() || outer.ends_with("Option") || outer.ends_with("Result"));
+    is_reference.then(|| quote!(__call.keep_borrowed(&*result);))
+}
+
+impl Binder<'_> {
+    fn ending(&self, python: &Signature, invocation: &Invocation) -> TokenStream {
+        let ending = invocation.ending;
+        let is_private = |option: &Hint| matches!(option, Hint::Class(class) if self.api.classes.get(class).is_some_and(|class| class.private_state));
+        let keep = keep(invocation).filter(|_| python.returns.options().iter().any(is_private));
+        let is_object =
+            python.returns.options().iter().any(|option| matches!(option, Hint::Class(_)));
+        let drain = (!is_object).then(|| quote!(let result = drain!(__call, result);));
+        match ending {
+            Ending::Discarded => quote!(Ok(Value::None)),
+            _ if ending == Ending::Replaces || python.kind == Kind::Constructor => quote! {
+                __instance.keep(result);
+                Ok(Value::None)
+            },
+            _ if python.makes_instance() => quote! {
+                let value = returned!(__call, result);
+                __instance.keep(result);
+                Ok(value)
+            },
+            _ => quote! {
             #drain
-            Ok(returned!(__call, result))
-        },
+                let value = returned!(__call, result);
+                #keep
+                Ok(value)
+            },
+        }
     }
 }

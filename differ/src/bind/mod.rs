@@ -53,6 +53,8 @@ pub struct Attempt {
     pub code: TokenStream,
     /// The Python parameters, by index, that the port does not have.
     pub lacking: Vec<usize>,
+    /// Those whose ints are of one type that reaches beyond `i64`, with its name.
+    pub wide_ints: Vec<(usize, String)>,
     pub recipe: Recipe,
 }
 

@@ -6,7 +6,7 @@ use pyrity_corpora::{Signature, Type as Hint, short_name};
 use quote::quote;
 
 use super::code::{Argument, Invocation, Receiver};
-use super::{Binder, Bound, Scope, ident};
+use super::{Attempt, Binder, Bound, Scope, ident};
 use crate::source::{Impl, ItemId};
 
 const ARITHMETIC: &[(&str, &str)] = &[
@@ -36,18 +36,7 @@ impl<'a> Binder<'a> {
             }
             "__repr__" => ("Debug", quote!(format!("{:?}", __this)), Receiver::Shared),
             "__eq__" | "__ne__" | "__lt__" | "__le__" | "__gt__" | "__ge__" => {
-                let required =
-                    if matches!(name, "__eq__" | "__ne__") { "PartialEq" } else { "PartialOrd" };
-                let (ty, of_trait, method) =
-                    (self.type_of(item), ident(required), ident(name.trim_matches('_')));
-                return self.by_trait(
-                    python,
-                    item,
-                    required,
-                    Receiver::Shared,
-                    Some(quote!(&#ty)),
-                    quote!(#of_trait::#method(__this, __a0)),
-                );
+                return self.bind_comparison(python, item, name.trim_matches('_'));
             }
             "__bool__" if has("is_empty") => ("", quote!(!(__this).is_empty()), Receiver::Shared),
             "__iter__" if has("iter") => ("", quote!((__this).iter()), Receiver::Shared),
@@ -86,6 +75,47 @@ impl<'a> Binder<'a> {
             }
         };
         self.by_trait(python, item, required, receiver, None, expression)
+    }
+
+    /// An operand goes to an impl for its own type, such as `PartialEq<str>`, before that for `Self`.
+    fn bind_comparison(&'a self, python: &Signature, item: ItemId, method: &str) -> Option<Bound> {
+        let required = if matches!(method, "eq" | "ne") { "PartialEq" } else { "PartialOrd" };
+        let (of_trait, method) = (ident(required), ident(method));
+        let with = |ty: TokenStream| {
+            self.by_trait(
+                python,
+                item,
+                required,
+                Receiver::Shared,
+                Some(quote!(&#ty)),
+                quote!(#of_trait::#method(__this, __a0)),
+            )
+        };
+        let blocks: Vec<_> = self
+            .index
+            .impls_of(item)
+            .filter(|block| block.is_of(required) && !is_for_reference(block))
+            .collect();
+        let other_operand = |block: &&'a Impl| {
+            let ty = block.trait_argument().filter(|ty| {
+                quote!(#ty).to_string() != "Self"
+                    && self.index.type_item(block.module, ty) != Some(item)
+            })?;
+            Some(Scope::of_impl(self, block).concrete(ty, &Hint::Any))
+        };
+        let others: Vec<_> = blocks.iter().filter_map(other_operand).collect();
+        let has_own = self.index.items[item].derives(required) || others.len() < blocks.len();
+        let own = with(self.type_of(item)).filter(|_| has_own);
+        let all =
+            others.into_iter().filter_map(with).chain(with(self.type_of(item)).filter(|_| has_own));
+        let merged = all.flat_map(|bound| bound.attempts).reduce(Attempt::or_else)?;
+        // If another operand cannot be built from a Python value, the one for `Self` still serves.
+        let mut bound = own.unwrap_or_else(|| {
+            Bound::new(Vec::new(), blocks.first().and_then(|block| block.location.clone()))
+        });
+        let recipe = bound.attempts.first().map_or(merged.recipe.clone(), |own| own.recipe.clone());
+        bound.attempts.insert(0, Attempt { recipe, ..merged });
+        Some(bound)
     }
 
     fn by_trait(
@@ -209,17 +239,7 @@ impl<'a> Binder<'a> {
                 },
             )
         });
-        let merged = attempts.reduce(|mut first, other| {
-            let (own, other) = (first.code, other.code);
-            first.code = quote! {
-                let first: rt::Binding = |__call, __instance| { #own };
-                match first(__call, __instance) {
-                    Err(Stop::Refused(..)) => { #other }
-                    ended => ended,
-                }
-            };
-            first
-        });
+        let merged = attempts.reduce(Attempt::or_else);
         Some(Bound::new(vec![merged?], blocks.first()?.location.clone()))
     }
 }

@@ -1,13 +1,11 @@
 //! Cargo in the sandbox: offline, on a filtered copy of the port, without the user's credentials.
 
 use std::time::Duration;
-use std::{env, fs};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_sandbox::{Exit, Job, Limits, Mount, Output, Sandbox, filtered_copy};
-use toml::Table;
+use pyrity_sandbox::{Exit, Job, Limits, Mount, Output, Sandbox};
 
-use super::{Cargo, Project};
+use super::{Cargo, config};
 use crate::{Error, files};
 
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -20,40 +18,55 @@ pub struct Confined<'a> {
 }
 
 impl<'a> Confined<'a> {
+    /// `sources` show the copies of the port's folders.
     pub fn new(
         sandbox: &'a dyn Sandbox,
         cargo: &Cargo,
-        project: &Project,
+        sources: &[Mount],
         work: &Utf8Path,
     ) -> Result<Self, Error> {
-        let work = work.join("confined");
+        let (harness, work) = (work.join("harness"), work.join("confined"));
         let sysroot = Utf8PathBuf::from(cargo.ask_rustc("--print=sysroot")?);
-        let default_home = || Some(format!("{}/.cargo", env::var("HOME").ok()?));
-        let home = Utf8PathBuf::from(
-            env::var("CARGO_HOME").ok().or_else(default_home).unwrap_or_else(|| "/cargo".into()),
-        );
-        files::write(&work.join("home/config.toml"), registries(&home).to_string())?;
+        let home = config::cargo_home();
         files::make_folder(&work.join("target"))?;
+        files::make_folder(&harness)?;
         let mut job = Job::new(sysroot.join("bin/cargo"))
             .env("PATH", format!("{sysroot}/bin:/usr/local/bin:/usr/bin:/bin"))
             .env("CARGO_HOME", home.as_str())
             .env("CARGO_NET_OFFLINE", "true")
-            .mount(Mount::read_only(work.join("home/config.toml"), home.join("config.toml")))
+            // It finds the crate's configuration from where it starts.
+            .workdir(if sources.is_empty() { &harness } else { &cargo.home })
+            .mount(Mount::read_only(&harness, &harness))
             .mount(Mount::writable(work.join("target"), work.join("target")));
         job.limits = Some(Limits::BUILD);
-        let shared = [sysroot, home.join("registry"), home.join("git")];
+
+        let (users, mut shared) = config::package_sources(&home.join("config.toml"));
+        let mut configs = vec![(home.join("config.toml"), users)];
+        for file in config::config_files(&cargo.home) {
+            shared.extend(config::package_sources(&file).1);
+            configs.push((file.clone(), config::without_tokens(&file)));
+        }
+        for (number, (file, config)) in configs.into_iter().enumerate() {
+            let copy = work.join(format!("config-{number}.toml"));
+            files::write(&copy, config.to_string())?;
+            job.mounts.push(Mount::read_only(copy, file));
+        }
+        shared.extend([sysroot, home.join("registry"), home.join("git")]);
         let shared = shared.into_iter().filter(|folder| folder.is_dir() && folder != "/usr");
         job.mounts.extend(shared.map(|folder| Mount::read_only(&folder, &folder)));
-        for (number, tree) in project.local.iter().flat_map(|local| local.trees()).enumerate() {
-            let copy = work.join(format!("source-{number}"));
-            filtered_copy(&tree, &copy, &[work.parent().unwrap_or(&work).into()])?;
-            // Mounts inside a read-only one need their folders to exist.
-            if let Ok(inside) = work.strip_prefix(&tree) {
-                files::make_folder(&copy.join(inside).join("target"))?;
-                files::make_folder(&copy.join(inside).with_file_name("harness"))?;
+
+        // A mount inside a read-only one needs its place to exist.
+        for (tree, inner) in
+            sources.iter().flat_map(|tree| job.mounts.iter().map(move |it| (tree, it)))
+        {
+            match inner.guest.strip_prefix(&tree.guest).map(|inside| tree.host.join(inside)) {
+                Ok(place) if inner.host.is_dir() => files::make_folder(&place)?,
+                Ok(place) if !place.exists() => files::write(&place, "")?,
+                _ => {}
             }
-            job.mounts.push(Mount::read_only(copy, tree));
         }
+        job.mounts.extend(sources.iter().cloned());
+        job.mounts.sort_by_key(|mount| mount.guest.clone());
         Ok(Self { sandbox, job, work })
     }
 
@@ -61,39 +74,13 @@ impl<'a> Confined<'a> {
         self.work.join("target")
     }
 
-    /// Runs cargo in a folder, which is shown to it unless it is the port's.
-    pub fn cargo(
-        &self,
-        words: &[&str],
-        variables: &[(&str, &str)],
-        folder: &Utf8Path,
-    ) -> Result<Output, Error> {
-        let mut job = self.job.clone().args(words.iter().copied()).workdir(folder);
+    pub fn cargo(&self, words: &[&str], variables: &[(&str, &str)]) -> Result<Output, Error> {
+        let mut job = self.job.clone().args(words.iter().copied());
         job.env.extend(variables.iter().map(|&(name, value)| (name.into(), value.into())));
-        if self.work.parent() == folder.parent() {
-            job.mounts.push(Mount::read_only(folder, folder));
-        }
-        job.mounts.sort_by_key(|mount| mount.guest.clone());
         let output = pyrity_sandbox::run(self.sandbox, &job, PATIENCE)?;
         match output.exit {
             Exit::Lost(cause) => Err(pyrity_sandbox::Error::Lost(cause).into()),
             _ => Ok(output),
         }
     }
-}
-
-/// Of the user's Cargo configuration, only where packages come from.
-fn registries(home: &Utf8Path) -> Table {
-    let text = fs::read_to_string(home.join("config.toml")).unwrap_or_default();
-    let mut config: Table = text.parse().unwrap_or_default();
-    config.retain(|key, _| matches!(key, "source" | "registries"));
-    let named = config.get_mut("registries").and_then(toml::Value::as_table_mut);
-    for registry in named
-        .into_iter()
-        .flat_map(Table::iter_mut)
-        .filter_map(|(_, registry)| registry.as_table_mut())
-    {
-        registry.retain(|key, _| key == "index");
-    }
-    config
 }

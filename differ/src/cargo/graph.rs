@@ -7,12 +7,15 @@ use cargo_metadata::{DependencyKind, Metadata, TargetKind};
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
+use super::features::Features;
 use crate::places::Places;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Graph {
     /// The libraries that are linked, the port first.
     pub packages: Vec<Package>,
+    /// The features that only other members of the port's workspace ask for.
+    pub unified: Features,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -68,7 +71,7 @@ impl Graph {
                 dependencies,
             });
         }
-        (!packages.is_empty()).then_some(Self { packages })
+        (!packages.is_empty()).then_some(Self { packages, unified: Features::new() })
     }
 
     pub fn port(&self) -> &Package {
@@ -100,6 +103,10 @@ impl Graph {
 }
 
 impl Package {
+    pub fn id(&self) -> String {
+        format!("{}@{}", self.name, self.version)
+    }
+
     /// A dependency on this very package, which changes none of its features.
     pub fn as_dependency(&self) -> Option<Table> {
         let mut table = Table::new();

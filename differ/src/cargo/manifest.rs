@@ -7,12 +7,14 @@ use camino::Utf8PathBuf;
 use pyrity_corpora::Hash;
 use toml::{Table, Value, toml};
 
-use super::{Cargo, Graph, Package, Project};
+use super::{Cargo, Graph, Package, Project, features, mirrored};
 use crate::{Error, Event, Progress, files, fingerprint, runtime};
 
 pub struct Workspace<'a> {
     pub folder: Utf8PathBuf,
     pub project: &'a Project,
+    /// The copy of the port's sources.
+    pub sources: Utf8PathBuf,
 }
 
 impl Workspace<'_> {
@@ -24,7 +26,12 @@ impl Workspace<'_> {
     ) -> Result<Result<Graph, String>, Error> {
         let local = self.project.local.as_ref();
         let manifests = local.map(|local| fingerprint::hashes(&local.folder, local.manifests()));
-        let key = Hash::of_json(&(&self.project.dependency, manifests, &cargo.host));
+        let key = Hash::of_json(&(
+            &self.project.dependency,
+            manifests,
+            &cargo.host,
+            &cargo.package_sources,
+        ));
         let note = self.folder.join("graph.json");
         let is_current = |(noted, graph): &(Hash, Graph)| {
             *noted == key
@@ -38,16 +45,46 @@ impl Workspace<'_> {
         progress(Event::Resolving);
         self.write(None, &BTreeMap::new())?;
         self.reset_lock_file()?;
-        let graph = cargo.metadata(&self.folder)?.and_then(|metadata| {
-            Graph::of(&metadata, &self.project.package).ok_or_else(|| {
-                let package = &self.project.package;
-                format!("`{package}` has no library to link; give it a src/lib.rs, and add \"rlib\" to its `crate-type` if it has one")
-            })
-        });
+        let graph = match self.graph(cargo)? {
+            Ok(graph) => self.unify(cargo, graph)?,
+            failed => failed,
+        };
         if let Ok(graph) = &graph {
             files::note(&note, &(key, graph))?;
         }
         Ok(graph)
+    }
+
+    fn graph(&self, cargo: &Cargo) -> Result<Result<Graph, String>, Error> {
+        Ok(cargo.metadata(&self.folder)?.and_then(|metadata| {
+            Graph::of(&metadata, &self.project.package).ok_or_else(|| {
+                let package = &self.project.package;
+                format!("`{package}` has no library to link; give it a src/lib.rs, and add \"rlib\" to its `crate-type` if it has one") }) }))
+    }
+
+    /// The graph with the features that the port has in a build of its workspace, which is what
+    /// ships. A config that lists `features` itself has the last word.
+    fn unify(&self, cargo: &Cargo, mut graph: Graph) -> Result<Result<Graph, String>, Error> {
+        let local = self.project.local.as_ref().filter(|local| !local.other_members().is_empty());
+        let Some(local) = local.filter(|_| !self.project.dependency.contains_key("features"))
+        else {
+            return Ok(Ok(graph));
+        };
+        graph.unified = match features::missing(
+            cargo,
+            &mirrored(&self.sources, &local.root),
+            &graph,
+        )? {
+            Ok(missing) if missing.is_empty() => return Ok(Ok(graph)),
+            Ok(missing) => missing,
+            Err(complaint) => {
+                return Ok(Err(format!(
+                    "the features of its workspace do not resolve; mend that, or give `features` beside `path` under [port] crate\n{complaint}"
+                )));
+            }
+        };
+        self.write(Some(&graph), &BTreeMap::new())?;
+        Ok(self.graph(cargo)?.map(|whole| Graph { unified: graph.unified, ..whole }))
     }
 
     /// Starts from the port's own versions.
@@ -102,21 +139,41 @@ impl Workspace<'_> {
         let mut dependencies = toml! { pyrity-runtime = { path = "core" } };
         let mut port = self.project.dependency.clone();
         port.insert("package".into(), self.project.package.as_str().into());
-        dependencies
-            .insert(graph.map_or("port", |graph| &graph.port().library).into(), port.into());
-        for (name, package) in others {
+        let with_features = |package: &Package, mut table: Table| {
+            let features = graph.and_then(|graph| graph.unified.get(&package.id()));
+            table.extend(
+                features
+                    .map(|features| ("features".into(), Vec::from_iter(features.clone()).into())),
+            );
+            Value::from(table)
+        };
+        match graph.map(Graph::port) {
+            Some(package) => {
+                dependencies.insert(package.library.clone(), with_features(package, port))
+            }
+            None => dependencies.insert("port".into(), port.into()),
+        };
+        let is_unnamed = |package: &&Package| {
+            graph.is_some_and(|graph| graph.unified.contains_key(&package.id()))
+                && others.values().all(|other| other.id() != package.id())
+        };
+        let unnamed = graph
+            .iter()
+            .flat_map(|graph| &graph.packages[1..])
+            .filter(is_unnamed)
+            .enumerate()
+            .map(|(number, package)| (format!("unified-{number}"), package));
+        for (name, package) in
+            others.iter().map(|(name, &package)| (name.to_string(), package)).chain(unnamed)
+        {
             dependencies
-                .extend(package.as_dependency().map(|table| (name.to_string(), table.into())));
+                .extend(package.as_dependency().map(|table| (name, with_features(package, table))));
         }
         manifest.insert("dependencies".into(), dependencies.into());
         manifest.extend(self.project.local.iter().flat_map(|local| local.overrides.clone()));
         if let Some(packages) = manifest["profile"]["parity"]["package"].as_table_mut() {
-            let optimised = |package: &Package| {
-                (
-                    format!("{}@{}", package.name, package.version),
-                    Value::from(toml! { opt-level = 1 }),
-                )
-            };
+            let optimised =
+                |package: &Package| (package.id(), Value::from(toml! { opt-level = 1 }));
             packages.extend(graph.into_iter().flat_map(Graph::own).map(optimised));
         }
         let runtime: Table = toml! {

@@ -1,13 +1,17 @@
 //! Everything that knows Cargo: manifests, the dependency graph, and running it.
 
+pub mod config;
 mod confined;
+mod features;
 mod graph;
 mod manifest;
 mod project;
+mod sources;
 mod tool;
 
 pub use confined::Confined;
 pub use graph::{Graph, Package};
 pub use manifest::Workspace;
 pub use project::{Local, Project};
+pub use sources::{copy_sources, mirrored};
 pub use tool::{Cargo, Fault, Ran};

@@ -70,7 +70,7 @@ impl Local {
         let mut overrides = manifest(&root);
         overrides.retain(|key, _| matches!(key, "patch" | "replace"));
         let mut pending = vec![folder.clone()];
-        anchor(&mut overrides, &root, &mut pending);
+        anchor(&mut overrides, &["path"], &root, &mut pending);
         let mut folders = BTreeSet::new();
         while let Some(next) = pending.pop() {
             if folders.insert(next.clone()) {
@@ -86,17 +86,54 @@ impl Local {
 
     /// The files from which cargo resolves its dependencies.
     pub fn manifests(&self) -> BTreeSet<Utf8PathBuf> {
-        let folders = self.folders.iter().chain([&self.root]);
+        let members = self.other_members();
+        let folders = self.folders.iter().chain([&self.root]).chain(&members);
         folders.map(|folder| folder.join("Cargo.toml")).chain([self.lock_file()]).collect()
+    }
+
+    /// The other packages of its workspace, which may turn features on.
+    pub fn other_members(&self) -> Vec<Utf8PathBuf> {
+        let root = manifest(&self.root);
+        let patterns = at(&root, &["workspace", "members"])
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        let step = |folders: Vec<Utf8PathBuf>, part: &str| {
+            let Some((start, end)) = part.split_once('*') else {
+                return folders.iter().map(|folder| folder.join(part)).collect();
+            };
+            let entries = folders
+                .iter()
+                .flat_map(|folder| folder.read_dir_utf8().into_iter().flatten().flatten());
+            entries
+                .filter(|entry| {
+                    entry.file_name().starts_with(start)
+                        && entry.file_name().ends_with(end.trim_start_matches('*'))
+                })
+                .map(camino::Utf8DirEntry::into_path)
+                .collect()
+        };
+        let members =
+            patterns.flat_map(|pattern| pattern.split('/').fold(vec![self.root.clone()], step));
+        let members = members
+            .chain(root.contains_key("package").then(|| self.root.clone()))
+            .filter_map(|folder| folder.canonicalize_utf8().ok());
+        members
+            .filter(|folder| *folder != self.folder && folder.join("Cargo.toml").is_file())
+            .collect()
     }
 
     /// The fewest folders that hold all of it.
     pub fn trees(&self) -> Vec<Utf8PathBuf> {
+        let others = self.other_members();
+        let lent = others.iter().flat_map(|member| path_dependencies(member));
         let all: BTreeSet<_> = self
             .folders
             .iter()
             .map(|folder| workspace_root(folder))
             .chain(self.folders.clone())
+            .chain(lent)
             .collect();
         let is_top =
             |folder: &&Utf8PathBuf| !folder.ancestors().skip(1).any(|above| all.contains(above));
@@ -126,12 +163,17 @@ fn workspace_root(folder: &Utf8Path) -> Utf8PathBuf {
     folder.ancestors().find(is_root).unwrap_or(folder).into()
 }
 
-/// Makes every `path` beneath a table absolute, and collects the folders.
-fn anchor(table: &mut Table, from: &Utf8Path, folders: &mut Vec<Utf8PathBuf>) {
+/// Makes every path that has one of these keys beneath a table absolute, and collects the folders.
+pub(super) fn anchor(
+    table: &mut Table,
+    keys: &[&str],
+    from: &Utf8Path,
+    folders: &mut Vec<Utf8PathBuf>,
+) {
     for (key, value) in table.iter_mut() {
         match value {
-            Value::Table(inner) => anchor(inner, from, folders),
-            Value::String(path) if key == "path" => {
+            Value::Table(inner) => anchor(inner, keys, from, folders),
+            Value::String(path) if keys.contains(&key.as_str()) => {
                 let folder = from.join(&path);
                 let folder = folder.canonicalize_utf8().unwrap_or(folder);
                 *path = folder.to_string();

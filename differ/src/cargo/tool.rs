@@ -9,12 +9,18 @@ use cargo_metadata::Metadata;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use serde::Deserialize;
 
-use super::{Confined, Graph, Project};
+use super::{Confined, Graph, Project, config};
 use crate::{Error, Event, Progress, Settings};
 
 pub struct Cargo {
     /// Where it starts, which decides its toolchain and configuration.
     from: Utf8PathBuf,
+    /// The crate's folder, from which its configuration is found.
+    pub home: Utf8PathBuf,
+    /// Where it does not start there: the toolchain that the crate pins, and for each of the crate's
+    /// configurations, where packages come from.
+    channel: Option<String>,
+    pub package_sources: Vec<String>,
     pub toolchain: String,
     pub host: String,
     profile: &'static str,
@@ -58,14 +64,31 @@ fn failed(program: &'static str, cause: impl ToString) -> Error {
 
 impl Cargo {
     pub fn new(settings: &Settings, project: &Project) -> Result<Self, Error> {
-        let from = match &project.local {
-            // A crate's `.cargo` and toolchain file can name programs, which must not run on the host.
-            _ if settings.sandboxed_build => "/".into(),
-            Some(local) => local.folder.clone(),
-            None => settings.base.clone(),
-        };
+        let home = project.local.as_ref().map_or(&settings.base, |local| &local.folder).clone();
+        let (mut from, mut channel, mut package_sources) = (home.clone(), None, Vec::new());
+        if settings.sandboxed_build {
+            from = "/".into();
+            channel = config::toolchain_file(&home)
+                .map(|file| config::channel(&file))
+                .transpose()?
+                .flatten();
+            let files = config::config_files(&home);
+            package_sources = files
+                .iter()
+                .rev()
+                .flat_map(|file| dotted("", &config::package_sources(file).0))
+                .collect();
+        }
         let profile = if settings.release { "timing" } else { "parity" };
-        let mut cargo = Self { from, toolchain: String::new(), host: String::new(), profile };
+        let mut cargo = Self {
+            from,
+            home,
+            channel,
+            package_sources,
+            toolchain: String::new(),
+            host: String::new(),
+            profile,
+        };
         let version = cargo.ask_rustc("-vV")?;
         cargo.toolchain = version.lines().next().unwrap_or_default().into();
         cargo.host =
@@ -99,21 +122,25 @@ impl Cargo {
                 command.env_remove(name);
             }
         }
+        command.envs(
+            self.channel
+                .iter()
+                .filter(|_| env::var_os("RUSTUP_TOOLCHAIN").is_none())
+                .map(|channel| ("RUSTUP_TOOLCHAIN", channel)),
+        );
         command.current_dir(&self.from).env("CARGO_TERM_COLOR", "never").stdin(Stdio::null());
         command
     }
 
-    /// Where it looks for its configuration.
-    pub fn configs(&self) -> impl Iterator<Item = Utf8PathBuf> {
-        let files = |folder: &Utf8Path| {
-            [".cargo/config.toml", ".cargo/config"].map(|name| folder.join(name))
-        };
-        self.from.ancestors().flat_map(files)
+    /// The configurations that bear on a build.
+    pub fn configs(&self) -> Vec<Utf8PathBuf> {
+        [config::config_files(&self.home), vec![config::cargo_home().join("config.toml")]].concat()
     }
 
     /// What a cargo command that compiles nothing prints, or else its complaint.
     pub fn ask(&self, words: &[&str], folder: &Utf8Path) -> Result<Result<Vec<u8>, String>, Error> {
         let mut command = self.command("cargo");
+        command.args(self.package_sources.iter().flat_map(|setting| ["--config", setting]));
         command.args(words).arg("--manifest-path").arg(folder.join("Cargo.toml"));
         let output = command.output().map_err(|cause| failed("cargo", cause))?;
         let complaint = || complaint(&String::from_utf8_lossy(&output.stderr));
@@ -128,6 +155,24 @@ impl Cargo {
             .and_then(|json| serde_json::from_slice(&json).map_err(|error| error.to_string())))
     }
 
+    /// Makes cargo compile the porter's own packages again. It goes by times, which a checkout or an
+    /// archive can set back; what rustc keeps for an incremental build goes by content, and stays.
+    pub fn forget_builds(&self, folder: &Utf8Path, graph: &Graph, confined: Option<&Confined>) {
+        let target = target_folder(folder, confined);
+        let notes = [target.join(&self.host), target.clone()]
+            .map(|part| part.join(self.profile).join(".fingerprint"));
+        // A sandboxed build could have made one a link to a folder of the host.
+        let notes = notes
+            .into_iter()
+            .filter(|notes| notes.canonicalize_utf8().is_ok_and(|real| real == *notes));
+        for entry in notes.flat_map(|notes| notes.read_dir_utf8().into_iter().flatten().flatten()) {
+            let package = entry.file_name().rsplit_once('-').map(|(package, _)| package);
+            if graph.own().any(|own| Some(own.name.as_str()) == package) {
+                let _ = std::fs::remove_dir_all(entry.path());
+            }
+        }
+    }
+
     pub fn build(
         &self,
         folder: &Utf8Path,
@@ -135,7 +180,7 @@ impl Cargo {
         confined: Option<&Confined>,
         progress: Progress,
     ) -> Result<Ran, Error> {
-        let target = confined.map_or_else(|| folder.join("target"), Confined::target);
+        let target = target_folder(folder, confined);
         let manifest = folder.join("Cargo.toml");
         let words = [
             "build",
@@ -168,7 +213,7 @@ impl Cargo {
             if let Err(complaint) = self.metadata(folder)? {
                 return Ok(Ran { stderr: complaint, ..ran });
             }
-            let output = confined.cargo(&words, &variables, folder)?;
+            let output = confined.cargo(&words, &variables)?;
             output.stdout.split(|&byte| byte == b'\n').for_each(|line| ran.read(line, progress));
             // The sandbox chose that path, and could have made it a link to a file of the host.
             let inside = target.canonicalize_utf8().map_err(Error::file("read", &target))?;
@@ -202,6 +247,22 @@ impl Cargo {
         run().map_err(|cause| failed("cargo", cause))?;
         Ok(ran)
     }
+}
+
+fn target_folder(harness: &Utf8Path, confined: Option<&Confined>) -> Utf8PathBuf {
+    confined.map_or_else(|| harness.join("target"), Confined::target)
+}
+
+/// A configuration as the settings that `--config` takes.
+fn dotted(prefix: &str, table: &toml::Table) -> Vec<String> {
+    let settings = table.iter().flat_map(|(key, value)| {
+        let key = format!("{prefix}{}", toml::Value::from(key.as_str()));
+        match value {
+            toml::Value::Table(inner) => dotted(&format!("{key}."), inner),
+            value => vec![format!("{key}={value}")],
+        }
+    });
+    settings.collect()
 }
 
 /// Cargo's stderr from its first error on.

@@ -44,6 +44,8 @@ pub fn attempts(binder: &Binder, item: ItemId, literals: &BTreeSet<String>) -> V
     let conversions = conversions(binder, item);
     let choose = |ways: &[TokenStream], only: bool| quote!(call.choose::<Self>(&[#(&|| { #ways }),*], #only, value));
     let (by_variant, by_conversion) = (choose(&variants, true), choose(&conversions, false));
+    // Where several types could take a value, one that holds it as it is comes before a conversion.
+    let by_conversion = quote!((if call.is_strict() { Err(rt::Refusal::kind::<Self>(value)) } else { #by_conversion }));
     let whole = match (variants.is_empty(), conversions.is_empty()) {
         (true, _) => by_conversion,
         (false, true) => by_variant.clone(),
@@ -100,7 +102,11 @@ fn structure(
                 let (ident, folded) = (&variant.ident, fold_name(&name_of(&variant.ident)));
                 let spellings = literals.iter().filter(|text| fold_name(&text.replace(['-', ' '], "")) == folded);
                 let is_none = ["none", "null", "nil"].contains(&folded.as_str());
-                quote!(if decode::is_named(value, #folded, &[#(#spellings),*], #is_none) { return Ok(Self::#ident {}); })
+                // A variant may bear the name of a member's alias.
+                let aliases = binder.classes_of(id).flat_map(|class| &class.aliases).filter(|(alias, _)| fold_name(alias) == folded);
+                let members = aliases.map(|(_, member)| fold_name(member)).filter(|member| units.iter().all(|unit| fold_name(&name_of(&unit.ident)) != *member));
+                let is_named = quote!(decode::is_named(value, #folded, &[#(#spellings),*], #is_none));
+                quote!(if #is_named #(|| decode::is_named(value, #members, &[], false))* { return Ok(Self::#ident {}); })
             });
             let ways = others.iter().map(|syn::Variant { ident, fields, .. }| {
                 from_fields(&quote!(Self::#ident), fields, &python)

@@ -64,10 +64,17 @@ fn body(binder: &Binder, id: ItemId, with_getters: bool) -> TokenStream {
             }
         }
         ItemKind::Enum(definition) => {
+            let variants = || definition.variants.iter();
+            let has_discriminants = variants().any(|variant| variant.discriminant.is_some())
+                && variants().all(|variant| variant.fields.is_empty());
             let arms = definition.variants.iter().map(|variant| {
                 let (ident, variant_name) = (&variant.ident, name_of(&variant.ident));
                 if variant.fields.is_empty() {
-                    return quote!(Self::#ident { .. } => return Value::member(#name, #variant_name),);
+                    let value = if with_getters && has_discriminants { quote!(Some(encode!(&(Self::#ident as i128), encoder))) } else { quote!(None) };
+                    return quote!(Self::#ident { .. } => {
+                        level::level(self).show(self, &mut object);
+                        return Value::variant(#name, #variant_name, #value, object.text);
+                    });
                 }
                 let bound: Vec<_> = (0..variant.fields.len()).map(|place| format_ident!("field_{place}")).collect();
                 let members = variant.fields.members();

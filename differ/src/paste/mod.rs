@@ -4,7 +4,9 @@ mod literal;
 mod shape;
 
 use heck::ToSnakeCase;
-use pyrity_corpora::{Api, End, Input, Kind, Outcome, Value, fold_name, short_name};
+use pyrity_corpora::{
+    Api, Call, End, Input, Kind, Outcome, Signature, Value, fold_name, short_name,
+};
 use serde::{Deserialize, Serialize};
 
 pub use shape::Shape;
@@ -36,6 +38,14 @@ impl Recipe {
 /// `None` where an argument has no expression.
 pub fn test(table: &Table, api: &Api, input: &Input, last: &Outcome) -> Option<String> {
     let writer = Writer { table, api };
+    // A recipe knows neither how to assign nor how to name any object but the sequence's instance.
+    let assigns = |call: &Call| {
+        !call.args.is_empty()
+            && api.functions.get(&call.function).is_some_and(Signature::has_setter)
+    };
+    if input.calls.iter().any(|call| call.on.is_some() || assigns(call)) {
+        return None;
+    }
     let (call, before) = input.calls.split_last()?;
     let mut lines = Vec::new();
     for (place, call) in before.iter().enumerate() {
@@ -56,7 +66,10 @@ pub fn test(table: &Table, api: &Api, input: &Input, last: &Outcome) -> Option<S
         };
         lines.push(format!("let mut {variable} = {};", literal.trim_start_matches("&mut ")));
         afterwards.extend(
-            last.after.get(name).map(|after| writer.expect(&variable.to_string(), after, to)),
+            last.effects
+                .after
+                .get(name)
+                .map(|after| writer.expect(&variable.to_string(), after, to)),
         );
         Some(format!("&mut {variable}"))
     })?;

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use pyrity_corpora::{Answer, Fields, Member, Object, Reason, Response, Scalar, Signature, Value};
+use pyrity_corpora::{
+    Answer, Effects, Failure, Fields, Member, Object, Reason, Response, Scalar, Signature, Value,
+};
+use pyrity_world::record::event;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
@@ -27,12 +30,14 @@ pub struct Unnamed {
     end: Response,
     refused: usize,
     after: Vec<(usize, Value)>,
-    stdout: String,
+    stdout: Value,
+    events: u32,
+    failure: Option<Box<Failure>>,
 }
 
 impl From<Response> for Unnamed {
     fn from(end: Response) -> Self {
-        Self { end, refused: 0, after: Vec::new(), stdout: String::new() }
+        Self { end, refused: 0, after: Vec::new(), stdout: Value::None, events: 0, failure: None }
     }
 }
 
@@ -46,17 +51,33 @@ impl Unnamed {
         }
         Answer {
             end: self.end,
-            after: self.after.into_iter().map(|(index, value)| (name(index), value)).collect(),
-            stdout: self.stdout,
+            effects: Effects {
+                after: self.after.into_iter().map(|(index, value)| (name(index), value)).collect(),
+                stdout: self.stdout,
+                outside: pyrity_world::effects(self.events),
+            },
+            failure: self.failure,
         }
     }
 
     fn read(kind: u8, input: &mut Reader, places: &Places) -> Option<Self> {
-        let mut refused = 0;
+        let (mut refused, mut failure) = (0, None);
         let end = match kind {
             record::RETURNED => Response::Returned(value(input, 0)?),
             record::ABSENT => Response::Absent,
-            record::ERROR => names::error(&input.text()?, &input.text()?, &value(input, 0)?),
+            record::ERROR => {
+                let (ty, debug, error) = (input.text()?, input.text()?, value(input, 0)?);
+                let message = input.maybe(Reader::text)?;
+                let yielded = input
+                    .maybe(|input| value(input, 0))?
+                    .map(|items| items.children().into_iter().cloned().collect());
+                failure = Some(Box::new(Failure {
+                    fields: names::error_fields(&error),
+                    message,
+                    yielded,
+                }));
+                names::error(&ty, &debug, &error)
+            }
             record::PANIC => {
                 let message = input.text()?;
                 Response::Panic {
@@ -75,16 +96,11 @@ impl Unnamed {
             _ => return None,
         };
         let after = input.many(|input| input.count().zip(value(input, 0)))?;
-        Some(Self { end, refused, after, stdout: printed(input.bytes()?) })
+        let stdout = Effects::printed(input.bytes()?.to_vec());
+        let settings = if input.flag()? { event::SETTINGS } else { 0 };
+        let events = input.maybe(Reader::number)?.map_or(event::UNWATCHED, |events| events as u32);
+        Some(Self { end, refused, after, stdout, events: events | settings, failure })
     }
-}
-
-/// With bytes that are not UTF-8 written as the Python worker writes them, such as `\xff`.
-fn printed(bytes: &[u8]) -> String {
-    let chunks = bytes.utf8_chunks();
-    chunks
-        .map(|chunk| chunk.valid().to_owned() + &chunk.invalid().escape_ascii().to_string())
-        .collect()
 }
 
 impl Ended {
@@ -128,7 +144,8 @@ fn value(input: &mut Reader, depth: usize) -> Option<Value> {
         tag::SET => Value::set(input.many(inner)?),
         tag::ITER => Value::Iter(input.many(inner)?),
         tag::CUT => Value::Cut(input.many(inner)?),
-        tag::DICT => {
+        tag::DICT => Value::OrderedDict(input.many(|input| inner(input).zip(inner(input)))?),
+        tag::HASHED => {
             // A `HashMap` has another order in each process, and reports must not.
             let mut pairs = input.many(|input| inner(input).zip(inner(input)))?;
             pairs.sort();
@@ -143,6 +160,7 @@ fn value(input: &mut Reader, depth: usize) -> Option<Value> {
             class: input.text()?,
             name: input.text()?,
             value: input.maybe(inner)?,
+            text: input.maybe(Reader::text)?,
         })),
         tag::OBJECT => Value::Object(Box::new(Object {
             class: names::short(&input.text()?),
@@ -171,6 +189,9 @@ mod tests {
             tag::INT,
             3,
             0,
+            0,
+            0,
+            1,
             0,
             record::END,
             0,

@@ -8,17 +8,18 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
 use pyrity_corpora::{Api, Input, PortError, Reply, Runner};
 use pyrity_sandbox::{Exit, Job, Mount, Process, Sandbox, Stopped};
+use pyrity_world::Watch;
 
 pub use self::request::ends_sequence;
 
 use self::answer::Ended;
 use self::request::Request;
-use crate::Error;
+use crate::compile::Compiled;
 use crate::runtime::bytes::{Reader, flag, from_line};
 use crate::table::Table;
+use crate::{Error, Settings};
 
 /// The supervisor sends a line every second, so a longer silence is the sandbox's fault.
 const SILENCE: Duration = Duration::from_secs(120);
@@ -27,7 +28,8 @@ const GUEST: &str = "/port/harness";
 pub struct Harness {
     pub table: Table,
     pub api: Api,
-    executable: Option<Utf8PathBuf>,
+    /// Absent if the port does not compile.
+    job: Option<Job>,
     sandbox: Arc<dyn Sandbox>,
     time_limit: Duration,
     /// The hangs that were confirmed, by entry, and apart for hunts.
@@ -36,13 +38,29 @@ pub struct Harness {
 
 impl Harness {
     pub fn new(
-        table: Table,
-        executable: Option<Utf8PathBuf>,
+        compiled: Compiled,
         api: &Api,
         sandbox: Arc<dyn Sandbox>,
-        time_limit: Duration,
-    ) -> Self {
-        Self { table, api: api.clone(), executable, sandbox, time_limit, hangs: Mutex::default() }
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let Compiled { table, executable, sources, .. } = compiled;
+        let watch = Watch::install(&settings.work).map_err(Error::file("write", &settings.work))?;
+        // The port finds its own files where it was compiled, as through `CARGO_MANIFEST_DIR`.
+        let job = executable.map(|executable| {
+            let job = Job::new(GUEST).mount(Mount::read_only(executable, GUEST));
+            let quiet = sources.iter().map(|mount| mount.guest.as_path());
+            let mut job = watch.job(job, quiet.chain([GUEST.into()]));
+            job.mounts.extend(sources.iter().cloned());
+            job
+        });
+        Ok(Self {
+            table,
+            api: api.clone(),
+            job,
+            sandbox,
+            time_limit: settings.time_limit,
+            hangs: Mutex::default(),
+        })
     }
 
     fn hangs(&self) -> MutexGuard<'_, BTreeMap<(String, bool), u64>> {
@@ -50,9 +68,8 @@ impl Harness {
     }
 
     fn spawn(&self) -> Result<Process, Error> {
-        let executable =
-            self.executable.as_ref().ok_or_else(|| Error::Worker("was not built".into()))?;
-        Ok(self.sandbox.spawn(&Job::new(GUEST).mount(Mount::read_only(executable, GUEST)))?)
+        let job = self.job.as_ref().ok_or_else(|| Error::Worker("was not built".into()))?;
+        Ok(self.sandbox.spawn(job)?)
     }
 }
 
@@ -72,22 +89,23 @@ impl<'a> Worker<'a> {
     }
 
     pub fn time(mut self, inputs: &[&Input]) -> Result<Duration, Error> {
-        self.answer(inputs, false).map(|_| self.spent)
+        self.answer(inputs, 0).map(|_| self.spent)
     }
 
-    fn answer(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<Reply>, Error> {
+    fn answer(&mut self, inputs: &[&Input], asked: u64) -> Result<Vec<Reply>, Error> {
         let mut replies = Vec::with_capacity(inputs.len());
         for mut inputs in inputs.chunk_by(|a, b| a.entry() == b.entry()) {
             while !inputs.is_empty() {
                 let request = Request::of(self.harness, &mut inputs);
-                let ended = self.exchange(&request, operands)?;
+                let ended = self.exchange(&request, asked)?;
                 replies.extend(request.replies(ended));
             }
         }
         Ok(replies)
     }
 
-    fn exchange(&mut self, request: &Request, operands: bool) -> Result<Vec<Ended>, Error> {
+    /// `asked` holds the flags that the caller wants.
+    fn exchange(&mut self, request: &Request, asked: u64) -> Result<Vec<Ended>, Error> {
         if request.sent == 0 {
             return Ok(Vec::new());
         }
@@ -96,7 +114,15 @@ impl<'a> Worker<'a> {
         let flags = [
             (fresh, flag::FRESH),
             (self.guided, flag::GUIDED),
-            (self.guided && operands, flag::OPERANDS),
+            (
+                self.harness
+                    .api
+                    .functions
+                    .get(request.entry)
+                    .is_some_and(|entry| entry.shared_state.is_some()),
+                flag::ISOLATED,
+            ),
+            (true, asked),
         ];
         let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).sum();
         let hangs = self.harness.hangs().get(&key).copied().unwrap_or(0);
@@ -138,7 +164,11 @@ fn lost(process: &mut Process, stopped: Stopped) -> Error {
 
 impl Runner for Worker<'_> {
     fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<Reply>, PortError> {
-        Ok(self.answer(inputs, operands)?)
+        Ok(self.answer(inputs, if self.guided && operands { flag::OPERANDS } else { 0 })?)
+    }
+
+    fn run_long(&mut self, input: &Input) -> Result<Vec<Reply>, PortError> {
+        Ok(self.answer(&[input], flag::LONG)?)
     }
 
     fn forget(&mut self) {

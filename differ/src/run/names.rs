@@ -1,6 +1,6 @@
 //! The names of Rust types and errors, as `[errors]` and a reader know them.
 
-use pyrity_corpora::{Response, Value};
+use pyrity_corpora::{Fields, Response, Value};
 
 /// A type without its modules: `Vec<Entry>`, or `Error::Empty`.
 pub fn short(name: &str) -> String {
@@ -69,4 +69,18 @@ fn gather(value: &Value, names: &mut Vec<String>) {
         }
         _ => {}
     }
+}
+
+/// The fields of an error, and then those of an error that it wraps. Unnamed ones go by their index.
+pub fn error_fields(error: &Value) -> Fields {
+    let Value::Object(object) = error else { return Fields::default() };
+    let unnamed = match &object.plain {
+        Some(Value::Tuple(items)) => items.iter().collect(),
+        only => Vec::from_iter(only),
+    };
+    let unnamed =
+        unnamed.into_iter().enumerate().map(|(index, value)| (index.to_string(), value.clone()));
+    let own: Vec<_> = object.fields.iter().cloned().chain(unnamed).collect();
+    let wrapped: Vec<_> = own.iter().flat_map(|(_, inner)| error_fields(inner).0).collect();
+    own.into_iter().chain(wrapped).collect()
 }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Answer, Binding, Call, ClassKind, Fields, Input, New, Param, ParamKind, Reason, Reply,
+    Answer, Binding, ClassKind, Fields, Input, New, Param, ParamKind, Reason, Receiver, Reply,
     Response, Signature, Value, fold_name,
 };
 
 use super::Harness;
 use super::answer::Ended;
-use crate::runtime::bytes::{Writer, tag};
+use crate::runtime::bytes::{Writer, receiver, tag};
 use crate::table::Callable;
 
 /// A request grows no further once it has this many bytes.
@@ -42,7 +42,8 @@ impl<'a> Request<'a> {
             for (place, call) in input.calls.iter().enumerate() {
                 let planned = plan(
                     harness,
-                    call,
+                    input,
+                    place,
                     if place == 0 { first } else { find(&call.function) },
                     &mut calls,
                 );
@@ -84,15 +85,16 @@ impl<'a> Request<'a> {
             let mut made = answers.into_iter();
             let mut answers: Vec<Answer> = Vec::with_capacity(input.calls.len());
             let mut is_over = false;
+            let makes_instance = matches!(calls.peek(), Some(Ok(entry)) if entry.makes_instance());
             for planned in calls.by_ref().take(input.calls.len()) {
                 let answer = match planned {
                     _ if is_over => None,
                     Ok(signature) => made.next().map(|made| made.named(signature)),
                     Err(response) => Some(response.into()),
                 };
-                is_over = answer
-                    .as_ref()
-                    .is_none_or(|answer| ends_sequence(&answer.end, answers.is_empty()));
+                is_over = answer.as_ref().is_none_or(|answer| {
+                    ends_sequence(&answer.end, makes_instance && answers.is_empty())
+                });
                 answers.extend(answer);
             }
             Reply { answers, features, operands }
@@ -100,17 +102,20 @@ impl<'a> Request<'a> {
     }
 }
 
-pub fn ends_sequence(response: &Response, is_first: bool) -> bool {
+/// `makes_instance` is true of a first call whose instance the later ones need.
+pub fn ends_sequence(response: &Response, makes_instance: bool) -> bool {
     matches!(response, Response::Crash(_) | Response::Timeout)
-        || is_first && !matches!(response, Response::Returned(_))
+        || makes_instance && !matches!(response, Response::Returned(_))
 }
 
 fn plan<'a>(
     harness: &Harness,
-    call: &Call,
+    input: &Input,
+    place: usize,
     found: Option<(&'a Signature, &Callable)>,
     out: &mut Writer,
 ) -> Result<&'a Signature, Response> {
+    let call = &input.calls[place];
     let Some((signature, callable)) = found else {
         return Err(match harness.table.binding(&call.function) {
             Binding::NotRun { reason, detail, .. } => Response::Skipped { reason, detail },
@@ -123,11 +128,15 @@ fn plan<'a>(
     if let Some(param) = narrowing(signature, callable, &call.args) {
         return Err(Response::Inexpressible {
             param: param.name.clone(),
-            detail: "the port has no such parameter".into(),
+            detail: match param.kind {
+                ParamKind::Assigned => "the port has no setter or public field for it".into(),
+                _ => "the port has no such parameter".into(),
+            },
             range: false,
         });
     }
     let start = out.0.len();
+    write_receiver(harness, input, place, signature, out.count(place));
     arguments(harness, signature, &call.args, out.count(callable.number));
     if out.0.len() > LARGEST_INPUT {
         out.0.truncate(start);
@@ -135,6 +144,29 @@ fn plan<'a>(
         return Err(Response::Skipped { reason: Reason::Environment, detail });
     }
     Ok(signature)
+}
+
+fn write_receiver(
+    harness: &Harness,
+    input: &Input,
+    place: usize,
+    signature: &Signature,
+    out: &mut Writer,
+) {
+    let index_of = |on: &Receiver| {
+        let followed = harness.api.functions.get(&input.calls.get(on.call)?.function)?;
+        followed.params.iter().position(|param| Some(&param.name) == on.param.as_ref())
+    };
+    match &input.calls[place].on {
+        Some(on) => match index_of(on) {
+            Some(param) => out.byte(receiver::ARGUMENT).count(on.call).count(param),
+            None => out.byte(receiver::RESULT).count(on.call),
+        },
+        None if signature.needs_instance() || (place == 0 && signature.makes_instance()) => {
+            out.byte(receiver::SEQUENCE)
+        }
+        None => out.byte(receiver::NONE),
+    };
 }
 
 /// A parameter that the port lacks, and that the call sets to something other than its default.
@@ -176,11 +208,11 @@ fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut W
         Value::Float(number) => out.byte(tag::FLOAT).number(number.0.to_bits()),
         Value::Str(text) => out.byte(tag::STR).text(text),
         Value::Bytes(bytes) => out.byte(tag::BYTES).bytes(bytes),
-        Value::List(items) => all(out, tag::LIST, items),
+        Value::List(items) | Value::Unordered(items) => all(out, tag::LIST, items),
         Value::Tuple(items) => all(out, tag::TUPLE, items),
         Value::Set(items) => all(out, tag::SET, items),
         Value::Iter(items) => all(out, tag::ITER, items),
-        Value::Dict(pairs) => {
+        Value::Dict(pairs) | Value::OrderedDict(pairs) => {
             let out = out.byte(tag::DICT).count(pairs.len());
             pairs
                 .iter()
@@ -199,7 +231,7 @@ fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut W
         }
         Value::New(new) => write_new(harness, new, out),
         Value::Surrogates(_) => out.byte(tag::OPAQUE).text("a lone surrogate"),
-        Value::Cut(_) | Value::Object(_) | Value::Opaque(_) => {
+        Value::Cut(_) | Value::Object(_) | Value::Opaque(_) | Value::Digest(_) => {
             out.byte(tag::OPAQUE).text("a value that cannot be rebuilt")
         }
     }

@@ -25,14 +25,7 @@ fn corpus(
     vectors.sort_by(|a, b| a.order().cmp(&b.order()));
     let store = Store::at(fixture.folder.join(name));
     let none = Hash::of(b"");
-    let capture = Capture {
-        dropped: BTreeMap::new(),
-        import_error: None,
-        opened: BTreeMap::new(),
-        settings: none,
-        inputs: none,
-        when: Default::default(),
-    };
+    let capture = Capture::new(none, none);
     let entry = store
         .writer(|| {})
         .unwrap()

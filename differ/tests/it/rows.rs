@@ -116,7 +116,7 @@ fn a_pasted_test_compiles_and_fails_only_on_a_difference() {
         } else {
             End::Raised(Vec::new())
         };
-        Outcome { after: answer.after, ..end.into() }
+        Outcome { effects: answer.effects, ..end.into() }
     };
     let module = |kind: &str, row: usize, python, like| {
         format!(

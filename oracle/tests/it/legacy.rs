@@ -100,7 +100,7 @@ impl Legacy {
             prefix = name.rsplit_once('.').unwrap().0.into();
             Call::new(name, serde_json::from_str(args).unwrap())
         });
-        Input { calls: calls.collect() }
+        Input::new(calls.collect())
     }
 
     /// Captures a module's rows, those of one entry together, and fails with every one that is wrong.

@@ -70,7 +70,7 @@ class Types:
         parts = [self.of(arg, module, depth + 1) for arg in args if arg is not Ellipsis]
         first, second = [*parts, "any", "any"][:2]
         if origin in UNIONS:
-            return _union(parts)
+            return union(parts)
         if origin is tuple:
             return {"tuple": parts} if args and Ellipsis not in args else {"tuple_of": first}
         if origin in MAPPINGS:
@@ -114,13 +114,13 @@ def _unwrapped(hint: Any, module: str) -> Any:
     return getattr(hint, "__supertype__", hint)
 
 
-def _union(parts: list[Any]) -> Any:
+def union(parts: list[Any]) -> Any:
     options: list[Any] = []
     for part in parts:
         for option in part["union"] if isinstance(part, dict) and "union" in part else [part]:
             if option != "any" and option not in options:
                 options.append(option)
-    if "any" in parts:
+    if "any" in parts or not options:
         return "any"
     return options[0] if len(options) == 1 else {"union": options}
 

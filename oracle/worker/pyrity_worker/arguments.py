@@ -6,7 +6,7 @@ import json
 from json.encoder import encode_basestring as quote
 
 from . import imports
-from .encode import Encoder, TooLarge, class_name
+from .encode import Encoder, class_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +44,10 @@ class Arguments(Encoder):
     def unknown(self, value: Any, what: str) -> str:
         raise Unstorable(what)
 
+    def ordered_mapping(self, mapping: Any) -> str:
+        """The order of an argument's keys is always kept."""
+        return self.mapping(mapping)
+
     def member(self, member: Any) -> str:
         if "<locals>" in type(member).__qualname__:
             raise Unstorable("a member of a local enum")
@@ -71,7 +75,7 @@ def stored(value: object, budget: int = 1 << 16) -> Any:
     """The JSON form as Python data, or that of an opaque value."""
     try:
         return json.loads(Arguments(budget).encode(value))
-    except (Unstorable, TooLarge):
+    except Exception:  # Besides Unstorable and TooLarge, whatever a proxy raises when it is read.
         return {"$opaque": type(value).__name__}
 
 

@@ -10,8 +10,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-# A call that was given one of these may raise on what it is stored as.
-RICHER = (bytearray, deque, Counter, defaultdict)
 # By their names in lower case, as `typing` has them too: what each is stored as, and its class.
 KINDS: dict[str, tuple[type, Callable[[Any], Any]]] = {
     "bytearray": (bytes, bytearray),

@@ -121,4 +121,6 @@ class Decoder:
             return self.member(self.enums[name], content["name"], self.build(content.get("value")))
         if tag == "$new":
             return self.construct(content["class"], self.fields(content["args"]))
+        if tag == "$opaque":
+            raise Unbuildable(f"a test gives it {content}, which cannot be stored")
         raise Unbuildable("one of its arguments cannot be built from what is stored")

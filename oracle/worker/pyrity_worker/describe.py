@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import dis
 import enum
 import functools
 import inspect
 import os
 import sys
+from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
-from . import imports, packages
-from .annotations import Types, better
+from . import imports, order, packages
+from .annotations import Types, better, union
 from .arguments import is_opaque, record_fields, stored
 from .encode import class_name
 from .function import lookup
@@ -32,9 +35,12 @@ def describe(task: Json) -> Json:
     imported = packages.imported()
     describer = Describer(task)
     for signature in task["functions"]:
-        describer.check_function(signature)
+        # A proxy for something absent raises whatever is asked of it; what was read then stands.
+        with suppress(Exception):
+            describer.check_function(signature)
     for described in list(task["classes"]):
         describer.check_class(described)
+        describer.add_comparisons(described)
     unlisted = describer.unlisted(task["module"])
     for described in list(task["classes"]):
         unlisted += describer.unlisted_members(described)
@@ -90,7 +96,7 @@ class Describer:
         found: list[Json] = []
         for short, member in sorted(vars(module).items()):
             is_public = short in getattr(module, "__all__", [short]) and not short.startswith("_")
-            if not is_public or not inspect.isfunction(member) or member.__module__ != name:
+            if not is_public or type(member) is not FunctionType or member.__module__ != name:
                 continue
             code = getattr(inspect.unwrap(member), "__code__", member.__code__)
             is_written = vars(module).get(code.co_name) is member
@@ -136,11 +142,50 @@ class Describer:
         if signature["kind"] in ("function", "method"):
             binds = signature["kind"] == "method"
             self.check_parameters(signature, target, skip=int(binds))
+            self.add_overloads(signature, getattr(member, "dispatcher", target))
+            self.add_order(signature, target)
         else:
             signature["params"] = []
             getter = getattr(member, "fget", None) or getattr(member, "func", None)
             hint = getattr(getter, "__annotations__", {}).get("return", Any)
             self.refine(signature, "returns", hint, _home(getter, signature["module"]))
+            self.add_order(signature, getter)
+            if signature["kind"] == "attribute" and getattr(member, "fset", None):
+                self.add_setter(signature, member.fset)  # type: ignore[union-attr]
+
+    def add_setter(self, signature: Json, setter: Any) -> None:
+        param = {"name": "value", "kind": "assigned", "type": "any"}
+        with suppress(TypeError, ValueError, IndexError):
+            real = list(inspect.signature(setter).parameters.values())[1]
+            self.refine(param, "type", real.annotation, _home(setter, signature["module"]))
+        param["type"] = better(param["type"], signature.get("returns", "any"))
+        signature["params"] = [param]
+
+    def add_overloads(self, signature: Json, dispatcher: Any) -> None:
+        """The first parameter of a `singledispatch` function takes the type of every overload."""
+        registry = vars(dispatcher).get("registry") if type(dispatcher) is FunctionType else None
+        if registry and signature["params"]:
+            first = signature["params"][0]
+            overloads = [(cls, it) for cls, it in registry.items() if cls is not object]
+            parts = [self.types.of(_first_hint(it, cls), it.__module__) for cls, it in overloads]
+            first["type"] = union([part for part in (first["type"], *parts) if part != "any"])
+
+    def add_order(self, signature: Json, function: Any) -> None:
+        with suppress(Exception):  # Such as a source that is nested too deeply.
+            if rules := order.rules(function, signature["params"]):
+                signature["order"] = rules
+
+    def add_comparisons(self, described: Json) -> None:
+        """A record's generated `__eq__` is compared if the port has one."""
+        name, cls = described["name"], _find(described, described["name"])
+        constructor = self.functions.get(f"{name}.__init__")
+        if described["kind"] != "record" or not (constructor and constructor["in_scope"]):
+            return
+        if cls.__eq__ is not object.__eq__ and f"{name}.__eq__" not in self.functions:
+            other = {"name": "other", "kind": "positional", "type": {"class": name}}
+            own = {"name": f"{name}.__eq__", "kind": "method", "params": [other], "fixed": {}}
+            generated = {**constructor, **own, "returns": "bool", "if_ported": True}
+            self.functions[f"{name}.__eq__"] = generated
 
     def refine(self, described: Json, key: str, hint: Any, module: str) -> None:
         if hint is not inspect.Parameter.empty:
@@ -183,7 +228,10 @@ class Describer:
         if issubclass(cls, enum.Enum):
             members = map(stored, dict.fromkeys(cls.__members__.values()))
             described["members"] = [member for member in members if not is_opaque(member)]
+            names = {name: member.name for name, member in cls.__members__.items()}
+            described["aliases"] = {alias: name for alias, name in names.items() if alias != name}
             return
+        described["private_state"] = described["kind"] != "exception" and _has_private_state(cls)
         fields = {field["name"]: field for field in described.setdefault("fields", [])}
         for name, (hint, module) in _declared(cls, described["kind"]).items():
             if name not in fields:
@@ -222,6 +270,30 @@ class Describer:
                 **{"kind": "constructor", "params": [], "line": line, "in_scope": False},
             }
             self.check_parameters(constructor, cls, skip=0)
+
+
+def _first_hint(overload: Any, registered: type) -> Any:
+    """An overload's own hint may say more than its class does, as `list[int]` does."""
+    hints = (
+        hint for name, hint in getattr(overload, "__annotations__", {}).items() if name != "return"
+    )
+    hint = next(hints, registered)
+    return hint if registered.__name__ in str(hint) else registered
+
+
+def _has_private_state(cls: type) -> bool:
+    """Whether its instances get an attribute `_x` that no property `x` shows."""
+    names = {*getattr(cls, "__dataclass_fields__", ()), *getattr(cls, "__private_attributes__", ())}
+    names.update(field.name for field in getattr(cls, "__attrs_attrs__", ()))
+    for base in cls.__mro__:
+        for member in vars(base).values() if imports.is_project(base.__module__) else ():
+            function = member.fset if type(member) is property else member
+            if type(function) is FunctionType:
+                steps = dis.get_instructions(inspect.unwrap(function))
+                names.update(step.argval for step in steps if step.opname == "STORE_ATTR")
+    shown = properties(cls)
+    private = (name for name in names if name.startswith("_") and not name.endswith("__"))
+    return any(name.rpartition("__")[2].lstrip("_") not in shown for name in private)
 
 
 def _is_attached(member: Any, owner: type) -> bool:

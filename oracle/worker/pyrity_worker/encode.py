@@ -5,8 +5,9 @@ from __future__ import annotations
 import datetime
 import enum
 import io
+import sys
 from collections import abc
-from itertools import islice
+from itertools import count, islice
 from json.encoder import encode_basestring as quote
 from math import isfinite
 
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
     Writer = Callable[["Encoder", Any], str]
 
 MAX_DEPTH = 40
-MAX_ITEMS = 1000
+# How many items of an iterator are taken at first, and kept of one that goes on.
+FIRST_ITEMS = 1000
 # Writing an int in decimal takes quadratic time.
 MAX_INT_BITS = 1 << 19
 SMALL_INT = 1 << 63
@@ -70,11 +72,54 @@ ATOMS: dict[type, Callable[[Any], str]] = {
 }
 
 
-class Drained:
-    """The items of an iterator, up to the bound that a port's iterators have too."""
+class Reach:
+    """How far an iterator is followed: in items, and in traced lines after the first items."""
 
-    def __init__(self, iterator: Iterable[Any]) -> None:
-        self.items = list(islice(iterator, MAX_ITEMS + 1))
+    def __init__(self, items: int, lines: int) -> None:
+        self.items, self.lines = items, lines
+
+
+class IteratorFailed(Exception):
+    """An iterator raised after these items."""
+
+    def __init__(self, error: BaseException, items: list[Any]) -> None:
+        self.error, self.items = error, items
+
+
+class _OutOfReach(BaseException):
+    """Raised inside an iterator that is not followed any further."""
+
+
+class Drained:
+    """The items of an iterator: all of them, or the first of one that goes on."""
+
+    def __init__(self, iterable: Iterable[Any], reach: Reach | None = None) -> None:
+        self.items: list[Any] = []
+        iterator = iter(iterable)
+        try:
+            self.items.extend(islice(iterator, FIRST_ITEMS + 1))
+            self.goes_on = len(self.items) > FIRST_ITEMS
+            if self.goes_on and reach:
+                self.follow(iterator, reach)
+        except Exception as error:
+            raise IteratorFailed(error, self.items) from None
+
+    def follow(self, iterator: Iterable[Any], reach: Reach) -> None:
+        lines = count()
+
+        def on_line(*_: object) -> Any:
+            if next(lines) > reach.lines:
+                raise _OutOfReach
+            return on_line
+
+        sys.settrace(on_line)
+        try:
+            self.items.extend(islice(iterator, reach.items + 1 - len(self.items)))
+            self.goes_on = len(self.items) > reach.items
+        except (_OutOfReach, MemoryError, OverflowError):
+            pass
+        finally:
+            sys.settrace(None)
 
 
 class Encoder:
@@ -132,8 +177,21 @@ class Encoder:
         return '{"$dict":[' + ",".join(f"[{key},{item}]" for key, item in pairs) + "]}"
 
     def drained(self, drained: Drained) -> str:
-        tag = "$cut" if len(drained.items) > MAX_ITEMS else "$iter"
-        return f'{{"{tag}":{self.sequence(drained.items[:MAX_ITEMS])}}}'
+        left = self.left
+        try:
+            if not drained.goes_on:
+                text = f'{{"$iter":{self.sequence(drained.items)}}}'
+                if len(text) < left or len(drained.items) <= FIRST_ITEMS:
+                    return text
+        except TooLarge:
+            if len(drained.items) <= FIRST_ITEMS:
+                raise
+        self.left = left
+        return f'{{"$cut":{self.sequence(drained.items[:FIRST_ITEMS])}}}'
+
+    def ordered_mapping(self, mapping: Any) -> str:
+        pairs = zip(self.items(list(mapping.keys())), self.items(list(mapping.values())))
+        return '{"$ordered":[' + ",".join(f"[{key},{item}]" for key, item in pairs) + "]}"
 
     def member(self, member: Any) -> str:
         cls = type(member)
@@ -181,6 +239,11 @@ def _view(encoder: Encoder, view: Any) -> str:
     return encoder.iterator(iter(view))
 
 
+def _dict_view(encoder: Encoder, view: Any) -> str:
+    """Its order is that of its dict, which is not compared."""
+    return f'{{"$unordered":{encoder.sequence(list(view))}}}'
+
+
 _BYTES = _text("$bytes", lambda value: bytes(value).hex())
 _PATH = _text("$path", str)
 _MICROSECOND = datetime.timedelta(microseconds=1)
@@ -201,9 +264,9 @@ STANDARD: dict[str, Writer] = {
     "dict": Encoder.mapping,
     "mappingproxy": Encoder.mapping,
     "range": _view,
-    "dict_keys": _view,
-    "dict_values": _view,
-    "dict_items": _view,
+    **{f"dict_{part}": _dict_view for part in ("keys", "values", "items")},
+    **{f"odict_{part}": _view for part in ("keys", "values", "items")},
+    "collections.OrderedDict": lambda encoder, value: encoder.ordered_mapping(value),
     "array.array": _listed,
     "numpy.ndarray": _listed,
     "numpy.generic": _listed,

@@ -11,11 +11,12 @@ from importlib import import_module, machinery
 from types import ModuleType
 from typing import Any
 
-from . import imports
+from . import failures, imports
+from .calls import Calls
 from .decode import Decoder, Unbuildable
 from .describe import KINDS
 from .function import Function
-from .run import Runner, Stop, lineage
+from .modes import Stop
 
 # How PyO3 refuses an argument before the Rust function is entered.
 OUT_OF_RANGE = re.compile("out of range integral|convert negative|too (large|big) to convert")
@@ -104,6 +105,8 @@ class PortFunction(Function):
         self.legacy_params = self.params
         self.renames = {param["name"]: param["name"] for param in self.params}
         self.direct = set()
+        self.keeps_message = True
+        self.leading = sys.maxsize
         self.required: set[str] = set()
         if self.missing:
             self.missing = f"the extension has no `{self.short}`"
@@ -175,9 +178,8 @@ class PortDecoder(Decoder):
             raise Unbuildable(f"the extension's {cls.__name__} has no member {name}") from None
 
 
-class PortRunner(Runner):
-    watches_globals = False
-    changers = ()
+class ExtensionCalls(Calls):
+    """The subject whose functions are those of an extension module."""
 
     def make_decoder(self) -> Decoder:
         return PortDecoder(self.construct)
@@ -185,11 +187,19 @@ class PortRunner(Runner):
     def make_function(self, signature: Json) -> Function:
         return PortFunction(signature, self.decoder)
 
-    def call(self, function: Any, args: dict[str, Any], is_tagged: bool, can_change: int) -> str:
+    def call(self, function: Any, args: dict[str, Any], is_tagged: bool, flags: int) -> str:
+        self.made = (None, {})
         if function.missing:
             end = _answer("skipped", {"reason": function.reason, "detail": function.missing})
             return f'{{"end":{end}}}'
-        return super().call(function, args, is_tagged, can_change)
+        return super().call(function, args, is_tagged, flags)
+
+    def can_follow_up(self, function: Function) -> bool:
+        return bool(function.missing) or super().can_follow_up(function)
+
+    def no_follow_up(self) -> str:
+        skipped = {"reason": "unobserved", "detail": "the extension gives no such object"}
+        return f'{{"end":{_answer("skipped", skipped)}}}'
 
     def build(self, args: dict[str, Any]) -> dict[str, Any]:
         built = {}
@@ -203,7 +213,7 @@ class PortRunner(Runner):
         self.discard_side_effects()
         return built
 
-    def failure(self, function: Any, error: BaseException) -> str:
+    def error_end(self, function: Any, error: BaseException) -> str:
         name, message = type(error).__name__, str(error)[:500]
         if refusal := _refusal(function, error, message):
             return _answer("inexpressible", dict(zip(("param", "detail", "range"), refusal)))
@@ -211,8 +221,8 @@ class PortRunner(Runner):
             return _answer("panic", {"message": message})
         if isinstance(error, LegacyReached):
             return _answer("crash", "it calls the legacy module that it replaces")
-        self.check_limits(error)
-        names = [dotted.rpartition(".")[2] for dotted in lineage(type(error))]
+        self.check_limits(function.name, error)
+        names = [dotted.rpartition(".")[2] for dotted in failures.lineage(type(error))]
         return _answer("error", {"names": names, "shown": f"raises {name}"})
 
     def failed(self, why: str) -> Stop:

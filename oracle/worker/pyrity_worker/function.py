@@ -99,8 +99,26 @@ class Function:
         self.requires: Any = None
         self.observe: Any = None
         self.when: list[tuple[str, Any]] = []
-        # Calls since it last returned None.
-        self.streak = 0
+        self.keeps_message = False
+        self.standing_effects: list[str] = []
+        # How many parameters come before the first that is fixed, and so may go by position.
+        self.leading = self._count_leading() if self.fixed and not self.missing else len(names)
+
+    def _count_leading(self) -> int:
+        import inspect
+
+        try:
+            names = list(
+                inspect.signature(self.target or getattr(self.owner, self.short)).parameters
+            )
+        except (AttributeError, TypeError, ValueError):
+            return 0
+        first = min((names.index(name) for name in self.fixed if name in names), default=0)
+        return sum(param["name"] in names[:first] for param in self.params)
+
+    def is_instance(self, value: Any) -> bool:
+        """Whether a value is of this function's class. No code of the value runs for that."""
+        return isinstance(self.owner, type) and issubclass(type(value), self.owner)
 
     def find(self) -> None:
         if "class" in self.signature:
@@ -109,7 +127,7 @@ class Function:
             self.target = self.owner
         elif not self.needs_instance:
             self.target = lookup(self.signature, self.name)
-        if self.params:
+        if self.params and self.kind != "attribute":
             hinted = self.target if self.owner is None else getattr(self.owner, self.short, None)
             self.restorers = restorers(hinted)
 
@@ -120,6 +138,8 @@ class Function:
     def invoke(self, instance: Any, args: dict[str, Any]) -> Any:
         if self.kind == "constant":
             return self.target
+        if self.kind == "attribute" and args:
+            return setattr(instance, self.short, *args.values())
         if self.kind == "attribute":
             return getattr(instance, self.short)
         positional, keywords = self.lay_out(args)
@@ -146,7 +166,7 @@ class Function:
                 earlier = self.params[len(positional) : self.params.index(param)]
                 positional += [self._take(keywords, other) for other in earlier]
                 positional += keywords.pop(name) if kind == "rest" else [keywords.pop(name)]
-            elif kind == "positional" and not omitted and not self.fixed:
+            elif kind == "positional" and not omitted and len(positional) < self.leading:
                 positional.append(keywords.pop(name))
         return positional, keywords
 
@@ -173,6 +193,7 @@ class Function:
                 message = f"`{key}` of {self.name} is not a Python expression ({why}): {source}"
                 raise BadExpression(message) from None
 
+        self.keeps_message = given["message"]
         self.requires = parse("requires", given["requires"])
         self.observe = parse("observe", given["observe"])
         self.when = [(source, parse("when", source)) for source in given["when"]]

@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections import deque
+from contextlib import suppress
 from itertools import islice
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -59,7 +60,8 @@ class Collector:
             value, owner = self.queue.popleft()
             if id(value) not in self.met:
                 self.met[id(value)] = value
-                self.visit(value, owner)
+                with suppress(Exception):  # A proxy for something absent raises when it is read.
+                    self.visit(value, owner)
         constants = list(self.constants.values())
         texts = (text for text in self.met.values() if self.uses_re and type(text) is str)
         self.regexes.update({(text, 0): None for text in texts if _may_be_regex(text)})
@@ -107,6 +109,7 @@ class Collector:
 
     def visit_function(self, function: Any, owner: Any) -> None:
         self.add([getattr(function, "__wrapped__", None)], owner)
+        self.add(getattr(function, "registry", {}).values(), owner)  # Of `singledispatch`.
         if not function.__code__.co_filename.startswith(imports.root):
             return
         self.add((*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()))
@@ -129,7 +132,7 @@ class Collector:
         imported = [sys.modules[name] for name in names if name in sys.modules]
         self.add(named)
         for module in (*named, *imported):
-            if isinstance(module, ModuleType):
+            if type(module) is ModuleType:
                 self.add(vars(module)[name] for name in names if name in vars(module))
         for base in getattr(owner, "__mro__", ()):
             self.add((vars(base)[name] for name in names if name in vars(base)), owner)

@@ -10,7 +10,7 @@ import sys
 from importlib import import_module, machinery
 
 from . import scratch
-from .region import IMPORTING, Region
+from .shared_memory import IMPORTING, SharedMemory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def configure(given: dict[str, Any]) -> None:
 
 
 def is_project(module: str | None) -> bool:
-    path = getattr(sys.modules.get(module or ""), "__file__", None)
+    path = getattr(sys.modules.get(module or ""), "__dict__", {}).get("__file__")
     return isinstance(path, str) and path.startswith(root)
 
 
@@ -77,10 +77,6 @@ def add_root() -> None:
         sys.meta_path.insert(0, ShadowFinder)
     if _shadowed or setup["extensions"]:
         builtins.__import__ = _import_by_importer  # type: ignore[assignment]
-    if setup["is_port"]:
-        from .extension import StandInFinder
-
-        sys.meta_path.insert(0, StandInFinder)
 
 
 class ShadowFinder:
@@ -127,13 +123,13 @@ def _import_by_importer(
         _swap()
 
 
-def install(region: Region) -> None:
+def install(shared: SharedMemory) -> None:
     """Shares bytecode with the other processes, and tells imports from the calls around them."""
     bootstrap: Any = sys.modules["_frozen_importlib"]
     find_and_load = bootstrap._find_and_load
 
     def announce(importing: bool) -> None:
-        region.head[IMPORTING] = importing
+        shared.head[IMPORTING] = importing
         for listener in listeners:
             listener(importing)
 

@@ -300,11 +300,13 @@ def install() -> None:
 
 def bodies(task: dict[str, Any]) -> list[dict[str, Any]]:
     """What the marks in the given files stand for."""
-    paths = [imports.root + path for path in task["paths"] if path.endswith(".py")]
+    paths = [
+        path for path in task["paths"] if path.startswith(imports.root) and path.endswith(".py")
+    ]
     for path in set(paths) - set(_bodies):
-        with open(path, "rb") as file:
-            try:
+        try:
+            with open(path, "rb") as file:
                 _module(file.read(), path)
-            except (SyntaxError, ValueError):  # It was read as data.
-                _bodies[path] = []
+        except (OSError, SyntaxError, ValueError):  # It was looked for in vain, or read as data.
+            _bodies[path] = []
     return [body for path in paths for body in _bodies[path]]

@@ -1,7 +1,7 @@
 """The supervisor's processes: starting, watching and ending them.
 
-Each world has a template, an interpreter with that world's hash seed and nothing of the legacy. A
-fork of it imports a module, and a fork of that makes the calls.
+Each variant has a template, an interpreter with that variant's hash seed and nothing of the legacy.
+A fork of it imports a module, and a fork of that makes the calls.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import sys
 import time
 from contextlib import suppress
 
-from . import region, scratch
+from . import scratch, shared_memory, variant, watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 TICK = 0.02
 IMPORT_LIMIT = 60.0
-# An imported module of the further worlds is kept only if it takes less memory than this.
+# An imported module of the further variants is kept only if it takes less memory than this.
 LIGHT_BYTES = 48 << 20
 START = "import sys; sys.path[0] = {!r}; from pyrity_worker.process import main; main()"
 
@@ -33,18 +33,19 @@ class Ended(Exception):
 class Pool:
     def __init__(self, setup: str) -> None:
         self.setup = setup
-        self.shared = scratch.anonymous_file()
-        os.ftruncate(self.shared, region.SIZE)
-        self.region = region.Region(self.shared)
+        self.descriptor = scratch.anonymous_file()
+        os.ftruncate(self.descriptor, shared_memory.SIZE)
+        self.shared = shared_memory.SharedMemory(self.descriptor)
         self.stdout = scratch.anonymous_file()
-        self.scratch = scratch.Scratch(json.loads(setup)["root"])
+        self.scratch = scratch.Scratch(json.loads(setup))
+        self.record = watch.Record(json.loads(setup)["watch"])
         self.alive: set[int] = set()
         self.statuses: dict[int, int] = {}
         self.templates: dict[int, int] = {}
         self.loaded: dict[tuple[int, bool], tuple[str, int]] = {}
         self.runners: dict[bool, tuple[object, int]] = {}
         self.ticket = 0
-        signal.pthread_sigmask(signal.SIG_BLOCK, {region.WAKE, signal.SIGCHLD})
+        signal.pthread_sigmask(signal.SIG_BLOCK, {shared_memory.WAKE, signal.SIGCHLD})
 
     def perform(self, address: dict[str, Any], task: bytes) -> None:
         self._reap()
@@ -60,14 +61,20 @@ class Pool:
         try:
             self._ask(runner, task, address["limit"])
         finally:
-            if self.region.head[region.RETIRED]:
+            if self.shared.head[shared_memory.RETIRED]:
                 self._end(runner)
-            place = (address["world"], address["instrumented"])
-            if address["world"] > 1 and _resident(self.loaded[place][1]) > LIGHT_BYTES:
+            place = (address["variant"], address["instrumented"])
+            if address["variant"] > 1 and _resident(self.loaded[place][1]) > LIGHT_BYTES:
                 self._end(self.loaded[place][1])
 
+    def accessed(self) -> list[str]:
+        """The looks that the last task noted, and those that its crash kept it from noting."""
+        return self.shared.notes("accessed") + [
+            look.encode(errors="replace").decode() for look in self.record.take_looks()
+        ]
+
     def _runner(self, address: dict[str, Any]) -> int:
-        wanted = (address["world"], address["instrumented"], address["module"])
+        wanted = (address["variant"], address["instrumented"], address["module"])
         found, runner = self.runners.get(address["probing"], (None, 0))
         if address["fresh"] or found != wanted or runner not in self.alive:
             self._end(runner)
@@ -76,14 +83,14 @@ class Pool:
             self.runners[address["probing"]] = (wanted, runner)
         return runner
 
-    def _loaded(self, world: int, instrumented: bool, module: str) -> int:
-        found, process = self.loaded.get((world, instrumented), (None, 0))
+    def _loaded(self, index: int, instrumented: bool, module: str) -> int:
+        found, process = self.loaded.get((index, instrumented), (None, 0))
         if found == module and process in self.alive:
             return process
         self._end(process)
-        if self.templates.get(world) not in self.alive:
-            self.templates[world] = self._start(world)
-        process = self._fork(self.templates[world])
+        if self.templates.get(index) not in self.alive:
+            self.templates[index] = self._start(index)
+        process = self._fork(self.templates[index])
         task = {"op": "load", "module": module, "instrumented": instrumented}
         try:
             self._ask(process, json.dumps(task).encode(), IMPORT_LIMIT)
@@ -94,21 +101,22 @@ class Pool:
                 raise Ended("import", f"it ends its process: {detail}") from None
             raise Ended("import" if end == "timeout" else end, detail) from None
         self.scratch.keep()
-        self.loaded[world, instrumented] = (module, process)
+        self.loaded[index, instrumented] = (module, process)
         return process
 
-    def _start(self, world: int) -> int:
+    def _start(self, index: int) -> int:
         process = os.fork()
         if process == 0:
             try:
                 os.setpgid(0, 0)
                 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
                 os.dup2(self.stdout, 1)
-                os.set_inheritable(self.shared, True)
-                signal.pthread_sigmask(signal.SIG_SETMASK, {region.WAKE})
+                os.set_inheritable(self.descriptor, True)
+                signal.pthread_sigmask(signal.SIG_SETMASK, {shared_memory.WAKE})
                 start = START.format(sys.path[0])
-                words = ["-S", "-B", "-u", "-c", start, self.setup, str(world), str(self.shared)]
-                environment = {**os.environ, "PYTHONHASHSEED": str(world + 1)}
+                words = ["-S", "-B", "-u", "-c", start, self.setup, str(index)]
+                words.append(str(self.descriptor))
+                environment = {**os.environ, **variant.variables(index)}
                 os.execve(sys.executable, [sys.executable, *words], environment)
             finally:
                 os._exit(127)
@@ -120,53 +128,53 @@ class Pool:
             self._ask(parent, b'{"op": "fork"}', IMPORT_LIMIT)
         except Ended as ended:
             raise OSError(ended.args[1]) from None
-        child = self.region.head[region.CHILD]
-        if child <= region.SUPERVISOR or child in self.alive:
+        child = self.shared.head[shared_memory.CHILD]
+        if child <= shared_memory.SUPERVISOR or child in self.alive:
             raise OSError("the fork did not report")
         self.alive.add(child)
         self.statuses.pop(child, None)
         return child
 
     def _ask(self, process: int, task: bytes, limit: float) -> None:
-        head = self.region.head
-        self.region.clear()
-        self.region.set_task(task)
+        head = self.shared.head
+        self.shared.clear()
+        self.shared.set_task(task)
         os.ftruncate(self.stdout, 0)
         os.lseek(self.stdout, 0, os.SEEK_SET)
         self.ticket += 1
-        head[region.ADDRESSEE], head[region.TICKET] = process, self.ticket
+        head[shared_memory.ADDRESSEE], head[shared_memory.TICKET] = process, self.ticket
         with suppress(ProcessLookupError):
-            os.kill(process, region.WAKE)
+            os.kill(process, shared_memory.WAKE)
         try:
             self._watch(process, limit)
         except Ended:
             self._end(process)
             raise
         for end in ("fault", "expression", "import"):
-            for detail in self.region.notes(end):
+            for detail in self.shared.notes(end):
                 raise Ended(end, detail)
 
     def _watch(self, process: int, limit: float) -> None:
         """Waits for the task. Time in which it computes or sleeps counts; queueing does not."""
-        head = self.region.head
-        progress, spent, importing = region.BODY, 0.0, 0.0
+        head = self.shared.head
+        progress, spent, importing = shared_memory.BODY, 0.0, 0.0
         cpu, now = _cpu_time(process), time.monotonic()
         while True:
-            signal.sigtimedwait({region.WAKE, signal.SIGCHLD}, TICK)
-            if head[region.FINISHED] == self.ticket:
+            signal.sigtimedwait({shared_memory.WAKE, signal.SIGCHLD}, TICK)
+            if head[shared_memory.FINISHED] == self.ticket:
                 return
             self._reap()
             if process not in self.alive:
                 raise Ended("died", _describe(self.statuses.get(process, 0)))
-            if os.fstat(self.stdout).st_size > 2 * region.MAX_STDOUT:
+            if os.fstat(self.stdout).st_size > 2 * shared_memory.MAX_STDOUT:
                 raise Ended("died", "it was stopped for printing more than 1 MiB")
             if time.monotonic() - now < TICK:
                 continue
             last_cpu, last, cpu, now = cpu, now, _cpu_time(process), time.monotonic()
             charge = cpu - last_cpu if _is_runnable(process) else min(now - last, 2 * TICK)
-            if head[region.BODY_END] != progress:
-                progress, spent, importing = head[region.BODY_END], 0.0, 0.0
-            elif head[region.IMPORTING]:
+            if head[shared_memory.BODY_END] != progress:
+                progress, spent, importing = head[shared_memory.BODY_END], 0.0, 0.0
+            elif head[shared_memory.IMPORTING]:
                 importing += charge
             else:
                 spent += charge
@@ -199,7 +207,7 @@ class Pool:
         """A process that left its group may be a fork loop, so then everything goes."""
         self._reap()
         others = {int(name) for name in os.listdir("/proc") if name.isdigit()} - self.alive
-        if any(_group(other) not in self.alive for other in others - {region.SUPERVISOR}):
+        if any(_group(other) not in self.alive for other in others - {shared_memory.SUPERVISOR}):
             self._end_all()
 
     def _end_all(self) -> None:

@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from . import effects, imports, quick, region, run, scratch, world
+from . import calls, effects, imports, modes, quick, scratch, shared_memory, variant
 from .function import BadExpression
 
 TYPE_CHECKING = False
@@ -24,17 +24,19 @@ TASKS = {
     "bodies": "instrument",
     "bind": "extension",
     "record": "record",
+    "state_uses": "usage",
+    "changed_globals": "module_state",
 }
 
 
 def main() -> None:
     setup, index, descriptor = json.loads(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
     del sys.argv[1:]
-    shared = region.Region(descriptor)
+    shared = shared_memory.SharedMemory(descriptor)
     # The mapping outlives its descriptors, of which the legacy gets none.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     os.closerange(3, 256)
-    world.enter(index, shared)
+    variant.enter(index, shared)
     imports.configure(setup)
     process = Process(shared)
     try:
@@ -44,25 +46,25 @@ def main() -> None:
 
 
 class Process:
-    def __init__(self, shared: region.Region) -> None:
-        self.region = shared
+    def __init__(self, shared: shared_memory.SharedMemory) -> None:
+        self.shared = shared
 
     def serve(self) -> None:
-        head = self.region.head
+        head = self.shared.head
         while True:
-            _signal.sigwait({region.WAKE})
-            if head[region.ADDRESSEE] != os.getpid():
+            _signal.sigwait({shared_memory.WAKE})
+            if head[shared_memory.ADDRESSEE] != os.getpid():
                 continue
-            head[region.ADDRESSEE] = 0
-            ticket = head[region.TICKET]
-            first, _, lines = self.region.task().decode().partition("\n")
+            head[shared_memory.ADDRESSEE] = 0
+            ticket = head[shared_memory.TICKET]
+            first, _, lines = self.shared.task().decode().partition("\n")
             task = json.loads(first)
             if task["op"] != "fork":
                 self.perform(task, lines)
             elif not self.fork():
                 continue
-            head[region.FINISHED] = ticket
-            os.kill(region.SUPERVISOR, region.WAKE)
+            head[shared_memory.FINISHED] = ticket
+            os.kill(shared_memory.SUPERVISOR, shared_memory.WAKE)
 
     def fork(self) -> bool:
         """Whether this is the new process. It is made an orphan, so the supervisor sees it end."""
@@ -79,55 +81,77 @@ class Process:
         os.setpgid(0, 0)
         while os.getppid() == middle:
             os.sched_yield()
-        self.region.head[region.CHILD] = os.getpid()
-        world.reset()
+        self.shared.head[shared_memory.CHILD] = os.getpid()
+        variant.reset()
         effects.start_process()
         return True
 
     def perform(self, task: dict[str, Any], lines: str) -> None:
-        for path in effects.opened:
-            self.region.note("opened", path)
+        for look in effects.accessed:
+            self.shared.note("accessed", look)
         try:
             if task["op"] == "load":
                 self.load(task["module"], task["instrumented"])
             elif task["op"] == "run":
-                _runner(task["mode"])(task, self.region).play_all(lines.split("\n")[:-1])
+                mode = _mode(task)
+                _subject(task)(task, mode, self.shared).play_all(lines.split("\n")[:-1])
             else:
                 module = import_module(f"{__package__}.{TASKS[task['op']]}")
-                self.region.set_body(json.dumps(getattr(module, task["op"])(task)))
+                self.shared.set_body(json.dumps(getattr(module, task["op"])(task)))
+                effects.collect(is_import=True)
         except BadExpression as error:
-            self.region.note("expression", str(error))
+            self.shared.note("expression", str(error))
         except Exception:
             import traceback
 
-            self.region.note("fault", traceback.format_exc())
+            self.shared.note("fault", traceback.format_exc())
 
     def load(self, module: str, instrumented: bool) -> None:
         os.chdir(scratch.WORKDIR)
         if instrumented:
-            from . import instrument, probe  # noqa: F401
+            from . import instrument, traced_modes  # noqa: F401
 
             instrument.install()
-        imports.install(self.region)
+        imports.install(self.shared)
         try:
             imports.add_packages()
-            effects.listen(self.region)
+            if imports.setup["is_port"]:
+                from .extension import StandInFinder
+
+                sys.meta_path.insert(0, StandInFinder)
+        except BaseException as error:
+            self.shared.note("import", imports.explain(error))
+        effects.listen(self.shared)
+        try:
             if module:
                 imports.load(module)
         except BaseException as error:
-            self.region.note("import", imports.explain(error))
+            effects.collect(is_import=True)
+            why = effects.why_hidden()
+            self.shared.note("import", imports.explain(error) + (f"; it {why}" if why else ""))
         effects.leave_if_forked()
+        effects.end_loading()
+        for why in effects.missed[:1]:
+            self.shared.note("import", f"it {why}")
+        if effects.import_variables:
+            from . import usage
+
+            calls.standing_effects = usage.VariableReaders().effects_of
 
 
-def _runner(mode: str) -> type[run.Runner]:
-    if mode == "capture":
-        return quick.Quick
-    if mode == "time":
-        return run.Timer
-    if mode == "port":
-        from .extension import PortRunner
+def _subject(task: dict[str, Any]) -> type[calls.Calls]:
+    """What is called: the legacy's functions, or an extension's in their place."""
+    if imports.setup["is_port"]:
+        from .extension import ExtensionCalls
 
-        return PortRunner
-    from .probe import RUNNERS
+        return ExtensionCalls
+    return quick.QuickCalls if task["mode"] == "capture" else calls.Calls
 
-    return RUNNERS[mode]
+
+def _mode(task: dict[str, Any]) -> modes.Mode:
+    """What is done besides calling."""
+    if task["mode"] in modes.MODES:
+        return modes.MODES[task["mode"]](task)
+    from . import traced_modes
+
+    return traced_modes.MODES[task["mode"]](task)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import enum
 import functools
 import inspect
@@ -15,12 +16,13 @@ from json.encoder import encode_basestring as quote
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import imports, world
-from .arguments import Arguments, Unstorable, record_fields
-from .containers import RICHER
+from . import failures, imports, state, variant
+from .arguments import NAMESPACES, Arguments, Unstorable, record_fields
+from .containers import restorers
 from .describe import KINDS
-from .encode import TooLarge
+from .encode import Encoder, TooLarge, class_name, opaque
 from .function import lookup
+from .patches import Patches
 
 FOLDER = "/tmp/pyrity-recording"
 TASK = f"{FOLDER}/task.json"
@@ -31,6 +33,25 @@ MAX_ARGUMENT = 64 << 10
 MAX_CALLS = 20_000
 MAX_BYTES = 400 << 10
 MAX_SEQUENCE = 16
+# The classes whose stored form is built into the same class again.
+EXACT = {
+    *(
+        "NoneType",
+        "bool",
+        "int",
+        "float",
+        "complex",
+        "str",
+        "bytes",
+        "list",
+        "tuple",
+        "set",
+        "dict",
+    ),
+    *("decimal.Decimal", "fractions.Fraction", "uuid.UUID", "datetime.timedelta", "datetime.date"),
+    *("datetime.time", "datetime.datetime", "pathlib.PosixPath", "pathlib._local.PosixPath"),
+    *NAMESPACES,
+}
 
 Json = dict[str, Any]
 
@@ -54,6 +75,12 @@ class Instance:
         self.calls: list[str] = []
         # Calls that its own methods make are no steps of its sequence.
         self.depth = 0
+        # All that it held once it was constructed.
+        self.fingerprint: object = None
+
+
+class NotKept(Unstorable):
+    """An argument that cannot be stored, though others of its kind can."""
 
 
 class Constructed(Arguments):
@@ -62,17 +89,34 @@ class Constructed(Arguments):
     def __init__(self, instances: dict[int, Instance]) -> None:
         super().__init__(MAX_ARGUMENT)
         self.instances = instances
-        self.is_hinted = False
+        # The argument in hand, if its parameter's hint builds its class again.
+        self.restorable: object = None
 
     def write(self, value: Any) -> str:
-        if type(value) in RICHER and not self.is_hinted:
-            raise Unstorable(f"a {type(value).__name__}, and has no type hint")
+        cls = type(value)
+        name = class_name(cls)
+        if cls.__module__.startswith(("unittest.mock", "mock")):
+            raise NotKept("a mock")
+        is_own = imports.is_project(cls.__module__) or issubclass(cls, enum.Enum)
+        is_key = cls is frozenset and bool(self.path)
+        if not (name in EXACT or is_own or is_key or value is self.restorable):
+            raise Unstorable("a function" if callable(value) else f"an instance of {name}")
+        if cls in (datetime.datetime, datetime.time):
+            zone = type(value.tzinfo)
+            if value.tzinfo is not None and zone is not datetime.timezone:
+                raise Unstorable(f"a time in a zone of the class {class_name(zone)}")
+            if value.fold:
+                raise Unstorable("a time with `fold` set")
         return super().write(value)
 
     def instance(self, value: Any, plain: Any) -> str:
         known = self.instances.get(id(value))
-        if known is None or record_fields(type(value)) is not None:
+        if not imports.is_project(type(value).__module__) or record_fields(type(value)) is not None:
             return super().instance(value, plain)
+        if known is None:
+            raise NotKept(f"an instance of {class_name(type(value))} whose making was not seen")
+        if known.fingerprint != state.fingerprint(value, {}):
+            raise NotKept(f"an instance of {class_name(type(value))} that has changed since")
         self.spend(len(known.args))
         if known.args.count('"$new"') > 8:
             raise TooLarge("made of too many objects")
@@ -88,6 +132,8 @@ class Recorder:
         self.written: set[str] = set()
         self.sequences = 0
         self.local = threading.local()
+        self.patches = Patches()
+        self.restorers: dict[str, dict[str, Any]] = {}
 
     def wrap_module(self, module: ModuleType) -> None:
         for function in self.functions.values():
@@ -100,6 +146,7 @@ class Recorder:
     def wrap(self, module: ModuleType, function: Json) -> None:
         kind, short = function["kind"], function["name"].rpartition(".")[2]
         owner = lookup(function, function["class"]) if "class" in function else module
+        self.restorers[function["name"]] = restorers(getattr(owner, short, None))
         if kind == "function" and function["in_scope"]:
             setattr(owner, short, self.wrap_function(function, owner, short))
         elif kind == "method" or (kind == "constructor" and not isinstance(owner, enum.EnumMeta)):
@@ -113,13 +160,27 @@ class Recorder:
 
         @functools.wraps(original)
         def wrapper(*args: Any, **keywords: Any) -> Any:
-            if not is_bound or args[0] is owner:
-                self.note_call(function["name"], bind, args[is_bound:], keywords)
-            return original(*args, **keywords)
+            name, is_own = function["name"], not is_bound or args[0] is owner
+            encoded = self.encode(name, bind, args[is_bound:], keywords) if is_own else None
+            if encoded is None:
+                return original(*args, **keywords)
+            is_new = _is_whole(encoded) and self.emit_call(name, encoded)
+            try:
+                result = original(*args, **keywords)
+            except Exception as error:
+                if is_new:
+                    cls: type = type(error)
+                    self.emit_end(name, encoded, failures.raised(cls))
+                raise
+            if is_new:
+                self.emit_end(name, encoded, _returned(result))
+            elif not _is_whole(encoded):
+                self.emit_call(name, encoded)
+            return result
 
-        for name in dir(original) if not isinstance(original, FunctionType) else ():
-            if not name.startswith("_"):  # Such as `cache_clear`.
-                setattr(wrapper, name, getattr(original, name))
+        for extra in dir(original) if not isinstance(original, FunctionType) else ():
+            if not extra.startswith("_"):  # Such as `cache_clear`.
+                setattr(wrapper, extra, getattr(original, extra))
         if isinstance(owner, type):
             return classmethod(wrapper) if is_bound else staticmethod(wrapper)
         return wrapper
@@ -128,38 +189,61 @@ class Recorder:
         own, inherited = vars(cls).get(short), getattr(cls, short)
         is_constructor = function["kind"] == "constructor"
         bind = _binder(function, cls if is_constructor else functools.partial(inherited, None))
-        note = self.note_construction if is_constructor else self.note_step
+        name = function["name"]
 
         @functools.wraps(inherited)
         def wrapper(value: Any, /, *args: Any, **keywords: Any) -> Any:
-            known = note(function, value, bind, args, keywords) if type(value) is cls else None
+            is_new = type(value) is cls and not (is_constructor and id(value) in self.instances)
+            encoded = self.encode(name, bind, args, keywords) if is_new else None
+            whole = encoded if encoded and _is_whole(encoded) else None
+            if is_constructor:
+                known = self.note_construction(name, value, whole) if whole else None
+            else:
+                known = self.note_step(function, value, whole) if is_new else None
             original = own.__get__(value, type(value)) if own else getattr(super(cls, value), short)
-            if is_constructor and getattr(original, "__objclass__", None) is object:
-                return None  # It takes the arguments of `__new__` only while it is not overridden.
-            if known is None:
-                return original(*args, **keywords)
-            known.depth += 1
+            # `object.__init__` takes the arguments of `__new__` only while it is not overridden.
+            is_absent = is_constructor and getattr(original, "__objclass__", None) is object
+            if known:
+                known.depth += 1
             try:
-                return original(*args, **keywords)
+                result = None if is_absent else original(*args, **keywords)
             finally:
-                known.depth -= 1
+                if known:
+                    known.depth -= 1
+            if known and is_constructor:
+                known.fingerprint = state.fingerprint(value, {})
+            elif encoded and not whole and is_constructor:
+                self.emit_call(name, encoded)
+            elif encoded and not whole and known and not known.depth:
+                self.emit_step(Instance(value, known.maker, known.args), name, _call(name, encoded))
+            return result
 
         return wrapper
 
     def encode(self, name: str, bind: Callable[..., Json], args: Any, keywords: Json) -> str | None:
+        """The arguments, with an opaque value for each of a kind that cannot be stored.
+
+        Such a call is kept only if it returns: one that raises may be a test of a type check.
+        """
         self.calls[name] += 1
         is_spent = self.calls[name] > MAX_CALLS or self.bytes[name] > MAX_BYTES
         if is_spent or getattr(self.local, "is_busy", False):
             return None
         self.local.is_busy = True
         encoder, fields, param = Constructed(self.instances), [], ""
-        hinted = {own["name"] for own in self.functions[name]["params"] if "type" in own}
         try:
             for param, value in bind(*args, **keywords).items():
-                encoder.is_hinted = param in hinted
-                fields.append(f"{quote(param)}:{encoder.encode(value)}")
+                encoder.restorable = value if self.is_restorable(name, param, value) else None
+                try:
+                    text = encoder.encode(value)
+                except NotKept:
+                    raise
+                except Unstorable as error:
+                    self.note_unstorable(name, f"`{param}` is or holds {error}")
+                    text = opaque(f"{error} for `{param}`")
+                fields.append(f"{quote(param)}:{text}")
             return f"{{{','.join(fields)}}}"
-        except Unstorable as error:
+        except NotKept as error:
             self.note_unstorable(name, f"`{param}` is or holds {error}")
         except TooLarge:
             self.note_unstorable(name, f"`{param}` is too large")
@@ -169,37 +253,41 @@ class Recorder:
             self.local.is_busy = False
         return None
 
+    def is_restorable(self, name: str, param: str, value: object) -> bool:
+        restore = self.restorers[name].get(param)
+        made = (restore(plain()) for plain in (bytes, set, list, dict)) if restore else ()
+        return type(value) in map(type, made)
+
     def note_unstorable(self, name: str, reason: str) -> None:
         if self.functions[name]["in_scope"]:
             emit(json.dumps({"unstorable": [name, reason]}))
 
-    def note_call(self, name: str, bind: Any, args: Any, keywords: Json) -> None:
-        if (encoded := self.encode(name, bind, args, keywords)) is not None:
-            self.emit_call(name, encoded)
-
-    def emit_call(self, name: str, args: str) -> None:
+    def emit_call(self, name: str, args: str) -> bool:
+        """Whether the call is new."""
         call = _call(name, args)
-        if call not in self.written:
-            self.written.add(call)
-            self.bytes[name] += len(call)
-            emit(f'{{"call":{call}}}')
+        if call in self.written:
+            return False
+        self.written.add(call)
+        self.bytes[name] += len(call)
+        emit(f'{{"call":{call}}}')
+        return True
 
-    def note_construction(self, function: Json, value: Any, *call: Any) -> Instance | None:
-        if id(value) in self.instances or (args := self.encode(function["name"], *call)) is None:
-            return None
-        self.emit_call(function["name"], args)
-        self.instances[id(value)] = Instance(value, function["name"], args)
+    def emit_end(self, name: str, args: str, end: str | None) -> None:
+        """What the test saw, unless a patch may have had a part in it."""
+        if end and not self.patches.any():
+            emit(f'{{"saw":[{_call(name, args)},{end}]}}')
+
+    def note_construction(self, name: str, value: Any, args: str) -> Instance:
+        self.emit_call(name, args)
+        self.instances[id(value)] = Instance(value, name, args)
         return self.instances[id(value)]
 
-    def note_step(self, function: Json, value: Any, *call: Any) -> Instance | None:
+    def note_step(self, function: Json, value: Any, args: str | None) -> Instance | None:
         name = function["name"]
         known = self.instances.get(id(value)) or self.adopt(function["class"], value)
-        if known is None:
-            if self.encode(name, *call) is not None:
-                self.note_unstorable(
-                    name, "its instance was not constructed from what can be stored"
-                )
-        elif not known.depth and (args := self.encode(name, *call)) is not None:
+        if args and known is None:
+            self.note_unstorable(name, "its instance was not constructed from what can be stored")
+        elif args and known and not known.depth:
             self.emit_step(known, name, _call(name, args))
         return known
 
@@ -221,6 +309,27 @@ class Recorder:
         known.calls += calls
         self.bytes[name] += sum(map(len, calls))
         emit("\n".join(f'{{"step":["{known.sequence}",{call}]}}' for call in calls))
+
+
+def _is_whole(args: str) -> bool:
+    return '{"$opaque":' not in args
+
+
+class Plain(Encoder):
+    """Writes only what can be read without running any code or using anything up."""
+
+    def unknown(self, value: Any, what: str) -> str:
+        raise Unstorable(what)
+
+    def instance(self, value: Any, plain: Any) -> str:
+        raise Unstorable("an object")
+
+
+def _returned(result: object) -> str | None:
+    try:
+        return f'{{"returned":{Plain(MAX_ARGUMENT).encode(result)}}}'
+    except Exception:
+        return None
 
 
 def _call(name: str, args: str) -> str:
@@ -254,7 +363,7 @@ def start(add_packages: bool) -> Json:
     with open(TASK, encoding="utf-8") as file:
         task: Json = json.load(file)
     imports.configure(task["setup"])
-    world.enter(0, None)
+    variant.enter(0, None)
     recorder = Recorder(task["functions"])
     execute = machinery.SourceFileLoader.exec_module
 
@@ -262,6 +371,7 @@ def start(add_packages: bool) -> Json:
         execute(loader, module)
         if str(loader.path).startswith(imports.root):
             recorder.wrap_module(module)
+        recorder.patches.watch(module)
 
     machinery.SourceFileLoader.exec_module = exec_module  # type: ignore[assignment,method-assign]
     if add_packages:

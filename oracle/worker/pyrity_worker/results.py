@@ -7,8 +7,8 @@ import io
 from json.encoder import encode_basestring as quote
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
-from . import imports, world
-from .encode import MAX_ITEMS, Drained, Encoder, TooLarge, class_name, is_iterator, opaque
+from . import imports, variant
+from .encode import FIRST_ITEMS, Drained, Encoder, Reach, TooLarge, class_name, is_iterator, opaque
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,25 +21,25 @@ NOT_DATA = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, io.
 PROPERTY_DEPTH = 3
 
 
-def settle(result: Any) -> Any:
+def settle(result: Any, reach: Reach | None) -> Any:
     """Does the work that a coroutine or an iterator has put off."""
     if hasattr(type(result), "__await__"):
-        result = world.run_async(result)
+        result = variant.run_async(result)
     if hasattr(type(result), "__anext__"):
-        return Drained(world.run_async(_gather(result)))
-    return Drained(result) if _is_lazy(type(result)) else result  # type: ignore[arg-type]
+        return Drained(variant.run_async(_gather(result, reach)), reach)
+    return Drained(result, reach) if _is_lazy(type(result)) else result  # type: ignore[arg-type]
 
 
 @functools.lru_cache(None)
 def _is_lazy(cls: type) -> bool:
-    return is_iterator(cls)
+    return cls is range or is_iterator(cls)
 
 
-async def _gather(iterator: Any) -> list[Any]:
+async def _gather(iterator: Any, reach: Reach | None) -> list[Any]:
     items = []
     async for item in iterator:
         items.append(item)
-        if len(items) > MAX_ITEMS:
+        if len(items) > (reach.items if reach else FIRST_ITEMS):
             break
     return items
 
@@ -81,13 +81,13 @@ class Results(Encoder):
         self.ran_code = False
 
     def iterator(self, iterator: Any) -> str:
-        if self.objects and not type(iterator).__name__.startswith(("range", "dict_")):
+        if self.objects and not type(iterator).__name__.startswith(("range", "dict_", "odict_")):
             return opaque("an iterator that an object holds")
         return self.drained(Drained(iterator))
 
     def instance(self, value: Any, plain: Writer | None) -> str:
         cls: Any = type(value)
-        if isinstance(value, NOT_DATA) or cls.__module__ == "logging":
+        if issubclass(cls, NOT_DATA) or cls.__module__ == "logging":
             return opaque(cls.__name__)
         self.ran_code = True
         self.objects += 1

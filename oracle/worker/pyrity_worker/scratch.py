@@ -17,9 +17,15 @@ def anonymous_file() -> int:
     return os.open("/dev/shm", os.O_TMPFILE | os.O_RDWR)
 
 
+def links(setup: dict[str, str]) -> dict[str, str]:
+    """What each link of the working folder points to. Code may run from its root or its project."""
+    folders = (setup["base"], setup["root"])
+    return {f"{WORKDIR}/{name}": f"{at}/{name}" for at in folders for name in os.listdir(at)}
+
+
 class Scratch:
-    def __init__(self, root: str) -> None:
-        self.links = {f"{WORKDIR}/{name}": f"{root}/{name}" for name in os.listdir(root)}
+    def __init__(self, setup: dict[str, str]) -> None:
+        self.links = links(setup)
         self.kept = {WORKDIR, BYTECODE, *self.links}
         self.keep()
 

@@ -1,10 +1,9 @@
-"""Tells whether a call changed its arguments, its instance or the project's globals."""
+"""Tells whether a call changed its arguments or its instance."""
 
 from __future__ import annotations
 
 import enum
 import io
-import sys
 from _pickle import Pickler
 from collections import deque
 from collections.abc import Hashable
@@ -20,9 +19,11 @@ if TYPE_CHECKING:
 
 ATOMS = frozenset({type(None), bool, int, str, bytes})
 CONSTANT = ATOMS | {float, LIST_ITERATOR}
-CONTAINERS = (dict, list, set, deque, bytearray)
 MAX_DEPTH = 60
-GLOBALS_DEPTH = 4
+
+
+def is_project_object(value: object) -> bool:
+    return imports.is_project(type(value).__module__)
 
 
 def attributes(instance: object) -> dict[str, Any]:
@@ -106,76 +107,3 @@ def fingerprint(value: Any, met: dict[int, int], depth: int = 0) -> object:
         held = attributes(value)
         parts += (*held, *held.values())
     return [part if type(part) in ATOMS else fingerprint(part, met, depth) for part in parts]
-
-
-class Globals:
-    """The project's module and class namespaces and the containers in them, each with a copy.
-
-    Comparing the two lists is one operation in C, in which identical members cost next to nothing.
-    """
-
-    def __init__(self) -> None:
-        self.live: list[Any] = []
-        self.copies: list[Any] = []
-        self._copy()
-
-    def _copy(self) -> None:
-        found: dict[int, Any] = {}
-        for name, module in list(sys.modules.items()):
-            if imports.is_project(name):
-                _collect(vars(module), found, GLOBALS_DEPTH)
-        self.live = list(found.values())
-        self.copies = [_shallow_copy(container) for container in self.live]
-
-    def changed(self) -> bool:
-        """Since the last time that this was asked."""
-        if _same(self.live, self.copies):
-            return False
-        changed = any(map(_differs, self.live, self.copies))
-        self._copy()
-        return changed
-
-
-def _shallow_copy(container: Any) -> Any:
-    return next((cls for cls in CONTAINERS if isinstance(container, cls)), dict)(container)
-
-
-def _collect(container: Any, found: dict[int, Any], depth: int) -> None:
-    if id(container) in found or not depth:
-        return
-    found[id(container)] = container
-    is_mapping = hasattr(container, "keys")
-    members = (v for k, v in container.items() if not _is_dunder(k)) if is_mapping else container
-    for member in list(members):
-        cls = type(member)
-        if cls in ATOMS or issubclass(cls, (enum.Enum, enum.EnumMeta)):
-            continue
-        if issubclass(cls, CONTAINERS):
-            _collect(member, found, depth - 1)
-        elif imports.is_project((member if issubclass(cls, type) else cls).__module__):
-            _collect(getattr(member, "__dict__", {}), found, depth - 1)
-
-
-def _is_dunder(key: object) -> bool:
-    return isinstance(key, str) and key.startswith("__") and key.endswith("__")
-
-
-def _same(one: Any, other: Any) -> bool:
-    try:
-        return bool(one == other)
-    except Exception:
-        return False
-
-
-def _differs(live: Any, copy: Any) -> bool:
-    """Imports and warnings leave their traces in namespaces, which are no change."""
-    if _same(live, copy):
-        return False
-    if not isinstance(copy, dict):
-        return True
-
-    def own(mapping: Any) -> dict[Any, Any]:
-        pairs = mapping.items()
-        return {k: v for k, v in pairs if not _is_dunder(k) and not isinstance(v, ModuleType)}
-
-    return not _same(own(live), own(copy))

@@ -8,14 +8,14 @@ import os
 import sys
 from importlib import util
 
-from . import region
+from . import shared_memory
 from .pool import Ended, Pool
 
 PR_SET_DUMPABLE = 4
 
 
 def main() -> None:
-    if os.getpid() != region.SUPERVISOR:
+    if os.getpid() != shared_memory.SUPERVISOR:
         sys.exit("the worker must be the first process of a sandbox, since it ends all others")
     _keep_descriptors_private()
     pool = Pool(sys.argv[1])
@@ -32,10 +32,10 @@ def main() -> None:
         head = {
             "end": end,
             "detail": detail,
-            "opened": pool.region.notes("opened"),
-            "suspect": bool(pool.region.head[region.SUSPECT]),
+            "accessed": pool.accessed(),
+            "suspect": bool(pool.shared.head[shared_memory.SUSPECT]),
         }
-        _send(head, pool.region.body().replace(b"\n", b" ") + b"\n")
+        _send(head, pool.shared.body().replace(b"\n", b" ") + b"\n")
 
 
 def _send(head: object, body: bytes = b"") -> None:

@@ -23,6 +23,7 @@ pub fn class<'a>(project: &Project<'a>, scope: &Scope<'a>) -> Class {
         fields: Vec::new(),
         members: if kind == ClassKind::Enum { members(project, &lineage) } else { Vec::new() },
         line: scope.class.map_or(0, |class| class.line),
+        ..Class::default()
     }
 }
 
@@ -132,6 +133,7 @@ fn members<'a>(project: &Project<'a>, lineage: &Lineage<'_, 'a>) -> Vec<Value> {
                 class: scope.name.clone(),
                 name: name.to_owned(),
                 value: value.filter(|_| is_its_value),
+                text: None,
             };
             members.push(Value::Member(member.into()));
         }

@@ -40,6 +40,12 @@ pub fn is_public(name: &str) -> bool {
     dunder(name).map_or(!name.starts_with('_'), |word| !MACHINERY.contains(&word))
 }
 
+/// Whether a special method is out of scope by default, and no part of a constructor either.
+pub fn is_left_to_python(name: &str) -> bool {
+    dunder(name)
+        .is_some_and(|word| MACHINERY.contains(&word) && word != "new" && !word.ends_with("_init"))
+}
+
 pub struct Members<'p, 'a> {
     reader: Reader<'p, 'a>,
     class: &'p Class,

@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 pub use functions::loose_type;
+pub use members::is_left_to_python;
 pub use mentions::{concrete_classes, set_aside_unmentioned};
 pub use selection::{Route, Selector};
 

@@ -53,7 +53,7 @@ impl<'a, 'v> Inputs<'a, 'v> {
         let found = |(origin, steps): &(Origin, Vec<Step<'_, '_>>)| {
             let calls = steps.iter().map(|step| Call::new(step.function, step.args.clone()));
             let reads = self.reads.iter().map(|&read| Call::new(read, Fields::default()));
-            Found { origin: *origin, input: Input { calls: calls.chain(reads).collect() } }
+            Found { origin: *origin, input: Input::new(calls.chain(reads).collect()) }
         };
         self.chosen.iter().map(found).collect()
     }

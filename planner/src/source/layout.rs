@@ -32,13 +32,16 @@ impl Listing {
         [".git", "pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| self.has(name))
     }
 
+    /// Whether this folder is a virtual environment or a cache.
+    pub fn is_environment(&self) -> bool {
+        self.has("pyvenv.cfg") || self.has("conda-meta") || self.has("CACHEDIR.TAG")
+    }
+
     /// Whether this folder, called `name`, holds nothing of the project's own code.
     pub fn is_clutter(&self, name: &str, in_package: bool) -> bool {
-        let is_environment =
-            self.has("pyvenv.cfg") || self.has("conda-meta") || self.has("CACHEDIR.TAG");
         let is_output = matches!(name, "build" | "dist" | "target" | "examples" | "benchmarks")
             && !self.is_package();
-        is_environment || (!in_package && (is_output || matches!(name, "docs" | "doc")))
+        self.is_environment() || (!in_package && (is_output || matches!(name, "docs" | "doc")))
     }
 
     /// Whether this folder, called `name`, holds tests. A library's `test` package of helpers does not.
@@ -64,7 +67,7 @@ pub(super) fn is_ignored(name: &str) -> bool {
     name.starts_with('.') || matches!(name, "__pycache__" | "node_modules" | "LC_MESSAGES")
 }
 
-/// Whether a file is named like tests. Inside a package, only its content settles that.
+/// Whether a file is named like tests. Only its content settles that.
 pub(super) fn looks_like_tests(stem: &str) -> bool {
     stem.starts_with("test_") || stem.ends_with("_test") || matches!(stem, "test" | "tests")
 }

@@ -26,7 +26,7 @@ pub fn locate(python: &Utf8Path) -> Result<Located, Error> {
         Some(_) => source_root(&path),
         None => above_packages(&path).to_owned(),
     };
-    let walked = walk(&root, &[])?;
+    let walked = walk(&root, &[], &[])?;
     let sources = || walked.files.iter().filter(|file| file.role <= Role::Link);
     let is_asked_for = |location: &Utf8Path| {
         location.starts_with(&path)
@@ -80,7 +80,7 @@ fn source_root(folder: &Utf8Path) -> Utf8PathBuf {
         let is_usual =
             name == "src" || (listing.is_repository() && matches!(name, "lib" | "python"));
         let sources = || {
-            walk(&inner, &[])
+            walk(&inner, &[], &[])
                 .map(|walked| walked.files)
                 .unwrap_or_default()
                 .into_iter()

@@ -9,7 +9,7 @@ mod walk;
 use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::{Hash, short_name};
+use pyrity_corpora::{Hash, LeftOut, short_name};
 
 pub use locate::{Located, locate};
 pub use walk::Role;
@@ -35,6 +35,7 @@ pub struct Tree {
     pub tests: Vec<Unit>,
     pub test_paths: Vec<Utf8PathBuf>,
     pub problems: Vec<Problem>,
+    pub left_out: Vec<LeftOut>,
 }
 
 impl Unit {
@@ -71,7 +72,7 @@ pub fn read_tree(settings: &Settings) -> Result<Tree, Error> {
         Some(paths) => paths.iter().map(|path| walk::canonical(path)).collect::<Result<_, _>>()?,
         None => tests_beside(&root),
     };
-    let walked = walk::walk(&root, &named_tests)?;
+    let walked = walk::walk(&root, &named_tests, &settings.ignored)?;
     let mut units = read::read_all(walked.files, settings.cache.as_deref());
     settle_roles(&mut units);
     let (mut tests, others): (Vec<_>, Vec<_>) =
@@ -98,7 +99,7 @@ pub fn read_tree(settings: &Settings) -> Result<Tree, Error> {
         is_shared(unit) || test_paths.iter().any(|path| unit.location.starts_with(path))
     });
     tests.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(Tree { sources, tests, test_paths, problems: walked.problems })
+    Ok(Tree { sources, tests, test_paths, problems: walked.problems, left_out: walked.left_out })
 }
 
 /// The tests next to a root that is only a part of its repository, such as `src`.
@@ -109,8 +110,7 @@ fn tests_beside(root: &Utf8Path) -> Vec<Utf8PathBuf> {
     folders.into_iter().filter(|folder| folder != root).collect()
 }
 
-/// A file that is named like tests is source if the source imports it, or if it is in a package and
-/// defines no test.
+/// A file that is named like tests is source if the source imports it, or if it defines no test.
 fn settle_roles(units: &mut [Unit]) {
     let doubtful: HashSet<&str> = units
         .iter()
@@ -132,7 +132,9 @@ fn settle_roles(units: &mut [Unit]) {
         }
     }
     for unit in units.iter_mut().filter(|unit| unit.role == Role::SourceOrTest) {
-        let is_library = unit.name.contains('.') && !unit.defines_tests();
+        // At the top, a file that defines nothing at all is a script of assertions.
+        let is_library =
+            !unit.defines_tests() && (unit.name.contains('.') || !unit.facts.outlines.is_empty());
         unit.role =
             if is_library || imported.contains(&unit.name) { Role::Source } else { Role::Test };
     }

@@ -4,6 +4,8 @@ use std::fs::FileType;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use pyrity_corpora::{LeftOut, LeftOutKind};
+
 use super::layout::{self, Listing};
 use crate::{Error, Problem};
 
@@ -34,6 +36,7 @@ pub struct Walked {
     pub files: Vec<File>,
     pub test_folders: Vec<Utf8PathBuf>,
     pub problems: Vec<Problem>,
+    pub left_out: Vec<LeftOut>,
 }
 
 #[derive(Clone, Default)]
@@ -50,14 +53,19 @@ pub fn canonical(path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
 }
 
 /// Walks `root`, and then the paths of `tests` that lie outside it. All paths are canonical.
-pub fn walk(root: &Utf8Path, tests: &[Utf8PathBuf]) -> Result<Walked, Error> {
+pub fn walk(
+    root: &Utf8Path,
+    tests: &[Utf8PathBuf],
+    ignored: &[Utf8PathBuf],
+) -> Result<Walked, Error> {
     let listing =
         Listing::of(root).map_err(|source| Error::Unreadable { path: root.to_owned(), source })?;
     let mut walked = Walked::default();
-    Walk { base: root, tree: root, tests, walked: &mut walked }.descend(Folder::default(), listing);
+    Walk { base: root, tree: root, tests, ignored, walked: &mut walked }
+        .descend(Folder::default(), listing);
     for path in tests.iter().filter(|path| !path.starts_with(root)) {
         let (base, name) = (path.parent().unwrap_or(path), path.file_name().unwrap_or_default());
-        let mut walk = Walk { base, tree: path, tests, walked: &mut walked };
+        let mut walk = Walk { base, tree: path, tests, ignored, walked: &mut walked };
         let folder = Folder { in_tests: true, ..Folder::default() };
         match Listing::of(path) {
             Ok(listing) => walk.descend(Folder { path: format!("{name}/"), ..folder }, listing),
@@ -73,6 +81,7 @@ struct Walk<'a> {
     /// What links must stay in.
     tree: &'a Utf8Path,
     tests: &'a [Utf8PathBuf],
+    ignored: &'a [Utf8PathBuf],
     walked: &'a mut Walked,
 }
 
@@ -82,7 +91,10 @@ impl Walk<'_> {
         while let Some((folder, listing)) = pending.pop() {
             for (name, kind) in listing.entries.iter().filter(|(name, _)| !layout::is_ignored(name))
             {
+                let is_ignored = !self.ignored.is_empty()
+                    && self.ignored.contains(&self.base.join(&folder.path).join(name));
                 match kind.is_dir() {
+                    _ if is_ignored => self.leave_out(&folder, name, "git ignores it"),
                     true => pending.extend(self.subfolder(&folder, name)),
                     false => self.entry(&folder, name, *kind),
                 }
@@ -96,6 +108,7 @@ impl Walk<'_> {
         let leads_to_tests = self.tests.iter().any(|tests| tests.starts_with(&location));
 
         if !parent.in_tests && !leads_to_tests && !layout::is_importable(name) {
+            self.leave_out(parent, name, "its name cannot be imported");
             return None;
         }
         let listing = match Listing::of(&location) {
@@ -112,6 +125,13 @@ impl Walk<'_> {
         let is_foreign =
             listing.is_clutter(name, parent.in_package) || !layout::is_importable(name);
         if listing.is_clutter(name, parent.in_package) && !leads_to_tests {
+            if !listing.is_environment() {
+                self.leave_out(
+                    parent,
+                    name,
+                    "it is named like a folder of documents, examples or builds",
+                );
+            }
             return None;
         }
         let is_named =
@@ -157,7 +177,10 @@ impl Walk<'_> {
         let is_test = folder.in_tests || stem == "conftest";
         let role = match extension {
             "md" | "rst" | "txt" if folder.in_tests || is_readme => Role::Prose,
-            _ if is_top_script || (is_stray_link && is_test) => return,
+            _ if is_top_script => {
+                return self.leave_out(folder, name, "it is a script of the build");
+            }
+            _ if is_stray_link && is_test => return,
             "py" if is_stray_link => Role::Link,
             "py" if is_test => Role::Test,
             "py" if layout::looks_like_tests(stem) => Role::SourceOrTest,
@@ -186,6 +209,20 @@ impl Walk<'_> {
             in_tests: parent.in_tests || name == "tests",
         };
         self.file(&folder, "__init__.py", is_link);
+    }
+
+    /// Notes a file or a folder of the source that is passed over, if it is or holds Python.
+    fn leave_out(&mut self, parent: &Folder, name: &str, why: &str) {
+        let path = format!("{}{name}", parent.path);
+        let has_python =
+            |listing: Listing| listing.entries.iter().any(|(name, _)| name.ends_with(".py"));
+        let kind = match Listing::of(&self.base.join(&path)).map(has_python) {
+            _ if parent.in_tests => return,
+            Ok(true) => LeftOutKind::Folder,
+            Err(_) if name.ends_with(".py") => LeftOutKind::File,
+            _ => return,
+        };
+        self.walked.left_out.push(LeftOut { kind, name: path, why: why.into() });
     }
 
     fn report(&mut self, path: &str, message: String) {

@@ -164,14 +164,7 @@ impl Case {
                 .filter(|vector| self.api.functions[vector.input.entry()].module == *module)
                 .collect();
             vectors.sort_by_key(|vector| vector.order());
-            let capture = Capture {
-                dropped: BTreeMap::new(),
-                import_error: None,
-                opened: BTreeMap::new(),
-                settings: Hash::of(b""),
-                inputs: Hash::of(b""),
-                when: Default::default(),
-            };
+            let capture = Capture::new(Hash::of(b""), Hash::of(b""));
             index.modules.insert(
                 module.clone(),
                 writer.write_module(module, vectors, &BTreeMap::new(), capture).unwrap(),

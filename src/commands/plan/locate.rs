@@ -53,9 +53,5 @@ pub(super) fn surroundings(path: &Utf8Path) -> (Utf8PathBuf, String) {
 }
 
 pub(super) fn empty(folder: &Utf8Path) -> Project {
-    Project {
-        config: Config::default(),
-        text: Text { name: CONFIG.into(), content: String::new() },
-        folder: folder.to_owned(),
-    }
+    Project::new(folder, Config::default(), Text { name: CONFIG.into(), content: String::new() })
 }

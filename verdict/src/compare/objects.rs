@@ -20,7 +20,7 @@ fn folded(name: &str, keep: impl Fn(char) -> bool) -> impl Iterator<Item = char>
     name.chars().filter(move |&char| keep(char)).flat_map(char::to_lowercase)
 }
 
-fn field<'v>(fields: &'v Fields, name: &str) -> Option<&'v Value> {
+pub(super) fn field<'v>(fields: &'v Fields, name: &str) -> Option<&'v Value> {
     let by_folded =
         || fields.iter().find(|(other, _)| same_name(name, other)).map(|(_, value)| value);
     fields.get(name).or_else(by_folded)
@@ -45,6 +45,16 @@ impl<'a> Comparison<'a> {
         ours: &Object,
         port: &Value,
     ) -> Compared {
+        let has_methods = || self.api.observers(&ours.class).next().is_some();
+        if !at.is_root()
+            && self.api.classes.get(&ours.class).is_some_and(|class| class.private_state)
+            && has_methods()
+        {
+            self.unseen(
+                at,
+                format_args!("has private state, which is not followed up inside another value"),
+            )?;
+        }
         match (port, &ours.plain) {
             (Value::Object(theirs), _) => {
                 self.require(!self.is_other_class(ours, theirs), at, legacy, port)?;
@@ -54,7 +64,7 @@ impl<'a> Comparison<'a> {
                 self.objects(at, legacy, ours, port, theirs)
             }
             (_, Some(plain)) => self.content(at, ours, plain, port),
-            (Value::Dict(pairs), None) if !ours.fields.is_empty() => {
+            (Value::Dict(pairs) | Value::OrderedDict(pairs), None) if !ours.fields.is_empty() => {
                 self.fields(at, &ours.fields, |name| entry(pairs, name))
             }
             (Value::Member(variant), None) => {
@@ -95,7 +105,7 @@ impl<'a> Comparison<'a> {
             };
         }
         match (&ours.plain, &theirs.plain) {
-            (_, Some(inner @ (Value::Object(_) | Value::Dict(_)))) => {
+            (_, Some(inner @ (Value::Object(_) | Value::Dict(_) | Value::OrderedDict(_)))) => {
                 return self.values(at, legacy, inner);
             }
             (Some(plain), _) => return self.content(at, ours, plain, port),
@@ -193,7 +203,11 @@ impl<'a> Comparison<'a> {
             self.api.classes.get(&ours.class).into_iter().flat_map(|class| &class.members);
         let is_named =
             |member: &Value| matches!(member, Value::Member(other) if other.name == name);
-        ours.name == name || same_name(&ours.name, name) && !members.into_iter().any(is_named)
+        let mut aliases =
+            self.api.classes.get(&ours.class).into_iter().flat_map(|class| &class.aliases);
+        let is_alike = same_name(&ours.name, name)
+            || aliases.any(|(alias, member)| *member == ours.name && same_name(alias, name));
+        ours.name == name || is_alike && !members.into_iter().any(is_named)
     }
 
     /// An object that the Python left as it was made, against what the port changed it to.
@@ -227,6 +241,16 @@ impl<'a> Comparison<'a> {
             _ => None,
         };
         match (name, &ours.value, port) {
+            (Some(name), Some(value @ Value::Int(_)), Value::Member(variant))
+                if self.is_member(ours, name) =>
+            {
+                match &variant.value {
+                    Some(discriminant) => {
+                        self.values(&at.then(Step::Name("value")), value, discriminant)
+                    }
+                    None => Ok(()),
+                }
+            }
             (Some(name), ..) => self.require(self.is_member(ours, name), at, legacy, port),
             (None, _, Value::Object(theirs)) if theirs.plain.is_some() || ours.value.is_none() => {
                 self.with_struct(at, legacy, port, theirs)
@@ -246,7 +270,7 @@ impl<'a> Comparison<'a> {
     ) -> Compared {
         match (legacy, &theirs.plain, &theirs.text) {
             (_, Some(plain), _) => self.values(at, legacy, plain),
-            (Value::Dict(pairs), ..) if !theirs.fields.is_empty() => {
+            (Value::Dict(pairs) | Value::OrderedDict(pairs), ..) if !theirs.fields.is_empty() => {
                 self.dict_with_struct(at, legacy, pairs, port, theirs)
             }
             (Value::None | Value::Bool(_), ..) => self.require(false, at, legacy, port),
@@ -283,31 +307,14 @@ impl<'a> Comparison<'a> {
                 None => self.lacking(&at)?,
             }
         }
-        // An optional key that the Python left out must not be set in the port.
+        // A key that the Python left out must not be set in the port.
         let is_absent = |name: &str| {
             !pairs.iter().any(|(key, _)| matches!(key, Value::Str(key) if same_name(key, name)))
         };
-        let mut extra =
-            theirs.fields.iter().filter(|(name, value)| *value != Value::None && is_absent(name));
-        match extra.find(|(name, _)| pairs.is_empty() || self.declares_key(name)) {
-            Some((name, value)) if self.declares_key(name) => {
-                self.differ(&at.then(Step::Name(name)), None, Some(value))
-            }
-            Some(_) => self.unseen(at, format_args!("is an empty dict, and a struct in the port")),
+        match theirs.fields.iter().find(|(name, value)| !value.is_none() && is_absent(name)) {
+            Some((name, value)) => self.differ(&at.then(Step::Name(name)), None, Some(value)),
             None => Ok(()),
         }
-    }
-
-    fn declares_key(&self, name: &str) -> bool {
-        self.any_type(self.returns, 0, &|ty| {
-            let Type::Class(class) = ty else { return false };
-            let class = self
-                .api
-                .classes
-                .get(class)
-                .filter(|class| class.kind == pyrity_corpora::ClassKind::TypedDict);
-            class.is_some_and(|class| class.fields.iter().any(|field| same_name(&field.name, name)))
-        })
     }
 
     /// A value that is no member, against a variant without data.
@@ -318,8 +325,10 @@ impl<'a> Comparison<'a> {
         port: &Value,
         variant: &Member,
     ) -> Compared {
-        if let Some(value) = &variant.value {
-            return self.values(at, legacy, value);
+        match (legacy, &variant.value) {
+            (Value::Str(text), _) if variant.text.as_ref() == Some(text) => return Ok(()),
+            (Value::Str(_), None | Some(Value::Int(_))) | (_, None) => {}
+            (_, Some(value)) => return self.values(at, legacy, value),
         }
         let text = match legacy {
             Value::Str(text) if self.declares_literal(|literal| literal == text) => text,

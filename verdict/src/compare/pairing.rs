@@ -124,7 +124,9 @@ fn field_names(values: &[&Value]) -> BTreeSet<String> {
                 Value::Object(object) => {
                     names.extend(object.fields.iter().map(|(name, _)| fold_name(name)))
                 }
-                Value::Dict(pairs) => names.extend(pairs.iter().map(|(key, _)| key_name(key))),
+                Value::Dict(pairs) | Value::OrderedDict(pairs) => {
+                    names.extend(pairs.iter().map(|(key, _)| key_name(key)))
+                }
                 _ => {}
             }
             false
@@ -170,7 +172,7 @@ impl Key<'_> {
                 self.rough.extend(bytes.iter().map(|&byte| Value::float(byte.into())))
             }
             Value::Member(member) => self.exact.push(Value::Str(fold_name(&member.name))),
-            Value::Dict(pairs) => {
+            Value::Dict(pairs) | Value::OrderedDict(pairs) => {
                 self.add_named(pairs.iter().map(|(key, value)| (key_name(key), value)))
             }
             Value::Object(object) if self.shares(&object.fields) => {

@@ -13,7 +13,14 @@ impl Comparison<'_> {
     pub(super) fn collections(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
         use Value::*;
         match (legacy, port) {
-            (Set(ours), Set(theirs)) => self.any_order(at, ours, theirs),
+            (Set(ours), Set(theirs))
+            | (
+                Unordered(ours),
+                List(theirs) | Tuple(theirs) | Iter(theirs) | Set(theirs) | Unordered(theirs),
+            ) => self.any_order(at, ours, theirs),
+            (List(ours) | Tuple(ours) | Iter(ours) | Set(ours), Unordered(theirs)) => {
+                self.any_order(at, ours, theirs)
+            }
             (
                 List(ours) | Tuple(ours) | Iter(ours) | Set(ours),
                 List(theirs) | Tuple(theirs) | Iter(theirs) | Set(theirs),
@@ -34,7 +41,14 @@ impl Comparison<'_> {
                     ),
                 )
             }
-            (Cut(ours), Cut(theirs)) => self.items(at, ours, theirs),
+            (Cut(ours), Cut(theirs)) if at.is_result() => self.items(at, ours, theirs),
+            (Cut(ours), Cut(theirs)) => {
+                self.items(at, ours, theirs)?;
+                self.unseen(
+                    at,
+                    format_args!("is an iterator of over 1,000 items inside another value"),
+                )
+            }
             (Cut(ours), List(theirs) | Tuple(theirs) | Iter(theirs)) => {
                 self.cut(at, ours, theirs, theirs.len() > ours.len(), [legacy, port])
             }
@@ -133,7 +147,35 @@ impl Comparison<'_> {
         paired
     }
 
-    pub(super) fn dicts(
+    /// A dict of the Python's, against anything but a struct.
+    pub(super) fn mapping(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
+        let ours = legacy.pairs().unwrap_or_default();
+        let order_counts = self.rules.dict_order.unwrap_or(matches!(legacy, Value::OrderedDict(_)));
+        let theirs = match port {
+            Value::Dict(theirs) | Value::OrderedDict(theirs) => theirs,
+            // A list of pairs is how Rust keeps an order without another crate.
+            Value::List(items) | Value::Iter(items) if order_counts => {
+                let pair =
+                    |(key, value): &(Value, Value)| Value::Tuple(vec![key.clone(), value.clone()]);
+                return self.in_order(at, &ours.iter().map(pair).collect::<Vec<_>>(), items);
+            }
+            _ => return self.require(false, at, legacy, port),
+        };
+        self.dicts(at, ours, theirs)?;
+        if !order_counts || ours.len() < 2 {
+            return Ok(());
+        }
+        // A `HashMap` has no order, whichever its keys happen to come in.
+        let mut keys = ours.iter().zip(theirs).map(|((ours, _), (theirs, _))| (ours, theirs));
+        let is_in_order = matches!(port, Value::OrderedDict(_))
+            && keys.all(|(ours, theirs)| self.probe(&at.then(Step::Member), ours, theirs, false));
+        self.require(is_in_order, at, legacy, port).map_err(|Unequal(mut spot)| {
+            spot.iter_mut().for_each(|spot| spot.reordered = true);
+            Unequal(spot)
+        })
+    }
+
+    fn dicts(
         &mut self,
         at: &Trail<'_>,
         ours: &[(Value, Value)],
@@ -183,7 +225,7 @@ impl Comparison<'_> {
     }
 }
 
-fn same_bytes(items: &[Value], bytes: &[u8]) -> bool {
+pub(super) fn same_bytes(items: &[Value], bytes: &[u8]) -> bool {
     let is_byte = |(item, &byte): (&Value, &u8)| matches!(item, Value::Int(int) if u8::try_from(int) == Ok(byte));
     items.len() == bytes.len() && items.iter().zip(bytes).all(is_byte)
 }

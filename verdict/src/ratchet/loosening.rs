@@ -139,6 +139,14 @@ fn compare(now: &Compare, before: &Compare) -> Vec<String> {
     if now.unordered == Some(true) && before.unordered != Some(true) {
         found.push("the order of the result is free".into());
     }
+    let strictness =
+        |compare: &Compare| compare.dict_order.map_or(1, |counts| 2 * u8::from(counts));
+    if strictness(now) < strictness(before) {
+        found.push("the order of dicts counts in fewer places".into());
+    }
+    if before.messages == Some(true) && now.messages != Some(true) {
+        found.push("the text of errors is no longer compared".into());
+    }
     // One path may take over from another wherever the two overlap.
     let paths = || now.paths.keys().chain(before.paths.keys());
     let places: BTreeSet<_> =

@@ -40,7 +40,7 @@ pub struct FunctionReport {
 }
 
 /// The vectors that diverge by one cause, and the smallest of them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub kind: DifferenceKind,
     /// Python that can be pasted; a sequence ends with the call that diverges.
@@ -57,6 +57,9 @@ pub struct Finding {
     pub place: Option<Place>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trap: Option<TrapNote>,
+    /// If it is only rounding, the largest error among its vectors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounding: Option<Tolerance>,
     pub legacy_at: Location,
     /// The line of a panic in the function's own file, or else the function.
     pub port_at: Option<Location>,

@@ -71,7 +71,13 @@ fn failures_are_equal_by_the_map_or_by_name() {
 #[test]
 fn each_way_not_to_be_compared_has_its_reason() {
     let one = || returns(int(1));
-    let writes = || Outcome { effects: strings(&["writes a file"]), ..returns(Value::None) };
+    let writes = || Outcome {
+        effects: pyrity_corpora::Effects {
+            outside: strings(&["writes a file"]),
+            ..Default::default()
+        },
+        ..returns(Value::None)
+    };
     let mut scene = Scene::default();
     check(
         &scene,
@@ -108,8 +114,14 @@ fn each_way_not_to_be_compared_has_its_reason() {
 
 #[test]
 fn arguments_afterwards_and_stdout_are_part_of_the_outcome() {
-    let leaves = |numbers| Outcome { after: args(vec![list(numbers)]), ..returns(int(1)) };
-    let left = |numbers| Answer { after: args(vec![list(numbers)]), ..gives(int(1)) };
+    let leaves = |numbers| Outcome {
+        effects: pyrity_corpora::Effects { after: args(vec![list(numbers)]), ..Default::default() },
+        ..returns(int(1))
+    };
+    let left = |numbers| Answer {
+        effects: pyrity_corpora::Effects { after: args(vec![list(numbers)]), ..Default::default() },
+        ..gives(int(1))
+    };
     check(
         &Scene::default(),
         vec![
@@ -118,8 +130,28 @@ fn arguments_afterwards_and_stdout_are_part_of_the_outcome() {
             (leaves(&[1, 2]), gives(int(1)), "Arguments"),
             (returns(int(1)), left(&[]), "Arguments"),
             (returns(int(1)), left(&[1]), "Matched"),
-            (Outcome { stdout: "a".into(), ..returns(int(1)) }, gives(int(1)), "Stdout"),
-            (Outcome { stdout: "a".into(), ..raises(&["Odd"]) }, err(&["String"]), "Stdout"),
+            (
+                Outcome {
+                    effects: pyrity_corpora::Effects {
+                        stdout: pyrity_corpora::Value::str("a"),
+                        ..Default::default()
+                    },
+                    ..returns(int(1))
+                },
+                gives(int(1)),
+                "Stdout",
+            ),
+            (
+                Outcome {
+                    effects: pyrity_corpora::Effects {
+                        stdout: pyrity_corpora::Value::str("a"),
+                        ..Default::default()
+                    },
+                    ..raises(&["Odd"])
+                },
+                err(&["String"]),
+                "Stdout",
+            ),
         ],
     );
 }
@@ -127,7 +159,10 @@ fn arguments_afterwards_and_stdout_are_part_of_the_outcome() {
 #[test]
 fn an_omitted_argument_was_its_default_and_only_the_result_is_in_free_order() {
     let left = |name: &str, numbers| Answer {
-        after: [(name.to_owned(), list(numbers))].into_iter().collect(),
+        effects: pyrity_corpora::Effects {
+            after: [(name.to_owned(), list(numbers))].into_iter().collect(),
+            ..Default::default()
+        },
         ..gives(int(1))
     };
     let mut scene = Scene::default();
@@ -178,7 +213,13 @@ fn a_sequence_is_compared_for_as_long_as_both_sides_hold_the_same_object() {
         (changes(End::Unstable.into()), gives(int(1)), "Quarantined Matched Quarantined"),
         (End::Unstable.into(), Response::Timeout.into(), "Quarantined Quarantined Quarantined"),
         (
-            Outcome { effects: strings(&["writes a file"]), ..changes(one()) },
+            Outcome {
+                effects: pyrity_corpora::Effects {
+                    outside: strings(&["writes a file"]),
+                    ..Default::default()
+                },
+                ..changes(one())
+            },
             gives(int(1)),
             "Effects Matched Effects",
         ),
@@ -216,7 +257,13 @@ fn a_difference_out_of_scope_stops_a_sequence_only_where_a_method_changed_the_ob
     let one = || returns(int(1));
     let mut scene = Scene::default();
     scene.declare("m.C.__init__").in_scope = false;
-    let noisy = Answer { stdout: "new".into(), ..gives(Value::None) };
+    let noisy = Answer {
+        effects: pyrity_corpora::Effects {
+            stdout: pyrity_corpora::Value::str("new"),
+            ..Default::default()
+        },
+        ..gives(Value::None)
+    };
     assert_eq!(after(&mut scene, noisy, one(), gives(int(1))), "Uncounted Matched Matched Value");
     scene.declare("m.C.step").in_scope = false;
     assert_eq!(

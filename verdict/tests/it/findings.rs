@@ -132,7 +132,13 @@ fn redacted_values_appear_nowhere_in_a_report() {
         (
             "a",
             vec![secret(), int(77)],
-            Outcome { stdout: "hunter2".into(), ..returns(int(1)) },
+            Outcome {
+                effects: pyrity_corpora::Effects {
+                    stdout: pyrity_corpora::Value::str("hunter2"),
+                    ..Default::default()
+                },
+                ..returns(int(1))
+            },
             panics("bad: hunter2"),
         ),
         ("a", vec![secret()], pyrity_corpora::End::Failed("hunter2".into()).into(), gives(int(1))),
@@ -176,7 +182,13 @@ fn redacted_values_appear_nowhere_in_a_report() {
 
 #[test]
 fn redaction_leaves_a_call_without_secrets_as_it_is() {
-    let noisy = |outcome| Outcome { stdout: "hello".into(), ..outcome };
+    let noisy = |outcome| Outcome {
+        effects: pyrity_corpora::Effects {
+            stdout: pyrity_corpora::Value::str("hello"),
+            ..Default::default()
+        },
+        ..outcome
+    };
     let nested =
         |n| Value::List(vec![Value::Dict(vec![(text("k"), object("C", &[("n", int(n))]))])]);
     let mut scene = Scene::default();

@@ -52,7 +52,7 @@ impl Scene {
             outcomes.push(outcome);
             answers.push(answer);
         }
-        let vector = Vector::new(Found { origin, input: Input { calls } }, outcomes);
+        let vector = Vector::new(Found { origin, input: Input::new(calls) }, outcomes);
         let id = vector.id;
         self.vectors.push((vector, answers));
         id

@@ -131,7 +131,13 @@ fn guesses_are_shown_and_never_written() {
     scene.call(
         "m.save",
         vec![],
-        pyrity_corpora::Outcome { effects: strings(&["writes a file"]), ..returns(Value::None) },
+        pyrity_corpora::Outcome {
+            effects: pyrity_corpora::Effects {
+                outside: strings(&["writes a file"]),
+                ..Default::default()
+            },
+            ..returns(Value::None)
+        },
         gives(Value::None),
     );
     let suggestions = suggest(&scene.report(), &scene.api);

@@ -31,7 +31,7 @@ fn comparing(json: serde_json::Value) -> Scene {
 }
 
 fn member(name: &str, value: Option<Value>) -> Value {
-    Value::Member(Member { class: "Kind".into(), name: name.into(), value }.into())
+    Value::Member(Member { class: "Kind".into(), name: name.into(), value, text: None }.into())
 }
 
 fn with(value: Value, plain: Option<Value>, text: Option<&str>) -> Value {

@@ -32,7 +32,7 @@ SUPERVISOR = 1
 MAX_STDOUT = 1 << 20
 
 
-class Region:
+class SharedMemory:
     """A task, the body of its reply, and notes about the run."""
 
     def __init__(self, descriptor: int) -> None:

@@ -1,4 +1,4 @@
-"""Runs the instrumented code: to screen generated inputs, to guide the hunt, and for coverage."""
+"""The modes that run instrumented code: to screen inputs, to guide the hunt, and for coverage."""
 
 from __future__ import annotations
 
@@ -12,15 +12,13 @@ from opcode import opmap
 
 from . import imports, instrument, trace
 from .arguments import Arguments, Unstorable
-from .encode import TooLarge, class_name
-from .run import Runner, Stop
+from .encode import Reach, TooLarge, class_name
+from .modes import Mode, Stop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
     from typing import Any
-
-    from .function import Function
-    from .region import Region
 
 DROPPED = "!"
 MAX_GENERATED_OUTCOME = 20_000
@@ -45,41 +43,36 @@ _features: set[int] = set()
 _traces: set[bytes] = set()
 
 
-class Screen(Runner):
+class Screen(Mode):
     """Drops what runs past the budget."""
 
     budget = MAX_GENERATED_OUTCOME
-    watches_globals = False
     changers: tuple[str, ...] = ()
     factor = 1
 
     compile = staticmethod(functools.lru_cache(None)(instrument.expression))
 
-    def __init__(self, task: dict[str, Any], region: Region) -> None:
-        super().__init__(task, region)
+    def __init__(self, task: dict[str, Any]) -> None:
         trace.set_budget(task["steps"] * self.factor)
         self.full = len(trace.buffer)
 
-    def play_all(self, lines: list[str]) -> None:
+    def records(self, play: Callable[[str], str], lines: list[str]) -> Iterator[str]:
         imports.listeners.append(self.on_import)
         self.on_import(False)
         try:
-            super().play_all(lines)
+            for line in lines:
+                trace.buffer.seek(0)
+                record = play(line)
+                length = trace.buffer.tell()
+                is_dropped = length == self.full or record == "!\t\x1e"
+                yield self.dropped() if is_dropped else self.annotate(record, length)
         finally:
             self.on_import(True)
-            imports.listeners.clear()
+            imports.listeners.remove(self.on_import)
 
     def on_import(self, importing: bool) -> None:
         trace.count(not importing)
         _limit_memory(None if importing or self.factor > 1 else MEMORY_ALLOWANCE)
-
-    def play(self, line: str) -> str:
-        trace.buffer.seek(0)
-        record = super().play(line)
-        length = trace.buffer.tell()
-        if length == self.full or record == "!\t\x1e":
-            return self.dropped()
-        return self.annotate(record, length)
 
     def dropped(self) -> str:
         return "!\t\x1e"
@@ -87,14 +80,15 @@ class Screen(Runner):
     def annotate(self, record: str, length: int) -> str:
         return record
 
-    def check_limits(self, error: BaseException) -> None:
+    def reach(self, is_given: bool) -> Reach | None:
+        return None
+
+    def on_error(self, function: str, error: BaseException) -> None:
         is_size = type(error) in (OverflowError, ValueError) and SIZE_ERROR.search(str(error)[:200])
         if (is_size and not _is_deliberate(error)) or trace.buffer.tell() == self.full:
             raise Stop(DROPPED)
-        super().check_limits(error)
 
-    def past_limit(self, why: str) -> Stop:
-        self.extras = ""
+    def past_limit(self) -> Stop | None:
         return Stop(DROPPED)
 
 
@@ -123,18 +117,17 @@ def _bucket(hits: int) -> int:
 class Probe(Screen):
     """Adds the steps, and the features that this process has not reported yet."""
 
-    changers = ("method",)
+    changers = ("method", "attribute")
 
-    def __init__(self, task: dict[str, Any], region: Region) -> None:
-        super().__init__(task, region)
+    def __init__(self, task: dict[str, Any]) -> None:
+        super().__init__(task)
         trace.want_operands(task["mode"] == "operands")
         self.arguments = Arguments(MAX_OPERAND)
 
-    def failure(self, function: Function, error: BaseException) -> str:
-        end = super().failure(function, error)
+    def on_error(self, function: str, error: BaseException) -> None:
+        super().on_error(function, error)
         cls: type = type(error)
-        trace.step(_error_mark(function.name, cls))
-        return end
+        trace.step(_error_mark(function, cls))
 
     def dropped(self) -> str:
         if trace.operands:
@@ -182,29 +175,31 @@ def _new_features(marks: bytes) -> list[int]:
 class Coverage(Screen):
     """Adds the marks that each call passed, without those of its arguments' constructors."""
 
-    budget = Runner.budget
+    budget = Mode.budget
     factor = COVERAGE_FACTOR
 
-    def play(self, line: str) -> str:
+    def __init__(self, task: dict[str, Any]) -> None:
+        super().__init__(task)
         self.passed: list[list[int]] = []
-        return super().play(line)
+        self.around_call = self.traced
 
-    def invoke(self, function: Function, args: dict[str, Any]) -> Any:
+    def traced(self, call: Callable[[], Any]) -> Any:
         start = trace.buffer.tell()
         try:
-            return super().invoke(function, args)
+            return call()
         finally:
             marks = trace.buffer[start : trace.buffer.tell()]
             self.passed.append(sorted(set(memoryview(marks).cast("I"))))
 
     def dropped(self) -> str:
-        return f"#{self.passed}\t\x1e"
+        passed, self.passed = self.passed, []
+        return f"#{passed}\t\x1e"
 
     def annotate(self, record: str, length: int) -> str:
         return self.dropped()
 
 
-RUNNERS: dict[str, type[Runner]] = {
+MODES: dict[str, type[Mode]] = {
     "screen": Screen,
     "probe": Probe,
     "operands": Probe,

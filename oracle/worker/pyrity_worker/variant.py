@@ -1,4 +1,7 @@
-"""The clock and the randomness of a world. A result that differs between worlds is quarantined."""
+"""The variants under which a call is repeated: each a clock, a randomness and a time zone.
+
+A result that differs between variants is quarantined.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ import random
 import sys
 import time
 
-from .region import SUSPECT, Region
+from .shared_memory import SUSPECT, SharedMemory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,12 +24,21 @@ if TYPE_CHECKING:
 MOMENTS = (1_614_676_830.25, 2_140_036_965.75)
 FIRST_SCATTERED = 789_000_000
 SCATTER = 139_234_567.125
+# The first variant in another time zone. The second has that zone too, and all the others UTC.
+OTHER_ZONE = 18
+ZONE = "WEST3:30SUMMER,M3.2.0,M11.1.0"
 
 real_monotonic = time.monotonic
 real_sleep = time.sleep
 
 
-class World:
+def variables(index: int) -> dict[str, str]:
+    """What an interpreter of this variant must be started with."""
+    seed = str(index % OTHER_ZONE + 1)
+    return {"PYTHONHASHSEED": seed, "TZ": ZONE if index in (1, OTHER_ZONE) else "UTC"}
+
+
+class Variant:
     """Its methods replace C functions, which likewise stay unbound as a class's attribute."""
 
     def __init__(self) -> None:
@@ -34,11 +46,11 @@ class World:
         self.moment = self.skipped = 0.0
         self.entropy = random.Random(0)
         self.random_state: object = None
-        self.region: Region | None = None
+        self.shared: SharedMemory | None = None
 
     def suspect(self) -> None:
-        if self.region:
-            self.region.head[SUSPECT] = 1
+        if self.shared:
+            self.shared.head[SUSPECT] = 1
 
     def time(self) -> float:
         # Each reading moves it on, so a loop that waits for it ends.
@@ -90,12 +102,13 @@ class AtNow:
         return self.function(*args)
 
 
-current = World()
+current = Variant()
 
 
-def enter(index: int, region: Region | None) -> None:
-    """Makes this interpreter one of the given world, for good."""
-    current.index, current.region = index, region
+def enter(index: int, shared: SharedMemory | None) -> None:
+    """Makes this interpreter one of the given variant, for good."""
+    index %= OTHER_ZONE
+    current.index, current.shared = index, shared
     for name in ("time", "time_ns", "monotonic", "sleep"):
         setattr(time, name, getattr(current, name))
     for name in ("gmtime", "localtime", "ctime"):

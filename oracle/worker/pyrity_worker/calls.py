@@ -1,0 +1,424 @@
+"""The subject of functions and methods: makes the calls of a batch, and writes their outcomes.
+
+A line is the calls of one input, each its function's index, its arguments, its flags and perhaps
+what it follows up. A record is one field for each call, each followed by a tab, and then the record
+separator. A field of `!` drops the input, and one that starts with `#` holds what a mode adds.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import sys
+from _pickle import loads
+from json.encoder import encode_basestring as quote
+
+from . import effects, failures, state, variant
+from .decode import Decoder, Unbuildable
+from .effects import LostOutput, take_output
+from .encode import ATOMS, Drained, IteratorFailed, TooLarge, class_name, opaque
+from .function import Function
+from .modes import MAX_OUTCOME, Mode, Stop, failed
+from .results import Results, settle
+from .shared_memory import BODY, BODY_BYTES, BODY_END, RETIRED, SharedMemory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+# The flags of a call: whether its arguments can change, and whether a person gave the input.
+CAN_CHANGE = 1
+IS_GIVEN = 2
+EAGER = frozenset({*ATOMS, list, tuple, dict, set, bytes})
+OUTSIDE = '{"end":"outside"}'
+
+scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
+# The effects that every call of a function has, through variables that were read at import.
+standing_effects: Callable[[dict[str, Any]], list[str]] | None = None
+
+
+class Calls:
+    def __init__(self, task: dict[str, Any], mode: Mode, shared: SharedMemory) -> None:
+        self.mode, self.shared = mode, shared
+        self.decoder = self.make_decoder()
+        self.results = Results(mode.budget)
+        self.signatures = task["constructors"]
+        self.constructors: dict[str, Function] = {}
+        self.functions = [self.make_function(signature) for signature in task["functions"]]
+        for function, expressions in zip(self.functions, task["expressions"]):
+            if expressions and not function.missing:
+                function.set_expressions(expressions, mode.compile)
+            if standing_effects:
+                function.standing_effects = standing_effects(function.signature)
+        # Whether each input gets a process of its own, as it changes the module's globals.
+        self.is_isolated = "shared_state" in task["functions"][0]
+        self.stdout = sys.stdout
+        self.events = effects.record.events
+        # What the present call is made on, and what the sequence's first call made.
+        self.receiver: Any = None
+        self.instance: Any = None
+        self.fingerprint: object = None
+        # The result and the arguments of the last call.
+        self.made: tuple[Any, dict[str, Any]] = (None, {})
+        self.extras = ""
+
+    def make_decoder(self) -> Decoder:
+        return Decoder(self.construct)
+
+    def make_function(self, signature: dict[str, Any]) -> Function:
+        return Function(signature, self.decoder)
+
+    def construct(self, name: str, args: dict[str, Any]) -> Any:
+        if name not in self.constructors:
+            if f"{name}.__init__" not in self.signatures:
+                return self.decoder.find_class(name)(**args)
+            self.constructors[name] = self.make_function(self.signatures[f"{name}.__init__"])
+        constructor = self.constructors[name]
+        if constructor.missing:
+            raise Unbuildable(f"the class {name} is not there")
+        if constructor.restorers:
+            args = constructor.restore(args)
+        if tuple(args) in constructor.direct:
+            return constructor.target(*args.values())
+        return constructor.invoke(None, args)
+
+    def play_all(self, lines: list[str]) -> None:
+        """Stops early when the reply is nearly full or this process is no longer fit to go on."""
+        self.shared.memory.seek(BODY)
+        effects.collect(is_import=True)
+        self.discard_side_effects()
+        if not self.is_isolated:
+            self.write_records(lines)
+            return
+        for line in lines:
+            if not self.play_in_a_fork(line):
+                break
+
+    def write_records(self, lines: list[str]) -> bool:
+        """Whether more may follow."""
+        memory, head = self.shared.memory, self.shared.head
+        write, tell = memory.write, memory.tell
+        full, goes_on = BODY + BODY_BYTES // 2, True
+        for record in self.records(lines):
+            write(record.encode())
+            head[BODY_END] = end = tell()
+            if end > full or head[RETIRED]:
+                goes_on = False
+                break
+        variant.note_randomness()
+        return goes_on
+
+    def play_in_a_fork(self, line: str) -> bool:
+        """If the fork crashes, so does this process, which is the one that the supervisor knows."""
+        if child := os.fork():
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            memory, end = self.shared.memory, self.shared.head[BODY_END]
+            if end == memory.tell() or memory[end - 1 : end] != b"\x1e":
+                if status < 0:
+                    os.kill(os.getpid(), -status)
+                os._exit(status)
+            memory.seek(end)
+            return status == 0
+        try:
+            effects.start_process()
+            variant.reset()
+            effects.discard()
+            os._exit(0 if self.write_records([line]) else 1)
+        finally:
+            os._exit(1)
+
+    def records(self, lines: list[str]) -> Iterator[str]:
+        return self.mode.records(self.play, lines)
+
+    def play(self, line: str) -> str:
+        """The rest of an input's record."""
+        calls = scan(line, 0)[0]
+        is_tagged = '"$' in line
+        self.instance = self.receiver = None
+        try:
+            index, args, flags = calls[0]
+            field = self.call(self.functions[index], args, is_tagged, flags)
+            if len(calls) > 1:
+                field = self.play_later(self.functions[index], field, calls[1:], is_tagged)
+        except Stop as stop:
+            field, self.extras = stop.args[0], ""
+        except LostOutput as lost:
+            self.retire()
+            field = self.past_limit(str(lost)).args[0]
+        return f"{field}\t\x1e"
+
+    def play_later(self, entry: Function, field: str, calls: list[Any], is_tagged: bool) -> str:
+        """Makes the calls after the first. Gives the last field, and writes those before it."""
+        if entry.is_instance(self.made[0]):
+            self.instance = self.made[0]
+            self.fingerprint = self.mode.changers and self.state()
+        made = [self.made]
+        for index, args, flags, *follows in calls:
+            function = self.functions[index]
+            self.receiver = self.instance
+            if follows:
+                result, arguments = made[follows[0]]
+                self.receiver = arguments.get(follows[1]) if follows[1] else result
+            elif function.needs_instance and self.instance is None:
+                break
+            self.write(field)
+            self.made = (None, {})
+            if follows and not self.can_follow_up(function):
+                field = self.no_follow_up()
+            else:
+                field = self.call(function, args, is_tagged, flags)
+            made.append(self.made)
+        return field
+
+    def can_follow_up(self, function: Function) -> bool:
+        """The sequence's own instance needs no follow-up, since the sequence itself shows it."""
+        return self.receiver is not self.instance and function.is_instance(self.receiver)
+
+    def no_follow_up(self) -> str:
+        if self.mode.around_call:
+            self.mode.around_call(tuple)  # It counts the calls.
+        return OUTSIDE
+
+    def write(self, field: str) -> None:
+        """Saves a field at once, so that a later crash of its sequence does not take it."""
+        memory = self.shared.memory
+        memory.write(f"{field}\t".encode())
+        self.shared.head[BODY_END] = memory.tell()
+        if memory.tell() > BODY + BODY_BYTES - 3 * MAX_OUTCOME:
+            raise self.past_limit("its sequence has too much to store")
+
+    def state(self) -> object:
+        try:
+            return state.fingerprint(self.instance, {})
+        except Exception:
+            return object()
+
+    def call(self, function: Function, args: dict[str, Any], is_tagged: bool, flags: int) -> str:
+        if function.missing:
+            raise self.failed(function.missing)
+        stored = args
+        if function.restorers:
+            args, flags = function.restore(self.build(stored)), flags | CAN_CHANGE
+        elif is_tagged:
+            args = self.build(stored)
+        if function.requires or function.when:
+            self.admit(function, args)
+        images = state.images(args) if flags & CAN_CHANGE else None
+        around = self.mode.around_call
+        self.made = (None, args)
+        try:
+            if around:
+                result = around(functools.partial(self.invoke, function, args, flags))
+            else:
+                result = self.invoke(function, args, flags)
+        except BaseException as error:
+            self.finish_call(function, error)
+            end = self.failure(function, error)
+        else:
+            self.finish_call(function, result)
+            self.made = (result, args)
+            atom = ATOMS.get(type(result))
+            try:
+                if atom and not function.observe:
+                    end = f'{{"returned":{atom(result)}}}'
+                else:
+                    end = self.success(function, args, result)
+            except TooLarge as error:
+                raise self.past_limit(f"its result is {error}") from None
+        changed = self.compare_arguments(images, args, stored) if images else False
+        if function.kind in self.mode.changers and self.receiver is self.instance:
+            before, self.fingerprint = self.fingerprint, self.state()
+            changed |= before != self.fingerprint
+        if changed:
+            self.extras += ',"changed":true'
+        if self.extras:
+            end, self.extras = end + self.extras, ""
+        if len(end) > self.mode.budget:
+            raise self.past_limit(f"its outcome is larger than {self.mode.budget >> 20} MiB")
+        return f'{{"end":{end}}}'
+
+    def invoke(self, function: Function, args: dict[str, Any], flags: int) -> Any:
+        if tuple(args) in function.direct:
+            result = self.call_directly(function, args)
+        else:
+            result = function.invoke(self.receiver, args)
+        if type(result) in EAGER or (not function.needs_instance and function.is_instance(result)):
+            return result
+        return settle(result, self.mode.reach(bool(flags & IS_GIVEN)))
+
+    def call_directly(self, function: Function, args: dict[str, Any]) -> Any:
+        return function.target(*args.values())
+
+    def finish_call(self, function: Function, result: object) -> None:
+        if printed := take_output():
+            self.extras += f',"stdout":{printed}'
+        sys.stdout = self.stdout
+        if effects.open_files:
+            effects.flush_open_files()
+        if not (self.events[0] or effects.seen or effects.unseen or function.standing_effects):
+            return
+        effects.leave_if_forked()
+        effects.collect()
+        if found := sorted(effects.seen.union(function.standing_effects)):
+            self.extras += f',"effects":{json.dumps(found)}'
+        if effects.unseen and (result is None or type(result) is bool):
+            self.extras += f',"unseen":{json.dumps(sorted(effects.unseen))}'
+        self.discard_side_effects()
+
+    def discard_side_effects(self) -> None:
+        """What constructors, properties and expressions do is not the call's doing."""
+        if self.events[0] or effects.seen or effects.unseen:
+            effects.leave_if_forked()
+            effects.discard()
+        self.results.ran_code = False
+        take_output()
+        if effects.missed:
+            why = effects.missed[0]
+            effects.missed.clear()
+            raise self.failed(why)
+
+    def build(self, args: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return self.decoder.fields(args)
+        except Unbuildable as error:
+            raise self.failed(str(error)) from None
+        except BaseException as error:
+            self.check_limits("", error)
+            raise Stop(OUTSIDE) from None
+        finally:
+            self.discard_side_effects()
+
+    def admit(self, function: Function, args: dict[str, Any]) -> None:
+        def holds(code: Any) -> bool:
+            try:
+                return bool(eval(code, function.scope(self.receiver, args)))
+            except BaseException:
+                return False
+
+        is_inside = not function.requires or holds(function.requires)
+        true = [source for source, code in function.when if is_inside and holds(code)]
+        self.discard_side_effects()
+        if not is_inside:
+            raise Stop(OUTSIDE)
+        if true:
+            self.extras += f',"when":{json.dumps(true)}'
+
+    def look_at(self, value: Any) -> str:
+        results = self.results
+        results.objects += 1  # So that no iterator inside it is used up.
+        try:
+            return results.encode(value)
+        except TooLarge as error:
+            raise self.past_limit(f"one of its arguments is {error}") from None
+        except Exception as error:
+            self.check_limits("", error)
+            return opaque(type(value).__name__)
+        finally:
+            results.objects -= 1
+            if results.ran_code:
+                self.discard_side_effects()
+
+    def compare_arguments(
+        self, images: dict[str, bytes | None], args: dict[str, Any], stored: dict[str, Any]
+    ) -> bool:
+        """Notes the arguments that look different now, and says whether an object has changed.
+
+        Only an argument whose image differs is worth building again, to see how it differs.
+        """
+        changed, has_changed_an_object = [], False
+        for name, image in images.items():
+            if image is None or image != state.image(args[name]):
+                has_changed_an_object |= bool(image) and state.is_project_object(args[name])
+                original = loads(image) if image and stored is args else self.build(stored)[name]
+                if (text := self.look_at(args[name])) != self.look_at(original):
+                    changed.append(f"{quote(name)}:{text}")
+        if changed:
+            self.extras += f',"after":{{{",".join(changed)}}}'
+        return has_changed_an_object
+
+    def success(self, function: Function, args: dict[str, Any], result: Any) -> str:
+        try:
+            if function.observe:
+                return self.observe(function, args, result)
+            if function.kind == "constructor":
+                return '{"returned":null}'
+            return f'{{"returned":{self.results.encode(result)}}}'
+        except (TooLarge, Stop):
+            raise
+        except IteratorFailed as failure:  # One inside the result, so its items are not the call's.
+            return self.failure(function, failure.error)
+        except BaseException as error:
+            self.check_limits(function.name, error)
+            why = f"its result cannot be stored: reading it raises {class_name(type(error))}"
+            raise self.failed(why) from None
+        finally:
+            if self.results.ran_code:
+                self.discard_side_effects()
+
+    def observe(self, function: Function, args: dict[str, Any], result: Any) -> str:
+        self.results.ran_code = True
+        scope = function.scope(self.receiver, args)
+        scope["result"] = result.items if isinstance(result, Drained) else result
+        try:
+            observed = settle(eval(function.observe, scope), None)
+        except BaseException as error:
+            cause = error.error if isinstance(error, IteratorFailed) else error
+            self.check_limits(function.name, cause)
+            raise self.failed(f"`observe` raises {class_name(type(cause))}") from None
+        self.extras += f',"observed":{self.results.encode(observed)}'
+        try:
+            raw = "null" if function.kind == "constructor" else self.results.encode(result)
+        except TooLarge:
+            raw = opaque(type(result).__name__)
+        return f'{{"returned":{raw}}}'
+
+    def failure(self, function: Function, error: BaseException) -> str:
+        yielded = None
+        if isinstance(error, IteratorFailed):
+            yielded, error = error.items, error.error
+        end = self.error_end(function, error)
+        details = {"yielded": "" if yielded is None else self.look_at(yielded)}
+        if attributes := failures.attributes(error):
+            pairs = (f"{quote(name)}:{self.look_at(value)}" for name, value in attributes.items())
+            details["fields"] = f"{{{','.join(pairs)}}}"
+        if function.keeps_message:
+            details["message"] = json.dumps(failures.message(error))
+        if content := ",".join(f'"{key}":{text}' for key, text in details.items() if text):
+            self.extras += f',"failure":{{{content}}}'
+        return end
+
+    def error_end(self, function: Function, error: BaseException) -> str:
+        self.check_limits(function.name, error)
+        if failures.is_about_the_call(error):
+            raise self.failed("does not take its arguments as pyrity passes them")
+        cls: type = type(error)
+        return failures.raised(cls)
+
+    def check_limits(self, function: str, error: BaseException) -> None:
+        """Stops the input if the error tells of the sandbox rather than of the function."""
+        self.mode.on_error(function, error)
+        if isinstance(error, (MemoryError, RecursionError)):
+            raise self.past_limit(f"raises {type(error).__name__}")
+        if isinstance(error, SystemExit):
+            raise self.failed("ends its process: SystemExit")
+        if isinstance(error, ImportError) and (why := effects.why_hidden()):
+            raise self.failed(why)
+        if isinstance(error, ModuleNotFoundError):
+            raise self.failed(f"needs the module {error.name!a}, which is not installed")
+        if limit := failures.sandbox_limit(error):
+            self.retire()
+            raise self.failed(f"meets a limit of the sandbox: {limit}")
+
+    def retire(self) -> None:
+        effects.leave_if_forked()
+        self.shared.head[RETIRED] = 1
+
+    def failed(self, why: str) -> Stop:
+        self.extras = ""
+        return failed(why)
+
+    def past_limit(self, why: str) -> Stop:
+        self.extras = ""
+        return self.mode.past_limit() or self.failed(why)

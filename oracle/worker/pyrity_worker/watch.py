@@ -1,0 +1,48 @@
+"""Reads the file in which the system-call listener records what it sees."""
+
+from __future__ import annotations
+
+import mmap
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Record:
+    """pyrity gives the layout, so that it is written down only once."""
+
+    def __init__(self, layout: dict[str, Any]) -> None:
+        self.layout = layout
+        self.ring: int = layout["ring"]
+        try:
+            with open(layout["path"], "r+b") as file:
+                self.memory = mmap.mmap(file.fileno(), 0)
+        except (OSError, ValueError):
+            self.memory = mmap.mmap(-1, 2 * self.ring)
+        self.words = memoryview(self.memory)[: self.ring].cast("I")
+        self.is_listening = bool(self.words[layout["listening"]])
+        # Its one item is not zero if there is an event to take.
+        self.events = self.words[layout["events"] :][:1]
+        # Without a listener, every call has the event that says so.
+        self.standing = 0 if self.is_listening else layout["unwatched"]
+        self.events[0] |= self.standing
+
+    def take_events(self) -> int:
+        events, self.events[0] = self.events[0], self.standing
+        return events
+
+    def take_looks(self) -> list[str]:
+        """Each is a letter for its kind, and then an absolute path."""
+        taken, written = self.words[self.layout["taken"]], self.words[self.layout["written"]]
+        if taken == written:
+            return []
+        self.words[self.layout["taken"]] = written
+        size = len(self.memory) - self.ring
+        start, end = self.ring + taken % size, self.ring + written % size
+        if start < end:
+            data = self.memory[start:end]
+        else:
+            data = self.memory[start:] + self.memory[self.ring : end]
+        return os.fsdecode(data).split("\0")[:-1]

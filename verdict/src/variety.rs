@@ -1,0 +1,89 @@
+//! How varied a function's vectors are, which decides whether matching all of them shows anything.
+
+use std::collections::BTreeSet;
+
+use pyrity_corpora::{End, Hash, Kind, ParamKind, Signature, Value};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::judge::Case;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Variety {
+    /// The optional parameters that some call set to something other than their default.
+    set: BTreeSet<String>,
+    /// What the Python gave on the calls that returned.
+    outcomes: Outcomes,
+    /// What it did that nothing public shows.
+    pub unseen: BTreeSet<String>,
+    /// Whether some result was an iterator that was not followed to its end.
+    pub was_cut: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+enum Outcomes {
+    #[default]
+    None,
+    One(Hash),
+    Several,
+}
+
+impl Outcomes {
+    fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::None, only) | (only, Self::None) => only,
+            _ if self == other => self,
+            _ => Self::Several,
+        }
+    }
+}
+
+impl Variety {
+    pub fn add(&mut self, case: &Case<'_>) {
+        let Case { signature, outcome, .. } = case;
+        for param in signature.params.iter().filter(|param| param.is_optional()) {
+            let is_set = |value: &Value| match param.kind {
+                ParamKind::Rest | ParamKind::Keywords => !value.children().is_empty(),
+                _ => Some(value) != param.default.as_ref(),
+            };
+            if !self.set.contains(&param.name)
+                && case.call().args.get(&param.name).is_some_and(is_set)
+            {
+                self.set.insert(param.name.clone());
+            }
+        }
+        self.unseen.extend(outcome.unseen.iter().cloned());
+        self.was_cut |= matches!(outcome.value(), Some(Value::Cut(_)));
+        if self.outcomes == Outcomes::Several || !matches!(outcome.end, End::Returned(_)) {
+            return;
+        }
+        // What these do shows in the calls that follow them.
+        let has_state = outcome.changed
+            || signature.kind == Kind::Constructor
+            || signature.shared_state.is_some();
+        let hash = || Hash::of_json(&(outcome.value(), &outcome.effects));
+        self.outcomes =
+            if has_state { Outcomes::Several } else { self.outcomes.and(Outcomes::One(hash())) };
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.set.extend(other.set);
+        self.outcomes = self.outcomes.and(other.outcomes);
+        self.unseen.extend(other.unseen);
+        self.was_cut |= other.was_cut;
+    }
+
+    pub fn has_one_outcome(&self) -> bool {
+        matches!(self.outcomes, Outcomes::One(_))
+    }
+
+    /// Those of some optional parameters that no call set.
+    pub fn unset<'a>(&self, optional: &'a [String]) -> Vec<&'a str> {
+        optional.iter().filter(|name| !self.set.contains(*name)).map(String::as_str).collect()
+    }
+}
+
+pub(crate) fn optional_params(signature: &Signature) -> Vec<String> {
+    let optional = signature.params.iter().filter(|param| param.is_optional());
+    optional.map(|param| param.name.clone()).collect()
+}

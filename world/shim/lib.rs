@@ -1,0 +1,145 @@
+//! The library that is preloaded into every process of a watched job, on either side.
+//!
+//! In process 1 it starts the listener. In the others it notes reads of variables, which no system
+//! call shows.
+
+#![no_std]
+#![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#![allow(unsafe_code, reason = "it runs beneath the C library of another program")]
+
+mod calls;
+mod kernel;
+mod listener;
+mod path;
+#[allow(dead_code, reason = "pyrity reads what the shim writes")]
+mod record;
+
+use core::ffi::{CStr, c_char};
+use core::ptr::{null, null_mut};
+use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::{AtomicPtr, AtomicU32};
+
+use kernel::{File, call, number};
+use record::{RING, RING_BYTES, event};
+
+/// Rust's runtime and common thread pools read these for their own sake, by prefix.
+const RUNTIME_VARIABLES: [&[u8]; 4] = [b"RUST_", b"RAYON_", b"TOKIO_", b"MIMALLOC_"];
+
+static MAPPING: AtomicPtr<u8> = AtomicPtr::new(null_mut());
+
+#[link(name = "c")]
+unsafe extern "C" {
+    static environ: *const *const c_char;
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = on_load;
+
+extern "C" fn on_load() {
+    // SAFETY: it takes no argument.
+    let is_first = unsafe { call(number::GETPID, &[]) } == Some(1);
+    if let Some(record) = Record::map(is_first).filter(|_| is_first) {
+        listener::start(record);
+    }
+}
+
+/// The mapped file that [`record`] describes.
+#[derive(Clone, Copy)]
+struct Record(*mut u8);
+
+impl Record {
+    fn map(creates: bool) -> Option<Self> {
+        const READ_WRITE: usize = 0o2;
+        const CREATE: usize = 0o100;
+        const SHARED: usize = 1;
+        // A variable's value is followed by a zero.
+        let path = variable(record::FILE_VARIABLE.as_bytes())?;
+        let file = File::open(path, READ_WRITE | if creates { CREATE } else { 0 })?;
+        // SAFETY: the mapping is new, at a place that the kernel chooses, and the file has its size.
+        let start = unsafe {
+            if creates {
+                call(number::FTRUNCATE, &[file.0, RING + RING_BYTES])?;
+            }
+            call(number::MMAP, &[0, RING + RING_BYTES, 3, SHARED, file.0])?
+        };
+        MAPPING.store(start as *mut u8, SeqCst);
+        Self::get()
+    }
+
+    fn get() -> Option<Self> {
+        Some(Self(MAPPING.load(SeqCst))).filter(|record| !record.0.is_null())
+    }
+
+    fn word(self, index: usize) -> &'static AtomicU32 {
+        // SAFETY: the mapping is never removed, and the indexes lie before the ring.
+        unsafe { AtomicU32::from_ptr(self.0.cast::<u32>().add(index)) }
+    }
+
+    fn raise(self, event: u32) {
+        self.word(record::EVENTS).fetch_or(event, SeqCst);
+    }
+
+    fn add_look(self, kind: u8, path: &[u8]) {
+        let mut written = self.word(record::WRITTEN).load(SeqCst);
+        let waiting = written.wrapping_sub(self.word(record::TAKEN).load(SeqCst)) as usize;
+        if waiting + path.len() + 2 > RING_BYTES {
+            return self.raise(event::LOOKED | event::OVERFLOW);
+        }
+        for &byte in [kind].iter().chain(path).chain(&[0]) {
+            // SAFETY: the place is within the ring.
+            unsafe { self.0.add(RING + written as usize % RING_BYTES).write_volatile(byte) };
+            written = written.wrapping_add(1);
+        }
+        self.word(record::WRITTEN).store(written, SeqCst);
+        self.raise(event::LOOKED);
+    }
+}
+
+fn variable(name: &[u8]) -> Option<&'static [u8]> {
+    // SAFETY: `environ` is null, or a list of C strings that ends with a null.
+    unsafe {
+        let mut entries = environ;
+        while let Some(entry) = entries.as_ref().filter(|entry| !entry.is_null()) {
+            let value = CStr::from_ptr(*entry).to_bytes().strip_prefix(name);
+            if let Some([b'=', value @ ..]) = value {
+                return Some(value);
+            }
+            entries = entries.add(1);
+        }
+    }
+    None
+}
+
+/// Stands in for the C library's.
+///
+/// # Safety
+///
+/// `name` is a C string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn getenv(name: *const c_char) -> *const c_char {
+    // SAFETY: the caller vouches for it.
+    let name = unsafe { CStr::from_ptr(name) }.to_bytes();
+    if !RUNTIME_VARIABLES.iter().any(|prefix| name.starts_with(prefix)) {
+        Record::get().inspect(|record| record.raise(event::VARIABLE));
+    }
+    variable(name).map_or(null(), |value| value.as_ptr().cast())
+}
+
+/// The events since this was last called. The harness finds it by its name.
+#[unsafe(no_mangle)]
+pub extern "C" fn pyrity_take_events() -> u32 {
+    match Record::get().filter(|record| record.word(record::LISTENING).load(SeqCst) == 1) {
+        Some(record) => record.word(record::EVENTS).swap(0, SeqCst),
+        None => event::UNWATCHED,
+    }
+}
+
+#[cfg(preloaded)]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    unsafe extern "C" {
+        safe fn abort() -> !;
+    }
+    abort()
+}
