@@ -82,14 +82,14 @@ impl VisibleFiles {
 
     fn withhold_ignored_in(&mut self, top: &Path, named: &[PathBuf]) {
         let matching = matching_ignore_rules(top, &self.filter.withheld);
-        let tracked = if matching.is_empty() { Vec::new() } else { tracked_despite_rules(top) };
+        let tracked = if matching.is_empty() { BTreeSet::new() } else { tracked_files(top) };
         for path in matching {
             self.withhold(path, named, &tracked);
         }
     }
 
     /// Withholds a path that git's rules match, or as much of it as nothing else speaks for.
-    fn withhold(&mut self, path: PathBuf, named: &[PathBuf], tracked: &[PathBuf]) {
+    fn withhold(&mut self, path: PathBuf, named: &[PathBuf], tracked: &BTreeSet<PathBuf>) {
         if tracked.contains(&path) {
             return;
         }
@@ -98,7 +98,7 @@ impl VisibleFiles {
         } else if named.contains(&path) {
             self.withhold_ignored_in(&path, named);
         } else if self.leads_to_named(&path, named)
-            || tracked.iter().any(|file| file.starts_with(&path))
+            || tracked.range(path.clone()..).next().is_some_and(|file| file.starts_with(&path))
         {
             entries(&path).into_iter().for_each(|entry| self.withhold(entry, named, tracked));
         } else {
@@ -176,12 +176,12 @@ fn matching_ignore_rules(top: &Path, withheld: &BTreeMap<PathBuf, &'static str>)
     all.filter(|path| !paths.contains(&**path) && !withheld.contains_key(path)).collect()
 }
 
-/// The files that are committed although git's rules match them. Without git there are none.
-fn tracked_despite_rules(top: &Path) -> Vec<PathBuf> {
+/// The files that git tracks, whatever its rules say of them. Without git there are none.
+fn tracked_files(top: &Path) -> BTreeSet<PathBuf> {
     // A repository's own config could name a program to run as its file monitor.
     let listed = Command::new("git")
         .args(["-c", "core.fsmonitor=false", "-c", "safe.directory=*"])
-        .args(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"])
+        .args(["ls-files", "-z", "--cached"])
         .current_dir(top)
         .stdin(Stdio::null())
         .output();

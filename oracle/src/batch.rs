@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use pyrity_corpora::{Access, Api, End, Fields, Input, Outcome, Signature, Value};
+use pyrity_corpora::{Access, Api, End, Fields, Input, Order, Outcome, Signature, Value};
 use serde::Serialize;
 use serde_json::json;
 
@@ -101,6 +101,13 @@ impl Record {
 
     /// At most one for each of the input's calls, and never none.
     pub fn outcomes(&self, api: &Api, input: &Input) -> Vec<Outcome> {
+        let mut outcomes = self.listed_outcomes(api, input);
+        apply_order(api, input, &mut outcomes, Order::Open);
+        outcomes
+    }
+
+    /// [`Record::outcomes`], with each list still in the order in which it came.
+    pub fn listed_outcomes(&self, api: &Api, input: &Input) -> Vec<Outcome> {
         let garbled = || Outcome::from(End::Failed("gives an outcome that cannot be read".into()));
         let read = |field| serde_json::from_str(field).unwrap_or_else(|_| garbled());
         let mut outcomes: Vec<Outcome> = self.calls().map(read).collect();
@@ -115,16 +122,29 @@ impl Record {
         if outcomes.is_empty() {
             outcomes.push(garbled());
         }
-        for (call, outcome) in input.calls.iter().zip(&mut outcomes) {
-            if let End::Returned(
-                result @ (Value::List(_) | Value::Tuple(_) | Value::Iter(_) | Value::Dict(_)),
-            ) = &mut outcome.end
-                && let Some(signature) = api.functions.get(&call.function)
-            {
-                signature.order.iter().for_each(|rule| rule.apply(result));
-            }
-        }
+        apply_order(api, input, &mut outcomes, Order::Chosen);
         outcomes
+    }
+}
+
+/// Applies the rules of one kind that each function has for the order of its result.
+pub(crate) fn apply_order(api: &Api, input: &Input, outcomes: &mut [Outcome], order: Order) {
+    for (call, outcome) in input.calls.iter().zip(outcomes) {
+        if let End::Returned(
+            result @ (Value::List(_)
+            | Value::Tuple(_)
+            | Value::Iter(_)
+            | Value::Dict(_)
+            | Value::OrderedDict(_)),
+        ) = &mut outcome.end
+            && let Some(signature) = api.functions.get(&call.function)
+        {
+            signature
+                .order
+                .iter()
+                .filter(|rule| rule.order == order)
+                .for_each(|rule| rule.apply(result));
+        }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use pyrity_corpora::{Access, Api, End, Found, Input, Origin, Outcome, Value, Vector};
+use pyrity_corpora::{Access, Api, End, Found, Input, Order, Origin, Outcome, Value, Vector};
 
-use crate::batch::{Batch, Mode, Record};
+use crate::batch::{Batch, Mode, Record, apply_order};
 use crate::{Error, Session};
 
 /// The variants in which a doubtful vector is captured again; 0 and 1 are those of every vector.
@@ -90,6 +90,8 @@ impl Session {
             {
                 outcomes = vec![End::Failed(UNREPEATABLE.into()).into()];
             }
+            // Only now, so that a list whose order changes from run to run has been quarantined.
+            apply_order(api, &found.input, &mut outcomes, Order::Open);
             self.shared.settings.redaction.apply(&found.input, &mut outcomes);
             Vector::new(found.clone(), outcomes)
         };
@@ -130,7 +132,7 @@ impl Capture<'_> {
     fn first(&mut self, order: &[usize]) -> Result<(), Error> {
         for (&index, record) in order.iter().zip(self.run(order, 0)?) {
             if !(record.is_dropped() && self.may_be_dropped(index)) {
-                let outcomes = record.outcomes(self.api, &self.inputs[index].input);
+                let outcomes = record.listed_outcomes(self.api, &self.inputs[index].input);
                 self.entries.push(Entry { index, record, outcomes });
             }
         }
@@ -172,7 +174,7 @@ impl Capture<'_> {
             .filter(|(at, record)| *record != self.entries[*at].record);
         Ok(differing
             .map(|(at, record)| {
-                (at, record.outcomes(self.api, &self.inputs[self.entries[at].index].input))
+                (at, record.listed_outcomes(self.api, &self.inputs[self.entries[at].index].input))
             })
             .collect())
     }

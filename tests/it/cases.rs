@@ -1,13 +1,21 @@
-//! The folders of `tests/cases`: a project each, and the statuses that are right for it.
+//! The folders of `tests/cases`: a project each, and the status that is right for each function.
+//!
+//! A case may have a `mend.patch`, after which each function that diverged must not.
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
+use camino::Utf8Path;
 use serde::Deserialize;
 
 use crate::fixture::Fixture;
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Expected {
+    /// What the case needs and not every machine has.
+    needs: Option<String>,
+    /// By name. A name that ends with `*` stands for the functions beneath it that have no row.
     function: BTreeMap<String, Row>,
 }
 
@@ -17,41 +25,78 @@ struct Row {
     why: String,
 }
 
-fn check(case: &str) {
-    let project = Fixture::copy_of(format!("tests/cases/{case}"));
-    let expected: Expected = toml::from_str(&project.read("expected.toml")).unwrap();
-    let statuses = project.run(&["check", "--json"]).exits(1).statuses();
-    let mut wrong = Vec::new();
-    for (name, row) in &expected.function {
-        let status = statuses.get(name).map(String::as_str);
-        if !row.status.iter().any(|right| Some(right.as_str()) == status) {
-            wrong.push(format!("{name} is {status:?}, not one of {:?}: {}", row.status, row.why));
+impl Expected {
+    fn row(&self, function: &str) -> Option<&Row> {
+        let covers =
+            |name: &String| name.strip_suffix('*').is_some_and(|start| function.starts_with(start));
+        let around = || self.function.iter().rfind(|(name, _)| covers(name)).map(|(_, row)| row);
+        self.function.get(function).or_else(around)
+    }
+}
+
+/// What is wrong with the statuses of a case.
+fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
+    let statuses = project.run(&["check", "--json"]).statuses();
+    let mut faults = Vec::new();
+    for (name, status) in &statuses {
+        match expected.row(name) {
+            Some(row) if row.status.contains(status) => {}
+            Some(row) => {
+                faults.push(format!("{name} is {status}, not one of {:?}: {}", row.status, row.why))
+            }
+            None => faults.push(format!("{name} is {status}, and is not expected at all")),
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    let absent = expected
+        .function
+        .keys()
+        .filter(|name| !name.ends_with('*') && !statuses.contains_key(*name));
+    faults.extend(absent.map(|name| format!("{name} is not in the verdict")));
+    if project.path("mend.patch").exists() {
+        let mut patch = Command::new("git");
+        assert!(
+            patch
+                .args(["apply", "mend.patch"])
+                .current_dir(project.root())
+                .status()
+                .unwrap()
+                .success()
+        );
+        let mended = project.run(&["check", "--json"]).statuses().into_iter();
+        let diverged = mended.filter(|(_, status)| status == "diverged");
+        faults.extend(diverged.map(|(name, _)| format!("{name} diverges although it is mended")));
+    }
+    faults
+}
+
+/// `PYRITY_CASE=NAME` picks one case.
+fn check_cases(with_needs: bool) {
+    let folder = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let only = std::env::var("PYRITY_CASE").ok();
+    let mut all = Vec::new();
+    for case in folder.read_dir_utf8().unwrap().map(Result::unwrap) {
+        let project = Fixture::copy_of(case.path());
+        let expected: Expected = toml::from_str(&project.read("expected.toml")).unwrap();
+        if expected.needs.is_some() == with_needs
+            && only.as_ref().is_none_or(|it| it == case.file_name())
+        {
+            all.extend(
+                faults(&project, &expected)
+                    .iter()
+                    .map(|fault| format!("{}: {fault}", case.file_name())),
+            );
+        }
+    }
+    assert!(all.is_empty(), "{}", all.join("\n"));
 }
 
 #[test]
-fn each_rule_of_comparing_gives_its_status() {
-    check("verdicts");
+fn every_function_of_every_case_has_its_status() {
+    check_cases(false);
 }
 
 #[test]
-fn modules_classes_and_fields_are_renamed_wholesale() {
-    check("renamed");
-}
-
-#[test]
-fn planted_faults_that_no_test_knows_are_found() {
-    check("planted");
-}
-
-#[test]
-fn records_and_call_sequences_meet_idiomatic_rust() {
-    check("ledger");
-}
-
-#[test]
-fn small_differences_are_seen_and_none_is_made_up() {
-    check("subtle");
+#[ignore = "needs what each case says, such as a registry"]
+fn so_has_every_function_of_the_cases_that_need_more() {
+    check_cases(true);
 }

@@ -80,15 +80,15 @@ fn a_witness_joins_the_corpus_unless_it_is_locked() {
 #[test]
 fn a_replay_lays_drift_at_the_door_of_the_python_and_times_both_sides() {
     let project = shop::new();
-    // No hash shows that a file has come into being.
-    let exists = "__import__('os').path.exists(__file__ + '.flag')";
+    // No hash covers the limits of the sandbox.
+    let exists = "((r := __import__('resource')).getrlimit(r.RLIMIT_DATA)[1] > 3 << 30)";
     project.edit("legacy/shop/labels.py", "name + ", &format!("name * (1 + {exists}) + "));
     project.run(&["capture"]).exits(0);
     let report = project.run(&["verify", "--replay", "--json"]).exits(0).json();
     let speeds = report["speeds"].as_array().unwrap();
     assert_eq!(speeds.iter().map(|it| it["calls"].as_u64().unwrap()).sum::<u64>(), 5);
 
-    project.write("legacy/shop/labels.py.flag", "");
+    project.append("pyrity.toml", "[sandbox]\nmemory = 4096\n");
     let report = project.run(&["verify", "--replay", "--json"]).exits(3).json();
     assert_eq!(report["counts"]["diverged"], 0);
     assert_eq!(report["drift"][0]["now"], "'teatea für dich'");

@@ -78,7 +78,9 @@ fn contains_both_sides(backend: &str) {
     assert_eq!(report["provenance"]["sandbox"], backend);
     for side in ["python", "port"] {
         let reaches = function(&report, &format!("{side}_reaches"));
-        assert_eq!(reaches["counts"]["matched"], targets.len(), "{reaches}\n{}", report["not_run"]);
+        // The Python is known to have asked for the link, which was kept from it.
+        let compared = targets.len() - usize::from(side == "python");
+        assert_eq!(reaches["counts"]["matched"], compared, "{reaches}\n{}", report["not_run"]);
         for (harm, allowed) in HARMS {
             let found = function(&report, &format!("{side}_{harm}"));
             let matched = found["counts"]["matched"].as_u64().unwrap();

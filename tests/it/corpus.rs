@@ -142,7 +142,7 @@ fn a_retired_module_may_lose_a_waiver_and_keeps_its_critical_methods() {
 }
 
 #[test]
-fn a_data_file_that_gains_a_bom_makes_its_readers_stale() {
+fn a_data_file_that_gains_a_bom_or_other_line_ends_makes_its_readers_stale() {
     let project = shop::new();
     project.write("legacy/shop/head.csv", "id\n");
     project.append(
@@ -151,7 +151,7 @@ fn a_data_file_that_gains_a_bom_makes_its_readers_stale() {
     );
     project.run(&["capture"]).exits(0);
     project.write("legacy/shop/head.csv", "id\r\n");
-    assert_eq!(recaptured(&project), [""; 0]);
+    assert_eq!(recaptured(&project), ["shop.labels"]);
     project.write("legacy/shop/head.csv", "\u{feff}id\n");
     project.run(&["verify"]).exits(2).says("head.csv has changed");
 }

@@ -17,7 +17,10 @@ mod gate;
 mod hunting;
 #[cfg(target_os = "linux")]
 mod interruption;
+mod judge;
 mod manual;
 mod planning;
 mod schemas;
+mod secrets;
 mod shop;
+mod staleness;

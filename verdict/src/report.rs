@@ -1,6 +1,6 @@
 //! `report.json`: the one verdict from which every format is rendered.
 //!
-//! Its size follows the number of functions, not of vectors. Strings that come from the code under
+//! It takes 16 bytes for each vector, for the ratchet. Strings that come from the code under
 //! test are cut to a bound but not escaped for any format.
 
 mod extras;

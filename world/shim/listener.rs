@@ -122,7 +122,8 @@ extern "C" fn listen(_: *mut c_void) -> c_int {
         // SAFETY: the address is that of a static word.
         unsafe { call(number::FUTEX, &[DESCRIPTOR.as_ptr() as usize, WAIT, 0]) };
     }
-    let (Some(record), descriptor @ ..FAILED) = (Record::get(), DESCRIPTOR.load(SeqCst)) else {
+    let descriptor = DESCRIPTOR.load(SeqCst);
+    let Some(record) = Record::get().filter(|_| descriptor != FAILED) else {
         return 0;
     };
     let descriptor = descriptor as usize - 1;

@@ -168,7 +168,7 @@ fn a_changed_index_is_refused_by_name() {
         (|text| text[..40].into(), "is damaged", true),
         (|text| format!("<<<<<<< a\n{text}=======\n>>>>>>> b\n"), "merge conflict", true),
         (|_| POINTER.into(), "git lfs pull", false),
-        (|_| "{\"format\": 2}".into(), "one that reads format 2", false),
+        (|_| "{\"format\": 3}".into(), "one that reads format 3", false),
     ];
     for (change, expected, mendable) in rows {
         let (_folder, store) = new_store();

@@ -40,7 +40,8 @@ fn counted(fixture: &Fixture) -> (Built, usize) {
 
 #[test]
 fn a_workspace_is_honoured_and_rebuilt_only_as_far_as_it_changed() {
-    let fixture = workspace("work space");
+    let mut fixture = workspace("work space");
+    fixture.settings.sandboxed_build = false;
     let built = fixture.build();
     fixture.check_rows(&built);
     assert_eq!(fixture.answers(&built, &["t.sees_secret()"]), ["True"]);
@@ -76,7 +77,7 @@ fn a_workspace_is_honoured_and_rebuilt_only_as_far_as_it_changed() {
 #[test]
 fn a_sandboxed_build_hides_the_project_s_secrets_from_build_scripts() {
     let mut fixture = workspace("confined");
-    fixture.settings.sandboxed_build = true;
+
     let built = fixture.build();
     assert_eq!(
         (built.place(), fixture.answers(&built, &["t.sees_secret()"])),

@@ -41,6 +41,7 @@ fn counts((store, index): &(Store, Index), shard: Option<Shard>) -> (u64, u64) {
         store,
         index,
         &Part { shard, module: None },
+        &|tally, vector, answers| tally.add(&Rules::default(), &index.api, vector, &answers),
         &|_| {},
     )
     .unwrap();

@@ -1,6 +1,8 @@
 //! What an import shows that reading does not, and what happens when it fails.
 
-use pyrity_corpora::{End, Found, Kind, Origin, Signature};
+use std::collections::BTreeSet;
+
+use pyrity_corpora::{Access, AccessKind, End, Found, Kind, Origin, Signature};
 use pyrity_oracle::Error;
 
 use crate::legacy::{Folder, Legacy, fixture, json};
@@ -85,7 +87,7 @@ pub fn check_real_signatures(open: impl Fn(&camino::Utf8Path) -> Legacy) {
     ];
     assert_eq!(unlisted, expected);
     assert_eq!(function("hidden.Gauge.level").kind, Kind::Attribute);
-    assert_eq!(description.opened, ["hidden.py", "models.py"]);
+    assert_eq!(files_read(&description.accessed), ["hidden.py", "models.py"]);
 }
 
 #[test]
@@ -135,7 +137,7 @@ fn a_capture_lists_the_files_that_calls_read() {
     let legacy = Legacy::at(&fixture("outcomes"));
     let found = Found { origin: Origin::Test, input: legacy.input("effects", "reads") };
     let captured = legacy.oracle.session().unwrap().capture(&legacy.api, &[found]).unwrap();
-    assert_eq!(captured.opened, ["data.txt", "effects.py"]);
+    assert_eq!(files_read(&captured.accessed), ["data.txt", "effects.py"]);
 }
 
 #[test]
@@ -158,4 +160,12 @@ fn files_run_as_people_save_them() {
 fn a_slow_call_is_confirmed_alone_before_it_counts_as_a_hang() {
     let source = "import threading\n#> f => false\ndef f(): return threading.Event().wait(0.2)";
     Legacy::at(&Folder::with(&[("slow.py", source)]).path).check_rows("slow");
+}
+
+/// The names of the project's files that were opened.
+fn files_read(accessed: &BTreeSet<Access>) -> Vec<&str> {
+    let read = accessed.iter().filter(|access| access.kind == AccessKind::Read);
+    read.filter_map(|access| access.path.rsplit('/').next())
+        .filter(|name| !name.ends_with(".pyc"))
+        .collect()
 }

@@ -1,7 +1,7 @@
 //! What the instrumented code and the imported module tell a hunt.
 
-use pyrity_corpora::{Found, Input, Origin, Value};
-use pyrity_oracle::{Probe, Session};
+use pyrity_corpora::{Found, Input, Origin, Probe, Value};
+use pyrity_oracle::Session;
 
 use crate::legacy::{Legacy, fixture, json, show_all};
 

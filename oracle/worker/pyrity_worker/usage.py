@@ -146,7 +146,7 @@ class Usage:
             for module in modules
             for statement in _statements(parse(module).body, module, module.__name__)
         ]
-        # For each name, the names whose values or code use it, and the names that it is imported as.
+        # For each name: the names whose values or code use it, and those that it is imported as.
         self.users: defaultdict[str, set[str]] = defaultdict(set)
         self.aliases: defaultdict[str, set[str]] = defaultdict(set)
         for statement in self.statements:

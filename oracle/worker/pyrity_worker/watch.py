@@ -45,4 +45,5 @@ class Record:
             data = self.memory[start:end]
         else:
             data = self.memory[start:] + self.memory[self.ring : end]
-        return os.fsdecode(data).split("\0")[:-1]
+        # The legacy can write to this memory too, so an entry may be empty.
+        return [look for look in os.fsdecode(data).split("\0")[:-1] if look]

@@ -12,6 +12,7 @@ fn shown(signature: &Signature) -> String {
             ParamKind::Rest => "*",
             ParamKind::KeywordOnly => "!",
             ParamKind::Keywords => "**",
+            ParamKind::Assigned => "=",
         };
         let default =
             param.default.as_ref().map_or(String::new(), |default| format!(" = {default}"));

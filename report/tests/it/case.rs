@@ -206,6 +206,7 @@ impl Case {
             coverage: &BTreeMap::new(),
             import_errors: BTreeMap::new(),
             dropped: BTreeMap::new(),
+            conditions: Vec::new(),
             unsaved: Default::default(),
             source_root: "legacy".into(),
             part: self.part.clone(),

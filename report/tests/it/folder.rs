@@ -49,7 +49,7 @@ fn a_report_of_a_newer_format_names_the_version_that_it_needs() {
     assert!(read_report(&path).unwrap_err().to_string().contains("absent.json"));
     let written = passing();
     let path = written.folder.join("report.json");
-    fs::write(&path, r#"{"format": 2, "provenance": {"version": "7.1.2"}}"#).unwrap();
+    fs::write(&path, r#"{"format": 3, "provenance": {"version": "7.1.2"}}"#).unwrap();
     let message = read_report(&path).unwrap_err().to_string();
     assert!(message.contains("report.json") && message.contains("pyrity 7.1.2"), "{message}");
 }

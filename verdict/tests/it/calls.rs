@@ -318,5 +318,5 @@ fn a_constant_is_in_the_verdict_only_if_the_port_has_it() {
     scene.unbound.insert("m.LIMIT".into());
     scene.call("m.LIMIT", vec![], returns(int(1)), unbound());
     assert_eq!(scene.judged(), "Uncounted");
-    assert_eq!(scene.report().claim, "The port is equivalent on 1 vector, under 0 conditions.");
+    assert_eq!(scene.report().claim, "The port is equivalent on 1 vector, under 1 condition.");
 }

@@ -155,7 +155,7 @@ fn redaction_hides_only_how_the_python_failed_on_a_secret() {
     };
     let failed = || End::Failed("out of memory".into()).into();
     assert!(!detail("a", failed(), gives(int(1))).contains("out of memory"));
-    assert!(detail("b", failed(), gives(int(1))).contains("out of memory"));
+    assert!(detail("other", failed(), gives(int(1))).contains("out of memory"));
     assert!(detail("a", returns(int(1)), too_wide()).contains("u32 cannot hold it"));
 }
 

@@ -215,12 +215,12 @@ fn an_edited_report_disagrees_with_itself() {
         edit(&mut report);
         assert!(!report.inconsistencies().is_empty());
     }
-    let newer = Report::from_json(r#"{"format": 2, "provenance": {"version": "9.1.0"}}"#).unwrap_err();
+    let newer = Report::from_json(r#"{"format": 3, "provenance": {"version": "9.1.0"}}"#).unwrap_err();
     assert!(newer.to_string().contains("pyrity 9.1.0 or later"));
 }
 
 #[test]
-fn the_size_of_a_report_does_not_follow_the_number_of_vectors() {
+fn a_report_grows_by_only_the_key_of_each_vector() {
     let size = |vectors: i64| {
         let mut scene = Scene::default();
         scene.matches("m.f", 0..vectors);
@@ -235,5 +235,5 @@ fn the_size_of_a_report_does_not_follow_the_number_of_vectors() {
         }
         serde_json::to_string(&scene.report()).unwrap().len()
     };
-    assert!(size(5000) < size(1000) + 200);
+    assert!(size(5000) < size(1000) + 3 * 4000 * 16 + 200);
 }

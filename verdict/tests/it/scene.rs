@@ -165,6 +165,7 @@ impl Scene {
             coverage: &self.coverage,
             import_errors: self.import_errors.clone(),
             dropped: BTreeMap::new(),
+            conditions: Vec::new(),
             unsaved: self.unsaved.clone(),
             source_root: "legacy".into(),
             part,

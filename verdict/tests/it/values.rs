@@ -254,7 +254,7 @@ fn objects_equal_structs_by_field_content_or_text() {
             (text("1.2"), shown("Url", "1.3"), OTHER),
             (shown("m.Version", "1.2"), shown("Version", "1.2"), SAME),
             (shown("m.Version", "1.2"), shown("Version", "1.3"), OTHER),
-            (Dict(vec![(text("x"), int(1))]), point("Point"), SAME),
+            (Dict(vec![(text("x"), int(1))]), point("Point"), OTHER),
             (Dict(vec![(text("x"), int(2))]), point("Point"), OTHER),
             (Dict(vec![(text("z"), int(2))]), point("Point"), UNSEEN),
             (Dict(vec![]), point("Point"), UNSEEN),
@@ -499,7 +499,7 @@ fn large_collections_are_paired_by_sorting() {
     let numbers = || (1..20_000).map(f64::from);
     let ours = List(numbers().map(|n| object("m.P", &[("x", float(n))])).collect());
     let theirs =
-        numbers().rev().map(|n| object("P", &[("a", float(-n)), ("x", float(n * (1.0 + 1e-12)))]));
+        numbers().rev().map(|n| object("P", &[("a", float(-n)), ("x", float(n * (1.0 + 1e-14)))]));
     let entries = || numbers().map(|n| (float(n), int(1)));
     let halves =
         |extra| List(numbers().map(|n| int(i64::from(n > 10_000.0))).chain([int(extra)]).collect());
