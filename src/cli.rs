@@ -12,7 +12,9 @@ use pyrity_verdict::Report;
 
 use crate::commands::Command;
 use crate::console::Console;
+use crate::error::ErrorKind;
 use crate::interrupt;
+use crate::pipeline::Source;
 use crate::project::{self, Project};
 
 const AFTER_HELP: &str = "\
@@ -44,6 +46,9 @@ pub struct Globals {
     /// Print the result as JSON, alone on stdout
     #[arg(long, global = true)]
     pub json: bool,
+    /// Say what each step does, as it does it
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
     /// How the code under test is isolated: auto, docker or native
     #[arg(long, global = true, value_name = "KIND", env = "PYRITY_SANDBOX")]
     pub sandbox: Option<Backend>,
@@ -90,22 +95,27 @@ impl Context {
 
     /// The project of the config, with the global options applied.
     pub fn project(&self) -> Result<Project> {
-        let file = self.config_file()?.context(
+        let file = self.config_file()?.context(ErrorKind::Config.error(
             "no pyrity.toml here or above; run `pyrity check PYTHON RUST` or `pyrity init` to \
              write one, or name one with --config",
-        )?;
+        ))?;
         let mut project = Project::load(&file)?;
         if let Some(backend) = self.globals.sandbox {
             project.config.sandbox.backend = backend;
         }
         Ok(project)
     }
+
+    /// The project's source, once no other run is under way.
+    pub fn source(&self) -> Result<Source> {
+        Source::open(self.project()?, self.console.clone(), || Ok(()))
+    }
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let Cli { command, globals } = Cli::parse();
-    let context = Context { console: Console::new(globals.json), globals };
+    let context = Context { console: Console::new(globals.json, globals.verbose), globals };
     let run = || {
         interrupt::listen()?;
         let jobs = context.globals.jobs.map_or(0, NonZeroUsize::get);
@@ -114,8 +124,9 @@ pub fn main() -> ExitCode {
         command.run(&context)
     };
     // A panic would exit with 101, which is not among the exit codes that CI relies on.
-    let outcome = catch_unwind(AssertUnwindSafe(run))
-        .unwrap_or_else(|_| Err(anyhow::anyhow!("this is a fault in pyrity; please report it")));
+    let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+        Err(ErrorKind::Internal.error("this is a fault in pyrity; please report it").into())
+    });
     let exit = outcome.unwrap_or_else(|error| {
         context.console.error(&error);
         Exit::NoVerdict

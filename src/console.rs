@@ -3,24 +3,33 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::ops::Deref;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use crate::error::ErrorKind;
+
+#[derive(Clone)]
 pub struct Console {
     json: bool,
+    /// With `--verbose`, when the run began.
+    verbose: Option<Instant>,
     bars: MultiProgress,
 }
 
 /// A line of progress, which goes when it is dropped. It is drawn only on a terminal.
-pub struct Step(ProgressBar);
+pub struct Step {
+    bar: ProgressBar,
+    label: &'static str,
+    console: Console,
+}
 
 impl Console {
-    pub fn new(json: bool) -> Self {
-        Self { json, bars: MultiProgress::new() }
+    pub fn new(json: bool, verbose: bool) -> Self {
+        Self { json, verbose: verbose.then(Instant::now), bars: MultiProgress::new() }
     }
 
     /// Whether stdout shows colour.
@@ -73,7 +82,19 @@ impl Console {
                 text = format!("{text}: {cause}");
             }
         }
+        if self.json {
+            let error =
+                serde_json::json!({ "error": { "kind": ErrorKind::of(error), "message": text } });
+            // The same goes to stderr, so a stdout that cannot be written loses nothing.
+            let _ = self.result(&error, String::new);
+        }
         self.say("error: ", AnsiColor::Red.on_default().bold(), text);
+    }
+
+    fn detail(&self, text: impl Display) {
+        if let Some(began) = self.verbose {
+            self.note(format!("[{:6.1} s] {text}", began.elapsed().as_secs_f64()));
+        }
     }
 
     fn say(&self, label: &str, style: Style, text: impl Display) {
@@ -99,14 +120,16 @@ impl Console {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        Step(bar)
+        self.detail(label);
+        Step { bar, label, console: self.clone() }
     }
 }
 
 impl Step {
     /// Shows what the step is working on.
     pub fn working_on(&self, text: &str) {
-        self.0.set_message(pyrity_report::plain(text));
+        self.console.detail(format_args!("{} {text}", self.label));
+        self.bar.set_message(pyrity_report::plain(text));
     }
 }
 
@@ -114,12 +137,12 @@ impl Deref for Step {
     type Target = ProgressBar;
 
     fn deref(&self) -> &ProgressBar {
-        &self.0
+        &self.bar
     }
 }
 
 impl Drop for Step {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.bar.finish_and_clear();
     }
 }

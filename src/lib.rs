@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod config;
 mod console;
+mod error;
 mod interrupt;
 mod pipeline;
 mod project;

@@ -128,9 +128,9 @@ impl Project {
     }
 
     pub fn sandbox_settings(&self) -> pyrity_sandbox::Settings {
-        let own = [self.folder.clone(), self.root()];
+        let known = [self.folder.clone(), self.root()];
         pyrity_sandbox::Settings {
-            hidden: own.into_iter().chain(self.crate_folder()).collect(),
+            hidden: known.into_iter().chain(self.crate_folder()).collect(),
             ..self.config.sandbox.clone()
         }
     }
@@ -142,9 +142,9 @@ impl Project {
         if absolute(python)? != self.root() {
             let located = pyrity_planner::locate(python)?;
             let stem = |glob: &String| format!("{}.", glob.trim_end_matches(".*"));
-            let asked = |own: &String| {
+            let asked = |known: &String| {
                 let mut stems = located.include.iter().map(stem);
-                stems.any(|outer| stem(own).starts_with(&outer))
+                stems.any(|outer| stem(known).starts_with(&outer))
             };
             let include = &self.config.source.include;
             let same_scope =
@@ -184,7 +184,7 @@ fn resolved(path: &Utf8Path) -> Utf8PathBuf {
 /// The way from `base` to `path`, both absolute.
 pub fn relative(path: &Utf8Path, base: &Utf8Path) -> Utf8PathBuf {
     let pairs = path.components().zip(base.components());
-    let shared = pairs.take_while(|(own, other)| own == other).count();
+    let shared = pairs.take_while(|(known, other)| known == other).count();
     let up = base.components().skip(shared).map(|_| Utf8Component::ParentDir);
     let way: Utf8PathBuf = up.chain(path.components().skip(shared)).collect();
     if way.as_str().is_empty() { ".".into() } else { way }

@@ -1,14 +1,13 @@
 //! `.pyrity/`: builds, caches and reports. All of it may be deleted at any time.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::Hash;
+use pyrity_corpora::{Hash, cache};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tempfile::NamedTempFile;
 
 use crate::project::shown;
 
@@ -51,7 +50,6 @@ impl Work {
 
     /// A folder for copies of the project's files or what derives from them, which only its owner
     /// can enter: a file in it may be private.
-
     pub fn private(&self, name: &str) -> Result<Utf8PathBuf> {
         let folder = self.path(name);
         let make = || {
@@ -81,45 +79,34 @@ impl Work {
         lock().with_context(|| format!("cannot lock {} against other runs", shown(&self.folder)))
     }
 
-    /// What [`Work::remember`] kept under this name and key, unless it is damaged.
+    /// What [`Work::remember`] kept under this name and key.
     pub fn recall<T: DeserializeOwned>(&self, name: &str, key: Hash) -> Option<T> {
-        let text = fs::read_to_string(self.note(name)).ok()?;
-        let (stamp, json) = text.split_once('\n')?;
-        (stamp == seal(key, json)).then(|| serde_json::from_str(json).ok())?
+        cache::recall(&self.path("notes").join(format!("{name}.note")), key)
     }
 
-    /// Keeps a result for as long as `key` and pyrity itself stay the same. Failing to costs only time.
+    /// Keeps a result for as long as `key` and pyrity itself stay the same.
     pub fn remember(&self, name: &str, key: Hash, value: &impl Serialize) {
-        let write = || {
-            let (json, path) = (serde_json::to_string(value)?, self.note(name));
-            let mut file = NamedTempFile::new_in(self.private("notes").map_err(io::Error::other)?)?;
-            file.write_all(format!("{}\n{json}", seal(key, &json)).as_bytes())?;
-            file.persist(path)?;
-            io::Result::Ok(())
-        };
-        let _ = write();
+        if let Ok(notes) = self.private("notes") {
+            cache::remember(&notes.join(format!("{name}.note")), key, value);
+        }
     }
 
-    fn note(&self, name: &str) -> Utf8PathBuf {
-        self.path("notes").join(format!("{name}.note"))
+    /// Removes the workers' logs of the run before.
+    pub fn clear_logs(&self) {
+        let _ = fs::remove_dir_all(self.path("logs"));
     }
-}
-
-fn seal(key: Hash, json: &str) -> String {
-    let program = std::env::current_exe().and_then(fs::metadata).ok();
-    let program = program.map(|file| (file.len(), file.modified().ok()));
-    Hash::of_json(&(key, Hash::of(json.as_bytes()), program)).to_string()
 }
 
 fn place(project: &Utf8Path) -> Utf8PathBuf {
     use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-    let own = project.join(".pyrity");
-    let trial = tempfile::tempfile_in(if own.is_dir() { &own } else { project });
+    let beside_config = project.join(".pyrity");
+    let trial =
+        tempfile::tempfile_in(if beside_config.is_dir() { &beside_config } else { project });
     let is_read_only =
         trial.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem));
     match user_cache().filter(|_| is_read_only) {
         Some(cache) => cache.join("pyrity").join(Hash::of(project.as_str().as_bytes()).short()),
-        None => own,
+        None => beside_config,
     }
 }
 

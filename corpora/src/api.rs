@@ -68,6 +68,9 @@ pub struct Signature {
     /// sequences, each of which starts from a fresh process on both sides.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shared_state: Option<String>,
+    /// The functions of other modules that can reach those globals, and so may follow it too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub state_users: Vec<String>,
     /// The globals that it changes and that no function of its module reads.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hidden_state: Vec<String>,
@@ -189,7 +192,7 @@ pub enum LeftOutKind {
 
 /// The interpreter that gave the outcomes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Environment {
+pub struct PythonVersions {
     /// Such as `CPython 3.12.1`.
     pub interpreter: String,
     /// The versions of the distributions that the legacy imported.
@@ -245,6 +248,16 @@ impl Signature {
 }
 
 impl Api {
+    /// Takes the functions and classes that `other` has for some modules, in place of its own.
+    pub fn take_modules(&mut self, other: &Self, is_taken: impl Fn(&str) -> bool) {
+        self.functions.retain(|_, function| !is_taken(&function.module));
+        self.classes.retain(|_, class| !is_taken(&class.module));
+        let functions = other.functions.iter().filter(|(_, function)| is_taken(&function.module));
+        self.functions.extend(functions.map(|(name, function)| (name.clone(), function.clone())));
+        let classes = other.classes.iter().filter(|(_, class)| is_taken(&class.module));
+        self.classes.extend(classes.map(|(name, class)| (name.clone(), class.clone())));
+    }
+
     pub fn constructor(&self, class: &str) -> Option<&Signature> {
         self.functions.get(&format!("{class}.__init__"))
     }

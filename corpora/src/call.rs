@@ -147,7 +147,7 @@ impl Origin {
 
 /// An input with its origin, before it has outcomes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Found {
+pub struct SourcedInput {
     pub origin: Origin,
     #[serde(rename = "calls")]
     pub input: Input,

@@ -10,7 +10,7 @@ use crate::VectorId;
 pub struct Coverage {
     /// Everything that could be reached, sorted.
     pub points: Vec<Point>,
-    pub routes: Vec<Route>,
+    pub routes: Vec<CoveredPath>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -26,7 +26,7 @@ pub struct Point {
 /// The vectors that reach the same points. Only the first few are listed, so coverage that is
 /// computed from routes is a lower bound.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Route {
+pub struct CoveredPath {
     /// Indexes into [`Coverage::points`].
     pub points: Vec<u32>,
     pub vectors: Vec<VectorId>,
@@ -46,9 +46,11 @@ impl Coverage {
             let moved = |&index: &u32| {
                 self.points.binary_search(points.get(index as usize)?).ok().map(|at| at as u32)
             };
-            for Route { points, vectors } in routes {
-                self.routes
-                    .push(Route { points: points.iter().filter_map(moved).collect(), vectors });
+            for CoveredPath { points, vectors } in routes {
+                self.routes.push(CoveredPath {
+                    points: points.iter().filter_map(moved).collect(),
+                    vectors,
+                });
             }
         }
         self.routes.sort();

@@ -37,10 +37,16 @@ pub struct Failure {
     /// The public attributes of an exception of the project; the fields of the port's error.
     #[serde(default, skip_serializing_if = "Fields::is_empty")]
     pub fields: Fields,
+    /// The public constants of its class, which are compared where the port's error has such a field.
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub constants: Fields,
     /// Its text. The legacy's is stored only where `[compare] messages` asks for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// Where the result is an iterator, the items that came before the failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub yielded: Option<Vec<Value>>,
+    /// Whether the port raised a Python exception, as an extension module does.
+    #[serde(skip)]
+    pub is_exception: bool,
 }

@@ -27,7 +27,7 @@ pub trait Prober: Send {
     /// call for an entry only notes how they are, and so must come before those probes.
     fn changed_globals(&mut self, entry: &Signature) -> Result<Vec<String>, PortError>;
 
-    /// How the functions of a module use some globals.
+    /// How the functions of the API use some globals that the calls of a module have changed.
     fn state_uses(
         &mut self,
         api: &Api,
@@ -61,7 +61,7 @@ pub struct Hints {
     pub patterns: Vec<Pattern>,
 }
 
-/// The functions of one module whose code can reach a global.
+/// The functions whose code can reach a global.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 pub struct StateUse {
     pub global: String,

@@ -2,10 +2,13 @@
 
 mod access;
 mod api;
+pub mod cache;
 mod call;
 mod coverage;
 mod domain;
 mod effects;
+mod glob;
+mod hangs;
 mod hash;
 mod json;
 mod legacy;
@@ -17,26 +20,29 @@ mod sequence;
 pub mod store;
 pub mod traps;
 mod types;
+mod typing;
 mod value;
 mod vector;
 
 pub use access::{Access, AccessKind};
 pub use api::{
-    Api, Class, ClassKind, Environment, Field, Kind, LeftOut, LeftOutKind, Module, Param,
-    ParamKind, Signature, fold_name, short_name,
+    Api, Class, ClassKind, Field, Kind, LeftOut, LeftOutKind, Module, Param, ParamKind,
+    PythonVersions, Signature, fold_name, short_name,
 };
-pub use call::{Call, Found, Input, Origin, Receiver, VectorId};
-pub use coverage::{Coverage, Point, Route};
+pub use call::{Call, Input, Origin, Receiver, SourcedInput, VectorId};
+pub use coverage::{Coverage, CoveredPath, Point};
 pub use domain::{Domain, FloatDomain, IntDomain, TextDomain};
 pub use effects::{Effects, Failure};
+pub use glob::NameGlob;
+pub use hangs::limit_after_hangs;
 pub use hash::Hash;
 pub use legacy::{Hints, Legacy, Probe, Prober, StateUse};
 pub use literal::is_invisible;
 pub use order::{Order, OrderRule};
 pub use pattern::{CharSet, Pattern};
 pub use port::{
-    Answer, Binding, ITEMS_AT_FIRST, Location, MOST_ITEMS, Port, PortError, Reason, Reply,
-    Response, Runner, follow_long_iterators,
+    Answer, Binding, ITEMS_AT_FIRST, Location, MOST_ITEMS, Port, PortEnd, PortError, PortResult,
+    Reason, Runner, follow_long_iterators,
 };
 pub use types::Type;
 pub use value::{Fields, Float, MAX_DEPTH, Member, New, Object, Scalar, Value};

@@ -50,7 +50,9 @@ fn folded<T: PartialEq>(
     items: &[T],
     write: impl Fn(&mut Formatter<'_>, &[T]) -> fmt::Result,
 ) -> fmt::Result {
-    let Some(Run { head, unit, times, tail }) = Run::of(items) else { return write(f, items) };
+    let Some(Repetition { head, unit, times, tail }) = Repetition::of(items) else {
+        return write(f, items);
+    };
     if !head.is_empty() {
         write(f, head)?;
         f.write_str(" + ")?;
@@ -64,14 +66,14 @@ fn folded<T: PartialEq>(
     Ok(())
 }
 
-struct Run<'a, T> {
+struct Repetition<'a, T> {
     head: &'a [T],
     unit: &'a [T],
     times: usize,
     tail: &'a [T],
 }
 
-impl<'a, T: PartialEq> Run<'a, T> {
+impl<'a, T: PartialEq> Repetition<'a, T> {
     /// Up to this length, a run is read as easily as its folded form.
     const SHORT: usize = 40;
     const LONGEST_UNIT: usize = 12;

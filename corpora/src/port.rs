@@ -29,6 +29,11 @@ pub trait Port: Sync {
         BTreeMap::new()
     }
 
+    /// Whether a sequence may make a second instance while its first lives on.
+    fn keeps_several_objects(&self) -> bool {
+        false
+    }
+
     /// A Rust `#[test]` that makes these calls and expects `last` of the last one.
     fn test(&self, _input: &Input, _last: &Outcome) -> Option<String> {
         None
@@ -43,10 +48,10 @@ pub const MOST_ITEMS: usize = 1_000_000;
 pub trait Runner: Send {
     /// One reply for each input. A change of entry starts a fresh process, as does a crash or a hang.
     /// With `operands`, an instrumented port also tells what it compared.
-    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<Reply>, PortError>;
+    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<PortResult>, PortError>;
 
     /// Runs one input, and follows its iterators for [`MOST_ITEMS`].
-    fn run_long(&mut self, input: &Input) -> Result<Vec<Reply>, PortError> {
+    fn run_long(&mut self, input: &Input) -> Result<Vec<PortResult>, PortError> {
         self.run(&[input], false)
     }
 
@@ -60,19 +65,19 @@ pub fn follow_long_iterators(
     runner: &mut dyn Runner,
     input: &Input,
     outcomes: &[Outcome],
-    reply: &mut Reply,
+    reply: &mut PortResult,
 ) -> Result<(), PortError> {
     let is_long = |items: &[Value]| items.len() >= ITEMS_AT_FIRST;
     let was_cut_short =
         |(outcome, answer): (&Outcome, &Answer)| match (&answer.end, outcome.value()) {
-            (Response::Returned(Value::Cut(_)), Some(Value::Cut(_))) => false,
-            (Response::Returned(Value::Cut(_)), Some(Value::Bytes(bytes))) => {
+            (PortEnd::Returned(Value::Cut(_)), Some(Value::Cut(_))) => false,
+            (PortEnd::Returned(Value::Cut(_)), Some(Value::Bytes(bytes))) => {
                 bytes.len() >= ITEMS_AT_FIRST
             }
-            (Response::Returned(Value::Cut(_)), Some(legacy)) => {
+            (PortEnd::Returned(Value::Cut(_)), Some(legacy)) => {
                 legacy.children().len() >= ITEMS_AT_FIRST
             }
-            (Response::Returned(Value::Cut(_)), None) => {
+            (PortEnd::Returned(Value::Cut(_)), None) => {
                 outcome.failure.as_ref().and_then(|it| it.yielded.as_deref()).is_some_and(is_long)
             }
             _ => false,
@@ -128,7 +133,7 @@ pub enum Reason {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Reply {
+pub struct PortResult {
     /// One for each call. A sequence stops early when its first call gives no instance, and after a
     /// crash or a hang.
     pub answers: Vec<Answer>,
@@ -140,7 +145,7 @@ pub struct Reply {
 /// What one call of the port did.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Answer {
-    pub end: Response,
+    pub end: PortEnd,
     #[serde(flatten)]
     pub effects: Effects,
     /// What else can be seen of the error.
@@ -150,7 +155,7 @@ pub struct Answer {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Response {
+pub enum PortEnd {
     /// With `Some` and `Ok` taken off. `()`, and a constructor that succeeds, give `None`.
     Returned(Value),
     /// `Option::None`, which is Python's `None` or a way to fail.
@@ -187,8 +192,8 @@ pub enum Response {
     Skipped { reason: Reason, detail: String },
 }
 
-impl From<Response> for Answer {
-    fn from(end: Response) -> Self {
+impl From<PortEnd> for Answer {
+    fn from(end: PortEnd) -> Self {
         Self { end, effects: Effects::default(), failure: None }
     }
 }
@@ -196,7 +201,7 @@ impl From<Response> for Answer {
 impl Answer {
     /// For a port whose dicts come in an order of its choosing, as those of Python and JSON do.
     pub fn with_dict_order(mut self) -> Self {
-        if let Response::Returned(value) = &mut self.end {
+        if let PortEnd::Returned(value) = &mut self.end {
             value.keep_dict_order();
         }
         self.effects.after.0.iter_mut().for_each(|(_, value)| value.keep_dict_order());

@@ -19,6 +19,8 @@ impl Api {
                 .map(|(_, other)| other)
                 .filter(|other| other.shared_state == entry.shared_state && !other.needs_instance())
         });
+        let elsewhere = entry.state_users.iter().filter_map(|name| self.functions.get(name));
+        let sharing = sharing.chain(elsewhere.filter(|user| !user.needs_instance()));
         on_instance.chain(sharing).filter(|follower| follower.in_scope).collect()
     }
 
@@ -95,7 +97,10 @@ impl Api {
                 on.call = last;
                 let class = self.functions.get(&call.function).and_then(|it| it.class.as_deref());
                 let objects = self.followed_objects(&kept, last);
-                if !objects.iter().any(|(receiver, own)| receiver == on && Some(*own) == class) {
+                if !objects
+                    .iter()
+                    .any(|(receiver, followed)| receiver == on && Some(*followed) == class)
+                {
                     continue;
                 }
             } else {

@@ -280,7 +280,7 @@ impl Value {
 
     /// How much there is to read; the smallest witness is the one with the least weight.
     pub fn weight(&self) -> u64 {
-        let own = match self {
+        let bare_weight = match self {
             Self::None => 0,
             Self::Bool(flag) => u64::from(*flag),
             Self::Int(number) => {
@@ -296,7 +296,7 @@ impl Value {
             Self::Float(_) => 24,
             _ => 0,
         };
-        own + self.children().into_iter().map(|child| 16 + child.weight()).sum::<u64>()
+        bare_weight + self.children().into_iter().map(|child| 16 + child.weight()).sum::<u64>()
     }
 }
 

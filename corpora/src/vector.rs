@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Effects, Failure, Found, Input, Origin, Value, VectorId};
+use crate::{Effects, Failure, Input, Origin, SourcedInput, Value, VectorId};
 
 /// One line of the corpus.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -18,7 +18,7 @@ pub struct Vector {
 }
 
 impl Vector {
-    pub fn new(found: Found, outcomes: Vec<Outcome>) -> Self {
+    pub fn new(found: SourcedInput, outcomes: Vec<Outcome>) -> Self {
         Self { id: found.input.id(), origin: found.origin, input: found.input, outcomes }
     }
 

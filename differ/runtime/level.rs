@@ -1,6 +1,6 @@
 //! Picks what to do with a result by the traits that its type has, which only rustc knows.
 //!
-//! A method call on `Level<T, 0>` passes over each impl whose bounds `T` does not meet, and goes on
+//! A method call on `Dispatch<T, 0>` passes over each impl whose bounds `T` does not meet, and goes on
 //! through `Deref` to the next level. That works where the type is known, so it is used in macros.
 
 use std::any::type_name;
@@ -14,24 +14,24 @@ use crate::decode::Decode;
 use crate::encode::{Encode, drained};
 use crate::rt::{Call, Encoder, Object, Refusal, Stop, Value};
 
-pub struct Level<T: ?Sized, const N: u8>(PhantomData<T>);
+pub struct Dispatch<T: ?Sized, const N: u8>(PhantomData<T>);
 
-pub fn level<T: ?Sized>(_: &T) -> Level<T, 0> {
-    Level(PhantomData)
+pub fn level<T: ?Sized>(_: &T) -> Dispatch<T, 0> {
+    Dispatch(PhantomData)
 }
 
 /// The level of a field's type, which need not have a name that the harness can write.
-pub fn field<S, T>(_: fn(&S) -> &T) -> Level<T, 0> {
-    Level(PhantomData)
+pub fn field<S, T>(_: fn(&S) -> &T) -> Dispatch<T, 0> {
+    Dispatch(PhantomData)
 }
 
 macro_rules! descend {
     ($($from:literal $to:literal),*) => {$(
-        impl<T: ?Sized> Deref for Level<T, $from> {
-            type Target = Level<T, $to>;
+        impl<T: ?Sized> Deref for Dispatch<T, $from> {
+            type Target = Dispatch<T, $to>;
 
             fn deref(&self) -> &Self::Target {
-                &Level(PhantomData)
+                &Dispatch(PhantomData)
             }
         }
     )*};
@@ -47,13 +47,13 @@ macro_rules! encode {
     }};
 }
 
-impl<T: Encode + ?Sized> Level<T, 0> {
+impl<T: Encode + ?Sized> Dispatch<T, 0> {
     pub fn encode(&self, value: &T, encoder: &mut Encoder) -> Value {
         value.encode(encoder)
     }
 }
 
-impl<T: Deref<Target: Encode> + ?Sized> Level<T, 1> {
+impl<T: Deref<Target: Encode> + ?Sized> Dispatch<T, 1> {
     pub fn encode(&self, value: &T, encoder: &mut Encoder) -> Value {
         value.deref().encode(encoder)
     }
@@ -61,13 +61,13 @@ impl<T: Deref<Target: Encode> + ?Sized> Level<T, 1> {
 
 // Level 2 is `Serialize`, where the port has serde.
 
-impl<T: Deref<Target: Encode> + ?Sized> Level<&T, 3> {
+impl<T: Deref<Target: Encode> + ?Sized> Dispatch<&T, 3> {
     pub fn encode(&self, value: &&T, encoder: &mut Encoder) -> Value {
         T::deref(value).encode(encoder)
     }
 }
 
-impl<T: Display + ?Sized> Level<T, 4> {
+impl<T: Display + ?Sized> Dispatch<T, 4> {
     pub fn encode(&self, value: &T, _: &mut Encoder) -> Value {
         let mut object = Object::new(type_name::<T>());
         object.text = Some(value.to_string());
@@ -75,7 +75,7 @@ impl<T: Display + ?Sized> Level<T, 4> {
     }
 }
 
-impl<T: ?Sized> Level<T, 5> {
+impl<T: ?Sized> Dispatch<T, 5> {
     pub fn encode(&self, _: &T, _: &mut Encoder) -> Value {
         Value::Opaque(type_name::<T>().into())
     }
@@ -96,37 +96,37 @@ impl<T: ?Sized> Level<T, 5> {
     }
 }
 
-impl<T: Deref<Target: Encode>> Level<T, 0> {
+impl<T: Deref<Target: Encode>> Dispatch<T, 0> {
     pub fn plain(&self, value: &T, encoder: &mut Encoder) -> Option<Value> {
         encoder.getter(&mut |encoder| Some(value.deref().encode(encoder)))
     }
 }
 
-impl<T: AsRef<str>> Level<T, 1> {
+impl<T: AsRef<str>> Dispatch<T, 1> {
     pub fn plain(&self, value: &T, encoder: &mut Encoder) -> Option<Value> {
         encoder.getter(&mut |encoder| Some(value.as_ref().encode(encoder)))
     }
 }
 
-impl<T: Display> Level<T, 0> {
+impl<T: Display> Dispatch<T, 0> {
     pub fn show(&self, value: &T, object: &mut Object) {
         object.show(value);
     }
 }
 
-impl<T: Debug> Level<T, 0> {
+impl<T: Debug> Dispatch<T, 0> {
     pub fn debug(&self, value: &T) -> Option<String> {
         Some(format!("{value:?}"))
     }
 }
 
-impl<T: Decode> Level<T, 0> {
+impl<T: Decode> Dispatch<T, 0> {
     pub fn decode(&self, value: &Value, call: &Call) -> Result<T, Refusal> {
         T::decode(value, call)
     }
 }
 
-impl<T: Future> Level<T, 0> {
+impl<T: Future> Dispatch<T, 0> {
     pub fn wait(&self, future: T) -> T::Output {
         let mut output = None;
         crate::block_on(pin!(async { output = Some(future.await) }));
@@ -134,32 +134,32 @@ impl<T: Future> Level<T, 0> {
     }
 }
 
-impl<T, E> Level<Result<T, E>, 0> {
+impl<T, E> Dispatch<Result<T, E>, 0> {
     pub fn peel(&self, result: Result<T, E>) -> Result<T, Option<E>> {
         result.map_err(Some)
     }
 }
 
-impl<T> Level<Option<T>, 0> {
+impl<T> Dispatch<Option<T>, 0> {
     pub fn peel(&self, option: Option<T>) -> Result<T, Option<()>> {
         option.ok_or(None)
     }
 }
 
-impl<T: Clone> Level<T, 0> {
+impl<T: Clone> Dispatch<T, 0> {
     pub fn cloned(&self, value: &T) -> Option<T> {
         Some(value.clone())
     }
 }
 
-impl<T: Copy> Level<T, 0> {
+impl<T: Copy> Dispatch<T, 0> {
     pub fn copied(&self, value: &T) -> Option<T> {
         Some(*value)
     }
 }
 
 /// An iterator that fails is a generator that raises.
-impl<T: Encode, E, I: Iterator<Item = Result<T, E>>> Level<I, 0> {
+impl<T: Encode, E, I: Iterator<Item = Result<T, E>>> Dispatch<I, 0> {
     pub fn drain(&self, items: I, call: &Call) -> Result<Drained, Option<E>> {
         let mut before = Vec::new();
         let ended = items
@@ -177,7 +177,7 @@ impl<T: Encode, E, I: Iterator<Item = Result<T, E>>> Level<I, 0> {
     }
 }
 
-impl<I: Iterator<Item: Encode>> Level<I, 1> {
+impl<I: Iterator<Item: Encode>> Dispatch<I, 1> {
     pub fn drain(&self, items: I, call: &Call) -> Result<Drained, Option<()>> {
         let items = items.take(Encoder::items() + 1).collect();
         call.end();
@@ -185,7 +185,7 @@ impl<I: Iterator<Item: Encode>> Level<I, 1> {
     }
 }
 
-impl<T> Level<T, 2> {
+impl<T> Dispatch<T, 2> {
     pub fn decode(&self, _: &Value, _: &Call) -> Result<T, Refusal> {
         Err(Refusal::because::<T>("cannot be built from a Python value"))
     }

@@ -8,20 +8,20 @@ use num_bigint::BigInt;
 use pyrity_corpora::{Api, Binding, Input, Outcome, Port, PortError, Runner, Value};
 use pyrity_sandbox::Sandbox;
 
-use crate::command::Program;
+use crate::command::CommandPort;
 use crate::compile::compile;
 use crate::run::{Harness, Worker};
-use crate::{Error, Progress, Settings, Source, paste};
+use crate::{Error, PortSource, Progress, Settings, paste};
 
 #[derive(Clone)]
 pub struct Built {
-    kind: Arc<Kind>,
+    kind: Arc<BuiltKind>,
     guided: bool,
 }
 
-enum Kind {
+enum BuiltKind {
     Crate { harness: Harness, toolchain: String, place: &'static str },
-    Command(Program),
+    Command(CommandPort),
 }
 
 /// A port that does not compile is a `Built` whose every binding says so.
@@ -31,11 +31,11 @@ pub fn build(
     sandbox: Arc<dyn Sandbox>,
     progress: Progress,
 ) -> Result<Built, Error> {
-    let kind = if let Source::Command(words) = &settings.source {
-        Kind::Command(Program::new(settings, words, api, sandbox)?)
+    let kind = if let PortSource::Command(words) = &settings.source {
+        BuiltKind::Command(CommandPort::new(settings, words, api, sandbox)?)
     } else {
         let compiled = compile(settings, api, &*sandbox, progress)?;
-        Kind::Crate {
+        BuiltKind::Crate {
             toolchain: compiled.toolchain.clone(),
             harness: Harness::new(compiled, api, sandbox, settings)?,
             place: if settings.sandboxed_build { "sandbox" } else { "host" },
@@ -52,8 +52,8 @@ impl Built {
 
     fn harness(&self) -> Option<&Harness> {
         match &*self.kind {
-            Kind::Crate { harness, .. } => Some(harness),
-            Kind::Command(_) => None,
+            BuiltKind::Crate { harness, .. } => Some(harness),
+            BuiltKind::Command(_) => None,
         }
     }
 
@@ -65,24 +65,24 @@ impl Built {
     /// Such as `rustc 1.95.0 (59807616e 2026-04-14)`; none for a command.
     pub fn toolchain(&self) -> Option<&str> {
         match &*self.kind {
-            Kind::Crate { toolchain, .. } => Some(toolchain),
-            Kind::Command(_) => None,
+            BuiltKind::Crate { toolchain, .. } => Some(toolchain),
+            BuiltKind::Command(_) => None,
         }
     }
 
     /// Where it was compiled: `host`, `sandbox`, or `none` for a command.
     pub fn place(&self) -> &'static str {
         match &*self.kind {
-            Kind::Crate { place, .. } => place,
-            Kind::Command(_) => "none",
+            BuiltKind::Crate { place, .. } => place,
+            BuiltKind::Command(_) => "none",
         }
     }
 
     /// The time that the port spends in these calls. For a command, that includes its protocol.
     pub fn time(&self, inputs: &[&Input]) -> Result<Duration, Error> {
         match &*self.kind {
-            Kind::Crate { harness, .. } => Worker::new(harness, false).time(inputs),
-            Kind::Command(program) => program.time(inputs),
+            BuiltKind::Crate { harness, .. } => Worker::new(harness, false).time(inputs),
+            BuiltKind::Command(program) => program.time(inputs),
         }
     }
 }
@@ -90,15 +90,15 @@ impl Built {
 impl Port for Built {
     fn binding(&self, function: &str) -> Binding {
         match &*self.kind {
-            Kind::Crate { harness, .. } => harness.table.binding(function),
-            Kind::Command(program) => program.binding(),
+            BuiltKind::Crate { harness, .. } => harness.table.binding(function),
+            BuiltKind::Command(program) => program.binding(),
         }
     }
 
     fn runner(&self) -> Result<Box<dyn Runner + '_>, PortError> {
         Ok(match &*self.kind {
-            Kind::Crate { harness, .. } => Box::new(Worker::new(harness, self.guided)),
-            Kind::Command(program) => Box::new(program.runner()),
+            BuiltKind::Crate { harness, .. } => Box::new(Worker::new(harness, self.guided)),
+            BuiltKind::Command(program) => Box::new(program.runner()),
         })
     }
 
@@ -121,6 +121,10 @@ impl Port for Built {
             Some((signature.params.get(*index)?.name.clone(), range))
         };
         callable.wide_ints.iter().filter_map(range).collect()
+    }
+
+    fn keeps_several_objects(&self) -> bool {
+        self.harness().is_some()
     }
 
     fn test(&self, input: &Input, last: &Outcome) -> Option<String> {

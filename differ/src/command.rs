@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::{
-    Answer, Api, Binding, Call, Effects, Failure, Fields, Input, PortError, Reason, Reply,
-    Response, Runner, Signature, Value,
+    Answer, Api, Binding, Call, Effects, Failure, Fields, Input, PortEnd, PortError, PortResult,
+    Reason, Runner, Signature, Value,
 };
 use pyrity_sandbox::{Exit, Filter, Job, Mount, Process, Sandbox, Stopped, copy_through};
 use pyrity_world::record::event;
@@ -21,7 +21,7 @@ const GUEST: &str = "/port";
 /// A program's first answer may have to wait for its runtime.
 const START: u32 = 5;
 
-pub struct Program {
+pub struct CommandPort {
     job: Job,
     watch: Watch,
     shown: String,
@@ -94,7 +94,7 @@ fn is_report_folder(path: &Utf8Path) -> bool {
     ["report.json", "attestation.json"].iter().all(|name| path.join(name).exists())
 }
 
-impl Program {
+impl CommandPort {
     pub fn new(
         settings: &Settings,
         words: &[String],
@@ -126,12 +126,15 @@ impl Program {
                 && !is_system(&file)
                 && (word.starts_with(['/']) || word.starts_with("..") || !copy.join(word).is_file())
             {
-                let (own, guest) = (
+                let (program_copy, guest) = (
                     settings.work.join(format!("command-{number}")),
                     format!("/given/{number}/{}", file.file_name().unwrap_or("file")),
                 );
-                files::write_program(&own, fs::read(&file).map_err(Error::file("read", &file))?)?;
-                job = job.mount(Mount::read_only(own, &guest)).args([guest]);
+                files::write_program(
+                    &program_copy,
+                    fs::read(&file).map_err(Error::file("read", &file))?,
+                )?;
+                job = job.mount(Mount::read_only(program_copy, &guest)).args([guest]);
             } else {
                 job = job.args([word]);
             }
@@ -166,7 +169,7 @@ impl Program {
 }
 
 pub struct Session<'a> {
-    program: &'a Program,
+    program: &'a CommandPort,
     process: Option<(Process, Outside)>,
     entry: String,
     hangs: u32,
@@ -180,7 +183,7 @@ impl Session<'_> {
         let entry = self.program.api.functions.get(input.entry());
         self.process.take_if(|_| entry.is_some_and(|entry| entry.shared_state.is_some()));
         let has_hung = |answers: &[Answer]| {
-            answers.last().is_some_and(|answer| answer.end == Response::Timeout)
+            answers.last().is_some_and(|answer| answer.end == PortEnd::Timeout)
         };
         let was_alone = self.process.is_none();
         let mut answers = self.attempt(input)?;
@@ -196,7 +199,7 @@ impl Session<'_> {
         for call in &input.calls {
             let signature = self.program.api.functions.get(&call.function);
             let answer = match call.on {
-                Some(_) => Response::Skipped {
+                Some(_) => PortEnd::Skipped {
                     reason: Reason::Unobserved,
                     detail: "a command keeps no object but that of its sequence".into(),
                 }
@@ -216,9 +219,9 @@ impl Session<'_> {
     }
 
     fn ask(&mut self, call: &Call, first: bool) -> Result<Answer, Error> {
-        let Program { job, watch, sandbox, api, time_limit, shown } = self.program;
-        let limit = *time_limit * if self.process.is_none() { START } else { 1 }
-            / (1 << (2 * self.hangs.min(2)));
+        let CommandPort { job, watch, sandbox, api, time_limit, shown } = self.program;
+        let full = *time_limit * if self.process.is_none() { START } else { 1 };
+        let limit = pyrity_corpora::limit_after_hangs(full, self.hangs, full / 16);
         let start = || {
             let (job, outside) = watch
                 .foreign_job(job.clone())
@@ -242,13 +245,13 @@ impl Session<'_> {
                 self.process = Some((process, outside));
                 return Ok(answer);
             }
-            Ok(Err(_)) => Response::Crash("a line on stdout that is no answer".into()),
-            Err(Stopped::Timeout) => Response::Timeout,
-            Err(Stopped::TooLong) => Response::Crash("output past the limit of size".into()),
+            Ok(Err(_)) => PortEnd::Crash("a line on stdout that is no answer".into()),
+            Err(Stopped::Timeout) => PortEnd::Timeout,
+            Err(Stopped::TooLong) => PortEnd::Crash("output past the limit of size".into()),
             Err(Stopped::Closed) => match process.finish(*time_limit) {
                 Exit::Lost(cause) => return Err(pyrity_sandbox::Error::Lost(cause).into()),
                 Exit::Code(126 | 127) => {
-                    let cause = process.stderr_tail().trim().escape_debug().to_string();
+                    let cause = process.explain(process.stderr_tail().trim().escape_debug());
                     return Err(Error::setting(
                         "[port] command",
                         format!(
@@ -256,9 +259,9 @@ impl Session<'_> {
                         ),
                     ));
                 }
-                Exit::Code(code @ 129..) => Response::Crash(format!("signal {}", code - 128)),
-                Exit::Code(code) => Response::Crash(format!("exit status {code}")),
-                Exit::TimedOut => Response::Timeout,
+                Exit::Code(code @ 129..) => PortEnd::Crash(format!("signal {}", code - 128)),
+                Exit::Code(code) => PortEnd::Crash(format!("exit status {code}")),
+                Exit::TimedOut => PortEnd::Timeout,
             },
         };
         Ok(end.into())
@@ -268,20 +271,20 @@ impl Session<'_> {
 impl From<Said> for Answer {
     fn from(Said { end, after, stdout, failure }: Said) -> Self {
         let end = match end {
-            SaidEnd::Value(value) => Response::Returned(value),
+            SaidEnd::Value(value) => PortEnd::Returned(value),
             SaidEnd::Error(name) => {
                 let of_type = name.rsplit_once("::").map(|(of_type, _)| of_type.to_owned());
-                Response::Error {
+                PortEnd::Error {
                     shown: format!("Err({name})"),
                     names: [name].into_iter().chain(of_type).collect(),
                 }
             }
-            SaidEnd::Inexpressible(param) => Response::Inexpressible {
+            SaidEnd::Inexpressible(param) => PortEnd::Inexpressible {
                 param,
                 detail: "the command cannot take it".into(),
                 range: false,
             },
-            SaidEnd::Unbound(_) => Response::Skipped {
+            SaidEnd::Unbound(_) => PortEnd::Skipped {
                 reason: Reason::Unbound,
                 detail: "the command has no such function".into(),
             },
@@ -291,16 +294,16 @@ impl From<Said> for Answer {
             Value::Bytes(bytes) => Effects::printed(bytes),
             other => other,
         };
-        let failure = matches!(end, Response::Error { .. }).then(|| failure.into());
+        let failure = matches!(end, PortEnd::Error { .. }).then(|| failure.into());
         Self { end, effects: Effects { after, stdout, outside: Vec::new() }, failure }
     }
 }
 
 impl Runner for Session<'_> {
-    fn run(&mut self, inputs: &[&Input], _operands: bool) -> Result<Vec<Reply>, PortError> {
+    fn run(&mut self, inputs: &[&Input], _operands: bool) -> Result<Vec<PortResult>, PortError> {
         inputs
             .iter()
-            .map(|input| Ok(Reply { answers: self.answer(input)?, ..Reply::default() }))
+            .map(|input| Ok(PortResult { answers: self.answer(input)?, ..PortResult::default() }))
             .collect()
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::{Api, Hash, Reason, Signature, short_name};
+use pyrity_corpora::{Api, Hash, Reason, Signature, cache, short_name};
 use pyrity_sandbox::{Mount, Sandbox};
 use serde::{Deserialize, Serialize};
 
@@ -30,8 +30,7 @@ pub struct Compiled {
 #[derive(Serialize, Deserialize)]
 struct Note {
     key: Hash,
-    /// Of the port's own files alone.
-    content: Hash,
+
     executable: Hash,
     /// The files that rustc and build scripts read, which a fingerprint cannot all know.
     read: BTreeMap<Utf8PathBuf, Hash>,
@@ -57,7 +56,6 @@ pub fn compile(
         settings,
         api,
         tools,
-        own_version(),
         settings.filter.withheld.keys().collect::<Vec<_>>(),
     ));
     let sources = copy_sources(settings, &project, &work.join("sources"))?;
@@ -66,11 +64,10 @@ pub fn compile(
     let is_intact = |note: &Note| {
         fs::read(stored(&note.executable)).is_ok_and(|bytes| Hash::of(&bytes) == note.executable)
     };
-    let has_same_files = |note: &Note| {
-        note.content == content && note.read.iter().all(|(file, hash)| hash_of(file) == Some(*hash))
-    };
+    let has_same_files =
+        |note: &Note| note.read.iter().all(|(file, hash)| hash_of(file) == Some(*hash));
     let toolchain = cargo.toolchain.clone();
-    let earlier = files::recall(&note_path).filter(has_same_files);
+    let earlier = cache::recall(&note_path, content).filter(has_same_files);
     let is_edited = earlier.is_none();
     if let Some(note) = earlier.filter(|note| note.key == key && is_intact(note)) {
         return Ok(Compiled {
@@ -111,8 +108,8 @@ pub fn compile(
     files::write_program(&stored(&executable), bytes)?;
     let read = dependencies(&built).into_iter().filter(|file| !file.starts_with(&work));
     let read = read.filter_map(|file| hash_of(&file).map(|hash| (file, hash))).collect();
-    let note = Note { key, content, executable, read, table };
-    files::note(&note_path, &note)?;
+    let note = Note { key, executable, read, table };
+    cache::remember(&note_path, content, &note);
     Ok(Compiled { table: note.table, executable: Some(stored(&executable)), toolchain, sources })
 }
 
@@ -133,12 +130,6 @@ fn build_script_inputs(project: &Project) -> Vec<Option<Hash>> {
         .filter(|folder| folder.join("build.rs").exists())
         .map(|folder| hash_of(folder))
         .collect()
-}
-
-/// Tells one build of pyrity from another, which may generate other code.
-fn own_version() -> impl Serialize {
-    let program = std::env::current_exe().and_then(fs::metadata).ok();
-    (env!("CARGO_PKG_VERSION"), program.map(|program| (program.len(), program.modified().ok())))
 }
 
 /// The files in the `.d` file that cargo writes beside an executable.
@@ -194,8 +185,7 @@ impl Build<'_> {
         units.extend(harness::conversions(&binder));
         units.extend(foreign(&others));
         let folder = &self.workspace.folder;
-        let interface =
-            Hash::of_json(&(&index.interface, &graph, &self.cargo.toolchain, own_version()));
+        let interface = Hash::of_json(&(&index.interface, &graph, &self.cargo.toolchain));
         let mut rounds = Rounds::resume(folder, &units, interface);
         let confined = sandbox
             .map(|sandbox| Confined::new(sandbox, &self.cargo, self.sources, work))
@@ -267,7 +257,7 @@ fn row(
             .literals
             .reached_from(attempt.recipe.expression.parse().unwrap_or_default());
         let Attempt { target, lacking, wide_ints, recipe, .. } = attempt;
-        return Ok(Row::Bound(Callable {
+        return Ok(Row::Bound(Box::new(Callable {
             number,
             target,
             location: bound.location,
@@ -275,7 +265,7 @@ fn row(
             wide_ints,
             constants,
             recipe,
-        }));
+        })));
     }
     let complaint = decision.complaint.unwrap_or_default();
     let target = bound.attempts.first().map_or("", |attempt| &attempt.target);

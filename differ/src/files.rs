@@ -3,8 +3,6 @@
 use std::fs;
 
 use camino::Utf8Path;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::Error;
 
@@ -27,17 +25,6 @@ pub fn write_program(path: &Utf8Path, content: impl AsRef<[u8]>) -> Result<(), E
 
 pub fn make_folder(path: &Utf8Path) -> Result<(), Error> {
     fs::create_dir_all(path).map_err(Error::file("create", path))
-}
-
-/// What an earlier run noted; nothing if the note is missing or damaged.
-pub fn recall<T: DeserializeOwned>(path: &Utf8Path) -> Option<T> {
-    serde_json::from_slice(&fs::read(path).ok()?).ok()
-}
-
-pub fn note(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
-    let json =
-        serde_json::to_vec(value).map_err(|cause| Error::file("write", path)(cause.into()))?;
-    write(path, json)
 }
 
 /// Waits until no other run works in the folder, and keeps them out while the file is open.

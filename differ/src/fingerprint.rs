@@ -8,11 +8,11 @@ use pyrity_corpora::Hash;
 
 use crate::cargo::{Local, Project, config};
 use crate::places::relative;
-use crate::{Error, Settings, Source, command};
+use crate::{Error, PortSource, Settings, command};
 
 /// Reads files and runs nothing. Where the port lies, and how its lines end, make no difference.
 pub fn fingerprint(settings: &Settings) -> Result<Hash, Error> {
-    if let Source::Command(words) = &settings.source {
+    if let PortSource::Command(words) = &settings.source {
         return Ok(Hash::of_json(&(
             words,
             hashes(&settings.base, command::files(settings, words)),

@@ -31,4 +31,4 @@ pub use fingerprint::fingerprint;
 pub use lane::cargo_test;
 pub use mutants::mutants;
 pub use replay::{once, replay};
-pub use settings::{ClassSettings, Settings, Source};
+pub use settings::{ClassSettings, PortSource, Settings};

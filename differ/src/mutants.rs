@@ -14,7 +14,7 @@ use serde::Deserialize;
 use crate::cargo::{Cargo, Project, copy_sources, mirrored};
 use crate::places::relative;
 use crate::replay::{each_batch, once};
-use crate::{Error, Event, Progress, Settings, Source, build, files};
+use crate::{Error, Event, PortSource, Progress, Settings, build, files};
 
 /// Inputs between two looks at whether the mutant is caught, so that few of its hangs are sat out.
 const STEP: usize = 64;
@@ -127,7 +127,7 @@ pub fn copy_port(
     project.dependency.insert("path".into(), folder.as_str().into());
     Ok((
         Settings {
-            source: Source::Dependency(project.dependency),
+            source: PortSource::Dependency(project.dependency),
             work: work.join("build"),
             release: false,
             ..settings.clone()

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use pyrity_corpora::store::{self, Batch, Index, Store};
-use pyrity_corpora::{Answer, Api, Port, Reply, Response, Runner, Vector, follow_long_iterators};
+use pyrity_corpora::{
+    Answer, Api, Port, PortEnd, PortResult, Runner, Vector, follow_long_iterators,
+};
 use pyrity_verdict::{Judgement, Part, Rules, Tally, judge};
 
 use crate::{Error, Event, Progress};
@@ -63,11 +65,12 @@ pub fn each_batch<S: Default + Send>(
         while let Some(batch) = next() {
             let mut vectors = batch?.vectors()?;
             vectors.retain(|vector| part.has_vector(vector.id));
-            let mut own = runner.take().map_or_else(|| port.runner(), Ok).map_err(Error::Port)?;
-            if !work(&mut *own, &vectors, &mut state)? {
+            let mut started =
+                runner.take().map_or_else(|| port.runner(), Ok).map_err(Error::Port)?;
+            if !work(&mut *started, &vectors, &mut state)? {
                 is_over.store(true, Ordering::Relaxed);
             }
-            runner = Some(own);
+            runner = Some(started);
         }
         Ok(state)
     };
@@ -81,7 +84,7 @@ pub fn each_batch<S: Default + Send>(
 pub fn once<'v>(
     runner: &mut dyn Runner,
     vectors: impl Iterator<Item = &'v Vector>,
-) -> Result<Vec<Reply>, Error> {
+) -> Result<Vec<PortResult>, Error> {
     let vectors: Vec<_> = vectors.collect();
     let mut run = || {
         runner.forget();
@@ -117,9 +120,7 @@ fn twice(
     }
     // A crash or a hang has been confirmed already.
     places.retain(|&place| {
-        !all[place]
-            .iter()
-            .any(|answer| matches!(answer.end, Response::Crash(_) | Response::Timeout))
+        !all[place].iter().any(|answer| matches!(answer.end, PortEnd::Crash(_) | PortEnd::Timeout))
     });
     places.reverse();
     for (&place, mut second) in
@@ -159,12 +160,12 @@ fn mark_unstable(
     ) {
         (a, b, ..) if a == b => false,
         (Some(a), Some(b), Some(Judgement::Diverged(_)), Some(Judgement::Diverged(_))) => {
-            [a, b].iter().all(|answer| matches!(answer.end, Response::Returned(_)))
+            [a, b].iter().all(|answer| matches!(answer.end, PortEnd::Returned(_)))
         }
         (_, _, a, b) => a.map(std::mem::discriminant) != b.map(std::mem::discriminant),
     };
     if let Some(place) = (0..first.len()).find(differs) {
         first.truncate(place);
-        first.push(Response::Unstable.into());
+        first.push(PortEnd::Unstable.into());
     }
 }

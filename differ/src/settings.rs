@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 /// Where the port comes from. Relative paths start at [`Settings::base`].
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub enum Source {
+pub enum PortSource {
     /// A crate's folder.
     Crate(Utf8PathBuf),
     /// A Cargo dependency with its `package`, or its `path`.
@@ -21,7 +21,7 @@ pub enum Source {
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Settings {
-    pub source: Source,
+    pub source: PortSource,
     /// The config's folder, as an absolute path.
     pub base: Utf8PathBuf,
     /// A folder for the harness and its builds, which may be deleted at any time.
@@ -55,7 +55,11 @@ pub struct ClassSettings {
 }
 
 impl Settings {
-    pub fn new(source: Source, base: impl Into<Utf8PathBuf>, work: impl Into<Utf8PathBuf>) -> Self {
+    pub fn new(
+        source: PortSource,
+        base: impl Into<Utf8PathBuf>,
+        work: impl Into<Utf8PathBuf>,
+    ) -> Self {
         Self {
             source,
             base: base.into(),

@@ -18,7 +18,7 @@ pub struct Table {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Row {
-    Bound(Callable),
+    Bound(Box<Callable>),
     NotRun { reason: Reason, detail: String, candidates: Vec<String> },
 }
 
@@ -52,8 +52,8 @@ impl Table {
         let not_run =
             |reason, detail: String| Binding::NotRun { reason, detail, candidates: Vec::new() };
         match (self.rows.get(function), &self.failure) {
-            (Some(Row::Bound(Callable { target, location, .. })), _) => {
-                Binding::Bound { target: target.clone(), location: location.clone() }
+            (Some(Row::Bound(bound)), _) => {
+                Binding::Bound { target: bound.target.clone(), location: bound.location.clone() }
             }
             (Some(Row::NotRun { reason, detail, candidates }), _) => Binding::NotRun {
                 reason: *reason,

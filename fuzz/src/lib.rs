@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use camino::Utf8Path;
-use pyrity_corpora::{Answer, Api, Call, Found, Origin, Outcome, Signature, Vector};
+use pyrity_corpora::{Answer, Api, Call, SourcedInput, Origin, Outcome, Signature, Vector};
 use pyrity_verdict::{Rules, Tally};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,7 +18,7 @@ pub fn survives_json<T: Serialize + DeserializeOwned + PartialEq + Debug>(read: 
 /// A call without arguments that had this outcome.
 pub fn vector_of(outcome: Outcome) -> Vector {
     let input = Call::new("m.f", Default::default()).into();
-    Vector::new(Found { origin: Origin::Explored, input }, vec![outcome])
+    Vector::new(SourcedInput { origin: Origin::Explored, input }, vec![outcome])
 }
 
 /// Compares and counts the answers, which also looks for traps and writes out each witness.

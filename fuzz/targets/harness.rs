@@ -15,7 +15,7 @@ mod runtime {
     pub(crate) use crate::bytes;
 }
 
-use pyrity_corpora::{End, Response, Signature, Value};
+use pyrity_corpora::{End, PortEnd, Signature, Value};
 use pyrity_fuzz::{tally, vector_of};
 
 use bytes::{Reader, from_line, to_line};
@@ -39,8 +39,8 @@ libfuzzer_sys::fuzz_target!(|line: &[u8]| {
             let answer = answer.named(&Signature::default());
             tally(&vector_of(legacy.clone().into()), std::slice::from_ref(&answer));
             match answer.end {
-                Response::Returned(value) => legacy = End::Returned(value),
-                Response::Error { names, .. } => legacy = End::Raised(names),
+                PortEnd::Returned(value) => legacy = End::Returned(value),
+                PortEnd::Error { names, .. } => legacy = End::Raised(names),
                 _ => {}
             }
         }

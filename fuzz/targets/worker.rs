@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use pyrity_corpora::{Answer, End, Outcome, Response};
+use pyrity_corpora::{Answer, End, Outcome, PortEnd};
 use pyrity_fuzz::{survives_json, tally, vector_of};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -11,8 +11,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     survives_json::<Outcome>(&legacy);
     let Some(Outcome { end, effects, failure, .. }) = outcomes.next() else { return };
     let end = match end {
-        End::Returned(value) => Response::Returned(value),
-        End::Raised(names) => Response::Error { names, shown: "raises it".into() },
+        End::Returned(value) => PortEnd::Returned(value),
+        End::Raised(names) => PortEnd::Error { names, shown: "raises it".into() },
         _ => return,
     };
     tally(&vector_of(legacy), &[Answer { end, effects, failure }]);

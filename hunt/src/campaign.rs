@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use pyrity_corpora::{Binding, Found, Input, Outcome, Port, Signature};
+use pyrity_corpora::{Binding, Input, Outcome, Port, Signature, SourcedInput};
 use pyrity_verdict::Rules;
 use rayon::prelude::*;
 
+use crate::entry_hunt::{EntryHunt, Sides};
 use crate::explore::SEQUENCE_FACTOR;
-use crate::pursuit::{Pursuit, Sides};
 use crate::{Error, Event, Search};
 
 /// A brief hunt shares this many calls among its entries, within the bounds for each.
@@ -34,7 +34,7 @@ pub enum Budget {
 pub struct Hunted {
     /// Inputs that are not among the known ones: the smallest of each cause of divergence, and one
     /// for each new reason why a call could not be compared.
-    pub witnesses: Vec<Found>,
+    pub witnesses: Vec<SourcedInput>,
     /// Each witness as the hunt saw it, known ones too, so that a replay can be held to it.
     pub seen: Vec<SeenDivergence>,
     pub calls: u64,
@@ -51,10 +51,10 @@ pub struct SeenDivergence {
 }
 
 /// One search of an entry, which starts with its first turn.
-struct Lane<'a> {
+struct HuntTask<'a> {
     entry: &'a Signature,
     seed: u64,
-    pursuit: Option<Pursuit<'a>>,
+    entry_hunt: Option<EntryHunt<'a>>,
 }
 
 struct Campaign<'a> {
@@ -63,7 +63,7 @@ struct Campaign<'a> {
     rules: &'a Rules,
     deadline: Option<Instant>,
     calls_per_turn: u64,
-    waiting: Mutex<VecDeque<Lane<'a>>>,
+    waiting: Mutex<VecDeque<HuntTask<'a>>>,
 }
 
 impl Search<'_> {
@@ -81,7 +81,7 @@ impl Search<'_> {
             return Ok(Hunted::default());
         }
         let threads = rayon::current_num_threads();
-        let (deadline, calls_per_turn, lanes) = match budget {
+        let (deadline, calls_per_turn, tasks) = match budget {
             Budget::Brief => {
                 (None, (BRIEF_CALLS / entries.len() as u64).clamp(LEAST_CALLS, MOST_CALLS), 1)
             }
@@ -91,10 +91,13 @@ impl Search<'_> {
                 (Instant::now().checked_add(time), turn, threads.div_ceil(entries.len()) as u64)
             }
         };
-        let lane =
-            |entry, index: u64| Lane { entry, seed: seed.wrapping_add(index << 32), pursuit: None };
-        let waiting: VecDeque<Lane> = (0..lanes)
-            .flat_map(|index| entries.iter().map(move |entry| lane(*entry, index)))
+        let task = |entry, index: u64| HuntTask {
+            entry,
+            seed: seed.wrapping_add(index << 32),
+            entry_hunt: None,
+        };
+        let waiting: VecDeque<HuntTask> = (0..tasks)
+            .flat_map(|index| entries.iter().map(move |entry| task(*entry, index)))
             .collect();
         let workers = threads.min(waiting.len());
         let campaign = Campaign {
@@ -105,17 +108,17 @@ impl Search<'_> {
             calls_per_turn,
             waiting: Mutex::new(waiting),
         };
-        let ended: Vec<Vec<Pursuit>> = (0..workers)
+        let ended: Vec<Vec<EntryHunt>> = (0..workers)
             .into_par_iter()
             .with_max_len(1)
             .map(|_| campaign.work())
             .collect::<Result<_, _>>()?;
 
         let mut hunted = Hunted::default();
-        for pursuit in ended.into_iter().flatten() {
-            hunted.calls += pursuit.calls;
-            hunted.seen.extend(pursuit.seen());
-            hunted.witnesses.extend(pursuit.into_found());
+        for entry_hunt in ended.into_iter().flatten() {
+            hunted.calls += entry_hunt.calls;
+            hunted.seen.extend(entry_hunt.seen());
+            hunted.witnesses.extend(entry_hunt.into_found());
         }
         hunted.witnesses.sort_by(|a, b| a.input.cmp(&b.input));
         hunted.witnesses.dedup_by(|a, b| a.input == b.input);
@@ -125,19 +128,19 @@ impl Search<'_> {
 
 impl<'a> Campaign<'a> {
     /// Takes turns at the waiting lanes until none is left, and gives those that it ended.
-    fn work(&self) -> Result<Vec<Pursuit<'a>>, Error> {
+    fn work(&self) -> Result<Vec<EntryHunt<'a>>, Error> {
         let mut sides = Sides { legacy: self.search.legacy.prober()?, port: self.port.runner()? };
         let waiting = || self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || waiting().pop_front();
         let mut ended = Vec::new();
-        while let Some(mut lane) = next() {
-            match self.turn(&mut lane, &mut sides) {
-                Ok(true) => waiting().push_back(lane),
+        while let Some(mut task) = next() {
+            match self.turn(&mut task, &mut sides) {
+                Ok(true) => waiting().push_back(task),
                 // An interrupt may take the workers with it; what was found still stands.
                 Err(error) if !self.search.is_stopped() => return Err(error),
                 Ok(false) | Err(_) => {
-                    (self.search.progress)(Event::Finished { entry: lane.entry.name.clone() });
-                    ended.extend(lane.pursuit);
+                    (self.search.progress)(Event::Finished { entry: task.entry.name.clone() });
+                    ended.extend(task.entry_hunt);
                 }
             }
         }
@@ -145,39 +148,39 @@ impl<'a> Campaign<'a> {
     }
 
     /// Whether the lane wants another turn.
-    fn turn(&self, lane: &mut Lane<'a>, sides: &mut Sides) -> Result<bool, Error> {
+    fn turn(&self, task: &mut HuntTask<'a>, sides: &mut Sides) -> Result<bool, Error> {
         if self.is_over() {
             return Ok(false);
         }
         sides.legacy.forget();
         sides.port.forget();
-        let pursuit = match &mut lane.pursuit {
-            Some(pursuit) => pursuit,
-            None => lane.pursuit.insert(Pursuit::new(
+        let entry_hunt = match &mut task.entry_hunt {
+            Some(entry_hunt) => entry_hunt,
+            None => task.entry_hunt.insert(EntryHunt::new(
                 self.search,
                 sides,
                 self.port,
                 self.rules,
-                lane.entry,
-                lane.seed,
+                task.entry,
+                task.seed,
             )?),
         };
-        let start = pursuit.frontier.spent;
+        let start = entry_hunt.pool.spent;
         let mut has_more = true;
         while has_more
-            && pursuit.frontier.spent < self.end_of_turn(pursuit, start)
+            && entry_hunt.pool.spent < self.end_of_turn(entry_hunt, start)
             && !self.is_over()
         {
-            has_more = pursuit.advance(sides)?;
+            has_more = entry_hunt.advance(sides)?;
         }
-        pursuit.shrink_all(sides)?;
+        entry_hunt.shrink_all(sides)?;
         Ok(has_more && self.deadline.is_some())
     }
 
     /// A class goes on after a find, since its other methods may still hide one.
-    fn end_of_turn(&self, pursuit: &Pursuit, start: u64) -> u64 {
-        match pursuit.latest_find {
-            _ if pursuit.frontier.has_methods() => start + self.calls_per_turn * SEQUENCE_FACTOR,
+    fn end_of_turn(&self, entry_hunt: &EntryHunt, start: u64) -> u64 {
+        match entry_hunt.latest_find {
+            _ if entry_hunt.pool.has_methods() => start + self.calls_per_turn * SEQUENCE_FACTOR,
             Some(found) => (found.max(start) + self.calls_per_turn / DIVERGED_DIVISOR)
                 .min(start + self.calls_per_turn),
             None => start + self.calls_per_turn,

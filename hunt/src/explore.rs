@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
-use pyrity_corpora::{End, Found, Input, Kind, Origin, Signature};
+use pyrity_corpora::{End, Input, Kind, Origin, Signature, SourcedInput};
 use rayon::prelude::*;
 
-use crate::frontier::{Frontier, Novelty};
 use crate::infer::{by_name, infer};
+use crate::pool::{InputPool, Novelty};
 use crate::{Error, Event, Search, state};
 
 /// The budget of a function; a class gets [`SEQUENCE_FACTOR`] times as much.
@@ -21,7 +21,7 @@ const MOST_KEPT: usize = 300;
 
 #[derive(Debug, Default)]
 pub struct Explored {
-    pub inputs: Vec<Found>,
+    pub inputs: Vec<SourcedInput>,
     /// The functions of which something was learned: types, or how they use their module's state.
     pub functions: BTreeMap<String, Signature>,
     /// Inputs that ran past the budget of steps, size or time.
@@ -58,17 +58,17 @@ impl Search<'_> {
             entry.shared_state.is_some() && api.functions[&entry.name].shared_state.is_none()
         });
         found.extend(search.for_each(&sharing, explore_entry)?);
-        for EntryFinds { inputs, dropped, .. } in found {
-            explored
-                .inputs
-                .extend(inputs.into_iter().map(|input| Found { origin: Origin::Explored, input }));
+        for ExploredEntry { inputs, dropped, .. } in found {
+            explored.inputs.extend(
+                inputs.into_iter().map(|input| SourcedInput { origin: Origin::Explored, input }),
+            );
             explored.dropped += dropped;
         }
         Ok(explored)
     }
 }
 
-struct EntryFinds {
+struct ExploredEntry {
     inputs: Vec<Input>,
     dropped: u64,
     /// The globals that its calls changed.
@@ -93,20 +93,20 @@ fn explore_entry<'a>(
     search: Search<'a>,
     prober: &mut dyn Prober,
     entry: &'a Signature,
-) -> Result<EntryFinds, Error> {
+) -> Result<ExploredEntry, Error> {
     prober.changed_globals(entry)?;
     let generates = search.settings.domain(&entry.name).generate;
-    let mut frontier = Frontier::new(search, prober, entry, 0, |_| true, |_| Vec::new())?;
-    while let seeds = frontier.seeds()
+    let mut pool = InputPool::new(search, prober, entry, 0, |_| true, |_| Vec::new())?;
+    while let seeds = pool.seeds()
         && !seeds.is_empty()
     {
         for (input, probe) in seeds.iter().zip(prober.probe(search.api, &seeds, false)?) {
-            frontier.observe(input, &probe, None);
+            pool.observe(input, &probe, None);
         }
     }
-    let factor = if frontier.has_methods() { SEQUENCE_FACTOR } else { 1 };
+    let factor = if pool.has_methods() { SEQUENCE_FACTOR } else { 1 };
     let mut changed = prober.changed_globals(entry)?;
-    let budget = frontier.spent + CALLS * factor * u64::from(generates);
+    let budget = pool.spent + CALLS * factor * u64::from(generates);
     let earlier = search
         .known
         .get(&entry.name)
@@ -115,12 +115,12 @@ fn explore_entry<'a>(
         .filter(|found| found.origin == Origin::Explored)
         .count();
     let mut kept = Vec::new();
-    while frontier.spent < budget && kept.len() < MOST_KEPT && !search.is_stopped() {
-        let unsolved = frontier.unsolved();
+    while pool.spent < budget && kept.len() < MOST_KEPT && !search.is_stopped() {
+        let unsolved = pool.unsolved();
         for (input, probe) in unsolved.iter().zip(prober.probe(search.api, &unsolved, true)?) {
-            frontier.solve(input, &probe.operands);
+            pool.solve(input, &probe.operands);
         }
-        let mut batch = frontier.batch();
+        let mut batch = pool.batch();
         if batch.is_empty() {
             break;
         }
@@ -131,14 +131,14 @@ fn explore_entry<'a>(
         for (input, probe) in batch.into_iter().zip(probes) {
             let has_room = earlier + kept.len() < ROOM_FOR_SHAPES * factor as usize;
             let least = if has_room { Novelty::Shape } else { Novelty::Code };
-            if frontier.observe(&input, &probe, None) >= least && is_evidence(&probe) {
+            if pool.observe(&input, &probe, None) >= least && is_evidence(&probe) {
                 kept.push(input);
             }
         }
     }
     (search.progress)(Event::Finished { entry: entry.name.clone() });
     changed.extend(prober.changed_globals(entry)?);
-    Ok(EntryFinds { inputs: kept, dropped: frontier.dropped, changed })
+    Ok(ExploredEntry { inputs: kept, dropped: pool.dropped, changed })
 }
 
 /// An input outside the domain would count nowhere.

@@ -86,10 +86,10 @@ pub fn infer(
 /// Whether it is an operator whose operand is taken to be of its own class, which may be a guess.
 fn is_arithmetic(function: &Signature) -> bool {
     const WORDS: [&str; 8] = ["add", "sub", "mul", "truediv", "floordiv", "mod", "iadd", "imul"];
-    let own = function.class.clone().map(Type::Class);
+    let class_type = function.class.clone().map(Type::Class);
     WORDS.contains(&short_name(&function.name).trim_matches('_'))
         && function.name.ends_with("__")
-        && matches!(&function.params[..], [only] if Some(&only.ty) == own.as_ref())
+        && matches!(&function.params[..], [only] if Some(&only.ty) == class_type.as_ref())
 }
 
 /// Tries types, one parameter at a time, for the optional ones that nothing says anything of, and

@@ -5,12 +5,12 @@
 
 mod campaign;
 mod dictionary;
+mod entry_hunt;
 mod explore;
-mod frontier;
 mod infer;
 mod leaves;
 mod maker;
-mod pursuit;
+mod pool;
 mod shapes;
 mod shrink;
 mod solve;
@@ -19,7 +19,7 @@ mod state;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pyrity_corpora::{Api, Domain, Found, Legacy, PortError, Signature};
+use pyrity_corpora::{Api, Domain, Legacy, PortError, Signature, SourcedInput};
 
 pub use campaign::{Budget, Hunted, SeenDivergence};
 pub use explore::Explored;
@@ -38,7 +38,7 @@ impl Settings {
 }
 
 /// The inputs to start from, by entry. Only the entries that are keys are searched.
-pub type Known = BTreeMap<String, Vec<Found>>;
+pub type Known = BTreeMap<String, Vec<SourcedInput>>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Event {

@@ -105,7 +105,7 @@ impl<'a> Maker<'a> {
                     continue;
                 };
                 let ty = param.argument_type();
-                if !(self.fits(value, &ty) && self.domain.admits(value))
+                if !(self.api.has_type(value, &ty) && self.domain.admits(value))
                     && let Some(fitting) = self.value(&ty)
                 {
                     *value = fitting;
@@ -120,15 +120,7 @@ impl<'a> Maker<'a> {
             self.api
                 .functions
                 .get(&call.function)
-                .is_some_and(|function| self.all_fit(&call.args, function))
-        })
-    }
-
-    fn all_fit(&self, args: &Fields, signature: &Signature) -> bool {
-        signature.params.iter().all(|param| {
-            let is_default = |value| param.default.as_ref() == Some(value);
-            args.get(&param.name)
-                .is_none_or(|value| is_default(value) || self.fits(value, &param.argument_type()))
+                .is_some_and(|function| self.api.arguments_fit(&call.args, function))
         })
     }
 

@@ -57,9 +57,9 @@ fn kinds(value: &Value) -> u64 {
                 .take(8)
                 .enumerate()
                 .any(|(at, child)| children[..at].contains(child));
-            let own =
+            let outer_kinds =
                 by_size(46, children.len() as u64, &[0, 1, 2, 20]) | bit(51, u32::from(has_twins));
-            children.into_iter().take(16).fold(own, |all, child| all | kinds(child))
+            children.into_iter().take(16).fold(outer_kinds, |all, child| all | kinds(child))
         }
     }
 }

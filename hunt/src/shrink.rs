@@ -33,11 +33,11 @@ pub fn smaller(api: &Api, input: &Input) -> Vec<Input> {
         }
     }
     candidates.extend(in_pairs(input));
-    let own = rank(input);
+    let present_rank = rank(input);
     let mut ranked: Vec<_> = candidates
         .into_iter()
         .map(|input| (rank(&input), input))
-        .filter(|(rank, _)| *rank < own)
+        .filter(|(rank, _)| *rank < present_rank)
         .collect();
     ranked.sort();
     ranked.dedup();

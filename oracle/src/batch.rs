@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use pyrity_corpora::{Access, Api, End, Fields, Input, Order, Outcome, Signature, Value};
+use pyrity_corpora::{
+    Access, Api, End, Fields, Input, Order, Outcome, Signature, Value, limit_after_hangs,
+};
 use serde::Serialize;
 use serde_json::json;
 
@@ -258,8 +260,8 @@ impl Patience {
         match (self.confirms, self.is_slow) {
             (true, true) if self.hangs < CONFIRMED_HANGS => self.full,
             (true, true) => self.full / 2,
-            (true, false) => self.full / 5 / self.hangs.clamp(1, 20),
-            (false, _) => self.full / (1 + self.hangs / 2).min(10),
+            (true, false) => limit_after_hangs(self.full / 5, self.hangs / 2, self.full / 100),
+            (false, _) => limit_after_hangs(self.full, self.hangs / 4, self.full / 10),
         }
     }
 }

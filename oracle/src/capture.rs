@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use pyrity_corpora::{Access, Api, End, Found, Input, Order, Origin, Outcome, Value, Vector};
+use pyrity_corpora::{
+    Access, Api, End, Input, Order, Origin, Outcome, SourcedInput, Value, Vector,
+};
 
 use crate::batch::{Batch, Mode, Record, apply_order};
 use crate::{Error, Session};
@@ -30,7 +32,7 @@ pub struct Captured {
 }
 
 /// An input's first capture, and what later ones made of it.
-struct Entry {
+struct FirstCapture {
     index: usize,
     record: Record,
     outcomes: Vec<Outcome>,
@@ -40,27 +42,31 @@ struct Capture<'a> {
     session: &'a mut Session,
     api: &'a Api,
     batch: Batch<'a>,
-    inputs: &'a [Found],
-    entries: Vec<Entry>,
+    inputs: &'a [SourcedInput],
+    entries: Vec<FirstCapture>,
     accessed: BTreeSet<Access>,
     suspect: bool,
 }
 
 impl Session {
     /// Captures inputs that share one entry.
-    pub fn capture(&mut self, api: &Api, inputs: &[Found]) -> Result<Captured, Error> {
+    pub fn capture(&mut self, api: &Api, inputs: &[SourcedInput]) -> Result<Captured, Error> {
         self.capture_with(api, inputs, false)
     }
 
     /// [`Session::capture`] for an entry of which another input is known to be unstable.
-    pub fn capture_doubted(&mut self, api: &Api, inputs: &[Found]) -> Result<Captured, Error> {
+    pub(crate) fn capture_doubted(
+        &mut self,
+        api: &Api,
+        inputs: &[SourcedInput],
+    ) -> Result<Captured, Error> {
         self.capture_with(api, inputs, true)
     }
 
     fn capture_with(
         &mut self,
         api: &Api,
-        inputs: &[Found],
+        inputs: &[SourcedInput],
         doubted: bool,
     ) -> Result<Captured, Error> {
         let given = inputs.iter().map(|it| (&it.input, !it.origin.is_generated()));
@@ -78,7 +84,7 @@ impl Session {
         let dropped = (0..inputs.len())
             .filter(|index| !kept.contains(index))
             .map(|index| &inputs[index].input);
-        let vector = |Entry { index, mut outcomes, .. }: Entry| {
+        let vector = |FirstCapture { index, mut outcomes, .. }: FirstCapture| {
             let found = &inputs[index];
             // A function with shared state is meant to depend on the calls before it.
             let has_state = || {
@@ -133,15 +139,15 @@ impl Capture<'_> {
         for (&index, record) in order.iter().zip(self.run(order, 0)?) {
             if !(record.is_dropped() && self.may_be_dropped(index)) {
                 let outcomes = record.listed_outcomes(self.api, &self.inputs[index].input);
-                self.entries.push(Entry { index, record, outcomes });
+                self.entries.push(FirstCapture { index, record, outcomes });
             }
         }
         Ok(())
     }
 
     /// The places of the entries that pass `test` and of which another capture could still tell more.
-    fn chosen(&self, test: impl Fn(usize, &Entry) -> bool) -> Vec<usize> {
-        let is_open = |entry: &Entry| {
+    fn chosen(&self, test: impl Fn(usize, &FirstCapture) -> bool) -> Vec<usize> {
+        let is_open = |entry: &FirstCapture| {
             let open = |outcome: &Outcome| !matches!(outcome.end, End::Unstable | End::Failed(_));
             entry.outcomes.iter().any(open)
         };
@@ -191,8 +197,8 @@ impl Capture<'_> {
     fn second(&mut self) -> Result<bool, Error> {
         let all = self.chosen(|_, _| true);
         let differing = self.differing(&all, 1)?;
-        let is_other = |own: &Entry, outcomes: &[Outcome]| {
-            !own.outcomes.iter().map(comparable).eq(outcomes.iter().map(comparable))
+        let is_other = |kept: &FirstCapture, outcomes: &[Outcome]| {
+            !kept.outcomes.iter().map(comparable).eq(outcomes.iter().map(comparable))
         };
         let mut zoned = BTreeSet::new();
         if differing.iter().any(|(at, outcomes)| is_other(&self.entries[*at], outcomes)) {

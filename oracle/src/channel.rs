@@ -56,7 +56,7 @@ pub(crate) enum Ending {
 }
 
 #[derive(Debug, Deserialize)]
-pub(crate) struct Reply {
+pub(crate) struct WorkerReply {
     pub end: Ending,
     pub detail: String,
     /// Each a letter for the kind of look, and then a path.
@@ -67,7 +67,7 @@ pub(crate) struct Reply {
     pub body: String,
 }
 
-impl Reply {
+impl WorkerReply {
     /// The looks at the file system that the task, and the import before it, have taken.
     pub fn accessed(&self) -> impl Iterator<Item = Access> {
         self.accessed.iter().filter_map(|look| {
@@ -99,7 +99,7 @@ impl Channel {
     pub fn open(stage: &Stage) -> Result<Self, Error> {
         let process = stage.sandbox.spawn(&stage.job)?;
         let mut channel = Self { process, interpreter: String::new() };
-        let greeting: Greeting = match channel.line(START_PATIENCE).and_then(|line| parse(&line)) {
+        let greeting: Greeting = match channel.head(START_PATIENCE) {
             Err(Error::Worker(cause)) => {
                 return Err(Error::Interpreter {
                     name: stage.interpreter.path().to_string(),
@@ -121,17 +121,32 @@ impl Channel {
         address: Address,
         task: &serde_json::Value,
         inputs: &str,
-    ) -> Result<Reply, Error> {
+    ) -> Result<WorkerReply, Error> {
+        let (op, mode, count) = (&task["op"], &task["mode"], inputs.matches('\n').count());
+        self.process.note(format_args!("{op} {mode} of {count} inputs: {address:?}"));
         let task = task.to_string();
         let head = serde_json::json!([address, task.len() + 1 + inputs.len()]);
         self.process.send(format!("{head}\n{task}\n{inputs}").into_bytes());
-        let mut reply: Reply = parse(&self.line(PATIENCE)?)?;
+        let mut reply: WorkerReply = self.head(PATIENCE)?;
         reply.body = self.line(PATIENCE)?;
+        if reply.end != Ending::Done {
+            self.process.note(format_args!("{:?}: {}", reply.end, reply.detail));
+        }
         match reply.end {
             Ending::Expression => Err(Error::Expression(reply.detail)),
-            Ending::Fault => Err(Error::Worker(reply.detail)),
+            Ending::Fault => Err(self.fault(reply.detail)),
             _ => Ok(reply),
         }
+    }
+
+    fn fault(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Worker(self.process.explain(cause))
+    }
+
+    fn head<T: DeserializeOwned>(&mut self, patience: Duration) -> Result<T, Error> {
+        let line = self.line(patience)?;
+        serde_json::from_str(&line)
+            .map_err(|error| self.fault(format!("its reply cannot be read: {error}")))
     }
 
     fn line(&mut self, patience: Duration) -> Result<String, Error> {
@@ -139,12 +154,12 @@ impl Channel {
             Ok(line) => Ok(String::from_utf8_lossy(&line).into_owned()),
             Err(Stopped::Closed) => Err(match self.process.finish(Duration::from_secs(10)) {
                 Exit::Lost(cause) => pyrity_sandbox::Error::Lost(cause).into(),
-                exit => Error::Worker(match self.process.stderr_tail().trim() {
+                exit => self.fault(match self.process.stderr_tail().trim() {
                     "" => format!("it ended with {exit}"),
                     said => said.replace(|char: char| char.is_control() && char != '\n', " "),
                 }),
             }),
-            Err(stopped) => Err(Error::Worker(stopped.to_string())),
+            Err(stopped) => Err(self.fault(stopped)),
         }
     }
 }

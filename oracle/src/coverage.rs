@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{
-    AccessKind, Api, Coverage, Input, Kind, Point, Route, Signature, VectorId, short_name,
+    AccessKind, Api, Coverage, CoveredPath, Input, Kind, Point, Signature, VectorId, short_name,
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -15,7 +15,7 @@ use crate::{Error, Session};
 
 /// A `def` that lies in no other, with all that is nested in it.
 #[derive(Deserialize)]
-struct Body {
+struct FunctionBody {
     name: String,
     path: String,
     first: u32,
@@ -24,7 +24,7 @@ struct Body {
     points: Vec<(u32, u32, Option<u32>)>,
 }
 
-impl Body {
+impl FunctionBody {
     fn defines(&self, function: &Signature) -> bool {
         // A plain attribute has the line of the method that sets it, but no code.
         let is_data = matches!(function.kind, Kind::Attribute | Kind::Constant);
@@ -35,7 +35,7 @@ impl Body {
 }
 
 /// For each set of marks, the vectors that passed just those.
-type Routes = BTreeMap<Vec<u32>, BTreeSet<VectorId>>;
+type CoveredPaths = BTreeMap<Vec<u32>, BTreeSet<VectorId>>;
 
 impl Session {
     /// The coverage of each function that these inputs, of one entry, call.
@@ -46,7 +46,7 @@ impl Session {
     ) -> Result<BTreeMap<String, Coverage>, Error> {
         let batch = Batch::new(api, &self.shared.settings, inputs)?;
         let pass = self.run(&batch, &batch.all(), Mode::Coverage, 0, true)?;
-        let mut routes = BTreeMap::<&str, Routes>::new();
+        let mut routes = BTreeMap::<&str, CoveredPaths>::new();
         for (input, record) in inputs.iter().zip(pass.records) {
             let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
             let (id, marks): (_, Vec<Vec<u32>>) = (input.id(), extra.unwrap_or_default());
@@ -64,7 +64,7 @@ impl Session {
         let address =
             Address { instrumented: true, ..Address::new(batch.module(), INSPECTION_LIMIT) };
         let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
-        let bodies: Vec<Body> =
+        let bodies: Vec<FunctionBody> =
             if reply.end == Ending::Done { parse(&reply.body)? } else { Vec::new() };
         let covered = routes.into_iter().filter_map(|(name, routes)| {
             Some((name.into(), cover(api, api.functions.get(name)?, &bodies, routes)))
@@ -73,9 +73,14 @@ impl Session {
     }
 }
 
-fn cover(api: &Api, function: &Signature, bodies: &[Body], routes: Routes) -> Coverage {
+fn cover(
+    api: &Api,
+    function: &Signature,
+    bodies: &[FunctionBody],
+    routes: CoveredPaths,
+) -> Coverage {
     let passed: BTreeSet<u32> = routes.keys().flatten().copied().collect();
-    let is_helper = |body: &Body| {
+    let is_helper = |body: &FunctionBody| {
         body.points.iter().any(|(mark, ..)| passed.contains(mark))
             && !api.functions.values().any(|other| other.in_scope && body.defines(other))
     };
@@ -88,14 +93,14 @@ fn cover(api: &Api, function: &Signature, bodies: &[Body], routes: Routes) -> Co
     let points: BTreeSet<Point> = meanings.values().flatten().cloned().collect();
     let points: Vec<Point> = points.into_iter().collect();
 
-    let mut merged = Routes::new();
+    let mut merged = CoveredPaths::new();
     for (marks, vectors) in routes {
         let reached = marks.iter().filter_map(|mark| meanings.get(mark)).flatten();
         let indexes: BTreeSet<u32> =
             reached.filter_map(|point| Some(points.binary_search(point).ok()? as u32)).collect();
         merged.entry(indexes.into_iter().collect()).or_default().extend(vectors);
     }
-    let routes = merged.into_iter().map(|(points, vectors)| Route {
+    let routes = merged.into_iter().map(|(points, vectors)| CoveredPath {
         points,
         vectors: vectors.into_iter().take(Coverage::VECTORS_PER_ROUTE).collect(),
     });

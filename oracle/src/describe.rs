@@ -7,7 +7,7 @@ use pyrity_corpora::{Access, Api, Class, Hints, Signature, StateUse};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::channel::{Address, Ending, Reply, parse};
+use crate::channel::{Address, Ending, WorkerReply, parse};
 use crate::{Error, Session};
 
 pub(crate) const INSPECTION_LIMIT: Duration = Duration::from_secs(60);
@@ -104,14 +104,14 @@ impl Session {
         }
     }
 
-    /// How the functions of a module use some globals.
+    /// How the functions of the API use some globals that the calls of a module have changed.
     pub fn state_uses(
         &mut self,
         api: &Api,
         module: &str,
         globals: &[String],
     ) -> Result<Vec<StateUse>, Error> {
-        let functions: Vec<_> = api.functions.values().filter(|it| it.module == module).collect();
+        let functions: Vec<_> = api.functions.values().collect();
         let task = json!({ "op": "state_uses", "module": module, "functions": functions, "globals": globals });
         let reply = self.inspect(module, &task)?;
         match reply.end {
@@ -124,7 +124,7 @@ impl Session {
         &mut self,
         module: &str,
         task: &serde_json::Value,
-    ) -> Result<Reply, Error> {
+    ) -> Result<WorkerReply, Error> {
         self.with_channel(|channel| channel.ask(Address::new(module, INSPECTION_LIMIT), task, ""))
     }
 }

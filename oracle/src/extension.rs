@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use pyrity_corpora::{
-    Answer, Api, Binding, Hash, Input, Port, PortError, Reason, Reply, Response, Runner,
+    Answer, Api, Binding, Hash, Input, Port, PortEnd, PortError, PortResult, Reason, Runner,
 };
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::batch::{Batch, Mode, Record, Stop};
 use crate::channel::{Ending, parse};
-use crate::stage::View;
+use crate::stage::ShownFiles;
 use crate::{Error, Oracle, Session, Settings};
 
 /// The modules of [`Settings::extensions`], bound to the legacy's API.
@@ -39,7 +39,7 @@ impl Extension {
         let root = settings.root.clone();
         let replaced = settings.extensions.keys().filter_map(|name| api.modules.get(name));
         let leave_out = replaced.map(|module| root.join(&module.path)).collect();
-        let view = View { name: "port", base: &root, leave_out, is_port: true };
+        let view = ShownFiles { name: "port", base: &root, leave_out, is_port: true };
         let oracle = legacy.with_view(settings, view)?;
 
         let (mut bindings, mut digests) = (BTreeMap::new(), Vec::new());
@@ -93,7 +93,7 @@ impl ExtensionRunner<'_> {
         mode: Mode,
     ) -> Result<Vec<Vec<Answer>>, Error> {
         if let Binding::NotRun { reason, detail, .. } = self.port.binding(entry) {
-            return Ok(vec![vec![Response::Skipped { reason, detail }.into()]; inputs.len()]);
+            return Ok(vec![vec![PortEnd::Skipped { reason, detail }.into()]; inputs.len()]);
         }
         let settings = self.port.oracle.settings();
         let mut batch = Batch::new(&self.port.api, settings, inputs.iter().copied())?;
@@ -107,30 +107,40 @@ impl ExtensionRunner<'_> {
 }
 
 fn answers(record: &Record) -> Vec<Answer> {
-    let garbled = |_| Response::Crash("an answer that cannot be read".into()).into();
+    let garbled = |_| PortEnd::Crash("an answer that cannot be read".into()).into();
     let read = |field| serde_json::from_str(field).map_or_else(garbled, Answer::with_dict_order);
     let last = record.stop.clone().map(|stop| match stop {
-        Stop::Timeout => Response::Timeout,
-        Stop::Died(how) => Response::Crash(how),
-        Stop::Refused(detail) => Response::Skipped { reason: Reason::Environment, detail },
+        Stop::Timeout => PortEnd::Timeout,
+        Stop::Died(how) => PortEnd::Crash(how),
+        Stop::Refused(detail) => PortEnd::Skipped { reason: Reason::Environment, detail },
     });
-    record.calls().map(read).chain(last.map(Answer::from)).collect()
+    let marked = |mut answer: Answer| {
+        if matches!(answer.end, PortEnd::Error { .. }) {
+            answer.failure.get_or_insert_default().is_exception = true;
+        }
+        answer
+    };
+    record.calls().map(read).map(marked).chain(last.map(Answer::from)).collect()
 }
 
 impl Runner for ExtensionRunner<'_> {
-    fn run(&mut self, inputs: &[&Input], _operands: bool) -> Result<Vec<Reply>, PortError> {
+    fn run(&mut self, inputs: &[&Input], _operands: bool) -> Result<Vec<PortResult>, PortError> {
         let mut replies = Vec::with_capacity(inputs.len());
         for group in inputs.chunk_by(|a, b| a.entry() == b.entry()) {
             let answers = self.run_entry(group[0].entry(), group, Mode::Port)?;
-            replies
-                .extend(answers.into_iter().map(|answers| Reply { answers, ..Reply::default() }));
+            replies.extend(
+                answers.into_iter().map(|answers| PortResult { answers, ..PortResult::default() }),
+            );
         }
         Ok(replies)
     }
 
-    fn run_long(&mut self, input: &Input) -> Result<Vec<Reply>, PortError> {
+    fn run_long(&mut self, input: &Input) -> Result<Vec<PortResult>, PortError> {
         let answers = self.run_entry(input.entry(), &[input], Mode::LongPort)?;
-        Ok(answers.into_iter().map(|answers| Reply { answers, ..Reply::default() }).collect())
+        Ok(answers
+            .into_iter()
+            .map(|answers| PortResult { answers, ..PortResult::default() })
+            .collect())
     }
 
     fn forget(&mut self) {

@@ -13,6 +13,7 @@ mod error;
 mod extension;
 mod interpreter;
 mod packages;
+mod pieces;
 mod probe;
 mod record;
 mod redaction;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::{Api, Call, End, Found, Input, Origin, Outcome};
+use pyrity_corpora::{Api, Call, End, Input, Origin, Outcome, SourcedInput};
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -13,7 +13,7 @@ use crate::batch::{Batch, Mode};
 use crate::capture::comparable;
 use crate::channel::{Address, Ending};
 use crate::interpreter::entries;
-use crate::stage::{View, guest_path};
+use crate::stage::{ShownFiles, guest_path};
 use crate::{Error, Oracle, Redaction, variety};
 
 /// How many recorded inputs of one entry are kept.
@@ -37,7 +37,7 @@ pub enum Suite {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Recording {
     /// Sorted by entry.
-    pub inputs: Vec<Found>,
+    pub inputs: Vec<SourcedInput>,
     pub unstorable: Vec<Unstorable>,
     /// What the user should know of the run, such as that tests failed.
     pub notes: Vec<String>,
@@ -54,7 +54,7 @@ pub struct Unstorable {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Event {
+enum RecorderEvent {
     Call(Call),
     /// A call on the instance with this name; the first of them made it.
     Step(String, Call),
@@ -78,7 +78,8 @@ impl Oracle {
         let base = project.ancestors().find(holds_all).unwrap_or(root);
         let mut wanted: Vec<_> = paths.iter().map(|path| folder_of(path, base)).collect();
         wanted.push(project);
-        let view = View { name: "suite", base, leave_out: unwanted(base, &wanted), is_port: false };
+        let view =
+            ShownFiles { name: "suite", base, leave_out: unwanted(base, &wanted), is_port: false };
         let oracle = self.with_view(self.settings().clone(), view)?;
 
         let task = json!({
@@ -105,7 +106,7 @@ impl Oracle {
     fn mark_unrepeatable(
         &self,
         api: &Api,
-        inputs: &mut [Found],
+        inputs: &mut [SourcedInput],
         seen: &BTreeMap<Call, End>,
     ) -> Result<(), Error> {
         let mut session = self.session()?;
@@ -164,7 +165,7 @@ fn unwanted(folder: &Utf8Path, wanted: &[&Utf8Path]) -> Vec<Utf8PathBuf> {
 /// The inputs, and how the tests saw some calls end.
 fn assemble(
     api: &Api,
-    events: impl Iterator<Item = Event>,
+    events: impl Iterator<Item = RecorderEvent>,
     redaction: &Redaction,
 ) -> (Recording, BTreeMap<Call, End>) {
     let mut seen = BTreeMap::new();
@@ -174,13 +175,15 @@ fn assemble(
     let mut notes = Vec::new();
     for event in events {
         match event {
-            Event::Call(call) => inputs.push(Input::from(call)),
-            Event::Step(instance, call) => sequences.entry(instance).or_default().push(call),
-            Event::Unstorable(function, why) => {
+            RecorderEvent::Call(call) => inputs.push(Input::from(call)),
+            RecorderEvent::Step(instance, call) => {
+                sequences.entry(instance).or_default().push(call)
+            }
+            RecorderEvent::Unstorable(function, why) => {
                 *unstorable.entry((function, why)).or_default() += 1
             }
-            Event::Saw(call, end) => _ = seen.entry(call).or_insert(end),
-            Event::Note(note) => notes.push(note),
+            RecorderEvent::Saw(call, end) => _ = seen.entry(call).or_insert(end),
+            RecorderEvent::Note(note) => notes.push(note),
         }
     }
     inputs.extend(sequences.into_values().map(Input::new));
@@ -197,7 +200,7 @@ fn assemble(
     let kept = by_entry.into_values().flat_map(|inputs| variety::keep(inputs, PER_ENTRY));
     let named = |((function, reason), calls)| Unstorable { function, reason, calls };
     let recording = Recording {
-        inputs: kept.map(|input| Found { origin: Origin::Recorded, input }).collect(),
+        inputs: kept.map(|input| SourcedInput { origin: Origin::Recorded, input }).collect(),
         unstorable: unstorable.into_iter().map(named).collect(),
         notes,
     };

@@ -33,6 +33,7 @@ impl Redaction {
             self.hide_fields(&mut outcome.effects.after, is_named);
             if let Some(failure) = &mut outcome.failure {
                 self.hide_fields(&mut failure.fields, is_named);
+                self.hide_fields(&mut failure.constants, is_named);
                 failure.yielded.iter_mut().flatten().for_each(|item| self.hide(item, is_named));
             }
         }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use pyrity_corpora::Environment;
+use pyrity_corpora::PythonVersions;
 use pyrity_sandbox::Sandbox;
 
 use crate::channel::Channel;
-use crate::stage::{Stage, View};
+use crate::stage::{ShownFiles, Stage};
 use crate::{Error, Interpreter, Settings};
 
 /// The legacy, ready to be run. Clones share their workers.
@@ -46,7 +46,8 @@ impl Oracle {
     ) -> Result<Self, Error> {
         let root =
             settings.root.canonicalize_utf8().map_err(Error::file("read", &settings.root))?;
-        let view = View { name: "source", base: &root, leave_out: Vec::new(), is_port: false };
+        let view =
+            ShownFiles { name: "source", base: &root, leave_out: Vec::new(), is_port: false };
         Self::viewing(sandbox, interpreter, Settings { root: root.clone(), ..settings }, view)
     }
 
@@ -54,7 +55,7 @@ impl Oracle {
         sandbox: Arc<dyn Sandbox>,
         mut interpreter: Interpreter,
         mut settings: Settings,
-        view: View,
+        view: ShownFiles,
     ) -> Result<Self, Error> {
         if sandbox.image().is_some() && !interpreter.is_in_image() {
             interpreter = Interpreter::in_image(None);
@@ -77,7 +78,7 @@ impl Oracle {
     }
 
     /// The same legacy, with other files in sight.
-    pub(crate) fn with_view(&self, settings: Settings, view: View) -> Result<Self, Error> {
+    pub(crate) fn with_view(&self, settings: Settings, view: ShownFiles) -> Result<Self, Error> {
         let stage = &self.shared.stage;
         Self::viewing(stage.sandbox.clone(), stage.interpreter.clone(), settings, view)
     }
@@ -89,12 +90,12 @@ impl Oracle {
     }
 
     /// The interpreter, and the packages that the modules described so far import.
-    pub fn environment(&self) -> Result<Environment, Error> {
+    pub fn environment(&self) -> Result<PythonVersions, Error> {
         let interpreter = match self.shared.version.get() {
             Some(version) => version.clone(),
             None => self.session()?.with_channel(|channel| Ok(channel.interpreter.clone()))?,
         };
-        Ok(Environment { interpreter, packages: lock(&self.shared.packages).clone() })
+        Ok(PythonVersions { interpreter, packages: lock(&self.shared.packages).clone() })
     }
 
     pub fn settings(&self) -> &Settings {

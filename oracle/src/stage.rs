@@ -24,7 +24,7 @@ from pyrity_worker.supervisor import main
 main()";
 
 /// Which files a worker gets.
-pub(crate) struct View<'a> {
+pub(crate) struct ShownFiles<'a> {
     /// The name of its copies in the work folder.
     pub name: &'a str,
     /// The source root, or a folder above it. The whole project is copied if it holds this.
@@ -69,7 +69,7 @@ impl Stage {
         sandbox: Arc<dyn Sandbox>,
         interpreter: Interpreter,
         settings: &Settings,
-        view: View,
+        view: ShownFiles,
     ) -> Result<Self, Error> {
         let worker = worker::install(&settings.work)?;
         let project = settings.project.as_deref().filter(|project| view.base.starts_with(project));

@@ -4,7 +4,7 @@ use pyrity_corpora::{Api, LeftOut, LeftOutKind, Module};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::api::{Builder, Route, Selector, is_left_to_python, set_aside_unmentioned};
+use crate::api::{Builder, ExportPath, Selector, is_left_to_python, set_aside_unmentioned};
 use crate::imports::{phases, source_module, tidy};
 use crate::inspection::Leads;
 use crate::names::{Importable, Project};
@@ -43,7 +43,7 @@ impl Sources {
             .chain(catalog.selected.iter().map(|class| &api.classes[class].module))
             .collect();
         for module in &mut modules {
-            module.in_scope = selector.selects_module(&Route::to_module(&module.name))
+            module.in_scope = selector.selects_module(&ExportPath::to_module(&module.name))
                 || with_content.contains(&module.name);
         }
         let faults: Vec<_> =
@@ -121,7 +121,7 @@ fn special_methods<'a>(api: &'a Api, modules: &'a [SourceModule]) -> impl Iterat
 /// Why functions in scope may be missing from a module.
 fn fault(unit: &Unit, modules: &[SourceModule], selector: &Selector) -> Option<String> {
     let damage = unit.facts.damage.as_ref().filter(|damage| damage.is_fatal)?;
-    let route = Route::to_module(&unit.name);
+    let route = ExportPath::to_module(&unit.name);
     // What a private module defines is public through a module that takes all its names.
     let may_be_exported = || {
         let mut importers = modules
@@ -129,7 +129,7 @@ fn fault(unit: &Unit, modules: &[SourceModule], selector: &Selector) -> Option<S
             .filter(|module| module.imports.iter().any(|import| import.module == unit.name));
         !route.hidden.is_empty()
             && !selector.excludes(&route)
-            && importers.any(|module| selector.selects_module(&Route::to_module(&module.name)))
+            && importers.any(|module| selector.selects_module(&ExportPath::to_module(&module.name)))
     };
     let is_needed = selector.may_select_within(&route)
         || (unit.role != crate::source::Role::Compiled && may_be_exported());

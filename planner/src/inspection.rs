@@ -167,3 +167,10 @@ impl fmt::Display for Problem {
         write!(f, "{}:{}: {}", self.path, self.line, self.message)
     }
 }
+
+impl Inspection {
+    /// Leaves out some of the calls that tests and doctests make, so that no input derives from them.
+    pub fn forget_calls(&mut self, is_unwanted: impl Fn(&Input) -> bool) {
+        self.leads.sightings.retain(|sighting| !is_unwanted(&sighting.input));
+    }
+}

@@ -2,14 +2,14 @@
 //!
 //! The API and its inputs follow from the facts of all files, and look at lines only to compare them.
 
-use pyrity_corpora::Hash;
+use pyrity_corpora::{Hash, cache};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::imports::phases;
 use crate::overview::Functions;
-use crate::source::{Tree, Unit, cache};
+use crate::source::{Tree, Unit};
 use crate::syntax::Skeleton;
 use crate::{Overview, Sources};
 
@@ -29,7 +29,7 @@ impl Sources {
     /// What [`Sources::remember`] was given, as it would be now. `key` stands for all that went into
     /// it beside the source and its settings.
     pub fn recall<T: DeserializeOwned + Send>(&self, key: Hash) -> Option<(Overview, T)> {
-        let stored = cache::read(self.settings.cache.as_deref()?, FILE, &self.key(key)?)?;
+        let stored = cache::read(&self.settings.cache.as_deref()?.join(FILE), self.key(key)?)?;
         let (memo, (mut modules, problems)) =
             rayon::join(|| postcard::from_bytes(&stored).ok(), || self.modules());
         let Memo::<Functions, T> { in_scope, mut functions, ranks, note } = memo?;
@@ -48,24 +48,24 @@ impl Sources {
             let functions = &overview.functions;
             let skeletons = skeletons(&self.tree, &functions.paths)?;
             let all = functions.by_module.values().flatten();
-            let ranks = all.map(|own| skeletons[own.path].rank(own.line)).collect::<Option<_>>()?;
+            let ranks =
+                all.map(|item| skeletons[item.path].rank(item.line)).collect::<Option<_>>()?;
             let in_scope = overview.modules.iter().map(|module| module.in_scope).collect();
             let memo = postcard::to_allocvec(&Memo { in_scope, functions, ranks, note }).ok()?;
-            cache::write(folder, FILE, &self.key(key)?, &memo).ok()
+            cache::write(&folder.join(FILE), self.key(key)?, &memo);
+            Some(())
         };
         write();
     }
 
     /// Any code of the program may have had a part in the counts, so no other build's are used.
     fn key(&self, key: Hash) -> Option<Hash> {
-        let program = std::env::current_exe().and_then(std::fs::metadata).ok()?;
-        let program = (program.len(), program.modified().ok()?);
         let of_unit = |unit: &'_ Unit| {
             let stub = unit.stub.as_ref().map(|stub| stub.skeleton.hash);
             (unit.name.clone(), unit.path.clone(), unit.role as u8, unit.facts.skeleton.hash, stub)
         };
         let units: Vec<_> = units(&self.tree).map(of_unit).collect();
-        let all = (key.0, program, &self.settings.include, &self.settings.exclude, units);
+        let all = (key.0, cache::BUILD.0, &self.settings.include, &self.settings.exclude, units);
         Some(Hash::of(&postcard::to_allocvec(&all).ok()?))
     }
 }
@@ -80,7 +80,7 @@ fn skeletons<'a>(tree: &'a Tree, paths: &[String]) -> Option<Vec<&'a Skeleton>> 
     for unit in units(tree) {
         by_path
             .entry(&unit.path)
-            .and_modify(|own| *own = None)
+            .and_modify(|item| *item = None)
             .or_insert(Some(&unit.facts.skeleton));
     }
     paths.iter().map(|path| *by_path.get(path)?).collect()

@@ -81,7 +81,8 @@ fn has_api(api: &Api) -> bool {
 fn functions(api: &Api, calls: &FxHashMap<&str, usize>, has_api: bool) -> Functions {
     let mut modules = FxHashMap::<&str, Vec<Counted>>::default();
     let (mut paths, mut indices) = (Vec::new(), FxHashMap::default());
-    for function in api.functions.values().filter(|own| own.in_scope && own.kind != Kind::Constant)
+    for function in
+        api.functions.values().filter(|item| item.in_scope && item.kind != Kind::Constant)
     {
         let path = *indices.entry(&function.path).or_insert_with(|| {
             paths.push(function.path.clone());
@@ -94,6 +95,6 @@ fn functions(api: &Api, calls: &FxHashMap<&str, usize>, has_api: bool) -> Functi
             line: function.line,
         });
     }
-    let by_module = modules.into_iter().map(|(module, own)| (module.to_owned(), own)).collect();
+    let by_module = modules.into_iter().map(|(module, item)| (module.to_owned(), item)).collect();
     Functions { by_module, paths, has_api }
 }

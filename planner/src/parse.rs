@@ -4,7 +4,7 @@ use pyrity_corpora::{Api, Call, Fields, Input, Kind, Signature, Type, Value};
 
 use crate::Error;
 use crate::error::nearest;
-use crate::eval::{Arguments, Evaluator, NOT_LITERAL, Thing};
+use crate::eval::{Arguments, Evaluated, Evaluator, NOT_LITERAL};
 use crate::hints::Hints;
 use crate::names::{Meaning, candidates};
 use crate::syntax::{self, Expr, Stmt};
@@ -77,10 +77,10 @@ fn one_call<'a>(
     evaluator: &mut Evaluator<'a>,
     api: &Api,
     expr: &'a Expr,
-) -> Result<(Thing<'a>, usize), String> {
+) -> Result<(Evaluated<'a>, usize), String> {
     evaluator.latest = None;
     let thing = match evaluator.expr(expr) {
-        Thing::Named(Meaning::Function(name))
+        Evaluated::Named(Meaning::Function(name))
             if api.functions.get(&name).is_some_and(|read| read.kind == Kind::Constant) =>
         {
             evaluator.start(&name, Fields::default()).unwrap_or_default()

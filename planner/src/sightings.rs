@@ -3,7 +3,7 @@
 use pyrity_corpora::{Api, Input, Origin, Value};
 use rayon::prelude::*;
 
-use crate::eval::{Arguments, Evaluator, MAX_TURNS, Thing};
+use crate::eval::{Arguments, Evaluated, Evaluator, MAX_TURNS};
 use crate::imports::tidy;
 use crate::inspection::Sighting;
 use crate::names::{Binding, Meaning, Names, Project, Scope, owner};
@@ -14,7 +14,7 @@ use crate::syntax::{Def, Expr};
 const FIXTURE_DEPTH: u32 = 5;
 
 /// The arguments of one run of a test.
-type Row<'a> = Vec<(&'a str, Thing<'a>)>;
+type Parameters<'a> = Vec<(&'a str, Evaluated<'a>)>;
 
 pub fn find(project: &Project<'_>, api: &Api, tree: &Tree) -> Vec<Sighting> {
     let units = tree.tests.par_iter().chain(&tree.sources);
@@ -69,11 +69,9 @@ impl<'a> Suite<'a> {
         let package = self.unit.name.split('.').next().unwrap_or_default();
         let is_free = matches!(self.project.global(&self.unit.name, package), Meaning::Unbound(_));
         for examples in &self.unit.facts.doctests {
-            self.evaluator.locals.extend(
-                is_free.then(|| {
-                    (package.to_owned(), Thing::Named(Meaning::Module(package.to_owned())))
-                }),
-            );
+            self.evaluator.locals.extend(is_free.then(|| {
+                (package.to_owned(), Evaluated::Named(Meaning::Module(package.to_owned())))
+            }));
             self.evaluator.run(examples);
             self.finish(Origin::Doctest);
         }
@@ -99,7 +97,7 @@ impl<'a> Suite<'a> {
             def.decorators.iter().chain(scope.class.iter().flat_map(|class| &class.decorators));
         let tables: Vec<_> = marks.filter_map(|mark| self.table(mark, def)).collect();
         let origin = if tables.is_empty() { Origin::Test } else { Origin::Parametrize };
-        let rows = tables.iter().fold(vec![Row::new()], |rows, table| {
+        let rows = tables.iter().fold(vec![Parameters::new()], |rows, table| {
             let longer = rows
                 .iter()
                 .flat_map(|row| table.iter().map(move |more| [row.as_slice(), more].concat()));
@@ -118,7 +116,7 @@ impl<'a> Suite<'a> {
     }
 
     /// The rows of `parametrize`, or of `parameterized.expand`.
-    fn table(&mut self, mark: &'a Expr, def: &'a Def) -> Option<Vec<Row<'a>>> {
+    fn table(&mut self, mark: &'a Expr, def: &'a Def) -> Option<Vec<Parameters<'a>>> {
         let (names, rows) = match mark.word() {
             "parametrize" => (
                 mark.positional(0).or(mark.keyword("argnames"))?.listed_names(),
@@ -131,12 +129,12 @@ impl<'a> Suite<'a> {
             _ => return None,
         };
         let is_bare = names.len() == 1 && mark.positional(0).and_then(Expr::items).is_none();
-        let row = |thing: Thing<'a>| {
+        let row = |thing: Evaluated<'a>| {
             let cells = match thing {
-                Thing::Row(cells) => cells,
-                Thing::Items(cells, _) if !is_bare => cells,
-                Thing::Value(Value::Tuple(cells) | Value::List(cells)) if !is_bare => {
-                    cells.into_iter().map(Thing::Value).collect()
+                Evaluated::Row(cells) => cells,
+                Evaluated::Items(cells, _) if !is_bare => cells,
+                Evaluated::Value(Value::Tuple(cells) | Value::List(cells)) if !is_bare => {
+                    cells.into_iter().map(Evaluated::Value).collect()
                 }
                 cell => vec![cell],
             };
@@ -145,12 +143,12 @@ impl<'a> Suite<'a> {
         Some(self.evaluator.items(rows)?.into_iter().map(row).collect())
     }
 
-    fn run(&mut self, scope: &'a Scope<'a>, def: &'a Def, row: &Row<'a>, turn: usize) {
+    fn run(&mut self, scope: &'a Scope<'a>, def: &'a Def, row: &Parameters<'a>, turn: usize) {
         self.evaluator.locals.clear();
         if scope.class.is_some() {
             self.evaluator
                 .locals
-                .insert("self".to_owned(), Thing::Named(Meaning::Class(scope.name.clone())));
+                .insert("self".to_owned(), Evaluated::Named(Meaning::Class(scope.name.clone())));
             for name in ["setUpClass", "setup_class", "setUp", "setup_method", "setup"] {
                 let set_up = self.project.helper(&format!("{}.{name}", scope.name));
                 set_up.into_iter().for_each(|(_, def)| _ = self.evaluator.run(&def.body));
@@ -164,10 +162,10 @@ impl<'a> Suite<'a> {
         &mut self,
         scope: &Scope<'a>,
         def: &'a Def,
-        row: &Row<'a>,
+        row: &Parameters<'a>,
         turn: usize,
         depth: u32,
-    ) -> Arguments<Thing<'a>> {
+    ) -> Arguments<Evaluated<'a>> {
         let mut arguments = Arguments::default();
         for param in def.params.iter().filter(|param| param.default.is_none()) {
             let given =
@@ -182,10 +180,10 @@ impl<'a> Suite<'a> {
         &mut self,
         scope: &Scope<'a>,
         name: &str,
-        row: &Row<'a>,
+        row: &Parameters<'a>,
         turn: usize,
         depth: u32,
-    ) -> Option<Thing<'a>> {
+    ) -> Option<Evaluated<'a>> {
         let packages = std::iter::successors(Some(owner(&self.unit.name)), |package| {
             (!package.is_empty()).then(|| owner(package))
         });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::Reason;
-use pyrity_verdict::Report;
+use pyrity_verdict::{ReasonText, Report};
 
 use crate::text::word;
 
@@ -39,49 +39,6 @@ impl Gaps<'_> {
     }
 }
 
-fn wording(reason: Reason) -> (&'static str, &'static str) {
-    match reason {
-        Reason::Unbound => (
-            "No Rust counterpart was found",
-            "Port it, name its counterpart with `rust`, or waive it.",
-        ),
-        Reason::Signature => (
-            "The Rust takes other parameters",
-            "Change the Rust's parameters, or adapt them with a closure in `rust`.",
-        ),
-        Reason::Build => ("The Rust does not compile", "Mend what the compiler reports."),
-        Reason::Stub => (
-            "The Rust is still a placeholder",
-            "Port it; `pyrity brief MODULE` gives what you need.",
-        ),
-        Reason::Narrowed => (
-            "The Python accepts inputs that the Rust cannot take",
-            "Widen the Rust's parameters, or state the domain: `pyrity suggest` gives the lines.",
-        ),
-        Reason::UnmappedError => (
-            "Both fail, and nothing says that the failures mean the same",
-            "Map the exception under [errors]: `pyrity suggest` gives the lines.",
-        ),
-        Reason::Unobserved => (
-            "Part of the result could not be compared",
-            "Give the Rust a public field or getter of that name, or choose what to compare with `observe`.",
-        ),
-        Reason::Effects => (
-            "The Python does more than give a result",
-            "Test the effect in another way, then compare the rest with `effects = \"ignore\"`.",
-        ),
-        Reason::Environment => (
-            "The Python could not be run",
-            "Mend the cause; `pyrity doctor` checks the interpreter and the sandbox.",
-        ),
-        Reason::NoInputs => ("No input was found to try", "Give it `inputs` or `types`."),
-        Reason::OnlyErrors => (
-            "The Python refused every input that was tried",
-            "Give it `inputs` on which it returns.",
-        ),
-    }
-}
-
 /// Every gap, waived or not. Within a reason, those without a waiver come first.
 pub(crate) fn all(report: &Report) -> Vec<Gaps<'_>> {
     let mut by_reason: BTreeMap<Reason, Vec<Gap<'_>>> = BTreeMap::new();
@@ -97,7 +54,7 @@ pub(crate) fn all(report: &Report) -> Vec<Gaps<'_>> {
     }
     let not_run = by_reason.into_iter().map(|(reason, mut gaps)| {
         gaps.sort_by_key(|gap| gap.waived);
-        let (title, next) = wording(reason);
+        let ReasonText { title, remedy: next, .. } = ReasonText::of(reason);
         Gaps { reason: word(&reason), title, next, gaps }
     });
     not_run.chain(quarantined(report)).collect()

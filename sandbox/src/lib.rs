@@ -12,6 +12,7 @@
 mod copy;
 mod error;
 mod job;
+mod log;
 mod process;
 mod settings;
 
@@ -57,7 +58,11 @@ pub struct Check {
 
 /// Opens the configured backend. `auto` is Docker if `probe` succeeds there, else native.
 pub fn open(settings: &Settings, probe: Option<&Job>) -> Result<Arc<dyn Sandbox>, Error> {
-    platform::open(settings, probe)
+    let sandbox = platform::open(settings, probe)?;
+    Ok(match settings.logs.clone() {
+        Some(folder) => Arc::new(log::Logged { sandbox, folder }),
+        None => sandbox,
+    })
 }
 
 /// Tries each backend: one check named `docker`, one named `native`.

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::io::{self, BufRead, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::log::Log;
 use crate::{Error, Job, Sandbox, platform};
 
 /// The longest line that a job may send, and the most that [`run`] keeps of its stdout.
@@ -83,17 +84,28 @@ pub fn run(sandbox: &dyn Sandbox, job: &Job, timeout: Duration) -> Result<Output
     }
 }
 
-enum Event {
+enum ProcessEvent {
     Stdout(Vec<u8>),
     Closed,
     Exit(Exit),
 }
 
-type Tail = Arc<Mutex<VecDeque<u8>>>;
+/// The end of a job's stderr, and the log that gets all of it.
+#[derive(Default)]
+struct Stderr {
+    tail: VecDeque<u8>,
+    log: Option<Log>,
+}
+
+type Tail = Arc<Mutex<Stderr>>;
+
+fn lock(stderr: &Tail) -> MutexGuard<'_, Stderr> {
+    stderr.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Where a backend puts what the job writes.
 pub(crate) struct Sink {
-    events: SyncSender<Event>,
+    events: SyncSender<ProcessEvent>,
     stderr: Tail,
 }
 
@@ -101,25 +113,26 @@ pub(crate) struct Sink {
 // whose output is stuck.
 impl Sink {
     pub fn stdout(&self, chunk: &[u8]) {
-        let _ = self.events.send(Event::Stdout(chunk.to_vec()));
+        let _ = self.events.send(ProcessEvent::Stdout(chunk.to_vec()));
     }
 
     pub fn stderr(&self, chunk: &[u8]) {
-        let mut tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
+        let Stderr { tail, log } = &mut *lock(&self.stderr);
+        log.iter_mut().for_each(|log| log.write(chunk));
         tail.extend(chunk);
         let excess = tail.len().saturating_sub(STDERR_TAIL);
         tail.drain(..excess);
     }
 
     pub fn close(&self) {
-        let _ = self.events.send(Event::Closed);
+        let _ = self.events.send(ProcessEvent::Closed);
     }
 }
 
 /// A running job. Dropping it kills the job and all that it started.
 pub struct Process {
     stdin: Option<Sender<Vec<u8>>>,
-    events: Receiver<Event>,
+    events: Receiver<ProcessEvent>,
     stderr: Tail,
     chunk: io::Cursor<Vec<u8>>,
     line: Vec<u8>,
@@ -144,7 +157,7 @@ impl Process {
         let stderr = Tail::default();
         let sink = Sink { events: sender, stderr: stderr.clone() };
         thread::Builder::new().name("sandbox-stdout".into()).spawn(move || {
-            let _ = sink.events.send(Event::Exit(pump(&sink)));
+            let _ = sink.events.send(ProcessEvent::Exit(pump(&sink)));
         })?;
 
         Ok(Self {
@@ -198,8 +211,27 @@ impl Process {
 
     /// The last 64 KiB of stderr. It is untrusted text.
     pub fn stderr_tail(&self) -> String {
-        let mut tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
-        String::from_utf8_lossy(tail.make_contiguous()).into_owned()
+        String::from_utf8_lossy(lock(&self.stderr).tail.make_contiguous()).into_owned()
+    }
+
+    pub(crate) fn log_to(&self, mut log: Log) {
+        let mut stderr = lock(&self.stderr);
+        log.write(stderr.tail.make_contiguous());
+        stderr.log = Some(log);
+    }
+
+    /// Adds a line to the job's log, if it has one.
+    pub fn note(&self, line: fmt::Arguments<'_>) {
+        lock(&self.stderr).log.iter_mut().for_each(|log| log.write(format!("{line}\n").as_bytes()));
+    }
+
+    /// The cause of a failure of this job, as its log gets it too, and then where that log is.
+    pub fn explain(&self, cause: impl fmt::Display) -> String {
+        self.note(format_args!("{cause}"));
+        match &lock(&self.stderr).log {
+            Some(log) => format!("{cause} (its log is {})", log.path),
+            None => cause.to_string(),
+        }
     }
 
     /// Ends stdin, drops the rest of stdout, and waits for the job, which is killed after `timeout`.
@@ -238,10 +270,10 @@ impl Process {
         let event = self.events.recv_timeout(timeout);
         platform::sleep_if_stopped();
         match event {
-            Ok(Event::Stdout(chunk)) => return Ok(chunk),
+            Ok(ProcessEvent::Stdout(chunk)) => return Ok(chunk),
             Err(RecvTimeoutError::Timeout) => return Err(Stopped::Timeout),
-            Ok(Event::Closed) => {}
-            Ok(Event::Exit(exit)) => self.exit = Some(exit),
+            Ok(ProcessEvent::Closed) => {}
+            Ok(ProcessEvent::Exit(exit)) => self.exit = Some(exit),
             Err(RecvTimeoutError::Disconnected) => {
                 self.exit.get_or_insert(Exit::Lost("the sandbox's output was lost".into()));
             }

@@ -56,6 +56,9 @@ pub struct Settings {
     /// A folder in which `auto` remembers that Docker works, which saves a container per run.
     #[serde(skip)]
     pub cache: Option<Utf8PathBuf>,
+    /// A folder for the log of each job.
+    #[serde(skip)]
+    pub logs: Option<Utf8PathBuf>,
     /// Folders to keep from jobs even if they lie under `/usr`: the project and the port.
     #[serde(skip)]
     pub hidden: Vec<Utf8PathBuf>,
@@ -77,6 +80,7 @@ impl Default for Settings {
             processes: const { NonZeroU32::new(256).unwrap() },
             tmp: const { NonZeroU32::new(256).unwrap() },
             cache: None,
+            logs: None,
             hidden: Vec::new(),
             docker_host: None,
             patience: Duration::from_secs(60),

@@ -7,7 +7,7 @@ use pyrity_verdict::{Judgement, Status, show_call};
 use serde::Serialize;
 
 use crate::cli::{Context, Exit};
-use crate::pipeline::{Attempt, Pipeline};
+use crate::pipeline::Attempt;
 
 /// Make one call on both sides, and say whether they match
 #[derive(Debug, clap::Args)]
@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Row {
+struct CallRow {
     call: String,
     legacy: String,
     port: String,
@@ -30,7 +30,7 @@ struct Row {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let attempt = Pipeline::open(context)?.attempt(&args.call)?;
+    let attempt = Attempt::new(&context.source()?, &args.call)?;
     let rows = rows(&attempt);
     let status = attempt.status;
     let exit = match status {
@@ -43,7 +43,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(exit)
 }
 
-fn rows(attempt: &Attempt) -> Vec<Row> {
+fn rows(attempt: &Attempt) -> Vec<CallRow> {
     let Attempt { rules, api, vector, answers, judgements, .. } = attempt;
     let row = |(index, judgement): (usize, &Judgement)| {
         let (status, detail) = match judgement {
@@ -55,12 +55,12 @@ fn rows(attempt: &Attempt) -> Vec<Row> {
             Judgement::Uncounted => ("uncounted", None),
         };
         let [call, legacy, port] = show_call(rules, api, vector, index, answers.get(index));
-        Row { call, legacy, port, status, detail }
+        CallRow { call, legacy, port, status, detail }
     };
     judgements.iter().enumerate().map(row).collect()
 }
 
-fn text(row: &Row) -> String {
+fn text(row: &CallRow) -> String {
     let [call, legacy, port] = [&row.call, &row.legacy, &row.port].map(|text| plain(text));
     let detail = row.detail.iter().map(|detail| format!(": {}", plain(detail)));
     let detail: String = detail.collect();

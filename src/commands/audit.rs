@@ -7,7 +7,7 @@ use pyrity_verdict::Report;
 use serde_json::json;
 
 use crate::cli::{Context, Exit};
-use crate::pipeline::{Corpus, Pipeline, VerifyOptions};
+use crate::pipeline::{BuiltPort, Corpus, Hunt, VerifyOptions, port};
 
 /// Check a report against its signature and its evidence, running nothing
 #[derive(Debug, clap::Args)]
@@ -59,19 +59,19 @@ fn check_project(audit: &mut Audit, context: &Context, rerun: bool) -> Result<()
     if !audit.corpus(&project.store()) {
         return Ok(());
     }
-    let pipeline = Pipeline::open(context)?;
-    let corpus = match pipeline.corpus_on_any_machine() {
+    let source = context.source()?;
+    let corpus = match Corpus::read_on_any_machine(&source) {
         Ok(corpus) => corpus,
         Err(stale) => {
             audit.add("source", Standing::Fails, format!("{stale:#}"));
             return Ok(());
         }
     };
-    audit.hash("source", judged.source, pipeline.source_hash(&corpus.index));
-    let port = pipeline.port_hash()?;
+    audit.hash("source", judged.source, corpus.source_hash());
+    let port = port::port_hash(&source)?;
     port.inspect(|&port| audit.hash("port", judged.port, port));
     if rerun && audit.standing() != Standing::Fails {
-        let again = judge_again(&pipeline, corpus, &audit.report)?;
+        let again = judge_again(corpus, &audit.report)?;
         if port.is_none() {
             audit.hash("port", judged.port, again.provenance.port);
         }
@@ -82,12 +82,12 @@ fn check_project(audit: &mut Audit, context: &Context, rerun: bool) -> Result<()
     Ok(())
 }
 
-fn judge_again(pipeline: &Pipeline, mut corpus: Corpus, report: &Report) -> Result<Report> {
-    let port = pipeline.port(&corpus.index.api)?;
-    // Its witnesses were not stored, but the hunt is seeded and finds them again.
-    if report.provenance.command.ends_with("--locked") {
-        pipeline.hunt_briefly(&mut corpus, &port)?;
+fn judge_again(mut corpus: Corpus, report: &Report) -> Result<Report> {
+    let port = BuiltPort::new(corpus.source, &corpus.index.api)?;
+    // The hunt is seeded, and so finds again the witnesses that were not stored.
+    if report.provenance.has_unsaved {
+        Hunt { source: corpus.source, port: &port }.briefly(&mut corpus)?;
     }
     let part = report.part.clone().unwrap_or_default();
-    pipeline.verify(&corpus, &port, &VerifyOptions { part, ..VerifyOptions::default() })
+    super::verify::judge(&corpus, &port, &VerifyOptions { part, ..VerifyOptions::default() })
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::cli::{Context, Exit};
-use crate::pipeline::{CaptureOptions, Pipeline};
+use crate::pipeline::{Capture, CaptureOptions, Modules};
 
 /// Record the Python's outcomes into the corpus
 #[derive(Debug, clap::Args)]
@@ -23,14 +23,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let mut pipeline = Pipeline::open(context)?;
-    let prepared = pipeline.prepare(&CaptureOptions {
-        record: args.record,
-        force: args.force,
-        prune: args.prune,
-        check_environment: true,
-    })?;
-    let (_, summary) = pipeline.capture(prepared)?;
+    let mut source = context.source()?;
+    let modules = Modules::prepare(
+        &mut source,
+        &CaptureOptions {
+            record: args.record,
+            force: args.force,
+            prune: args.prune,
+            check_environment: true,
+        },
+    )?;
+    let summary = Capture::run(modules)?.summary;
     context.console.result(&summary, || summary.to_string())?;
     Ok(if summary.has_failures() { Exit::Failed } else { Exit::Passed })
 }

@@ -9,7 +9,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::publish::ReportArgs;
 use crate::cli::{Context, Exit};
 use crate::config::starter;
-use crate::pipeline::{BuiltPort, CaptureOptions, Corpus, Pipeline, VerifyOptions};
+use crate::pipeline::{
+    BuiltPort, Capture, CaptureOptions, Corpus, Hunt, Modules, Source, VerifyOptions, port, rules,
+};
 use crate::project::{CONFIG, absolute, shown};
 
 /// Capture what is stale, hunt briefly, and give the verdict
@@ -41,35 +43,33 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             None => write_config(context, python, rust)?,
         }
     }
-    let mut pipeline = Pipeline::open_then(context, || publisher.clear())?;
-    pipeline.require_port()?;
+    let mut source = publisher.source()?;
+    port::require_port(&source)?;
     let (mut corpus, port) = if args.locked {
-        let corpus = pipeline.corpus()?;
-        let port = pipeline.port(&corpus.index.api)?;
+        let corpus = Corpus::read(&source)?;
+        let port = BuiltPort::new(&source, &corpus.index.api)?;
         (corpus, port)
     } else {
-        pipeline.spare_a_read_only_corpus()?;
-        capture_and_build(&mut pipeline)?
+        source.spare_a_read_only_corpus()?;
+        capture_and_build(&mut source)?
     };
     if !args.no_hunt {
-        pipeline.hunt_briefly(&mut corpus, &port)?;
+        Hunt { source: corpus.source, port: &port }.briefly(&mut corpus)?;
     }
-    let mut report = pipeline.verify(&corpus, &port, &VerifyOptions::default())?;
-    let exit = publisher.publish(&mut report)?;
-    super::status::record(&pipeline.project.folder, "check", &report);
-    Ok(exit)
+    super::verify::conclude("check", &corpus, &port, &VerifyOptions::default(), &publisher)
 }
 
 /// Brings the corpus up to date while the port compiles.
-pub fn capture_and_build(pipeline: &mut Pipeline) -> Result<(Corpus, BuiltPort)> {
-    let prepared = pipeline.prepare(&CaptureOptions::default())?;
-    let (pipeline, api) = (&*pipeline, prepared.api.clone());
-    pipeline.rules(&api)?;
+pub fn capture_and_build(source: &mut Source) -> Result<(Corpus<'_>, BuiltPort)> {
+    let modules = Modules::prepare(source, &CaptureOptions::default())?;
+    let (source, api) = (modules.source, modules.api.clone());
+    // A mistake in a waiver should not have to wait for the capture.
+    rules(source, &api)?;
     thread::scope(|scope| {
-        let port = scope.spawn(|| pipeline.port(&api));
-        let (corpus, summary) = pipeline.capture(prepared)?;
+        let port = scope.spawn(|| BuiltPort::new(source, &api));
+        let Capture { corpus, summary } = Capture::run(modules)?;
         for news in summary.changed_outcomes().into_iter().chain(summary.headline()) {
-            pipeline.console.note(news);
+            source.console.note(news);
         }
         Ok((corpus, port.join().unwrap_or_else(|panic| resume_unwind(panic))?))
     })

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::{Context, Exit};
-use crate::pipeline::Pipeline;
+use crate::pipeline::Corpus;
 use crate::project::{Project, absolute, shown};
 
 const PYTHON_PATIENCE: Duration = Duration::from_secs(60);
@@ -21,7 +21,7 @@ const PYTHON_PATIENCE: Duration = Duration::from_secs(60);
 pub struct Args {}
 
 #[derive(Serialize)]
-struct Row {
+struct CheckRow {
     #[serde(flatten)]
     check: Check,
     /// Whether `pyrity check` cannot do without it.
@@ -36,33 +36,36 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
     settings.backend = context.globals.sandbox.unwrap_or(settings.backend);
 
     let mut rows = sandboxes(&settings);
-    let python = match rows.iter().any(Row::is_in_the_way) {
+    let python = match rows.iter().any(CheckRow::is_in_the_way) {
         true => Err(anyhow::anyhow!("not tried, since it runs only in a sandbox")),
         false => python(project, &settings),
     };
     let remedy = "have a sandbox and CPython 3.9 or later; [source] python names the interpreter";
-    rows.push(Row::new("python", python, remedy, true));
+    rows.push(CheckRow::new("python", python, remedy, true));
 
     let port = project.map(|project| &project.config.port);
     let builds = port.is_none_or(|port| port.extension.is_none() && port.command.is_none());
-    rows.push(Row::new("cargo", cargo(), "install Rust, and put cargo on PATH", builds));
+    rows.push(CheckRow::new("cargo", cargo(), "install Rust, and put cargo on PATH", builds));
 
     if let Some(project) = project {
         let remedy = "`pyrity check` or `pyrity capture` brings it up to date";
-        rows.push(Row::new("corpus", corpus(context, project), remedy, false));
+        rows.push(CheckRow::new("corpus", corpus(context, project), remedy, false));
     }
     let config = loaded.map(|project| match project {
         Some(project) => format!("{} is valid", project.text.name),
         None => "none here or above; `pyrity check PYTHON RUST` writes one".into(),
     });
-    rows.insert(0, Row::new("config", config, "edit it, or start again with `pyrity init`", true));
+    rows.insert(
+        0,
+        CheckRow::new("config", config, "edit it, or start again with `pyrity init`", true),
+    );
 
-    let ready = !rows.iter().any(Row::is_in_the_way);
+    let ready = !rows.iter().any(CheckRow::is_in_the_way);
     context.console.result(&json!({ "ready": ready, "checks": rows }), || text(&rows, ready))?;
     Ok(if ready { Exit::Passed } else { Exit::NoVerdict })
 }
 
-impl Row {
+impl CheckRow {
     fn new(name: &str, found: Result<String>, remedy: &str, needed: bool) -> Self {
         let ok = found.is_ok();
         let detail = found.unwrap_or_else(|error| error.to_string());
@@ -75,7 +78,7 @@ impl Row {
     }
 }
 
-fn sandboxes(settings: &Settings) -> Vec<Row> {
+fn sandboxes(settings: &Settings) -> Vec<CheckRow> {
     let checks = pyrity_sandbox::diagnose(settings);
     let none_works = checks.iter().all(|check| !check.ok);
     let row = |check: Check| {
@@ -83,7 +86,7 @@ fn sandboxes(settings: &Settings) -> Vec<Row> {
             Backend::Auto => none_works,
             chosen => check.name.parse() == Ok(chosen),
         };
-        Row { check, needed }
+        CheckRow { check, needed }
     };
     checks.into_iter().map(row).collect()
 }
@@ -121,14 +124,14 @@ fn corpus(context: &Context, project: &Project) -> Result<String> {
     if project.store().index()?.is_none() {
         bail!("nothing has been captured yet");
     }
-    let index = Pipeline::open(context)?.corpus()?.index;
+    let index = Corpus::read(&context.source()?)?.index;
     let vectors: u64 = index.modules.values().map(|module| module.vectors).sum();
     Ok(format!("whole and current; modules: {}, vectors: {vectors}", index.modules.len()))
 }
 
-fn text(rows: &[Row], ready: bool) -> String {
+fn text(rows: &[CheckRow], ready: bool) -> String {
     let mut text = String::new();
-    for row @ Row { check, .. } in rows {
+    for row @ CheckRow { check, .. } in rows {
         let state = match (check.ok, row.is_in_the_way()) {
             (true, _) => "ok",
             (false, true) => "FAILED",

@@ -11,7 +11,7 @@ use super::check::capture_and_build;
 use super::publish::ReportArgs;
 use crate::cli::{Context, Exit};
 use crate::interrupt;
-use crate::pipeline::{Pipeline, VerifyOptions};
+use crate::pipeline::{Hunt, VerifyOptions, port};
 
 /// Search for divergences, add them to the corpus, and give the verdict
 #[derive(Debug, clap::Args)]
@@ -31,23 +31,22 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let publisher = args.report.begin(context)?;
-    let mut pipeline = Pipeline::open_then(context, || publisher.clear())?;
-    pipeline.require_port()?;
-    let (mut corpus, port) = capture_and_build(&mut pipeline)?;
+    let mut source = publisher.source()?;
+    port::require_port(&source)?;
+    let (mut corpus, port) = capture_and_build(&mut source)?;
+    let hunt = Hunt { source: corpus.source, port: &port };
 
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000);
     let time = args.time.map(|seconds| Duration::from_secs(seconds.into()));
     let budget = time.map_or(Budget::Brief, Budget::Time);
     let started = Instant::now();
-    let hunted = interrupt::gently(|stop| pipeline.hunt(&corpus, &port, budget, seed, stop))?;
+    let hunted = interrupt::gently(|stop| hunt.search(&corpus, budget, seed, stop))?;
     context.console.note(format!(
         "Hunted with seed {seed}: {} in {:.1} s, {}.",
         counted(hunted.calls, "call"),
         started.elapsed().as_secs_f64(),
         counted(hunted.witnesses.len() as u64, "new input"),
     ));
-    pipeline.add_witnesses(&mut corpus, &port, hunted)?;
-
-    let mut report = pipeline.verify(&corpus, &port, &VerifyOptions::default())?;
-    publisher.publish(&mut report)
+    hunt.add_witnesses(&mut corpus, hunted)?;
+    super::verify::conclude("hunt", &corpus, &port, &VerifyOptions::default(), &publisher)
 }

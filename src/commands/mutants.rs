@@ -6,7 +6,7 @@ use pyrity_verdict::{Mutants, counted};
 use serde_json::json;
 
 use crate::cli::{Context, Exit};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Corpus, mutants};
 
 /// Plant faults in the port with cargo-mutants, and list those that the corpus misses
 #[derive(Debug, clap::Args)]
@@ -14,9 +14,9 @@ use crate::pipeline::Pipeline;
 pub struct Args {}
 
 pub fn run(_: Args, context: &Context) -> Result<Exit> {
-    let pipeline = Pipeline::open(context)?;
-    let mutants = pipeline.mutants(&pipeline.corpus()?)?;
-    let floor = pipeline.project.config.gate.mutants;
+    let source = context.source()?;
+    let mutants = mutants(&Corpus::read(&source)?)?;
+    let floor = source.project.config.gate.mutants;
     let passed = mutants.score().reaches(floor);
     let mut result = json!(mutants);
     result["score"] = json!(mutants.score().ratio());

@@ -12,7 +12,7 @@ use pyrity_verdict::Approval;
 pub use planned::Planned;
 
 use crate::cli::{Context, Exit};
-use crate::pipeline::Survey;
+use crate::pipeline::SourceAnalysis;
 use crate::project::Project;
 
 /// Plan a migration from reading alone: baseline, phases, file map and risks
@@ -89,12 +89,12 @@ pub fn judge(plan: &Plan, context: &Context) -> Exit {
 }
 
 /// The state of the plan's approval, for a report. Nothing is planned if nothing was ever approved.
-pub fn approval(project: &Project, survey: &Survey) -> Result<Approval> {
+pub fn approval(project: &Project, analysis: &SourceAnalysis) -> Result<Approval> {
     let decisions = Decisions::read(&project.folder)?;
     if !decisions.has_approval() {
         return Ok(Approval::None);
     }
-    let plan = planned::of_survey(project, survey, &decisions);
+    let plan = planned::of_analysis(project, analysis, &decisions);
     let by = plan.approval.by.clone().unwrap_or_default();
     Ok(match plan.approved {
         true => Approval::Approved { by, digest: plan.digest },

@@ -6,6 +6,7 @@ use pyrity_report::Key;
 use pyrity_verdict::Report;
 
 use crate::cli::{Context, Exit};
+use crate::pipeline::Source;
 use crate::project::{absolute, relative, shown};
 use crate::work::Work;
 
@@ -57,9 +58,10 @@ impl ReportArgs {
 }
 
 impl Publisher<'_> {
-    /// Removes the reports of a run that ended while this one waited.
-    pub fn clear(&self) -> Result<()> {
-        Ok(pyrity_report::clear(&self.out)?)
+    /// The project's source. A run that this one had to wait for has left reports, which go too.
+    pub fn source(&self) -> Result<Source> {
+        let clear = || Ok(pyrity_report::clear(&self.out)?);
+        Source::open(self.context.project()?, self.context.console.clone(), clear)
     }
 
     pub fn publish(&self, report: &mut Report) -> Result<Exit> {

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use pyrity_verdict::{Part, Report, Shard};
 
-use super::publish::ReportArgs;
+use super::publish::{Publisher, ReportArgs};
 use crate::cli::{Context, Exit};
-use crate::pipeline::{Pipeline, VerifyOptions};
+use crate::pipeline::{BuiltPort, Corpus, Verification, VerifyOptions};
 
 /// Hold the port against the corpus: the gate for CI, which needs no Python
 #[derive(Debug, clap::Args)]
@@ -31,24 +31,36 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let publisher = args.report.begin(context)?;
-    let pipeline = Pipeline::open_then(context, || publisher.clear())?;
+    let source = publisher.source()?;
     let options = VerifyOptions {
         part: Part { shard: args.shard, module: args.module },
         replay: args.replay,
         release: args.release,
     };
-    let mut report = verdict(&pipeline, &options)?;
-    let exit = publisher.publish(&mut report)?;
-    super::status::record(&pipeline.project.folder, "verify", &report);
-    Ok(exit)
-}
-
-/// The verdict on the corpus as it is, neither written nor printed.
-pub fn verdict(pipeline: &Pipeline, options: &VerifyOptions) -> Result<Report> {
-    let corpus = pipeline.corpus()?;
+    let corpus = Corpus::read(&source)?;
     if let Some(module) = &options.part.module {
         corpus.require_module(module)?;
     }
-    let port = pipeline.port(&corpus.index.api)?;
-    pipeline.verify(&corpus, &port, options)
+    let port = BuiltPort::new(&source, &corpus.index.api)?;
+    conclude("verify", &corpus, &port, &options, &publisher)
+}
+
+/// The verdict on a corpus, neither written nor printed.
+pub fn judge(corpus: &Corpus, port: &BuiltPort, options: &VerifyOptions) -> Result<Report> {
+    let approval = super::plan::approval(&corpus.source.project, &corpus.source.analysis)?;
+    Verification::run(corpus, port, options, approval)
+}
+
+/// How every command that gives a verdict ends: it is written, printed and added to the history.
+pub fn conclude(
+    command: &str,
+    corpus: &Corpus,
+    port: &BuiltPort,
+    options: &VerifyOptions,
+    publisher: &Publisher,
+) -> Result<Exit> {
+    let mut report = judge(corpus, port, options)?;
+    let exit = publisher.publish(&mut report)?;
+    super::status::record(&corpus.source.project.folder, command, &report);
+    Ok(exit)
 }

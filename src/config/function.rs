@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pyrity_corpora::{FloatDomain, IntDomain, TextDomain};
-use pyrity_verdict::{Compare, Effects, ErrorMap};
+use pyrity_verdict::{Compare, EffectsPolicy, ErrorMap};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,7 +26,7 @@ pub struct FunctionTable {
     pub requires: Option<String>,
     /// What of the Python's `result` is compared.
     pub observe: Option<String>,
-    pub effects: Option<Effects>,
+    pub effects: Option<EffectsPolicy>,
     /// Overrides `[errors]`, class by class.
     pub errors: ErrorMap,
     /// Overrides `[compare]`, key by key.

@@ -9,14 +9,14 @@ pub mod starter;
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use pyrity_corpora::{Domain, FloatDomain, IntDomain, TextDomain};
+use pyrity_corpora::{Domain, FloatDomain, IntDomain, NameGlob, TextDomain};
 use pyrity_differ::ClassSettings;
 use pyrity_verdict::{Compare, ErrorMap, GateSettings};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use function::FunctionTable;
-pub use names::{Pattern, no_match};
+pub use names::no_match;
 pub use read::Text;
 pub use resolved::Resolved;
 
@@ -24,7 +24,7 @@ pub use resolved::Resolved;
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    pub source: Source,
+    pub source: SourceTable,
     pub port: PortTable,
     /// What the port may answer for each Python exception class.
     pub errors: ErrorMap,
@@ -47,7 +47,7 @@ pub struct Config {
 /// Where the Python is, and what of it is in scope.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Source {
+pub struct SourceTable {
     /// The folder on `sys.path`; by default the config's own.
     #[schemars(with = "Option<String>")]
     pub root: Option<Utf8PathBuf>,
@@ -155,11 +155,11 @@ pub struct WaiverTable {
     pub diverged: bool,
 }
 
-impl Source {
+impl SourceTable {
     /// Whether `include` and `exclude` take in a name that only the running code shows.
     pub fn selects(&self, name: &str) -> bool {
         let covers = |globs: &[String]| {
-            globs.iter().any(|glob| Pattern::new(glob).is_ok_and(|pattern| pattern.covers(name)))
+            globs.iter().any(|glob| NameGlob::new(glob).is_ok_and(|pattern| pattern.covers(name)))
         };
         (self.include.is_empty() || covers(&self.include)) && !covers(&self.exclude)
     }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result};
 use jiff::civil::Date;
 use pyrity_corpora::IntDomain;
 use serde::Deserialize;
@@ -12,6 +12,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::Config;
 use super::names::nearest;
+use crate::error::ErrorKind;
 
 /// The config as it was written.
 #[derive(Debug, Clone, Default)]
@@ -47,10 +48,11 @@ impl Text {
 
     fn error_at(&self, offset: Option<usize>, message: impl Display) -> Error {
         let name = &self.name;
-        match offset.map(|offset| self.line(offset)) {
-            Some((number, line)) => anyhow!("{name}:{number}: {message}\n{number:>5} | {line}"),
-            None => anyhow!("{name}: {message}"),
-        }
+        let message = match offset.map(|offset| self.line(offset)) {
+            Some((number, line)) => format!("{name}:{number}: {message}\n{number:>5} | {line}"),
+            None => format!("{name}: {message}"),
+        };
+        ErrorKind::Config.error(message).into()
     }
 
     fn line(&self, offset: usize) -> (usize, &str) {
@@ -119,8 +121,9 @@ fn find<'a, 'i>(
         DeValue::String(text) => (text == word).then(|| (value.span().start, value)),
         DeValue::Array(items) => items.iter().find_map(|item| find(item, word)),
         DeValue::Table(table) => {
-            let own = table.iter().find(|(key, _)| key.get_ref() == word);
-            own.map(|(key, inner)| (key.span().start, inner))
+            let direct = table.iter().find(|(key, _)| key.get_ref() == word);
+            direct
+                .map(|(key, inner)| (key.span().start, inner))
                 .or_else(|| table.values().find_map(|inner| find(inner, word)))
         }
         _ => None,

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use pyrity_corpora::{Api, Domain, Signature};
+use pyrity_corpora::{Api, Domain, NameGlob, Signature};
 use pyrity_differ::ClassSettings;
 use pyrity_oracle::FunctionSettings;
 use pyrity_planner::FunctionInputs;
-use pyrity_verdict::{FunctionRules, Terms};
+use pyrity_verdict::{FunctionRules, Rules, Terms};
 
-use super::{Config, FunctionTable, Inputs, ModuleTable, Pattern, Text, no_match};
+use super::{Config, FunctionTable, Inputs, ModuleTable, Text, no_match};
 
 #[derive(Debug, Default)]
 pub struct Resolved {
@@ -59,17 +59,22 @@ impl Resolved {
         &self.terms.of(function).domain
     }
 
+    /// Enough to compare and show outcomes, but without the waivers and critical calls of a gate.
+    pub fn rules(&self) -> Rules {
+        Rules { terms: self.terms.clone(), redact: self.redact.clone(), ..Rules::default() }
+    }
+
     /// The Python that the capture evaluates, for each function that has some.
     pub fn expressions(&self, api: &Api) -> BTreeMap<String, FunctionSettings> {
         let expressions = |name: &String| {
             let rules = self.terms.of(name);
-            let own = FunctionSettings {
+            let known = FunctionSettings {
                 requires: rules.requires.clone(),
                 observe: rules.observe.clone(),
                 when: self.when.get(name).cloned().unwrap_or_default(),
                 message: rules.compare.messages == Some(true),
             };
-            (own != FunctionSettings::default()).then(|| (name.clone(), own))
+            (known != FunctionSettings::default()).then(|| (name.clone(), known))
         };
         api.functions.keys().filter_map(expressions).collect()
     }
@@ -100,10 +105,10 @@ impl Resolver<'_> {
         name: &str,
         what: &str,
         known: impl Iterator<Item = &'n String> + Clone,
-    ) -> Result<(Pattern, Vec<&'n String>)> {
+    ) -> Result<(NameGlob, Vec<&'n String>)> {
         let refuse = |message: String| self.text.error(&[section, name], message);
-        let pattern = Pattern::new(name).map_err(|error| refuse(error.to_string()))?;
-        let matches: Vec<_> = known.clone().filter(|own| pattern.matches(own)).collect();
+        let pattern = NameGlob::new(name).map_err(|error| refuse(error.to_string()))?;
+        let matches: Vec<_> = known.clone().filter(|known| pattern.matches(known)).collect();
         let mut faulty = self.api.modules.iter().filter(|(_, module)| module.fault.is_some());
         if matches.is_empty() && !faulty.any(|(module, _)| name.starts_with(&format!("{module}.")))
         {
@@ -137,7 +142,7 @@ impl Resolver<'_> {
             self.check_parameters(key, table, &signatures)?;
             for signature in signatures {
                 let mut table = table.clone();
-                table.types.retain(|name, _| parameters(signature).any(|own| own == name));
+                table.types.retain(|name, _| parameters(signature).any(|known| known == name));
                 let looser = merged.remove(&signature.name).unwrap_or_default();
                 merged.insert(signature.name.clone(), looser.overridden_by(table));
             }
@@ -147,11 +152,11 @@ impl Resolver<'_> {
 
     /// Refuses a parameter's name that none of a table's functions has.
     fn check_parameters(&self, key: &str, table: &FunctionTable, of: &[&Signature]) -> Result<()> {
-        let known: BTreeSet<&String> = of.iter().flat_map(|&own| parameters(own)).collect();
+        let known: BTreeSet<&String> = of.iter().flat_map(|&known| parameters(known)).collect();
         let typed = table.types.keys().map(|name| ("types", name.as_str()));
         let compared = table.compare.paths.keys().map(|path| ("compare", path.root()));
         for (inner, name) in typed.chain(compared.filter(|(_, root)| *root != "result")) {
-            if !of.is_empty() && !known.iter().any(|own| *own == name) {
+            if !of.is_empty() && !known.iter().any(|known| *known == name) {
                 let message = no_match(name, &format!("parameter of {key}"), known);
                 return Err(self.text.error(&["function", key, inner, name], message));
             }
@@ -164,9 +169,9 @@ impl Resolver<'_> {
         let known = self.api.modules.keys();
         for (_, table, names) in self.tables("module", &self.config.module, known)? {
             for name in names {
-                let own = merged.entry(name.clone()).or_default();
-                own.rust = table.rust.clone().or(own.rust.take());
-                own.threshold = table.threshold.or(own.threshold);
+                let known = merged.entry(name.clone()).or_default();
+                known.rust = table.rust.clone().or(known.rust.take());
+                known.threshold = table.threshold.or(known.threshold);
             }
         }
         Ok(merged)
@@ -186,8 +191,8 @@ impl Resolver<'_> {
             let Some(condition) = &waiver.when else {
                 continue;
             };
-            let is_named = |own: &&Signature| {
-                [Some(&own.name), Some(&own.module), own.class.as_ref()].contains(&Some(name))
+            let is_named = |known: &&Signature| {
+                [Some(&known.name), Some(&known.module), known.class.as_ref()].contains(&Some(name))
             };
             for signature in functions.values().filter(is_named) {
                 let conditions = when.entry(signature.name.clone()).or_default();
@@ -242,13 +247,13 @@ fn terms(
         }
     };
     let default = rules(&FunctionTable::default());
-    let own = functions.iter().map(|(name, table)| (name.clone(), rules(table)));
+    let known = functions.iter().map(|(name, table)| (name.clone(), rules(table)));
     let threshold = |(name, table): (&String, &ModuleTable)| Some((name.clone(), table.threshold?));
     Terms {
         include: config.source.include.clone(),
         exclude: config.source.exclude.clone(),
         retired: config.source.retired.clone(),
-        functions: own.filter(|(_, rules)| *rules != default).collect(),
+        functions: known.filter(|(_, rules)| *rules != default).collect(),
         default,
         gate: config.gate.clone(),
         thresholds: modules.iter().filter_map(threshold).collect(),

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
-use pyrity_corpora::{Answer, Api, Found, Origin, Vector};
+use pyrity_corpora::{Answer, Api, Origin, SourcedInput, Vector};
 use pyrity_planner::parse_input;
 use pyrity_verdict::{Judgement, Rules, Status, Tally, judge};
 
-use super::Pipeline;
-use super::earlier::Earlier;
-use super::study::Study;
+use super::modules::ImportedModules;
+use super::previous::PreviousCorpus;
 use super::verify::replay;
+use super::{BuiltPort, Corpus, Source};
 
 pub struct Attempt {
     pub status: Status,
@@ -22,40 +22,38 @@ pub struct Attempt {
     pub judgements: Vec<Judgement>,
 }
 
-impl Pipeline<'_> {
+impl Attempt {
     /// `text` is a call, or a sequence of them, as Python.
-    pub fn attempt(&self, text: &str) -> Result<Attempt> {
-        let api = match self.corpus() {
+    pub fn new(source: &Source, text: &str) -> Result<Attempt> {
+        let api = match Corpus::read(source) {
             // With the corpus's own API, the port need not be built again.
             Ok(corpus) => corpus.index.api,
-            Err(_) => self.api_for(text)?,
+            Err(_) => api_for(source, text)?,
         };
         let input = parse_input(&api, text)?;
         let module = api.functions.get(input.entry()).map(|entry| &entry.module);
-        if let Some(module) = module.filter(|&module| self.survey.retired.contains(module)) {
+        if let Some(module) = module.filter(|&module| source.analysis.retired.contains(module)) {
             bail!("{module} is retired, so there is no Python to call");
         }
-        let port = self.port(&api)?;
-        let found = Found { origin: Origin::Config, input };
-        let captured = self.oracle()?.session()?.capture(&api, &[found])?;
+        let port = BuiltPort::new(source, &api)?;
+        let found = SourcedInput { origin: Origin::Config, input };
+        let captured = source.oracle()?.session()?.capture(&api, &[found])?;
         let vector = captured.vectors.into_iter().next().context("the Python gave no outcome")?;
         let replies = replay(port.port(), std::slice::from_ref(&vector))?;
         let answers: Vec<Answer> = replies.into_iter().flat_map(|reply| reply.answers).collect();
-        let rules = self.bare_rules();
+        let rules = source.analysis.resolved.rules();
         let judgements = judge(&rules, &api, &vector.input, false, &vector.outcomes, &answers);
         let mut tally = Tally::default();
         tally.add(&rules, &api, &vector, &answers);
         Ok(Attempt { status: tally.counts().status(), rules, api, vector, answers, judgements })
     }
+}
 
-    fn api_for(&self, text: &str) -> Result<Api> {
-        let read = &self.survey.manifest.api;
-        let entry = read.functions.get(parse_input(read, text)?.entry());
-        let modules: BTreeSet<String> =
-            entry.map(|entry| entry.module.clone()).into_iter().collect();
-        let mut study =
-            Study { earlier: Earlier::read(&self.store)?.index, descriptions: Default::default() };
-        self.describe(&mut study, &modules)?;
-        Ok(self.api_of(&study))
-    }
+/// The API with the module of a call imported.
+fn api_for(source: &Source, text: &str) -> Result<Api> {
+    let read = &source.analysis.manifest.api;
+    let entry = read.functions.get(parse_input(read, text)?.entry());
+    let mut imported = ImportedModules::new(source, PreviousCorpus::read(&source.store)?.index)?;
+    imported.import(source, &BTreeSet::from_iter(entry.map(|entry| entry.module.clone())))?;
+    Ok(imported.api(source))
 }

@@ -19,7 +19,7 @@ pub struct Summary {
 #[derive(Debug, Serialize)]
 pub struct ModuleSummary {
     pub name: String,
-    pub state: State,
+    pub state: ModuleChange,
     pub vectors: u64,
     /// Generated inputs that ran past the budget of steps or size.
     pub dropped: u64,
@@ -30,7 +30,7 @@ pub struct ModuleSummary {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum ModuleChange {
     Captured,
     /// Nothing that it depends on has changed.
     Current,
@@ -115,17 +115,17 @@ impl Summary {
         modules.flat_map(|module| &module.changes.changed).map(show).collect()
     }
 
-    pub fn count(&self, state: State) -> u64 {
+    pub fn count(&self, state: ModuleChange) -> u64 {
         self.modules.iter().filter(|module| module.state == state).count() as u64
     }
 
     pub fn has_failures(&self) -> bool {
-        self.count(State::Failed) > 0
+        self.count(ModuleChange::Failed) > 0
     }
 
     /// The capture in one sentence, unless it had nothing to do.
     pub fn headline(&self) -> Option<String> {
-        let captured = self.count(State::Captured);
+        let captured = self.count(ModuleChange::Captured);
         let vectors = counted(self.modules.iter().map(|module| module.vectors).sum(), "vector");
         (captured > 0).then(|| {
             format!("Captured {}; the corpus holds {vectors}.", counted(captured, "module"))
@@ -143,7 +143,7 @@ impl Display for Summary {
         for paragraph in self.changed_outcomes() {
             writeln!(f, "\n{paragraph}")?;
         }
-        let headline = match self.count(State::Failed) {
+        let headline = match self.count(ModuleChange::Failed) {
             0 => self.headline().unwrap_or("The corpus is up to date.".into()),
             failed => format!("{} could not be imported.", counted(failed, "module")),
         };

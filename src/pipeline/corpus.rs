@@ -1,15 +1,21 @@
 //! A corpus that is whole and stands for the source, held against other runs.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
-use pyrity_corpora::store::{Index, Lock, Unrepeated, Writer};
-use pyrity_corpora::{Hash, Vector, VectorId};
+use pyrity_corpora::store::{Index, Lock, Unrepeated, UnstableSide, Writer};
+use pyrity_corpora::{Answer, End, Hash, PortEnd, Vector, VectorId};
+use pyrity_verdict::{Rules, Tally};
 
-use super::{Pipeline, WAITING};
+use super::state::{ModuleState, Purpose, change_of_scope};
+use super::{Source, WAITING, dependencies};
+use crate::config::no_match;
+use crate::error::ErrorKind;
 use crate::project::shown;
 
-pub struct Corpus {
+pub struct Corpus<'a> {
+    pub source: &'a Source,
     pub index: Index,
     /// Modules that no longer import, and why. Their earlier outcomes are kept, but not judged.
     pub(super) lost: BTreeMap<String, String>,
@@ -21,33 +27,87 @@ pub struct Corpus {
     pub(super) unrepeated: BTreeMap<VectorId, Unrepeated>,
     /// What a reader of the verdict should know of the corpus.
     pub(super) notes: Vec<String>,
-    pub(super) access: Access,
+    pub(super) hold: Hold,
 }
 
-pub(super) enum Access {
+/// What keeps other runs from changing the corpus meanwhile.
+pub(super) enum Hold {
     Read { _lock: Lock },
     Write(Writer),
 }
 
-impl Corpus {
-    pub(super) fn new(index: Index, access: Access) -> Self {
+impl<'a> Corpus<'a> {
+    /// The corpus as it is, read-only. One that is absent, damaged or stale is an error.
+    pub fn read(source: &'a Source) -> Result<Self> {
+        Self::read_with(source, true)
+    }
+
+    /// [`Corpus::read`], whatever packages are installed here.
+    pub fn read_on_any_machine(source: &'a Source) -> Result<Self> {
+        Self::read_with(source, false)
+    }
+
+    fn read_with(source: &'a Source, needs_same_packages: bool) -> Result<Self> {
+        let store = &source.store;
+        let lock = store.lock_shared(|| source.console.note(WAITING))?;
+        let index = store.index()?.with_context(|| {
+            ErrorKind::Corpus.error(format!(
+                "there is no corpus in {}; run `pyrity capture`, and commit that folder",
+                shown(store.folder())
+            ))
+        })?;
+        store.check(&index)?;
+        source.analysis.require_sources(&source.project, &index)?;
+        let states = ModuleState::of_all(source, &index, Purpose::Verify)?;
+        let stale = states.values().find_map(|state| match state {
+            ModuleState::Stale(cause) => Some(cause.clone()),
+            ModuleState::OtherPackages(cause) if needs_same_packages => Some(cause.clone()),
+            _ => None,
+        });
+        if let Some(cause) = stale.or_else(|| change_of_scope(source, &index)) {
+            bail!(ErrorKind::Stale.error(format!(
+                "the corpus is stale: {cause}. Run `pyrity capture`, and commit parity/"
+            )));
+        }
+        let mut corpus = Self::new(source, index, Hold::Read { _lock: lock });
+        let behind = states.into_iter().filter(|(_, state)| *state == ModuleState::Behind);
+        let behind: Vec<String> = behind.map(|(module, _)| module).collect();
+        if !behind.is_empty() {
+            corpus.notes.push(format!(
+                "The tests or found inputs of {} have changed since the capture; `pyrity capture` \
+                 brings them into the corpus.",
+                behind.join(", ")
+            ));
+        }
+        Ok(corpus)
+    }
+
+    pub(super) fn new(source: &'a Source, index: Index, hold: Hold) -> Self {
         let old: Vec<_> = index
             .modules
             .iter()
             .filter(|(_, entry)| entry.capture.format.is_none())
             .map(|(module, _)| module.as_str())
             .collect();
-        let notes = Vec::from_iter((!old.is_empty()).then(|| format!("The vectors of {} have format 1. A new capture would add state in globals and private attributes, setters, the attributes of exceptions, the order of dicts, long iterators, reads of variables and files, and files named like tests that define none.", old.join(", "))));
+        let mut notes = Vec::new();
+        if !old.is_empty() {
+            notes.push(format!(
+"The vectors of {} have format 1. A new capture would add state in globals and \
+                 private attributes, setters, the attributes of exceptions, the order of dicts, long \
+                 iterators, files and variables, and files named like tests that define none.",
+old.join(", ")));
+        }
         let unrepeated =
             index.modules.values().flat_map(|entry| entry.capture.unrepeated.clone()).collect();
         Self {
+            source,
             index,
             lost: BTreeMap::new(),
             import_errors: BTreeMap::new(),
             unsaved: Vec::new(),
             unrepeated,
             notes,
-            access,
+            hold,
         }
     }
 
@@ -71,66 +131,43 @@ impl Corpus {
         });
         stored.chain(self.import_errors.clone()).chain(self.lost.clone()).collect()
     }
-}
 
-impl Pipeline<'_> {
-    /// The corpus as it is, read-only. One that is absent, damaged or stale is an error.
-    pub fn corpus(&self) -> Result<Corpus> {
-        let corpus = self.corpus_on_any_machine()?;
-        let mut modules = corpus.index.modules.iter();
-        if let Some(cause) = modules
-            .find_map(|(module, entry)| self.why_packages_stale(module, &entry.capture, false))
-        {
-            bail!("the corpus is stale: {cause}. Run `pyrity capture`, and commit parity/");
-        }
-        Ok(corpus)
+    /// The hash of the files that it was captured from, as they are now.
+    pub fn source_hash(&self) -> Hash {
+        dependencies::source_hash(&self.source.project, &self.index)
     }
 
-    /// [`Pipeline::corpus`], whatever packages are installed here.
-    pub fn corpus_on_any_machine(&self) -> Result<Corpus> {
-        let lock = self.store.lock_shared(|| self.console.note(WAITING))?;
-        let index = self.store.index()?.with_context(|| {
-            let folder = shown(self.store.folder());
-            format!("there is no corpus in {folder}; run `pyrity capture`, and commit that folder")
-        })?;
-        self.store.check(&index)?;
-        self.survey.require_sources(&self.project, &index)?;
-        self.require_retired_unchanged(&index)?;
-        if let Some(cause) = self.why_corpus_stale(&index) {
-            bail!("the corpus is stale: {cause}. Run `pyrity capture`, and commit parity/");
-        }
-        let mut behind = Vec::new();
-        for module in &self.survey.modules {
-            let now = self.inputs_hash(module)?;
-            if index
-                .modules
-                .get(module)
-                .is_some_and(|entry| entry.capture.format.is_some() && entry.capture.inputs != now)
+    /// Counts a vector, as unstable if a hunt saw it diverge with this very port.
+    pub(super) fn count(
+        &self,
+        tally: &mut Tally,
+        rules: &Rules,
+        port: Hash,
+        vector: &Vector,
+        mut answers: Vec<Answer>,
+    ) {
+        let mut vector = Cow::Borrowed(vector);
+        match self.unrepeated.get(&vector.id) {
+            Some(&Unrepeated { call, side: UnstableSide::Legacy })
+                if call < vector.outcomes.len() =>
             {
-                behind.push(module.as_str());
+                vector.to_mut().outcomes[call] = End::Unstable.into()
             }
+            Some(&Unrepeated { call, side })
+                if side == UnstableSide::Port(port) && call < answers.len() =>
+            {
+                answers.truncate(call);
+                answers.push(PortEnd::Unstable.into());
+            }
+            _ => {}
         }
-        let mut corpus = Corpus::new(index, Access::Read { _lock: lock });
-        if !behind.is_empty() {
-            corpus.notes.push(format!(
-                "The tests or found inputs of {} have changed since the capture; `pyrity capture` \
-                 brings them into the corpus.",
-                behind.join(", ")
-            ));
-        }
-        Ok(corpus)
+        tally.add(rules, &self.index.api, &vector, &answers);
     }
 
-    /// A retired module cannot be captured again, so what shaped its vectors must stay as it was.
-    pub(super) fn require_retired_unchanged(&self, index: &Index) -> Result<()> {
-        for module in &self.survey.retired {
-            let entry = index.modules.get(module);
-            if let Some(cause) = entry.and_then(|entry| self.why_stale(module, &entry.capture)) {
-                bail!(
-                    "the corpus is stale: {cause}, which is retired and cannot be captured again. \
-                     Undo that change, or restore the module's source"
-                );
-            }
+    /// Refuses a module that the verdict would not list.
+    pub fn require_module(&self, module: &str) -> Result<()> {
+        if !self.index.modules.contains_key(module) {
+            bail!(no_match(module, "module of the corpus", self.index.modules.keys()));
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ use crate::project::{Project, relative, shown};
 const MOST_ABSENT: usize = 32;
 
 /// A tree as the code sees it, or would see it now.
-struct View<'a> {
+struct TreeView<'a> {
     top: &'a Utf8Path,
     /// The folder from which stored paths start.
     origin: Utf8PathBuf,
@@ -28,7 +28,7 @@ struct View<'a> {
     is_exact: bool,
 }
 
-impl View<'_> {
+impl TreeView<'_> {
     fn absolute(&self, stored: &str) -> Utf8PathBuf {
         Utf8Path::new(stored).iter().fold(self.origin.clone(), |mut path, part| {
             match part {
@@ -116,7 +116,7 @@ fn modules_in(folder: &Utf8Path, modules: &str) -> Vec<Utf8PathBuf> {
 /// What the looks into one tree come to. `origin` lies in the original.
 fn fingerprint(tree: &Tree, origin: &Utf8Path, accessed: &BTreeSet<Access>) -> FileDependencies {
     let origin = tree.copy.join(origin.strip_prefix(&tree.original).unwrap_or("".into()));
-    let view = View { top: &tree.copy, origin, filter: None, is_exact: true };
+    let view = TreeView { top: &tree.copy, origin, filter: None, is_exact: true };
     let stored = |path: &Utf8Path| relative(path, &view.origin).into_string();
     let mut files = FileDependencies::default();
     let mut absent = BTreeMap::<Utf8PathBuf, BTreeSet<String>>::new();
@@ -172,9 +172,9 @@ pub fn record(
     trees: &[Tree],
     accessed: &BTreeSet<Access>,
 ) -> anyhow::Result<()> {
-    let Some((own, editables)) = trees.split_first() else { return Ok(()) };
+    let Some((known, editables)) = trees.split_first() else { return Ok(()) };
     let root = project.root();
-    capture.files = fingerprint(own, &root, accessed);
+    capture.files = fingerprint(known, &root, accessed);
     let is_untracked = |stored: &&String| {
         project.visible().is_untracked(current(project, &root, true).absolute(stored).as_std_path())
     };
@@ -198,10 +198,10 @@ pub fn keep(capture: &mut Capture, earlier: &Capture) {
         files.untracked.extend(earlier.untracked);
         files.withheld.extend(earlier.withheld);
         for (folder, modules) in earlier.sought {
-            let own = files.sought.entry(folder).or_default();
+            let known = files.sought.entry(folder).or_default();
             let all: BTreeSet<&str> =
-                own.split_whitespace().chain(modules.split_whitespace()).collect();
-            *own = Vec::from_iter(all).join(" ");
+                known.split_whitespace().chain(modules.split_whitespace()).collect();
+            *known = Vec::from_iter(all).join(" ");
         }
     }
     join(&mut capture.files, earlier.files.clone());
@@ -222,9 +222,9 @@ fn editable_name(folder: &Utf8Path) -> String {
     folder.iter().skip(folder.iter().count().saturating_sub(parts)).collect::<Vec<_>>().join("/")
 }
 
-fn current<'a>(project: &'a Project, root: &Utf8Path, is_exact: bool) -> View<'a> {
+fn current<'a>(project: &'a Project, root: &Utf8Path, is_exact: bool) -> TreeView<'a> {
     let visible = project.visible();
-    View { top: &visible.project, origin: root.into(), filter: Some(&visible.filter), is_exact }
+    TreeView { top: &visible.project, origin: root.into(), filter: Some(&visible.filter), is_exact }
 }
 
 /// Says which of the project's files is no longer as a capture saw it.
@@ -268,7 +268,7 @@ pub fn changed_package(
             if capture.editables.is_empty() { Vec::new() } else { interpreter.editable_folders() };
         folders.iter().filter_map(|folder| folder.canonicalize_utf8().ok()).find_map(|folder| {
             let then = capture.editables.get(&editable_name(&folder))?;
-            let view = View {
+            let view = TreeView {
                 top: &folder,
                 origin: folder.clone(),
                 filter: Some(&Filter::default()),

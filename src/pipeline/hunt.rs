@@ -3,56 +3,61 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use pyrity_corpora::store::{Entry, Unrepeated, UnstableSide, Writer};
-use pyrity_corpora::{Api, Found, Hash, Input, Origin, Signature, Vector};
+use pyrity_corpora::{Api, Hash, Input, Origin, Signature, SourcedInput, Vector};
 use pyrity_hunt::{Budget, Event, Hunted, Known, Search, SeenDivergence};
 use pyrity_verdict::{Judgement, counted, judge};
 use rayon::prelude::*;
 
-use super::corpus::{Access, Corpus};
-use super::outcomes::{Outcomes, ran_through, vectors_of};
+use super::corpus::{Corpus, Hold};
+use super::outcomes::{self, Outcomes, ran_through};
 use super::verify::replay;
-use super::{BuiltPort, Pipeline, inputs};
+use super::{BuiltPort, Source, explore, inputs, rules};
 
 const NOTE: &str = "hunted";
 
-impl Pipeline<'_> {
+/// The fourth stage. It is optional, and leaves the corpus larger.
+pub struct Hunt<'a> {
+    pub source: &'a Source,
+    pub port: &'a BuiltPort,
+}
+
+impl Hunt<'_> {
     /// The hunt of `check`: short, seeded from the port, and only if something has changed.
-    pub fn hunt_briefly(&self, corpus: &mut Corpus, port: &BuiltPort) -> Result<()> {
+    pub fn briefly(&self, corpus: &mut Corpus) -> Result<()> {
         let key = |corpus: &Corpus| {
-            Hash::of_json(&(corpus.hash(), port.hash, self.project.config_hash()))
+            Hash::of_json(&(corpus.hash(), self.port.hash, self.source.project.config_hash()))
         };
-        if self.work.recall::<()>(NOTE, key(corpus)).is_some() {
+        if self.source.work.recall::<()>(NOTE, key(corpus)).is_some() {
             return Ok(());
         }
         let hunted =
-            self.hunt(corpus, port, Budget::Brief, port.hash.seed(), &AtomicBool::new(false))?;
-        self.add_witnesses(corpus, port, hunted)?;
+            self.search(corpus, Budget::Brief, self.port.hash.seed(), &AtomicBool::new(false))?;
+        self.add_witnesses(corpus, hunted)?;
         if corpus.unsaved.is_empty()
             && corpus.unrepeated.is_empty()
             && corpus.lost.is_empty()
-            && port.compiles()
+            && self.port.compiles()
         {
-            self.work.remember(NOTE, key(corpus), &());
+            self.source.work.remember(NOTE, key(corpus), &());
         }
         Ok(())
     }
 
-    /// Searches, with live progress. It changes nothing: see [`Pipeline::add_witnesses`].
-    pub fn hunt(
+    /// Searches, with live progress. It changes nothing: see [`Hunt::add_witnesses`].
+    pub fn search(
         &self,
         corpus: &Corpus,
-        port: &BuiltPort,
         budget: Budget,
         seed: u64,
         stop: &AtomicBool,
     ) -> Result<Hunted> {
         let (api, known) = (&corpus.index.api, self.known(corpus)?);
-        if known.is_empty() || !port.compiles() {
+        if known.is_empty() || !self.port.compiles() {
             return Ok(Hunted::default());
         }
-        let step = self.console.step("Hunting", None);
+        let step = self.source.console.step("Hunting", None);
         let (calls, found) = (AtomicU64::new(0), AtomicU64::new(0));
         let progress = |event| {
             match event {
@@ -68,36 +73,37 @@ impl Pipeline<'_> {
             ));
         };
         let search = Search {
-            legacy: &self.oracle()?,
+            legacy: &self.source.oracle()?,
             api,
-            settings: &self.hunt_settings(),
+            settings: &explore::hunt_settings(self.source),
             known: &known,
             stop,
             progress: &progress,
         };
         search
-            .hunt(port.for_hunt(), &self.rules(api)?, budget, seed)
-            .map_err(|error| anyhow!(error))
+            .hunt(self.port.for_hunt(), &rules::rules(self.source, api)?, budget, seed)
+            .map_err(anyhow::Error::from_boxed)
     }
 
     /// The corpus's inputs, for each entry that can be run and may get generated ones.
-    pub fn known(&self, corpus: &Corpus) -> Result<Known> {
+    fn known(&self, corpus: &Corpus) -> Result<Known> {
         let failed = corpus.import_errors();
-        let is_live =
-            |module: &String| self.survey.modules.contains(module) && !failed.contains_key(module);
+        let is_live = |module: &String| {
+            self.source.analysis.modules.contains(module) && !failed.contains_key(module)
+        };
         let entries = corpus.index.api.entries().filter(|entry| {
-            is_live(&entry.module) && self.survey.resolved.domain_of(&entry.name).generate
+            is_live(&entry.module) && self.source.analysis.resolved.domain_of(&entry.name).generate
         });
         let mut known: Known = entries.map(|entry| (entry.name.clone(), Vec::new())).collect();
         for (_, entry) in corpus.index.modules.iter().filter(|(module, _)| is_live(module)) {
-            for vector in self.store.vectors(entry)? {
+            for vector in self.source.store.vectors(entry)? {
                 let vector = vector?;
                 if let Some(inputs) = known.get_mut(vector.input.entry())
                     && inputs.len() < inputs::SEEDS_PER_ENTRY
                     && ran_through(&vector)
                 {
                     let Vector { origin, input, .. } = vector;
-                    inputs.push(Found { origin, input });
+                    inputs.push(SourcedInput { origin, input });
                 }
             }
         }
@@ -105,16 +111,11 @@ impl Pipeline<'_> {
     }
 
     /// Captures witnesses into the corpus. For one that is only read, they stay in memory.
-    pub fn add_witnesses(
-        &self,
-        corpus: &mut Corpus,
-        port: &BuiltPort,
-        hunted: Hunted,
-    ) -> Result<()> {
+    pub fn add_witnesses(&self, corpus: &mut Corpus, hunted: Hunted) -> Result<()> {
         let Hunted { witnesses, seen, .. } = hunted;
-        let unrepeated = self.unrepeated(&corpus.index.api, port, seen)?;
-        corpus.unrepeated.extend(unrepeated.iter().map(|(input, own)| (input.id(), *own)));
-        let Access::Write(writer) = &corpus.access else {
+        let unrepeated = self.unrepeated(&corpus.index.api, seen)?;
+        corpus.unrepeated.extend(unrepeated.iter().map(|(input, item)| (input.id(), *item)));
+        let Hold::Write(writer) = &corpus.hold else {
             corpus.unsaved = self.capture_unsaved(corpus, witnesses)?;
             return Ok(());
         };
@@ -126,7 +127,7 @@ impl Pipeline<'_> {
                 *entry = self.capture_again(writer, &index.api, &module, entry, &touched)?;
             }
         }
-        for (input, own) in unrepeated {
+        for (input, item) in unrepeated {
             let module = index
                 .api
                 .functions
@@ -134,7 +135,7 @@ impl Pipeline<'_> {
                 .and_then(|entry| index.modules.get_mut(&entry.module));
             module
                 .into_iter()
-                .for_each(|entry| _ = entry.capture.unrepeated.insert(input.id(), own));
+                .for_each(|entry| _ = entry.capture.unrepeated.insert(input.id(), item));
         }
         Ok(writer.commit(index)?)
     }
@@ -143,27 +144,26 @@ impl Pipeline<'_> {
     fn unrepeated(
         &self,
         api: &Api,
-        port: &BuiltPort,
         mut seen: Vec<SeenDivergence>,
     ) -> Result<Vec<(Input, Unrepeated)>> {
-        let (rules, mut unrepeated) = (self.bare_rules(), Vec::new());
+        let (rules, mut unrepeated) = (self.source.analysis.resolved.rules(), Vec::new());
         seen.sort_by(|a, b| a.input.cmp(&b.input));
         let groups = seen.chunk_by(|a, b| a.input.entry() == b.input.entry());
         let capture = |group: &[SeenDivergence]| {
             let inputs: Vec<_> = group
                 .iter()
-                .map(|own| Found { origin: Origin::Config, input: own.input.clone() })
+                .map(|item| SourcedInput { origin: Origin::Config, input: item.input.clone() })
                 .collect();
-            vectors_of(&self.oracle()?, api, &inputs)
+            Ok(self.source.oracle()?.vectors(api, &inputs)?)
         };
         if !seen.is_empty() {
-            self.oracle()?;
+            self.source.oracle()?;
         }
         let vectors: Vec<Vec<Vector>> =
             groups.collect::<Vec<_>>().into_par_iter().map(capture).collect::<Result<_>>()?;
         let vectors: Vec<Vector> = vectors.into_iter().flatten().collect();
         for ((seen, vector), reply) in
-            seen.into_iter().zip(&vectors).zip(replay(port.port(), &vectors)?)
+            seen.into_iter().zip(&vectors).zip(replay(self.port.port(), &vectors)?)
         {
             let judgements =
                 judge(&rules, api, &vector.input, true, &vector.outcomes, &reply.answers);
@@ -174,7 +174,7 @@ impl Pipeline<'_> {
                 && let Some(now) = vector.outcomes.get(seen.call)
             {
                 let side = if now.end == seen.outcome.end {
-                    UnstableSide::Port(port.hash)
+                    UnstableSide::Port(self.port.hash)
                 } else {
                     UnstableSide::Legacy
                 };
@@ -195,37 +195,42 @@ impl Pipeline<'_> {
         touched: &BTreeSet<String>,
     ) -> Result<Entry> {
         let is_kept = |function: &str| !touched.contains(owner(api, function));
-        let mut listing = self.inputs_of(api, module)?;
+        let mut listing = inputs::inputs_of(self.source, api, module)?;
         listing.entries.retain(|entry, _| !is_kept(entry));
-        let step = self.console.step("Capturing", Some(listing.entries.len() as u64));
+        let step = self.source.console.step("Capturing", Some(listing.entries.len() as u64));
         let draft = writer.draft(module)?;
-        let mut outcomes = Outcomes::capture(&self.oracle()?, api, &listing, &draft, &step)?;
-        for batch in self.store.batches(old)? {
+        let mut outcomes = Outcomes::capture(&self.source.oracle()?, api, &listing, &draft, &step)?;
+        for batch in self.source.store.batches(old)? {
             let vectors = batch?.vectors()?;
             let entries = vectors.chunk_by(|a, b| a.input.entry() == b.input.entry());
-            for kept in entries.filter(|own| is_kept(own[0].input.entry())) {
+            for kept in entries.filter(|item| is_kept(item[0].input.entry())) {
                 outcomes.runs.extend(draft.set_aside(kept)?);
             }
         }
-        let coverage = self.store.coverage(old)?.into_iter();
+        let coverage = self.source.store.coverage(old)?.into_iter();
         outcomes.coverage.extend(coverage.filter(|(function, _)| is_kept(function)));
         let dropped = old.capture.dropped.clone().into_iter();
         outcomes.dropped.extend(dropped.filter(|(function, _)| is_kept(function)));
         let smallest = old.capture.smallest_dropped.clone().into_iter();
         outcomes.smallest_dropped.extend(smallest.filter(|(function, _)| is_kept(function)));
-        let mut entry = self.write_module(draft, module, outcomes, None, Some(&old.capture))?;
+        let mut entry =
+            outcomes::write_module(self.source, draft, module, outcomes, None, Some(&old.capture))?;
         entry.capture.unrepeated.clone_from(&old.capture.unrepeated);
         Ok(entry)
     }
 
-    fn capture_unsaved(&self, corpus: &Corpus, mut witnesses: Vec<Found>) -> Result<Vec<Vector>> {
+    fn capture_unsaved(
+        &self,
+        corpus: &Corpus,
+        mut witnesses: Vec<SourcedInput>,
+    ) -> Result<Vec<Vector>> {
         let api = &corpus.index.api;
         for found in &mut witnesses {
             found.input = api.with_final_reads(found.input.clone());
         }
         let mut new: BTreeSet<_> = witnesses.iter().map(|found| found.input.id()).collect();
         for entry in corpus.index.modules.values().filter(|_| !witnesses.is_empty()) {
-            for vector in self.store.vectors(entry)? {
+            for vector in self.source.store.vectors(entry)? {
                 new.remove(&vector?.id);
             }
         }
@@ -233,7 +238,7 @@ impl Pipeline<'_> {
         witnesses.sort_by_cached_key(|found| (found.input.entry().to_owned(), found.input.id()));
         let mut vectors = Vec::new();
         for inputs in witnesses.chunk_by(|a, b| a.input.entry() == b.input.entry()) {
-            vectors.extend(vectors_of(&self.oracle()?, api, inputs)?);
+            vectors.extend(self.source.oracle()?.vectors(api, inputs)?);
         }
         Ok(vectors)
     }
@@ -242,8 +247,8 @@ impl Pipeline<'_> {
 /// What a function shares its vectors with: its module's state, or its class, or else nothing.
 fn owner<'a>(api: &'a Api, function: &'a str) -> &'a str {
     let signature = api.functions.get(function);
-    let state_of = |own: &'a Signature| own.shared_state.as_deref();
-    let class = signature.and_then(|own| own.class.as_deref());
+    let state_of = |item: &'a Signature| item.shared_state.as_deref();
+    let class = signature.and_then(|item| item.class.as_deref());
     let state = signature.and_then(state_of).or_else(|| api.members(class?).find_map(state_of));
     state.or(class).unwrap_or(function)
 }

@@ -4,122 +4,120 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use pyrity_corpora::store::{Listing, Writer};
-use pyrity_corpora::{Api, Call, Domain, Fields, Found, Origin, Signature, Type, Value};
+use pyrity_corpora::{Api, Call, Domain, Fields, Origin, Signature, SourcedInput, Value};
 
 use pyrity_oracle::Redaction;
 
-use super::Pipeline;
+use super::Source;
 
 /// How many inputs of one entry a search starts from. They are in the order of their hashes, so
 /// the first are a fair sample.
 pub(super) const SEEDS_PER_ENTRY: usize = 4096;
 
-impl Pipeline<'_> {
-    pub(super) fn inputs_of<'a>(&'a self, api: &'a Api, module: &str) -> Result<Listing<'a>> {
-        let entries = api.entries().filter(|entry| entry.module == module);
-        let entries: BTreeSet<&str> = entries.map(|entry| entry.name.as_str()).collect();
-        let manifest = &self.survey.manifest.inputs;
-        let read = entries.iter().filter_map(|entry| manifest.get(*entry)).flatten();
-        let (read, own) = (read.cloned().collect(), entries.clone());
-        let mut listing = self.store.listing(module, read, move |found| {
-            let found = Found { input: api.with_final_reads(found.input), ..found };
-            (own.contains(found.input.entry()) && self.still_applies(api, &found)).then_some(found)
-        })?;
-        for entry in entries {
-            listing.entries.entry(entry.into()).or_default();
-        }
-        Ok(listing)
+pub(super) fn inputs_of<'a>(source: &'a Source, api: &'a Api, module: &str) -> Result<Listing<'a>> {
+    let entries = api.entries().filter(|entry| entry.module == module);
+    let entries: BTreeSet<&str> = entries.map(|entry| entry.name.as_str()).collect();
+    let manifest = &source.analysis.manifest.inputs;
+    let read = entries.iter().filter_map(|entry| manifest.get(*entry)).flatten();
+    let (read, names) = (read.cloned().collect(), entries.clone());
+    let mut listing = source.store.listing(module, read, move |found| {
+        let found = SourcedInput { input: api.with_final_reads(found.input), ..found };
+        (names.contains(found.input.entry()) && still_applies(source, api, &found)).then_some(found)
+    })?;
+    for entry in entries {
+        listing.entries.entry(entry.into()).or_default();
     }
-
-    /// Stores what the tests gave. An input that says only that a test's call cannot be repeated goes
-    /// once no test makes that call.
-    pub(super) fn store_recorded(
-        &self,
-        writer: &Writer,
-        api: &Api,
-        recorded: Vec<Found>,
-    ) -> Result<()> {
-        let is_flawed = |found: &Found| {
-            found.origin == Origin::Unrepeatable
-                || found.input.values().any(|value| matches!(value, Value::Opaque(_)))
-        };
-        let current: BTreeSet<_> = recorded
-            .iter()
-            .filter(|found| is_flawed(found))
-            .map(|found| (found.origin, &found.input))
-            .collect();
-        for module in &self.survey.modules {
-            writer.retain_found(module, |found| {
-                !is_flawed(found) || current.contains(&(found.origin, &found.input))
-            })?;
-        }
-        store(writer, api, recorded).map(drop)
-    }
-
-    /// Removes the recorded inputs that hold what `redact` names, from before it did.
-    pub(super) fn purge_redacted(&self, writer: &Writer) -> Result<()> {
-        let redaction = Redaction(self.survey.resolved.redact.clone());
-        let is_secret = |found: &Found| {
-            matches!(found.origin, Origin::Recorded | Origin::Unrepeatable)
-                && redaction.touches(&found.input)
-        };
-        for module in self.survey.modules.iter().filter(|_| !redaction.0.is_empty()) {
-            writer.retain_found(module, |found| !is_secret(found))?;
-        }
-        Ok(())
-    }
-
-    /// Whether an input fits the signatures and, if it was generated, the domain and the types.
-    fn still_applies(&self, api: &Api, found: &Found) -> bool {
-        let resolved = &self.survey.resolved;
-        let fits = |call: &Call| {
-            api.functions.get(&call.function).is_some_and(|signature| {
-                let configured = &resolved.terms.of(&call.function).types;
-                let has_its_type = |param: &pyrity_corpora::Param| {
-                    // A hint may be wrong, so it alone does not take a witness out of the corpus.
-                    let is_bound = found.origin == Origin::Explored
-                        || (found.origin == Origin::Witness
-                            && configured.contains_key(&param.name));
-                    let value = call.args.get(&param.name).filter(|_| is_bound);
-                    value.is_none_or(|value| {
-                        Some(value) == param.default.as_ref()
-                            || could_be(value, &param.argument_type())
-                    })
-                };
-                fits(api, signature, &call.args) && signature.params.iter().all(has_its_type)
-            })
-        };
-        found.origin == Origin::Config
-            || (found.input.calls.iter().all(fits)
-                && (!found.origin.is_generated() || self.is_in_domain(found)))
-    }
+    Ok(listing)
 }
 
-impl Pipeline<'_> {
-    /// A hunt also takes ints beyond `i64` where the port does, unless the config bounds them.
-    fn is_in_domain(&self, found: &Found) -> bool {
-        fn narrow(value: &mut Value) {
-            match value {
-                Value::Int(_) => *value = Value::int(0),
-                _ => value.children_mut().into_iter().for_each(narrow),
-            }
+/// Stores what the tests gave, and names the modules whose inputs that changed. An input that only
+/// says that a test's call cannot be repeated goes once no test makes that call.
+pub(super) fn store_recorded(
+    source: &Source,
+    writer: &Writer,
+    api: &Api,
+    recorded: Vec<SourcedInput>,
+) -> Result<Vec<String>> {
+    let is_flawed = |found: &SourcedInput| {
+        found.origin == Origin::Unrepeatable
+            || found.input.values().any(|value| matches!(value, Value::Opaque(_)))
+    };
+    let current: BTreeSet<_> = recorded
+        .iter()
+        .filter(|found| is_flawed(found))
+        .map(|found| (found.origin, &found.input))
+        .collect();
+    let mut changed = Vec::new();
+    for module in &source.analysis.modules {
+        let is_kept = |found: &SourcedInput| {
+            !is_flawed(found) || current.contains(&(found.origin, &found.input))
+        };
+        changed.extend(writer.retain_found(module, is_kept)?.then(|| module.clone()));
+    }
+    changed.extend(store(writer, api, recorded)?);
+    Ok(changed)
+}
+
+/// Removes the recorded inputs that hold what `redact` names, from before it did.
+pub(super) fn purge_redacted(source: &Source, writer: &Writer) -> Result<()> {
+    let redaction = Redaction(source.analysis.resolved.redact.clone());
+    let is_secret = |found: &SourcedInput| {
+        matches!(found.origin, Origin::Recorded | Origin::Unrepeatable)
+            && redaction.touches(&found.input)
+    };
+    for module in source.analysis.modules.iter().filter(|_| !redaction.0.is_empty()) {
+        writer.retain_found(module, |found| !is_secret(found))?;
+    }
+    Ok(())
+}
+
+/// Whether an input fits the signatures and, if it was generated, the domain and the types.
+fn still_applies(source: &Source, api: &Api, found: &SourcedInput) -> bool {
+    let resolved = &source.analysis.resolved;
+    let fits = |call: &Call| {
+        api.functions.get(&call.function).is_some_and(|signature| {
+            let configured = &resolved.terms.of(&call.function).types;
+            let has_its_type = |param: &pyrity_corpora::Param| {
+                // A hint may be wrong, so it alone does not take a witness out of the corpus.
+                let is_bound = found.origin == Origin::Explored
+                    || (found.origin == Origin::Witness && configured.contains_key(&param.name));
+                let value = call.args.get(&param.name).filter(|_| is_bound);
+                value.is_none_or(|value| {
+                    Some(value) == param.default.as_ref()
+                        || api.has_type(value, &param.argument_type())
+                })
+            };
+            names_fit(api, signature, &call.args) && signature.params.iter().all(has_its_type)
+        })
+    };
+    found.origin == Origin::Config
+        || (found.input.calls.iter().all(fits)
+            && (!found.origin.is_generated() || is_in_domain(source, found)))
+}
+
+/// A hunt also takes ints beyond `i64` where the port does, unless the config bounds them.
+fn is_in_domain(source: &Source, found: &SourcedInput) -> bool {
+    fn narrow(value: &mut Value) {
+        match value {
+            Value::Int(_) => *value = Value::int(0),
+            _ => value.children_mut().into_iter().for_each(narrow),
         }
-        let domain_of = |name: &str| self.survey.resolved.domain_of(name);
-        Domain::admits_input(&found.input, domain_of) || {
-            let mut input = found.input.clone();
-            let unbounded = input
-                .calls
-                .iter_mut()
-                .filter(|call| domain_of(&call.function).int == Default::default());
-            unbounded.flat_map(|call| &mut call.args.0).for_each(|(_, value)| narrow(value));
-            Domain::admits_input(&input, domain_of)
-        }
+    }
+    let domain_of = |name: &str| source.analysis.resolved.domain_of(name);
+    Domain::admits_input(&found.input, domain_of) || {
+        let mut input = found.input.clone();
+        let unbounded = input
+            .calls
+            .iter_mut()
+            .filter(|call| domain_of(&call.function).int == Default::default());
+        unbounded.flat_map(|call| &mut call.args.0).for_each(|(_, value)| narrow(value));
+        Domain::admits_input(&input, domain_of)
     }
 }
 
 /// Stores found inputs under the modules of their entries, and names the modules that gained by it.
-pub fn store(writer: &Writer, api: &Api, inputs: Vec<Found>) -> Result<Vec<String>> {
-    let mut by_module: BTreeMap<&String, Vec<Found>> = BTreeMap::new();
+pub fn store(writer: &Writer, api: &Api, inputs: Vec<SourcedInput>) -> Result<Vec<String>> {
+    let mut by_module: BTreeMap<&String, Vec<SourcedInput>> = BTreeMap::new();
     for found in inputs {
         if let Some(entry) = api.functions.get(found.input.entry()) {
             by_module.entry(&entry.module).or_default().push(found);
@@ -134,36 +132,16 @@ pub fn store(writer: &Writer, api: &Api, inputs: Vec<Found>) -> Result<Vec<Strin
     Ok(changed)
 }
 
-fn fits(api: &Api, signature: &Signature, args: &Fields) -> bool {
+/// Whether the arguments name only parameters, and all that are required, in constructors too.
+fn names_fit(api: &Api, signature: &Signature, args: &Fields) -> bool {
     let params = &signature.params;
     let cannot_be_made = &mut |value: &Value| match value {
-        Value::New(new) => api.constructor(&new.class).is_none_or(|own| !fits(api, own, &new.args)),
+        Value::New(new) => {
+            api.constructor(&new.class).is_none_or(|maker| !names_fit(api, maker, &new.args))
+        }
         _ => false,
     };
     args.iter().all(|(name, _)| params.iter().any(|param| param.name == *name))
         && params.iter().all(|param| param.is_optional() || args.get(&param.name).is_some())
         && !args.values().any(|value| value.any(cannot_be_made))
-}
-
-/// False only where a built-in value plainly has another type.
-fn could_be(value: &Value, ty: &Type) -> bool {
-    let all = |ty: &Type| value.children().into_iter().all(|item| could_be(item, ty));
-    match (ty, value) {
-        (Type::Any | Type::Class(_) | Type::Unsupported(_), _) => true,
-        (Type::Union(options), _) => options.iter().any(|option| could_be(value, option)),
-        (Type::Literal(values), _) => values.contains(value),
-        (Type::Float, Value::Int(_)) => true,
-        (
-            Type::List(item) | Type::TupleOf(item) | Type::Set(item) | Type::Iter(item),
-            Value::List(_) | Value::Tuple(_) | Value::Set(_) | Value::Iter(_),
-        ) => all(item),
-        (Type::Tuple(types), Value::Tuple(items) | Value::List(items)) => {
-            types.len() == items.len()
-                && items.iter().zip(types).all(|(item, ty)| could_be(item, ty))
-        }
-        (Type::Dict(keys, values), Value::Dict(pairs)) => {
-            pairs.iter().all(|(key, value)| could_be(key, keys) && could_be(value, values))
-        }
-        _ => *ty == Type::of(value),
-    }
 }

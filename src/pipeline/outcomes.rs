@@ -3,19 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use pyrity_corpora::store::{Capture, Draft, Entry, Listing, Place, Run};
-use pyrity_corpora::{Access, Api, Coverage, End, Found, Input, Vector};
+use pyrity_corpora::store::{Capture, Draft, Entry, Listing, Place, SortedChunk};
+use pyrity_corpora::{Access, Api, Coverage, End, Input, Vector};
 use pyrity_oracle::{Captured, Oracle};
 use rayon::prelude::*;
 
-use super::{Pipeline, dependencies};
+use super::{Source, dependencies, state};
 use crate::console::Step;
 
-/// An entry's inputs are cut into so many pieces, so that a slow function spreads over workers.
-/// It does not follow the number of cores, on which the corpus must not depend.
-const PIECES: usize = 4;
-const SMALLEST_PIECE: usize = 8;
-const LARGEST_PIECE: usize = 8192;
 /// Coverage is measured on so many inputs of an entry, which leaves it a lower bound. They are in
 /// the order of their hashes, so the first are a fair sample.
 const COVERED_INPUTS: usize = 2000;
@@ -23,7 +18,7 @@ const COVERED_INPUTS: usize = 2000;
 /// What the Python gave for some entries of one module.
 #[derive(Default)]
 pub struct Outcomes {
-    pub runs: Vec<Run>,
+    pub runs: Vec<SortedChunk>,
     pub coverage: BTreeMap<String, Coverage>,
     /// By entry.
     pub dropped: BTreeMap<String, u64>,
@@ -56,11 +51,17 @@ impl Outcomes {
                 };
                 // Not `into_iter`, with which even an empty sample would keep the piece's memory.
                 let vectors = captured.vectors.iter();
-                let sample = vectors.take_while(|own| uncovered.is_none_or(|id| own.id < id));
-                let sample = sample.filter(|own| ran_through(own)).map(|own| own.input.clone());
+                let sample = vectors.take_while(|vector| uncovered.is_none_or(|id| vector.id < id));
+                let sample =
+                    sample.filter(|vector| ran_through(vector)).map(|vector| vector.input.clone());
                 Ok((part, sample.collect::<Vec<_>>()))
             };
-            let pieces = in_pieces(oracle, api, places, |own| Ok(listing.load(own)?), keep)?;
+            let pieces = oracle.capture_in_pieces(
+                api,
+                places,
+                |piece| anyhow::Ok(listing.load(piece)?),
+                keep,
+            )?;
             let (parts, sample): (Vec<Self>, Vec<Vec<Input>>) = pieces.into_iter().unzip();
             let coverage = cover(oracle, api, &Vec::from_iter(sample.into_iter().flatten()))?;
             step.inc(1);
@@ -89,36 +90,6 @@ impl Outcomes {
     }
 }
 
-/// Captures the inputs of one entry, and holds on only to what `keep` makes of each piece.
-fn in_pieces<S: Sync, T: Send>(
-    oracle: &Oracle,
-    api: &Api,
-    sources: &[S],
-    load: impl Fn(&[S]) -> Result<Vec<Found>> + Sync,
-    keep: impl Fn(Captured) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let capture = |piece| {
-        let captured = oracle.session()?.capture(api, &load(piece)?)?;
-        let mut outcomes = captured.vectors.iter().flat_map(|vector| &vector.outcomes);
-        Ok((outcomes.any(|outcome| outcome.end == End::Unstable), keep(captured)?))
-    };
-    let size = sources.len().div_ceil(PIECES).clamp(SMALLEST_PIECE, LARGEST_PIECE);
-    let pieces = sources.par_chunks(size).with_max_len(1).map(capture);
-    let (unstable, kept): (Vec<bool>, Vec<T>) = pieces.collect::<Result<_>>()?;
-    // One unstable vector puts all of its function's in doubt, those of the other pieces too.
-    if unstable.contains(&true) && unstable.contains(&false) {
-        let doubted = |piece| keep(oracle.session()?.capture_doubted(api, &load(piece)?)?);
-        return sources.par_chunks(LARGEST_PIECE).map(doubted).collect();
-    }
-    Ok(kept)
-}
-
-/// Captures inputs that share one entry, in their order.
-pub fn vectors_of(oracle: &Oracle, api: &Api, inputs: &[Found]) -> Result<Vec<Vector>> {
-    let pieces = in_pieces(oracle, api, inputs, |own| Ok(own.to_vec()), |own| Ok(own.vectors))?;
-    Ok(pieces.into_iter().flatten().collect())
-}
-
 /// Whether every call of a vector came to an end.
 pub fn ran_through(vector: &Vector) -> bool {
     !vector.outcomes.iter().any(|outcome| matches!(outcome.end, End::Failed(_)))
@@ -131,46 +102,37 @@ fn cover(oracle: &Oracle, api: &Api, inputs: &[Input]) -> Result<BTreeMap<String
     Ok(oracle.session()?.coverage(api, inputs)?)
 }
 
-impl Pipeline<'_> {
-    /// Writes a module's files, with all that will show when they have gone stale. `earlier` is the
-    /// capture that some of its vectors come from.
-    pub(super) fn write_module(
-        &self,
-        draft: Draft,
-        module: &str,
-        outcomes: Outcomes,
-        import_error: Option<String>,
-        earlier: Option<&Capture>,
-    ) -> Result<Entry> {
-        let mut capture = Capture {
-            dropped: outcomes.dropped,
-            smallest_dropped: outcomes.smallest_dropped,
-            import_error,
-            when: self.conditions(module),
-            ..Capture::new(self.settings_hash(module), self.inputs_hash(module)?)
-        };
-        dependencies::record(
-            &mut capture,
-            &self.project,
-            self.oracle()?.trees(),
-            &outcomes.accessed,
-        )?;
-        // A module that the import never came to is still one that its capture rests on.
-        let path =
-            self.survey.manifest.api.modules.get(module).map(|own| &own.path).filter(|path| {
-                path.ends_with(".py") && !self.project.root().join(path).is_symlink()
-            });
-        capture.files.opened.extend(path.and_then(|path| {
-            Some((
-                path.clone(),
-                *self
-                    .survey
-                    .hashes
-                    .get(path)
-                    .filter(|_| !capture.files.opened.contains_key(path))?,
-            ))
-        }));
-        earlier.inspect(|earlier| dependencies::keep(&mut capture, earlier));
-        Ok(draft.finish(outcomes.runs, &outcomes.coverage, capture)?)
+/// Writes a module's files, with all that will show when they have gone stale. `earlier` is the
+/// capture that some of its vectors come from.
+pub(super) fn write_module(
+    source: &Source,
+    draft: Draft,
+    module: &str,
+    outcomes: Outcomes,
+    import_error: Option<String>,
+    earlier: Option<&Capture>,
+) -> Result<Entry> {
+    let mut capture = Capture {
+        dropped: outcomes.dropped,
+        smallest_dropped: outcomes.smallest_dropped,
+        import_error,
+        when: state::conditions(source, module),
+        ..Capture::new(state::settings_hash(source, module), state::inputs_hash(source, module)?)
+    };
+    dependencies::record(
+        &mut capture,
+        &source.project,
+        source.oracle()?.trees(),
+        &outcomes.accessed,
+    )?;
+    // An import that fails early never opens the module's own file, and yet a change to it counts.
+    let read = source.analysis.manifest.api.modules.get(module).map(|read| &read.path);
+    if let Some((path, hash)) = read.and_then(|path| source.analysis.hashes.get_key_value(path))
+        && path.ends_with(".py")
+        && !source.project.root().join(path).is_symlink()
+    {
+        capture.files.opened.entry(path.clone()).or_insert(*hash);
     }
+    earlier.inspect(|earlier| dependencies::keep(&mut capture, earlier));
+    Ok(draft.finish(outcomes.runs, &outcomes.coverage, capture)?)
 }

@@ -4,22 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
-use pyrity_corpora::Api;
+use pyrity_corpora::{Api, NameGlob};
 use pyrity_planner::{Error, Inspection};
 
-use super::survey::located;
-use crate::config::{Pattern, no_match};
+use super::analysis::located;
+use crate::config::no_match;
 use crate::project::{Project, shown};
 
-fn retirement(project: &Project, name: &str) -> Result<Pattern> {
-    Pattern::new(name).map_err(|error| project.text.error(&["source", "retired", name], error))
+fn retirement(project: &Project, name: &str) -> Result<NameGlob> {
+    NameGlob::new(name).map_err(|error| project.text.error(&["source", "retired", name], error))
 }
 
 pub(super) fn named_as_retired(project: &Project, api: &Api) -> Result<BTreeSet<String>> {
     let mut modules = BTreeSet::new();
     for name in &project.config.source.retired {
         let pattern = retirement(project, name)?;
-        modules.extend(api.modules.keys().filter(|own| pattern.covers(own)).cloned());
+        modules.extend(api.modules.keys().filter(|known| pattern.covers(known)).cloned());
     }
     Ok(modules)
 }
@@ -27,7 +27,7 @@ pub(super) fn named_as_retired(project: &Project, api: &Api) -> Result<BTreeSet<
 pub(super) fn check_retired(project: &Project, names: &Api) -> Result<()> {
     for name in &project.config.source.retired {
         let pattern = retirement(project, name)?;
-        if !names.modules.keys().any(|own| pattern.covers(own)) {
+        if !names.modules.keys().any(|known| pattern.covers(known)) {
             let what = "module of the source or the corpus";
             let message = no_match(name, what, names.modules.keys());
             return Err(project.text.error(&["source", "retired", name], message));
@@ -48,18 +48,18 @@ pub(super) fn inspect(
         settings.tests.iter_mut().for_each(|tests| tests.retain(|path| path.exists()));
     }
     let is_retired = |name: &str| {
-        let functions = earlier.functions.values().filter(|own| retired.contains(&own.module));
-        let mut names = retired.iter().chain(functions.map(|own| &own.name));
-        Pattern::new(name).is_ok_and(|pattern| {
-            names.any(|own| pattern.covers(own) || name.starts_with(&format!("{own}.")))
+        let functions = earlier.functions.values().filter(|known| retired.contains(&known.module));
+        let mut names = retired.iter().chain(functions.map(|known| &known.name));
+        NameGlob::new(name).is_ok_and(|pattern| {
+            names.any(|known| pattern.covers(known) || name.starts_with(&format!("{known}.")))
         })
     };
     loop {
         match pyrity_planner::inspect(&settings) {
             Err(Error::NoMatch { name, .. }) if is_retired(&name) => {
                 let before = (settings.include.len(), settings.exclude.len());
-                settings.include.retain(|own| *own != name);
-                settings.exclude.retain(|own| *own != name);
+                settings.include.retain(|known| *known != name);
+                settings.exclude.retain(|known| *known != name);
                 let unchanged = before == (settings.include.len(), settings.exclude.len());
                 if unchanged || (before.0 > 0 && settings.include.is_empty()) {
                     return Ok(Inspection::default());

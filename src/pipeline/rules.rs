@@ -5,62 +5,49 @@ use pyrity_corpora::{Api, Input};
 use pyrity_planner::parse_arguments;
 use pyrity_verdict::{Rules, Waiver};
 
-use super::Pipeline;
+use super::Source;
 use crate::config::{WaiverTable, no_match};
 
-impl Pipeline<'_> {
-    pub fn rules(&self, api: &Api) -> Result<Rules> {
-        let waivers = self.project.config.waiver.iter();
-        Ok(Rules {
-            waivers: waivers.map(|table| self.waiver(api, table)).collect::<Result<_>>()?,
-            critical: self.critical(api)?,
-            ..self.bare_rules()
-        })
-    }
+pub fn rules(source: &Source, api: &Api) -> Result<Rules> {
+    let waivers = source.project.config.waiver.iter();
+    Ok(Rules {
+        waivers: waivers.map(|table| waiver(source, api, table)).collect::<Result<_>>()?,
+        critical: critical(source, api)?,
+        ..source.analysis.resolved.rules()
+    })
+}
 
-    /// Enough to compare and show outcomes, but not to gate.
-    pub(super) fn bare_rules(&self) -> Rules {
-        Rules {
-            terms: self.survey.resolved.terms.clone(),
-            redact: self.survey.resolved.redact.clone(),
-            ..Rules::default()
+fn waiver(source: &Source, api: &Api, table: &WaiverTable) -> Result<Waiver> {
+    let WaiverTable { name, reason, expires, call, when, diverged } = table.clone();
+    let parse = |call: &String| {
+        let refuse = |message: String| source.project.text.error(&["waiver", call], message);
+        if !api.functions.contains_key(&name) {
+            let cause = no_match(&name, "function", api.functions.keys());
+            return Err(refuse(format!("a waiver with a `call` names a function, but {cause}")));
         }
-    }
+        let parsed = parse_arguments(api, &name, call);
+        parsed.map(|call| call.args).map_err(|error| refuse(error.to_string()))
+    };
+    let args = call.as_ref().map(parse).transpose()?;
+    Ok(Waiver { name, reason, expires, call, args, when, diverged })
+}
 
-    fn waiver(&self, api: &Api, table: &WaiverTable) -> Result<Waiver> {
-        let WaiverTable { name, reason, expires, call, when, diverged } = table.clone();
-        let parse = |call: &String| {
-            let refuse = |message: String| self.project.text.error(&["waiver", call], message);
-            if !api.functions.contains_key(&name) {
-                let cause = no_match(&name, "function", api.functions.keys());
-                return Err(refuse(format!(
-                    "a waiver with a `call` names a function, but {cause}"
-                )));
-            }
-            let parsed = parse_arguments(api, &name, call);
-            parsed.map(|call| call.args).map_err(|error| refuse(error.to_string()))
-        };
-        let args = call.as_ref().map(parse).transpose()?;
-        Ok(Waiver { name, reason, expires, call, args, when, diverged })
-    }
-
-    fn critical(&self, api: &Api) -> Result<Vec<Input>> {
-        let manifest = &self.survey.manifest;
-        let ids: Vec<_> = manifest.critical.values().flatten().collect();
-        let given = manifest.inputs.values().flatten().filter(|found| !found.origin.is_generated());
-        let mut inputs: Vec<Input> = given
-            .filter(|found| !ids.is_empty() && ids.contains(&&found.input.id()))
-            .map(|found| found.input.clone())
-            .collect();
-        for (name, table) in &self.survey.resolved.functions {
-            // The manifest knows nothing of a retired module.
-            if !manifest.critical.contains_key(name) && api.functions.contains_key(name) {
-                for text in &table.critical {
-                    let call = parse_arguments(api, name, text).map(Input::from);
-                    inputs.push(call.or_else(|_| pyrity_planner::parse_input(api, text))?);
-                }
+fn critical(source: &Source, api: &Api) -> Result<Vec<Input>> {
+    let manifest = &source.analysis.manifest;
+    let ids: Vec<_> = manifest.critical.values().flatten().collect();
+    let given = manifest.inputs.values().flatten().filter(|found| !found.origin.is_generated());
+    let mut inputs: Vec<Input> = given
+        .filter(|found| !ids.is_empty() && ids.contains(&&found.input.id()))
+        .map(|found| found.input.clone())
+        .collect();
+    for (name, table) in &source.analysis.resolved.functions {
+        // The manifest knows nothing of a retired module.
+        if !manifest.critical.contains_key(name) && api.functions.contains_key(name) {
+            for text in &table.critical {
+                let call = parse_arguments(api, name, text).map(Input::from);
+                inputs.push(call.or_else(|_| pyrity_planner::parse_input(api, text))?);
             }
         }
-        Ok(inputs)
     }
+    Ok(inputs)
 }

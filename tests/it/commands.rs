@@ -126,3 +126,29 @@ fn every_command_has_an_example_a_completion_and_a_place_in_the_manual() {
         assert!(manual.contains(&format!("`{name}")), "docs/commands.md lacks {name}");
     }
 }
+
+#[test]
+fn verbose_tells_each_step_and_each_worker_leaves_a_log() {
+    let project = shop::new();
+    project
+        .run(&["check", "--no-hunt", "--verbose"])
+        .exits(0)
+        .says("Capturing shop.labels")
+        .says("Verifying");
+    let logs =
+        project.files(".pyrity/logs").into_values().map(|log| String::from_utf8(log).unwrap());
+    let logs: String = logs.collect();
+    assert!(logs.contains("\"capture\" of") && logs.contains("inputs of shop.labels"), "{logs}");
+}
+
+#[test]
+fn an_error_in_json_has_a_kind() {
+    let project = shop::new();
+    let kind = || project.run(&["verify", "--json"]).exits(2).json()["error"]["kind"].clone();
+    assert_eq!(kind(), "corpus");
+    project.run(&["capture"]).exits(0);
+    project.append("legacy/shop/labels.py", "pass\n");
+    assert_eq!(kind(), "stale");
+    project.append("pyrity.toml", "[unknown]\n");
+    assert_eq!(kind(), "config");
+}

@@ -43,3 +43,16 @@ fn a_redacted_result_is_compared_by_its_hash() {
     project.edit("port/src/lib.rs", "\"\"", &format!("{SECRET:?}"));
     project.run(&["verify"]).exits(0);
 }
+
+#[test]
+fn a_password_in_a_test_becomes_no_input() {
+    let project = project(
+        "def key(password: str) -> str:\n    return ''\n",
+        "[report]\nredact = [\"password\"]\n",
+    );
+    project.write(
+        "legacy/test_app.py",
+        format!("import app\ndef test_key():\n    app.key({SECRET:?})\n"),
+    );
+    assert!(!leaks(&project));
+}

@@ -8,13 +8,13 @@ mod sequences;
 use pyrity_corpora::{Api, Fields, Type, Value};
 
 use crate::path::{Step, Trail};
-use crate::{Compare, Spot, Tolerance, ValuePath};
+use crate::{Compare, FirstDifference, Tolerance, ValuePath};
 
 /// A distance between floats that a match needed, with the path whose rule allowed it.
-pub(crate) type Slack<'a> = (Option<&'a ValuePath>, Tolerance);
+pub(crate) type ToleranceUsed<'a> = (Option<&'a ValuePath>, Tolerance);
 
 /// The values differ. A probe does not say where.
-pub(crate) struct Unequal(pub Option<Box<Spot>>);
+pub(crate) struct Unequal(pub Option<Box<FirstDifference>>);
 
 /// `Ok` means that no difference was seen; [`Comparison::unobserved`] tells whether all was seen.
 pub(crate) type Compared = Result<(), Unequal>;
@@ -32,7 +32,7 @@ pub(crate) struct Comparison<'a> {
     /// The first part that could not be compared.
     pub unobserved: Option<String>,
     /// Collected only if present.
-    pub slack: Option<Vec<Slack<'a>>>,
+    pub slack: Option<Vec<ToleranceUsed<'a>>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -75,12 +75,12 @@ impl<'a> Comparison<'a> {
             (List(_) | Tuple(_) | Iter(_) | Cut(_) | Set(_) | Unordered(_), _) => {
                 return self.collections(at, legacy, port);
             }
-            (Float(ours), Float(theirs)) => ours == theirs || self.floats(at, ours.0, theirs.0),
+            (Float(python), Float(rust)) => python == rust || self.floats(at, python.0, rust.0),
             (Int(int), Float(float)) | (Float(float), Int(int)) => {
                 numbers::is_exactly(int, float.0)
             }
-            (Scalar(kind, ours), Scalar(other, theirs)) => {
-                kind == other && self.scalars(at, *kind, ours, theirs)
+            (Scalar(kind, python), Scalar(other, rust)) => {
+                kind == other && self.scalars(at, *kind, python, rust)
             }
             (Scalar(kind, text), Int(int)) | (Int(int), Scalar(kind, text)) => {
                 numbers::is_whole(*kind, text, int)
@@ -95,7 +95,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn differ(&self, at: &Trail<'_>, legacy: Option<&Value>, port: Option<&Value>) -> Compared {
-        let spot = || Spot {
+        let spot = || FirstDifference {
             path: at.to_string(),
             legacy: legacy.cloned(),
             port: port.cloned(),

@@ -5,36 +5,36 @@ use std::collections::BTreeMap;
 use pyrity_corpora::{Binding, Reason};
 
 use crate::evidence::{FunctionEvidence, ModuleEvidence};
-use crate::gaps::{gist, is_about_binding};
+use crate::gaps::is_about_binding;
 use crate::strength::Reach;
-use crate::tally::Seen;
+use crate::tally::FunctionTotals;
 use crate::{
     Assurance, Condition, Counts, Evidence, FORMAT, FunctionReport, Gate, ModuleReport,
-    NEVER_COMPARED, NotRun, Part, Provenance, Report, Run, Share, Status, Strength, Tally, Terms,
-    ToleranceReport, WaiverReport, claim, conditions, counted, gate,
+    NEVER_COMPARED, NotRun, Part, Provenance, Report, RunFacts, Share, Status, Strength, Tally,
+    Terms, ToleranceReport, WaiverReport, claim, conditions, counted, gate,
 };
 
-pub fn conclude(tally: Tally, run: Run<'_>) -> Report {
+pub fn conclude(tally: Tally, run: RunFacts<'_>) -> Report {
     let evidence = Evidence::gather(tally, &run);
     report(evidence, run.part, run.provenance)
 }
 
 pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> Report {
     let kept = part.shard.map(|_| Box::new(evidence.clone()));
-    let Evidence { modules, imports, terms, waivers, critical, mut extras, conditions: own } =
+    let Evidence { modules, imports, terms, waivers, critical, mut extras, conditions: local } =
         evidence;
-    let mut draft = Draft {
+    let mut draft = ReportDraft {
         terms: &terms,
         imports: &imports,
         sharded: kept.is_some(),
         not_run: Vec::new(),
         uses: BTreeMap::new(),
-        conditions: own,
+        conditions: local,
         reach: Reach::default(),
     };
     let modules: Vec<_> =
         modules.into_iter().filter_map(|(name, module)| draft.module(name, module)).collect();
-    let Draft { not_run, uses, reach, conditions: own, .. } = draft;
+    let ReportDraft { not_run, uses, reach, conditions: local, .. } = draft;
     let counts: Counts = modules.iter().map(|module| module.counts).sum();
     let waivers = waivers.into_iter().enumerate().map(|(index, waiver)| WaiverReport {
         vectors: uses.get(&index).copied().unwrap_or(0),
@@ -53,7 +53,7 @@ pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> 
         },
         part: Some(part).filter(|part| !part.is_whole()),
         gate: Gate::default(),
-        conditions: [conditions::list(&terms, &modules), own].concat(),
+        conditions: [conditions::list(&terms, &modules), local].concat(),
         never_compared: NEVER_COMPARED.map(String::from).into(),
         counts,
         strength: strength(modules.iter().flat_map(|module| &module.functions), &reach),
@@ -73,7 +73,7 @@ pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> 
 }
 
 /// What the modules add to the report besides themselves.
-struct Draft<'a> {
+struct ReportDraft<'a> {
     terms: &'a Terms,
     imports: &'a BTreeMap<String, Vec<String>>,
     /// A shard cannot tell that a function has no vectors, or none that return.
@@ -84,7 +84,7 @@ struct Draft<'a> {
     reach: Reach,
 }
 
-impl Draft<'_> {
+impl ReportDraft<'_> {
     fn module(&mut self, name: String, module: ModuleEvidence) -> Option<ModuleReport> {
         let ModuleEvidence { path, fault, import_error, dropped, waivers, functions: mut evidence } =
             module;
@@ -93,15 +93,15 @@ impl Draft<'_> {
         evidence.values_mut().for_each(|function| self.complete(function, import_error.as_deref()));
         let blamed = evidence.values().any(|function| function.seen.gaps.has(Reason::Environment));
         let fault = fault.or(import_error.filter(|_| !blamed && !self.sharded));
-        let mut own = Seen::default();
+        let mut local = FunctionTotals::default();
         if let Some(fault) = &fault {
-            own.count_one(Reason::Environment, fault, &waivers);
+            local.count_one(Reason::Environment, fault, &waivers);
         } else if evidence.is_empty() {
             return None;
         }
         let mut reach = Reach::default();
-        let mut not_run: Vec<_> = own.gaps.entries(&name, None).collect();
-        self.count_uses(&own);
+        let mut not_run: Vec<_> = local.gaps.entries(&name, None).collect();
+        self.count_uses(&local);
         for (function, evidence) in &evidence {
             not_run.extend(evidence.seen.gaps.entries(&name, Some(function)));
             evidence.reach.iter().for_each(|part| reach.merge(part));
@@ -111,7 +111,7 @@ impl Draft<'_> {
         let functions: Vec<_> =
             evidence.into_iter().map(|(name, function)| self.function(name, function)).collect();
         let counts: Counts =
-            functions.iter().map(|function| function.counts).chain([own.counts]).sum();
+            functions.iter().map(|function| function.counts).chain([local.counts]).sum();
         let note = self.note(&name, counts, &not_run);
         self.not_run.extend(collapse(not_run, counts));
         self.reach.merge(&reach);
@@ -155,7 +155,7 @@ impl Draft<'_> {
         seen.count_one(reason, detail, waivers);
     }
 
-    fn count_uses(&mut self, seen: &Seen) {
+    fn count_uses(&mut self, seen: &FunctionTotals) {
         for (&index, &vectors) in &seen.waivers {
             let uses = self.uses.entry(index).or_default();
             *uses = uses.saturating_add(vectors);
@@ -197,7 +197,7 @@ impl Draft<'_> {
     fn note(&self, module: &str, counts: Counts, not_run: &[NotRun]) -> Option<String> {
         let mut vectors = BTreeMap::from([("the Python's answers vary", counts.quarantined)]);
         for entry in not_run {
-            let sum = vectors.entry(gist(entry.reason)).or_default();
+            let sum = vectors.entry(crate::ReasonText::of(entry.reason).gist).or_default();
             *sum = sum.saturating_add(entry.vectors);
         }
         let (gist, _) = vectors

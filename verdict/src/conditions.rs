@@ -7,8 +7,8 @@ use pyrity_corpora::{Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, Text
 use crate::redact::Redaction;
 use crate::show::cut;
 use crate::{
-    Condition, Effects, FunctionRules, ModuleReport, Rules, Terms, Tolerance, ToleranceReport,
-    counted,
+    Condition, EffectsPolicy, FunctionRules, ModuleReport, Rules, Terms, Tolerance,
+    ToleranceReport, counted,
 };
 
 /// The name of a condition that holds for every function.
@@ -125,7 +125,7 @@ fn narrowing(
         [("requires", &rules.requires), ("fixed", &rules.fixed), ("observe", &rules.observe)];
     found.extend(expressions.into_iter().filter_map(|(kind, text)| Some((kind, text.clone()?))));
     found.extend(rules.types.iter().map(|(param, hint)| ("types", format!("{param}: {hint}"))));
-    if rules.effects == Effects::Ignore && inherited.effects != Effects::Ignore {
+    if rules.effects == EffectsPolicy::Ignore && inherited.effects != EffectsPolicy::Ignore {
         found.push(("effects", "what a call writes, sends or changes is not compared".into()));
     }
     let (compare, base) = (&rules.compare, &inherited.compare);
@@ -172,19 +172,19 @@ fn narrowing(
 }
 
 fn domain(rules: &FunctionRules, inherited: &FunctionRules) -> Vec<String> {
-    let (ours, base, widest) = (rules.domain, inherited.domain, Domain::default());
+    let (narrowed, base, widest) = (rules.domain, inherited.domain, Domain::default());
     let limits = [
-        (!ours.generate && base.generate, "no inputs are generated".to_owned()),
+        (!narrowed.generate && base.generate, "no inputs are generated".to_owned()),
         (
-            ours.int != base.int && ours.int != widest.int,
-            format!("generated ints are from {} to {}", ours.int.min, ours.int.max),
+            narrowed.int != base.int && narrowed.int != widest.int,
+            format!("generated ints are from {} to {}", narrowed.int.min, narrowed.int.max),
         ),
         (
-            ours.float != base.float && ours.float == FloatDomain::Finite,
+            narrowed.float != base.float && narrowed.float == FloatDomain::Finite,
             "generated floats are finite".into(),
         ),
         (
-            ours.text != base.text && ours.text == TextDomain::Ascii,
+            narrowed.text != base.text && narrowed.text == TextDomain::Ascii,
             "generated text is ASCII".into(),
         ),
         (

@@ -10,12 +10,12 @@ use crate::Trap;
 pub struct Difference {
     pub(crate) cause: Cause,
     /// The first place at which the results, the arguments or the printed texts differ.
-    pub spot: Option<Box<Spot>>,
+    pub spot: Option<Box<FirstDifference>>,
 }
 
 /// The innermost values that differ. A side is absent where it lacks an item or a key.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Spot {
+pub struct FirstDifference {
     /// Such as `result.lines[2].tax`.
     pub path: String,
     pub legacy: Option<Value>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Response, short_name};
+use pyrity_corpora::{PortEnd, short_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,11 +46,11 @@ impl PortFailure {
 }
 
 impl<'a> Failing<'a> {
-    pub fn of(response: &'a Response) -> Option<Self> {
+    pub fn of(response: &'a PortEnd) -> Option<Self> {
         match response {
-            Response::Error { names, .. } => Some(Self::Err(names)),
-            Response::Absent => Some(Self::None),
-            Response::Panic { message, .. } if !is_overflow(message) && !is_todo(message) => {
+            PortEnd::Error { names, .. } => Some(Self::Err(names)),
+            PortEnd::Absent => Some(Self::None),
+            PortEnd::Panic { message, .. } if !is_overflow(message) && !is_todo(message) => {
                 Some(Self::Panic)
             }
             _ => None,

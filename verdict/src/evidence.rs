@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 use crate::ledger::Column;
 use crate::redact::Redaction;
 use crate::strength::Reach;
-use crate::tally::{FunctionTally, Seen};
+use crate::tally::{FunctionTally, FunctionTotals};
 use crate::variety::optional_params;
 use crate::{Condition, CriticalReport, Extras, Part, Provenance, Rules, Tally, Terms, Waiver};
 
 /// What a verdict rests on, besides the tally.
-pub struct Run<'a> {
+pub struct RunFacts<'a> {
     pub rules: &'a Rules,
     pub api: &'a Api,
     /// Asked for bindings and tests only.
@@ -71,14 +71,14 @@ pub(crate) struct FunctionEvidence {
     /// The waivers that cover all that is not run in it, by index.
     pub waivers: Vec<usize>,
     pub reach: Option<Reach>,
-    pub seen: Seen,
+    pub seen: FunctionTotals,
     /// The names of the parameters that a call may leave out.
     #[serde(default)]
     pub optional: Vec<String>,
 }
 
 impl Evidence {
-    pub(crate) fn gather(mut tally: Tally, run: &Run<'_>) -> Self {
+    pub(crate) fn gather(mut tally: Tally, run: &RunFacts<'_>) -> Self {
         let in_scope = run
             .api
             .functions
@@ -143,17 +143,17 @@ impl Evidence {
 
     /// Adds another shard of the same run.
     pub(crate) fn merge(&mut self, other: Self) {
-        for (name, theirs) in other.modules {
-            let ours = &mut self.modules.entry(name).or_default().functions;
-            for (name, function) in theirs.functions {
-                match ours.get_mut(&name) {
+        for (name, added) in other.modules {
+            let sum = &mut self.modules.entry(name).or_default().functions;
+            for (name, function) in added.functions {
+                match sum.get_mut(&name) {
                     Some(known) => known.merge(function),
-                    None => _ = ours.insert(name, function),
+                    None => _ = sum.insert(name, function),
                 }
             }
         }
-        for (ours, theirs) in self.critical.iter_mut().zip(other.critical) {
-            ours.matched = ours.matched.into_iter().chain(theirs.matched).min();
+        for (sum, added) in self.critical.iter_mut().zip(other.critical) {
+            sum.matched = sum.matched.into_iter().chain(added.matched).min();
         }
         crate::merge::extras(&mut self.extras, other.extras);
     }
@@ -163,13 +163,13 @@ impl FunctionEvidence {
     fn merge(&mut self, other: Self) {
         self.seen.merge(other.seen);
         self.seen.ledger.sort();
-        if let Some((ours, theirs)) = self.reach.as_mut().zip(other.reach) {
-            ours.merge(&theirs);
+        if let Some((sum, added)) = self.reach.as_mut().zip(other.reach) {
+            sum.merge(&added);
         }
     }
 }
 
-impl Run<'_> {
+impl RunFacts<'_> {
     /// A path under the source root, as seen from the config's folder.
     fn path(&self, path: &str) -> String {
         match self.source_root.trim_end_matches('/') {

@@ -1,6 +1,6 @@
 //! Groups divergences by cause, and keeps the smallest witness of each.
 
-use pyrity_corpora::{Answer, Input, Location, Outcome, Port, Response, VectorId};
+use pyrity_corpora::{Answer, Input, Location, Outcome, Port, PortEnd, VectorId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -80,7 +80,7 @@ impl Witness {
             legacy,
             port,
             panic_at: match &answer.end {
-                Response::Panic { location, .. } => location.clone(),
+                PortEnd::Panic { location, .. } => location.clone(),
                 _ => None,
             },
             test: None,
@@ -104,14 +104,14 @@ impl Group {
 
     /// Whether the other group's vectors are as well explained by this one.
     fn explains(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.cause, other.cause);
+        let (plain, special) = (self.cause, other.cause);
         let doubts = |trap: Trap| {
-            ours.trap.is_none() && trap.doubted_by().is_some_and(|class| ours.input <= class)
+            plain.trap.is_none() && trap.doubted_by().is_some_and(|class| plain.input <= class)
         };
-        let same_trap = ours.trap == theirs.trap;
-        (self.waived, ours.kind, ours.site) == (other.waived, theirs.kind, theirs.site)
-            && (theirs.is_edge() || !ours.is_edge())
-            && (same_trap || theirs.trap.is_some_and(doubts))
+        let same_trap = plain.trap == special.trap;
+        (self.waived, plain.kind, plain.site) == (other.waived, special.kind, special.site)
+            && (special.is_edge() || !plain.is_edge())
+            && (same_trap || special.trap.is_some_and(doubts))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The vectors that were not run, by reason, and the risk that each reason leaves.
+//! The vectors that were not run, by reason.
 
 use pyrity_corpora::{Reason, VectorId};
 use schemars::JsonSchema;
@@ -8,7 +8,7 @@ use crate::findings::Size;
 use crate::judge::Case;
 use crate::redact::Redaction;
 use crate::show::{LONGEST, cut};
-use crate::{NotRun, Rules};
+use crate::{NotRun, ReasonText, Rules};
 
 /// How many details of one reason a function lists. The code under test may make up any number.
 const DETAILS: usize = 8;
@@ -129,7 +129,7 @@ impl Gaps {
             function: function.map(Into::into),
             reason: gap.reason,
             detail: gap.detail.clone().unwrap_or("other cases of the same kind".into()),
-            risk: risk(gap.reason).into(),
+            risk: ReasonText::of(gap.reason).risk.into(),
             vectors: gap.vectors,
             waived: gap.waived,
             call: gap.smallest.as_ref().map(|(_, call)| call.clone()),
@@ -140,49 +140,4 @@ impl Gaps {
 /// Whether a reason holds for every call, so that an example would say nothing.
 pub(crate) fn is_about_binding(reason: Reason) -> bool {
     matches!(reason, Reason::Unbound | Reason::Signature | Reason::Build | Reason::Stub)
-}
-
-/// A reason in a few words.
-pub(crate) fn gist(reason: Reason) -> &'static str {
-    match reason {
-        Reason::Unbound => "no Rust counterpart",
-        Reason::Signature => "parameters that do not fit",
-        Reason::Build => "does not compile",
-        Reason::Stub => "not ported yet",
-        Reason::Narrowed => "inputs that the port cannot take",
-        Reason::UnmappedError => "errors that are not mapped",
-        Reason::Unobserved => "results that cannot be compared",
-        Reason::Effects => "calls with effects",
-        Reason::Environment => "the Python could not be run",
-        Reason::NoInputs => "no inputs",
-        Reason::OnlyErrors => "only inputs that raise",
-    }
-}
-
-fn risk(reason: Reason) -> &'static str {
-    match reason {
-        Reason::Unbound => "Whatever calls this still needs the Python.",
-        Reason::Signature => "The Rust function was never called, so it may do anything.",
-        Reason::Build => "The Rust code was never run, so it may do anything.",
-        Reason::Stub => "The port panics when this is called.",
-        Reason::Narrowed => {
-            "A caller that passes such a value works today and cannot use the port."
-        }
-        Reason::UnmappedError => {
-            "Both sides fail, but a caller that handles this error may not recognise the port's."
-        }
-        Reason::Unobserved => {
-            "Part of the result may be wrong or missing without any vector showing it."
-        }
-        Reason::Effects => {
-            "The port may write, send or change something else than the Python, or nothing."
-        }
-        Reason::Environment => {
-            "What the Python does here is unknown, so the port has nothing to be held to."
-        }
-        Reason::NoInputs => "No call was compared, so the port may do anything.",
-        Reason::OnlyErrors => {
-            "Only failures were compared: a port that always fails would look the same."
-        }
-    }
 }

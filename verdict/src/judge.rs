@@ -1,14 +1,17 @@
 //! Judges one call: the legacy's outcome against the port's answer.
 
 use pyrity_corpora::{
-    Answer, Api, Call, Class, End, Failure, Hash, Input, Kind, Outcome, Reason, Response,
+    Answer, Api, Call, Class, End, Failure, Fields, Hash, Input, Kind, Outcome, PortEnd, Reason,
     Signature, Value, short_name,
 };
 
-use crate::compare::{Compared, Comparison, Slack, Unequal};
+use crate::compare::{Compared, Comparison, ToleranceUsed, Unequal};
 use crate::errors::{self, Failing, Mapping};
 use crate::path::{RESULT, Trail};
-use crate::{Cause, Difference, DifferenceKind, Effects, FunctionRules, InputClass, Spot, traps};
+use crate::{
+    Cause, Difference, DifferenceKind, EffectsPolicy, FirstDifference, FunctionRules, InputClass,
+    traps,
+};
 
 /// What one call counts as, before waivers.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,7 +54,7 @@ impl<'a> Case<'a> {
     }
 
     /// The tolerances that a match needed go to `slack`, if it is present.
-    pub fn judge(&self, slack: &mut Option<Vec<Slack<'a>>>) -> Judgement {
+    pub fn judge(&self, slack: &mut Option<Vec<ToleranceUsed<'a>>>) -> Judgement {
         let answer = match self.comparable() {
             Ok(answer) => answer,
             Err(judgement) => return judgement,
@@ -87,15 +90,15 @@ impl<'a> Case<'a> {
         let fitted = self.generated && self.rules.fit_port;
         Err(match (&self.outcome.end, self.answer.map(|answer| &answer.end)) {
             (End::Outside, _) => Judgement::Outside,
-            (_, Some(Response::Inexpressible { range: true, .. })) if fitted => Judgement::Outside,
+            (_, Some(PortEnd::Inexpressible { range: true, .. })) if fitted => Judgement::Outside,
             (End::Failed(why), _) => Judgement::not_run(Reason::Environment, why),
-            (_, Some(Response::Skipped { reason, detail })) => Judgement::not_run(*reason, detail),
-            (_, Some(Response::Panic { message, .. })) if errors::is_stub(message) => {
+            (_, Some(PortEnd::Skipped { reason, detail })) => Judgement::not_run(*reason, detail),
+            (_, Some(PortEnd::Panic { message, .. })) if errors::is_stub(message) => {
                 Judgement::not_run(Reason::Stub, "the Rust function is still the scaffold's stub")
             }
             (End::Unstable, _) => Judgement::Quarantined,
-            (End::Raised(_), Some(Response::Inexpressible { .. })) => Judgement::Outside,
-            (_, Some(Response::Inexpressible { param, detail, .. })) => {
+            (End::Raised(_), Some(PortEnd::Inexpressible { .. })) => Judgement::Outside,
+            (_, Some(PortEnd::Inexpressible { param, detail, .. })) => {
                 Judgement::not_run(Reason::Narrowed, format!("`{param}`: {detail}"))
             }
             _ if let Some(detail) = self.outside_effects() => {
@@ -118,7 +121,7 @@ impl<'a> Case<'a> {
         let mut sides =
             sides.into_iter().filter_map(|(side, effects)| Some((side, &effects?.outside)));
         let (side, effects) = sides.find(|(_, effects)| !effects.is_empty())?;
-        (self.rules.effects == Effects::NotRun)
+        (self.rules.effects == EffectsPolicy::NotRun)
             .then(|| format!("the {side} {}", effects.join(", ")))
     }
 
@@ -135,25 +138,25 @@ impl<'a> Case<'a> {
     fn ends(
         &self,
         comparison: &mut Comparison<'_>,
-        response: &Response,
+        response: &PortEnd,
     ) -> Result<Option<String>, Difference> {
         use DifferenceKind as Kind;
         let (kind, site) = match (self.outcome.value(), response) {
-            (_, Response::Panic { message, .. }) if errors::is_overflow(message) => {
+            (_, PortEnd::Panic { message, .. }) if errors::is_overflow(message) => {
                 (Kind::Overflow, 0)
             }
-            (_, Response::Panic { message, .. }) if errors::is_todo(message) => (Kind::Todo, 0),
-            (_, Response::Crash(_)) => (Kind::Crash, 0),
-            (_, Response::Timeout) => (Kind::Timeout, 0),
-            (_, Response::Unstable) => (Kind::Unstable, 0),
+            (_, PortEnd::Panic { message, .. }) if errors::is_todo(message) => (Kind::Todo, 0),
+            (_, PortEnd::Crash(_)) => (Kind::Crash, 0),
+            (_, PortEnd::Timeout) => (Kind::Timeout, 0),
+            (_, PortEnd::Unstable) => (Kind::Unstable, 0),
             (None, _) => return self.failures(comparison, response),
-            (Some(_), Response::Panic { location, .. }) => {
+            (Some(_), PortEnd::Panic { location, .. }) => {
                 (Kind::Panic, location.as_ref().map_or(0, |at| at.line))
             }
-            (Some(_), Response::Error { names, .. }) => (Kind::Error, site(names)),
+            (Some(_), PortEnd::Error { names, .. }) => (Kind::Error, site(names)),
             (Some(legacy), _) => {
                 let port =
-                    if let Response::Returned(value) = response { value } else { &Value::None };
+                    if let PortEnd::Returned(value) = response { value } else { &Value::None };
                 return match comparison.values(&Trail::root(RESULT), legacy, port) {
                     Ok(()) => Ok(None),
                     Err(Unequal(spot)) => Err(self.difference(Kind::Value, 0, spot)),
@@ -166,7 +169,7 @@ impl<'a> Case<'a> {
     fn failures(
         &self,
         comparison: &mut Comparison<'_>,
-        response: &Response,
+        response: &PortEnd,
     ) -> Result<Option<String>, Difference> {
         let classes = self.raised();
         let Some(failing) = Failing::of(response) else {
@@ -182,7 +185,7 @@ impl<'a> Case<'a> {
         }
         match mapping {
             _ if self.names_a_subclass(failing) => Err(wrong(None)),
-            _ if mapping == Mapping::Allowed || is_same_exception(class, response) => self
+            _ if mapping == Mapping::Allowed || self.is_same_exception(class, failing) => self
                 .error_details(comparison, failing)
                 .map(|()| None)
                 .map_err(|Unequal(spot)| wrong(spot)),
@@ -222,9 +225,19 @@ impl<'a> Case<'a> {
             && self.api.classes.values().any(|class| is_named(&class.name) && descends(class))
     }
 
+    /// An extension raises exceptions as the legacy does, so even a bare `Error` is matched by its name.
+    fn is_same_exception(&self, class: &str, failing: Failing<'_>) -> bool {
+        self.both_failures().1.is_exception && short_name(failing.entry()) == class
+    }
+
     fn both_failures(&self) -> (&'a Failure, &'a Failure) {
-        static NONE: Failure =
-            Failure { fields: pyrity_corpora::Fields(Vec::new()), message: None, yielded: None };
+        static NONE: Failure = Failure {
+            fields: Fields(Vec::new()),
+            constants: Fields(Vec::new()),
+            message: None,
+            yielded: None,
+            is_exception: false,
+        };
         let port = self.answer.and_then(|answer| answer.failure.as_deref());
         (self.outcome.failure.as_deref().unwrap_or(&NONE), port.unwrap_or(&NONE))
     }
@@ -245,6 +258,8 @@ impl<'a> Case<'a> {
         }
         let (legacy, port) = self.both_failures();
         comparison.error_fields(&Trail::root("error"), &legacy.fields, &port.fields)?;
+        let shared = legacy.constants.iter().filter(|(name, _)| port.fields.get(name).is_some());
+        comparison.error_fields(&Trail::root("error"), &shared.cloned().collect(), &port.fields)?;
         let at = Trail::root("message");
         match (&legacy.message, &port.message) {
             _ if self.rules.compare.messages != Some(true) => Ok(()),
@@ -268,20 +283,20 @@ impl<'a> Case<'a> {
 
     /// Each side lists only the arguments that it changed; the others are as they were passed.
     fn arguments(&self, comparison: &mut Comparison<'_>, answer: &Answer) -> Compared {
-        let (ours, theirs) = (&self.outcome.effects.after, &answer.effects.after);
+        let (python, rust) = (&self.outcome.effects.after, &answer.effects.after);
         let passed = |name: &str| {
             let default =
                 || self.signature.params.iter().find(|param| param.name == name)?.default.as_ref();
             self.call().args.get(name).or_else(default).unwrap_or(&Value::None)
         };
-        for (name, legacy) in ours.iter() {
+        for (name, legacy) in python.iter() {
             comparison.values(
                 &Trail::root(name),
                 legacy,
-                theirs.get(name).unwrap_or_else(|| passed(name)),
+                rust.get(name).unwrap_or_else(|| passed(name)),
             )?;
         }
-        let mut port_only = theirs.iter().filter(|(name, _)| ours.get(name).is_none());
+        let mut port_only = rust.iter().filter(|(name, _)| python.get(name).is_none());
         port_only
             .try_for_each(|(name, port)| comparison.values(&Trail::root(name), passed(name), port))
     }
@@ -290,7 +305,7 @@ impl<'a> Case<'a> {
         if self.outcome.effects.stdout == answer.effects.stdout {
             return Ok(());
         }
-        let spot = Spot {
+        let spot = FirstDifference {
             path: "stdout".into(),
             legacy: Some(self.outcome.effects.stdout.clone()),
             port: Some(answer.effects.stdout.clone()),
@@ -299,17 +314,16 @@ impl<'a> Case<'a> {
         Err(self.difference(DifferenceKind::Stdout, 0, Some(spot.into())))
     }
 
-    fn difference(&self, kind: DifferenceKind, site: u32, spot: Option<Box<Spot>>) -> Difference {
+    fn difference(
+        &self,
+        kind: DifferenceKind,
+        site: u32,
+        spot: Option<Box<FirstDifference>>,
+    ) -> Difference {
         let trap = traps::recognise(self, kind, spot.as_deref());
         let input = InputClass::of(self.input, self.index);
         Difference { cause: Cause { kind, site, trap, input }, spot }
     }
-}
-
-/// An extension raises exceptions as the legacy does, so even a bare `Error` is matched by its name.
-fn is_same_exception(class: &str, response: &Response) -> bool {
-    matches!(response, Response::Error { names, shown }
-        if shown.starts_with("raises ") && names.first().is_some_and(|name| short_name(name) == class))
 }
 
 fn site(names: &[String]) -> u32 {

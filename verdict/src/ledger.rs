@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// Every call of a function in the corpus is in one of the three sets.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Ledger {
+pub struct VectorSets {
     pub matched: CallSet,
     /// Without waived vectors, and without witnesses: a hunt finds new ones for a known fault.
     pub diverged: CallSet,
@@ -40,8 +40,8 @@ pub(crate) enum Column {
     Other,
 }
 
-impl Ledger {
-    /// Call [`Ledger::sort`] after the last one.
+impl VectorSets {
+    /// Call [`VectorSets::sort`] after the last one.
     pub(crate) fn add(&mut self, column: Column, id: VectorId, call: usize) {
         let set = match column {
             Column::Matched => &mut self.matched,
@@ -98,7 +98,7 @@ impl CallSet {
         self.keys.extend(&other.keys);
     }
 
-    fn with_keys(&self, same_now: &Self, now: &Ledger) -> Option<Self> {
+    fn with_keys(&self, same_now: &Self, now: &VectorSets) -> Option<Self> {
         if self.keys.len() as u64 == self.count {
             return Some(self.clone());
         }

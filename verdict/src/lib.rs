@@ -19,6 +19,7 @@ mod merge;
 mod part;
 mod path;
 mod ratchet;
+mod reasons;
 mod redact;
 mod report;
 mod rules;
@@ -34,22 +35,23 @@ mod waiver;
 
 pub use conclude::conclude;
 pub use counts::{Counts, Share, Status, counted, grouped};
-pub use difference::{Cause, Difference, DifferenceKind, InputClass, Spot};
+pub use difference::{Cause, Difference, DifferenceKind, FirstDifference, InputClass};
 pub use errors::{ErrorMap, PortFailure};
-pub use evidence::{Evidence, Run};
+pub use evidence::{Evidence, RunFacts};
 pub use judge::Judgement;
-pub use ledger::{CallSet, Ledger};
+pub use ledger::{CallSet, VectorSets};
 pub use merge::{MergeError, merge};
 pub use part::{Part, Shard};
 pub use path::ValuePath;
 pub use ratchet::{RatchetError, ratchet};
+pub use reasons::ReasonText;
 pub use report::{
     Approval, Assurance, Baseline, Condition, CoverageReport, CriticalReport, Drift, ErrorPair,
     Extras, FORMAT, Failure, FailureKind, Finding, FunctionReport, Gate, Lane, Lines, ModuleReport,
     Mutant, Mutants, NEVER_COMPARED, Narrowing, NotRun, Place, Provenance, ReadError, Report,
     Speed, Strength, ToleranceReport, TrapNote, WaiverReport,
 };
-pub use rules::{Effects, FunctionRules, GateSettings, LaneName, Rules, Terms, share};
+pub use rules::{EffectsPolicy, FunctionRules, GateSettings, LaneName, Rules, Terms, share};
 pub use sequence::{judge, judgements};
 pub use show::{drift, show_answer, show_call, show_outcome};
 pub use suggest::{Hint, Setting, Suggestions, suggest};

@@ -75,21 +75,21 @@ fn check(index: usize, report: &Report, first: &Report) -> Result<Shard, MergeEr
         report.part.as_ref().zip(report.evidence.as_ref()).ok_or_else(not_a_shard)?;
     let shard =
         part.shard.filter(|shard| (1..=shard.of).contains(&shard.index)).ok_or_else(not_a_shard)?;
-    let (ours, theirs, first_part) =
+    let (sum, added, first_part) =
         (&report.provenance, &first.provenance, first.part.as_ref().unwrap_or(part));
     let agreements = [
-        ("version of pyrity", ours.version == theirs.version),
-        ("corpus", ours.corpus == theirs.corpus),
-        ("source", ours.source == theirs.source),
-        ("port", ours.port == theirs.port),
-        ("config", ours.config == theirs.config && report.terms == first.terms),
+        ("version of pyrity", sum.version == added.version),
+        ("corpus", sum.corpus == added.corpus),
+        ("source", sum.source == added.source),
+        ("port", sum.port == added.port),
+        ("config", sum.config == added.config && report.terms == first.terms),
         ("number of shards", Some(shard.of) == first_part.shard.map(|shard| shard.of)),
         ("module", part.module == first_part.module),
     ];
     if let Some((what, _)) = agreements.into_iter().find(|(_, agrees)| !agrees) {
         return Err(MergeError::Foreign { report: index, what });
     }
-    let redrawn = conclude::report((**evidence).clone(), part.clone(), ours.clone());
+    let redrawn = conclude::report((**evidence).clone(), part.clone(), sum.clone());
     let as_written = (&redrawn.modules, &redrawn.terms, &redrawn.critical, &redrawn.extras)
         == (&report.modules, &report.terms, &report.critical, &report.extras);
     if !as_written || !report.inconsistencies().is_empty() {
@@ -106,32 +106,32 @@ fn each(reports: &[Report], field: impl Fn(&Provenance) -> &str) -> String {
 }
 
 /// Where shards disagree on a lane, the worse result stands.
-pub(crate) fn extras(ours: &mut Extras, theirs: Extras) {
-    for lane in theirs.lanes {
-        match ours.lanes.iter_mut().find(|known| known.name == lane.name) {
+pub(crate) fn extras(sum: &mut Extras, added: Extras) {
+    for lane in added.lanes {
+        match sum.lanes.iter_mut().find(|known| known.name == lane.name) {
             Some(known) if known.passed && !lane.passed => *known = lane,
             Some(_) => {}
-            None => ours.lanes.push(lane),
+            None => sum.lanes.push(lane),
         }
     }
-    ours.mutants =
-        ours.mutants.take().into_iter().chain(theirs.mutants).min_by_key(|mutants| mutants.caught);
-    for drift in theirs.drift {
-        match ours.drift.binary_search_by(|known| known.function.cmp(&drift.function)) {
-            Ok(at) => ours.drift[at].vectors = ours.drift[at].vectors.saturating_add(drift.vectors),
-            Err(at) => ours.drift.insert(at, drift),
+    sum.mutants =
+        sum.mutants.take().into_iter().chain(added.mutants).min_by_key(|mutants| mutants.caught);
+    for drift in added.drift {
+        match sum.drift.binary_search_by(|known| known.function.cmp(&drift.function)) {
+            Ok(at) => sum.drift[at].vectors = sum.drift[at].vectors.saturating_add(drift.vectors),
+            Err(at) => sum.drift.insert(at, drift),
         }
     }
-    for speed in theirs.speeds {
-        match ours.speeds.iter_mut().find(|known| known.function == speed.function) {
+    for speed in added.speeds {
+        match sum.speeds.iter_mut().find(|known| known.function == speed.function) {
             Some(known) => {
                 known.calls = known.calls.saturating_add(speed.calls);
                 known.legacy_seconds += speed.legacy_seconds;
                 known.port_seconds += speed.port_seconds;
             }
-            None => ours.speeds.push(speed),
+            None => sum.speeds.push(speed),
         }
     }
-    let new: Vec<_> = theirs.notes.into_iter().filter(|note| !ours.notes.contains(note)).collect();
-    ours.notes.extend(new);
+    let new: Vec<_> = added.notes.into_iter().filter(|note| !sum.notes.contains(note)).collect();
+    sum.notes.extend(new);
 }

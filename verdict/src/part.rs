@@ -29,7 +29,7 @@ impl Part {
     }
 
     pub fn has_module(&self, module: &str) -> bool {
-        self.module.as_deref().is_none_or(|own| own == module)
+        self.module.as_deref().is_none_or(|chosen| chosen == module)
     }
 
     pub fn has_vector(&self, id: VectorId) -> bool {

@@ -14,10 +14,10 @@ pub(crate) const RESULT: &str = "result";
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schemars(with = "String")]
-pub struct ValuePath(Vec<Pattern>);
+pub struct ValuePath(Vec<PathStep>);
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Pattern {
+enum PathStep {
     Any,
     Index(usize),
     Name(String),
@@ -84,7 +84,7 @@ impl Display for Trail<'_> {
     }
 }
 
-impl Pattern {
+impl PathStep {
     fn admits(&self, step: Step<'_>) -> bool {
         match (self, step) {
             (Self::Any, _) => true,
@@ -103,14 +103,14 @@ impl ValuePath {
     /// `result`, or the name of a parameter.
     pub fn root(&self) -> &str {
         match self.0.first() {
-            Some(Pattern::Name(name)) => name,
+            Some(PathStep::Name(name)) => name,
             _ => RESULT,
         }
     }
 
     /// Of two paths that cover a place, the one that ranks higher decides.
     pub(crate) fn rank(&self) -> (usize, usize) {
-        let exact = self.0.iter().filter(|step| **step != Pattern::Any);
+        let exact = self.0.iter().filter(|step| **step != PathStep::Any);
         (self.0.len(), exact.count())
     }
 
@@ -125,8 +125,8 @@ impl ValuePath {
     /// The path that covers just the places that both cover, if there are any.
     pub(crate) fn overlap(&self, other: &Self) -> Option<Self> {
         let steps = (0..self.0.len().max(other.0.len())).map(|depth| {
-            match [self, other].map(|path| path.0.get(depth).unwrap_or(&Pattern::Any)) {
-                [Pattern::Any, step] | [step, Pattern::Any] => Some(step.clone()),
+            match [self, other].map(|path| path.0.get(depth).unwrap_or(&PathStep::Any)) {
+                [PathStep::Any, step] | [step, PathStep::Any] => Some(step.clone()),
                 [ours, theirs] => (ours == theirs).then(|| ours.clone()),
             }
         });
@@ -146,11 +146,11 @@ impl FromStr for ValuePath {
             let mut pieces = part.split('[');
             let name =
                 pieces.next().filter(|name| !name.is_empty() && !name.contains([']', '*']))?;
-            steps.push(Pattern::Name(name.to_owned()));
+            steps.push(PathStep::Name(name.to_owned()));
             for piece in pieces {
                 steps.push(match piece.strip_suffix(']')? {
-                    "*" => Pattern::Any,
-                    index => Pattern::Index(index.parse().ok()?),
+                    "*" => PathStep::Any,
+                    index => PathStep::Index(index.parse().ok()?),
                 });
             }
             Some(steps)
@@ -165,9 +165,9 @@ impl Display for ValuePath {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(self.root())?;
         self.0.iter().skip(1).try_for_each(|step| match step {
-            Pattern::Any => f.write_str("[*]"),
-            Pattern::Index(index) => write!(f, "[{index}]"),
-            Pattern::Name(name) => write!(f, ".{name}"),
+            PathStep::Any => f.write_str("[*]"),
+            PathStep::Index(index) => write!(f, "[{index}]"),
+            PathStep::Name(name) => write!(f, ".{name}"),
         })
     }
 }

@@ -23,12 +23,12 @@ pub enum RatchetError {
 /// Replaces the report's gate. Its status and claim stay as they are.
 pub fn ratchet(report: &mut Report, baseline: &Report) -> Result<(), RatchetError> {
     let part = report.part.clone().unwrap_or_default();
-    if let Some(theirs) = baseline
+    if let Some(earlier) = baseline
         .part
         .as_ref()
-        .filter(|theirs| theirs.shard.is_some() || theirs.module != part.module)
+        .filter(|earlier| earlier.shard.is_some() || earlier.module != part.module)
     {
-        return Err(RatchetError::Part(theirs.clone()));
+        return Err(RatchetError::Part(earlier.clone()));
     }
     if let Some(first) = baseline.inconsistencies().into_iter().next() {
         return Err(RatchetError::Edited(first));
@@ -113,18 +113,18 @@ fn regression(
         return Some(format!("has a new divergence: it {} at {}", new.summary, new.call));
     }
     let before = before?;
-    let (ours, theirs) = (&now.ledger, &before.ledger);
+    let (current, earlier) = (&now.ledger, &before.ledger);
     let vectors = |count: u64| (count > 0).then(|| counted(count, "vector"));
-    if let Some(vectors) = vectors(ours.diverged.missing_from(&theirs.diverged)) {
+    if let Some(vectors) = vectors(current.diverged.missing_from(&earlier.diverged)) {
         return Some(format!("has a new divergence, on {vectors}"));
     }
-    if let Some(vectors) = vectors(theirs.all().missing_from(&ours.all())).filter(|_| whole) {
+    if let Some(vectors) = vectors(earlier.all().missing_from(&current.all())).filter(|_| whole) {
         return Some(format!("has lost {vectors} from the corpus"));
     }
     let unmatched = if whole {
-        theirs.matched.missing_from(&ours.matched)
+        earlier.matched.missing_from(&current.matched)
     } else {
-        theirs.matched.found_in(&ours.other)
+        earlier.matched.found_in(&current.other)
     };
     if let Some(vectors) = vectors(unmatched) {
         return Some(format!("no longer matches on {vectors}"));

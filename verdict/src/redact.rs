@@ -1,7 +1,7 @@
 //! Hides the values that `[report] redact` names, before any of them becomes text.
 
 use pyrity_corpora::{
-    Answer, Api, Effects, End, Failure, Fields, Input, Outcome, Response, Signature, Value,
+    Answer, Api, Effects, End, Failure, Fields, Input, Outcome, PortEnd, Signature, Value,
 };
 
 use crate::Rules;
@@ -105,11 +105,11 @@ impl<'a> Redaction<'a> {
         let is_sensitive =
             |text: &str| self.secret || self.names.iter().any(|name| text.contains(name.as_str()));
         match &mut answer.end {
-            Response::Returned(value) => _ = self.mask(value),
-            Response::Error { names, shown } if is_sensitive(shown) => {
+            PortEnd::Returned(value) => _ = self.mask(value),
+            PortEnd::Error { names, shown } if is_sensitive(shown) => {
                 *shown = format!("Err({} {})", names.first().map_or("", String::as_str), hidden());
             }
-            Response::Panic { message, .. } if is_sensitive(message) => {
+            PortEnd::Panic { message, .. } if is_sensitive(message) => {
                 *message = hidden().to_string()
             }
             _ => {}
@@ -125,9 +125,11 @@ impl<'a> Redaction<'a> {
     ) {
         let has_named = |failure: &mut Box<Failure>| {
             let items = failure.yielded.iter_mut().flatten();
-            items.fold(mask_fields(self.names, &mut failure.fields), |any, item| {
-                mask(self.names, item) | any
-            })
+            items.fold(
+                mask_fields(self.names, &mut failure.fields)
+                    | mask_fields(self.names, &mut failure.constants),
+                |any, item| mask(self.names, item) | any,
+            )
         };
         failure.take_if(|failure| self.secret || has_named(failure));
         after.0.iter_mut().for_each(|(_, value)| _ = self.mask(value));

@@ -10,7 +10,7 @@ mod reading;
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
-use pyrity_corpora::{Environment, Hash, Reason};
+use pyrity_corpora::{Hash, PythonVersions, Reason};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -207,7 +207,7 @@ pub struct Provenance {
     /// Of pyrity.
     pub version: String,
     /// The Python that gave the corpus.
-    pub python: Environment,
+    pub python: PythonVersions,
     /// What `rustc --version` says, for a crate.
     pub rustc: Option<String>,
     /// The day by which waivers were judged.
@@ -215,6 +215,9 @@ pub struct Provenance {
     pub date: Date,
     /// The command that reproduces the verdict.
     pub command: String,
+    /// Whether it counts witnesses that the corpus lacks, as `check --locked` does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_unsaved: bool,
 }
 
 impl Report {

@@ -40,7 +40,7 @@ pub struct Terms {
 pub struct FunctionRules {
     pub errors: ErrorMap,
     pub compare: Compare,
-    pub effects: Effects,
+    pub effects: EffectsPolicy,
     pub domain: Domain,
     pub fit_port: bool,
     /// This and the next three are applied by the capture; here they are conditions of the claim.
@@ -57,7 +57,7 @@ pub struct FunctionRules {
 /// What becomes of a call that writes a file, opens a socket or the like.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Effects {
+pub enum EffectsPolicy {
     #[default]
     NotRun,
     /// Its outcome is compared all the same.

@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use pyrity_corpora::{
-    Answer, Api, End, Input, Kind, Outcome, Reason, Receiver, Response, Signature, short_name,
+    Answer, Api, End, Input, Kind, Outcome, PortEnd, Reason, Receiver, Signature, short_name,
 };
 
-use crate::compare::Slack;
+use crate::compare::ToleranceUsed;
 use crate::judge::Case;
 use crate::{Judgement, Rules};
 
@@ -45,7 +45,7 @@ pub(crate) struct Sequence<'a> {
     generated: bool,
     outcomes: std::iter::Enumerate<std::slice::Iter<'a, Outcome>>,
     answers: &'a [Answer],
-    state: State<'a>,
+    state: Agreement<'a>,
     /// The last call that was no follow-up and no read of an attribute, if both sides made it alike.
     agreed: Option<Case<'a>>,
     measuring: bool,
@@ -58,10 +58,10 @@ pub(crate) struct Judged<'a> {
     pub judgement: Judgement,
     /// The earlier call that kept this one from being compared. Its waiver covers this one too.
     pub blocker: Option<Case<'a>>,
-    pub slack: Vec<Slack<'a>>,
+    pub slack: Vec<ToleranceUsed<'a>>,
 }
 
-enum State<'a> {
+enum Agreement<'a> {
     /// Both sides have had the same calls, to the same effect.
     InStep,
     /// Both sides made a call that was not compared and may have parted them. A later match is
@@ -88,7 +88,7 @@ impl<'a> Sequence<'a> {
             generated,
             outcomes,
             answers,
-            state: State::InStep,
+            state: Agreement::InStep,
             agreed: None,
             measuring: false,
         }
@@ -102,16 +102,16 @@ impl<'a> Sequence<'a> {
     fn step(&mut self, case: Case<'a>) -> Judged<'a> {
         let mut slack = self.measuring.then(Vec::new);
         let (judgement, blocker) = match &self.state {
-            State::Apart(..) if case.outcome.end == End::Outside => (Judgement::Outside, None),
-            State::Apart(blocker, rest) => (rest.clone(), Some(*blocker)),
-            State::InDoubt(blocker, doubt) => match case.judge(&mut slack) {
+            Agreement::Apart(..) if case.outcome.end == End::Outside => (Judgement::Outside, None),
+            Agreement::Apart(blocker, rest) => (rest.clone(), Some(*blocker)),
+            Agreement::InDoubt(blocker, doubt) => match case.judge(&mut slack) {
                 Judgement::Diverged(_) => (doubt.clone(), Some(*blocker)),
                 _ if case.answer.is_none() && case.outcome.end != End::Outside => {
                     (doubt.clone(), Some(*blocker))
                 }
                 judgement => (judgement, None),
             },
-            State::InStep => (case.judge(&mut slack), None),
+            Agreement::InStep => (case.judge(&mut slack), None),
         };
         if blocker.is_none()
             && self.outcomes.len() > 0
@@ -143,13 +143,13 @@ impl<'a> Sequence<'a> {
             .unwrap_or(&UNKNOWN);
         let judged =
             |judgement, blocker| Judged { case, owner, judgement, blocker, slack: Vec::new() };
-        let (Some(followed), State::InStep) =
+        let (Some(followed), Agreement::InStep) =
             (self.agreed.filter(|it| it.index == on.call), &self.state)
         else {
             return judged(Judgement::Uncounted, None);
         };
         let is_skipped =
-            case.answer.is_none_or(|answer| matches!(answer.end, Response::Skipped { .. }));
+            case.answer.is_none_or(|answer| matches!(answer.end, PortEnd::Skipped { .. }));
         let judgement = match case.judge(&mut None) {
             Judgement::Matched | Judgement::Outside => return judged(Judgement::Uncounted, None),
             // A port that does not take an argument as `&mut` leaves it as it was, like the Python.
@@ -177,16 +177,16 @@ impl<'a> Sequence<'a> {
     }
 
     /// The new state, if a call changes it.
-    fn state_after(&self, case: Case<'a>, judgement: &Judgement) -> Option<State<'a>> {
+    fn state_after(&self, case: Case<'a>, judgement: &Judgement) -> Option<Agreement<'a>> {
         let response = case.answer.map(|answer| &answer.end);
         let made = !matches!(
             response,
-            None | Some(Response::Skipped { .. } | Response::Inexpressible { .. })
+            None | Some(PortEnd::Skipped { .. } | PortEnd::Inexpressible { .. })
         );
         let makes_instance = case.index == 0 && case.signature.makes_instance();
         let over = match response {
-            Some(Response::Returned(_)) => false,
-            Some(Response::Crash(_) | Response::Timeout | Response::Unstable) | None => true,
+            Some(PortEnd::Returned(_)) => false,
+            Some(PortEnd::Crash(_) | PortEnd::Timeout | PortEnd::Unstable) | None => true,
             _ => makes_instance,
         };
         let changes =
@@ -203,7 +203,7 @@ impl<'a> Sequence<'a> {
                 later(Reason::Narrowed, "is out of scope and differs in the port")
             }
             Judgement::Diverged(_) if !changes && !over && self.is_waived(case) => return None,
-            Judgement::Diverged(_) => return Some(State::Apart(case, Judgement::Uncounted)),
+            Judgement::Diverged(_) => return Some(Agreement::Apart(case, Judgement::Uncounted)),
             Judgement::NotRun { reason: Reason::Unobserved | Reason::UnmappedError, .. } => {
                 return None;
             }
@@ -217,8 +217,8 @@ impl<'a> Sequence<'a> {
         let both_ran = made && !stub && !matches!(judgement, Judgement::Diverged(_));
         match (over, changes) {
             (false, false) => None,
-            (false, true) if both_ran => Some(State::InDoubt(case, rest)),
-            _ => Some(State::Apart(case, rest)),
+            (false, true) if both_ran => Some(Agreement::InDoubt(case, rest)),
+            _ => Some(Agreement::Apart(case, rest)),
         }
     }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use pyrity_corpora::{
-    Answer, Api, Effects, End, Failure, Outcome, Response, Value, Vector, short_name,
+    Answer, Api, Effects, End, Failure, Outcome, PortEnd, Value, Vector, short_name,
 };
 
 use crate::redact::Redaction;
-use crate::{Drift, Place, Rules, Spot};
+use crate::{Drift, FirstDifference, Place, Rules};
 
 /// How many characters of a value, a call or a message a report keeps.
 pub(crate) const LONGEST: usize = 2000;
@@ -28,7 +28,7 @@ pub fn show_outcome(outcome: &Outcome) -> String {
     let failure = outcome.failure.as_deref();
     let fields = failure
         .iter()
-        .flat_map(|failure| failure.fields.iter())
+        .flat_map(|failure| failure.fields.iter().chain(failure.constants.iter()))
         .map(|(name, value)| format!("{name}={value}"));
     let message = failure
         .and_then(|failure| failure.message.as_ref())
@@ -40,17 +40,17 @@ pub fn show_outcome(outcome: &Outcome) -> String {
 
 pub fn show_answer(answer: &Answer) -> String {
     let end = match &answer.end {
-        Response::Returned(value) => value.to_string(),
-        Response::Absent => "None".into(),
-        Response::Error { shown, .. } => shown.clone(),
-        Response::Panic { message, .. } => format!("panic: {message}"),
-        Response::Crash(how) => format!("crash: {how}"),
-        Response::Timeout => "timeout".into(),
-        Response::Unstable => "differs from run to run".into(),
-        Response::Inexpressible { param, detail, .. } => {
+        PortEnd::Returned(value) => value.to_string(),
+        PortEnd::Absent => "None".into(),
+        PortEnd::Error { shown, .. } => shown.clone(),
+        PortEnd::Panic { message, .. } => format!("panic: {message}"),
+        PortEnd::Crash(how) => format!("crash: {how}"),
+        PortEnd::Timeout => "timeout".into(),
+        PortEnd::Unstable => "differs from run to run".into(),
+        PortEnd::Inexpressible { param, detail, .. } => {
             format!("not called (`{param}`: {detail})")
         }
-        Response::Skipped { detail, .. } => format!("not called ({detail})"),
+        PortEnd::Skipped { detail, .. } => format!("not called ({detail})"),
     };
     with_the_rest(end, &answer.effects, answer.failure.as_deref())
 }
@@ -79,7 +79,7 @@ pub(crate) fn cut(mut text: String, longest: usize) -> String {
     text
 }
 
-pub(crate) fn place(spot: &Spot) -> Place {
+pub(crate) fn place(spot: &FirstDifference) -> Place {
     let shown = |value: &Option<Value>| {
         value.as_ref().map_or("nothing".into(), |value| cut(value.to_string(), 200))
     };

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{
-    Answer, Api, Call, End, Input, Kind, Origin, Reason, Response, Signature, Type, Vector,
-    VectorId,
+    Answer, Api, Call, End, Input, Kind, Origin, PortEnd, Reason, Signature, Type, Vector, VectorId,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,7 +16,7 @@ use crate::judge::Case;
 use crate::ledger::Column;
 use crate::sequence::{Judged, Sequence};
 use crate::variety::Variety;
-use crate::{Counts, ErrorPair, Judgement, Ledger, Narrowing, Rules, Tolerance, ValuePath};
+use crate::{Counts, ErrorPair, Judgement, Narrowing, Rules, Tolerance, ValuePath, VectorSets};
 
 /// How many pairs of errors, and narrowed parameters, a function lists.
 const LISTED: usize = 64;
@@ -32,7 +31,7 @@ pub struct Tally {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct FunctionTally {
-    pub seen: Seen,
+    pub seen: FunctionTotals,
     /// The vectors in which every call of the function matched, for coverage.
     pub matched: Vec<VectorId>,
     /// The calls of witnesses, which enter the ledger only if the corpus keeps them.
@@ -42,7 +41,7 @@ pub(crate) struct FunctionTally {
 /// What the vectors of one function showed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(crate) struct Seen {
+pub(crate) struct FunctionTotals {
     pub counts: Counts,
     pub returned: u64,
     pub raised: bool,
@@ -56,7 +55,7 @@ pub(crate) struct Seen {
     pub slack: Vec<(Option<ValuePath>, Tolerance)>,
     pub error_pairs: BTreeSet<ErrorPair>,
     pub narrowed: Vec<Narrowing>,
-    pub ledger: Ledger,
+    pub ledger: VectorSets,
     pub variety: Variety,
 }
 
@@ -109,11 +108,11 @@ impl Tally {
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (name, mut theirs) in other.functions {
-            let ours = self.functions.entry(name).or_default();
-            ours.seen.merge(theirs.seen);
-            ours.matched.append(&mut theirs.matched);
-            ours.witnesses.append(&mut theirs.witnesses);
+        for (name, mut added) in other.functions {
+            let sum = self.functions.entry(name).or_default();
+            sum.seen.merge(added.seen);
+            sum.matched.append(&mut added.matched);
+            sum.witnesses.append(&mut added.witnesses);
         }
         for (index, matched) in other.critical {
             *self.critical.entry(index).or_insert(true) &= matched;
@@ -139,7 +138,7 @@ fn critical_calls(api: &Api, vector: &Vector, critical: &Input) -> Option<usize>
     rest.iter().all(is_read).then_some(start + critical.calls.len())
 }
 
-impl Seen {
+impl FunctionTotals {
     fn add(&mut self, rules: &Rules, id: VectorId, judged: Judged<'_>) -> Column {
         let Judged { case, judgement, blocker, slack, .. } = judged;
         let count = match &judgement {
@@ -238,7 +237,7 @@ impl Seen {
     }
 
     fn note_narrowing(&mut self, case: &Case<'_>) {
-        let Some(Response::Inexpressible { param, detail, range }) =
+        let Some(PortEnd::Inexpressible { param, detail, range }) =
             case.answer.map(|answer| &answer.end)
         else {
             return;
@@ -281,8 +280,8 @@ impl Seen {
         self.groups.merge(other.groups);
         self.gaps.merge(other.gaps);
         for (index, vectors) in other.waivers {
-            let ours = self.waivers.entry(index).or_default();
-            *ours = ours.saturating_add(vectors);
+            let sum = self.waivers.entry(index).or_default();
+            *sum = sum.saturating_add(vectors);
         }
         other.slack.iter().for_each(|(path, error)| self.note_slack(path.as_ref(), *error));
         other.error_pairs.into_iter().for_each(|pair| self.note_pair(pair));

@@ -3,12 +3,12 @@
 mod numbers;
 mod texts;
 
-use pyrity_corpora::{Response, Value};
+use pyrity_corpora::{PortEnd, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::judge::Case;
-use crate::{DifferenceKind, InputClass, Spot, Tolerance};
+use crate::{DifferenceKind, FirstDifference, InputClass, Tolerance};
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
@@ -86,7 +86,7 @@ impl Trap {
                 "Python's int() and float() accept white space, underscores and the digits of any script, and Rust's parse does not; clean the text first."
             }
             Self::Order => {
-                "The same items come in another order; use a stable sort and an ordered map, or set compare.unordered if order is free."
+                "The same items come in another order, or from a HashMap, which has none; use a stable sort and an ordered map, or set compare.unordered if order is free."
             }
             Self::Overflow => {
                 "Python's ints have no bounds; use a wider type or checked arithmetic, or narrow the domain with [inputs] int."
@@ -115,6 +115,7 @@ impl Trap {
             | Self::Nan
             | Self::NegativeZero
             | Self::Wrapping
+            | Self::Whitespace
             | Self::AsciiCase => Some(InputClass::Plain),
             _ => None,
         }
@@ -127,7 +128,7 @@ const OPERANDS: usize = 32;
 pub(crate) fn recognise(
     case: &Case<'_>,
     kind: DifferenceKind,
-    spot: Option<&Spot>,
+    spot: Option<&FirstDifference>,
 ) -> Option<Trap> {
     match (kind, spot, &case.answer?.end) {
         (DifferenceKind::Overflow, ..) => Some(Trap::Overflow),
@@ -143,9 +144,9 @@ pub(crate) fn recognise(
         (
             DifferenceKind::Panic | DifferenceKind::Error,
             _,
-            Response::Panic { message, .. } | Response::Error { shown: message, .. },
+            PortEnd::Panic { message, .. } | PortEnd::Error { shown: message, .. },
         ) => texts::in_failure(message, &operands(case)),
-        (DifferenceKind::MissingError, _, Response::Returned(Value::Float(port))) => {
+        (DifferenceKind::MissingError, _, PortEnd::Returned(Value::Float(port))) => {
             let by_zero = case.raised().iter().any(|class| class == "ZeroDivisionError");
             (by_zero && !port.0.is_finite()).then_some(Trap::DivisionByZero)
         }
@@ -155,7 +156,7 @@ pub(crate) fn recognise(
 
 /// The tolerance that would settle two floats, if they differ by no more than rounding explains:
 /// in their last five digits, or in the last three of an argument that has cancelled out.
-pub(crate) fn rounding(case: &Case<'_>, spot: &Spot) -> Option<Tolerance> {
+pub(crate) fn rounding(case: &Case<'_>, spot: &FirstDifference) -> Option<Tolerance> {
     let (Some(Value::Float(legacy)), Some(Value::Float(port))) = (&spot.legacy, &spot.port) else {
         return None;
     };

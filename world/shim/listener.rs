@@ -82,7 +82,7 @@ fn spawn() -> Option<()> {
 
 fn install_filter() -> Option<usize> {
     #[repr(C)]
-    struct Program(u16, *const Instruction);
+    struct FilterProgram(u16, *const Instruction);
     const NO_NEW_PRIVILEGES: usize = 38;
     const SET_FILTER: usize = 1;
     // Leaving speculation as it is keeps a filtered process at its speed. `NO_THREADS` changes
@@ -93,7 +93,7 @@ fn install_filter() -> Option<usize> {
     // Since Linux 5.19: a signal does not interrupt a call that the listener has taken up.
     const UNINTERRUPTED: usize = 32;
     let (instructions, length) = calls::filter();
-    let program = Program(length as u16, instructions.as_ptr());
+    let program = FilterProgram(length as u16, instructions.as_ptr());
     let flags = SPECULATE | NEW_LISTENER | NO_THREADS;
     // SAFETY: the program and its instructions outlive the calls.
     unsafe {

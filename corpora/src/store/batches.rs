@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Error, Stored, marks};
+use super::{Error, Stored, conflicts};
 use crate::{Hash, Vector};
 
 const BATCH_BYTES: u64 = 256 << 10;
@@ -67,7 +67,7 @@ impl Batches {
         }
         let mut again = Lines::open(&path)?;
         while let Some(text) = again.read()? {
-            marks::refuse(&text, &path)?;
+            conflicts::refuse(&text, &path)?;
         }
         Err(Error::Edited { path: path.to_path_buf() })
     }

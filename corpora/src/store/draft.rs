@@ -20,7 +20,7 @@ pub struct Draft<'a> {
 
 /// Vectors that wait on the disk for [`Draft::finish`].
 #[derive(Debug)]
-pub struct Run {
+pub struct SortedChunk {
     first: (String, VectorId),
     last: (String, VectorId),
     count: u64,
@@ -50,24 +50,25 @@ impl Writer {
 
 impl Draft<'_> {
     /// Takes vectors that are sorted by [`Vector::order`]. No vectors make no run.
-    pub fn set_aside(&self, vectors: &[Vector]) -> Result<Option<Run>, Error> {
+    pub fn set_aside(&self, vectors: &[Vector]) -> Result<Option<SortedChunk>, Error> {
         let (Some(first), Some(last)) = (vectors.first(), vectors.last()) else {
             return Ok(None);
         };
         if !vectors.is_sorted_by(|a, b| a.order() < b.order()) {
             return Err(Error::Unsorted(self.module.clone()));
         }
-        let [first, last] = [first, last].map(|own| (own.input.entry().to_owned(), own.id));
+        let [first, last] =
+            [first, last].map(|vector| (vector.input.entry().to_owned(), vector.id));
         let lines = json_lines(vectors);
         let bytes = self.aside.lock().unwrap_or_else(PoisonError::into_inner).append(&lines)?;
-        Ok(Some(Run { first, last, count: vectors.len() as u64, bytes }))
+        Ok(Some(SortedChunk { first, last, count: vectors.len() as u64, bytes }))
     }
 
     /// Puts the files in place, with these runs, which may not overlap. They join the corpus when
     /// an index with the entry is committed.
     pub fn finish(
         self,
-        mut runs: Vec<Run>,
+        mut runs: Vec<SortedChunk>,
         coverage: &BTreeMap<String, Coverage>,
         capture: Capture,
     ) -> Result<Entry, Error> {

@@ -6,6 +6,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::FORMAT;
 
+const RESTORE: &str = "Restore it from git, or run `pyrity capture`";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot read {path}: {cause}")]
@@ -17,21 +19,13 @@ pub enum Error {
     Write { path: Utf8PathBuf, cause: io::Error },
     #[error("cannot lock {path} against other runs of pyrity: {cause}")]
     Lock { path: Utf8PathBuf, cause: io::Error },
-    #[error(
-        "{path} is missing, though corpus.json lists it. Restore it from git, or run \
-         `pyrity capture`"
-    )]
+    #[error("{}. {RESTORE}", self.damage())]
     Missing { path: Utf8PathBuf },
-    #[error(
-        "{path} was edited or cut short: it does not have the hash that corpus.json gives. \
-         Restore it from git, or run `pyrity capture`"
-    )]
+    #[error("{}. {RESTORE}", self.damage())]
     Edited { path: Utf8PathBuf },
-    #[error("{path} is damaged: {detail}. Restore it from git, or run `pyrity capture`")]
+    #[error("{}. {RESTORE}", self.damage())]
     Damaged { path: Utf8PathBuf, detail: String },
-    #[error(
-        "{path} holds a merge conflict. Run `pyrity capture`, which mends it and loses no input"
-    )]
+    #[error("{}. Run `pyrity capture`, which mends it and loses no input", self.damage())]
     Conflict { path: Utf8PathBuf },
     #[error("{path} is a git-lfs pointer, not the file itself. Run `git lfs pull`")]
     LfsPointer { path: Utf8PathBuf },
@@ -49,6 +43,19 @@ pub enum Error {
 }
 
 impl Error {
+    /// What is wrong, without the advice to capture again.
+    pub fn damage(&self) -> String {
+        match self {
+            Self::Missing { path } => format!("{path} is missing, though corpus.json lists it"),
+            Self::Edited { path } => format!(
+                "{path} was edited or cut short: it does not have the hash that corpus.json gives"
+            ),
+            Self::Damaged { path, detail } => format!("{path} is damaged: {detail}"),
+            Self::Conflict { path } => format!("{path} holds a merge conflict"),
+            other => other.to_string(),
+        }
+    }
+
     /// Whether capturing again mends it. If not, a capture would overwrite evidence that is intact.
     pub fn capture_mends(&self) -> bool {
         matches!(

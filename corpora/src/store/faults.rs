@@ -8,7 +8,9 @@ use std::ops::Range;
 use camino::Utf8Path;
 
 use super::{Capture, Error, Index, Store, disk};
-use crate::{Api, Call, Coverage, End, Environment, Fields, Found, Hash, Origin, Value, Vector};
+use crate::{
+    Api, Call, Coverage, End, Fields, Hash, Origin, PythonVersions, SourcedInput, Value, Vector,
+};
 
 thread_local! {
     static STEP: Cell<u32> = const { Cell::new(0) };
@@ -28,9 +30,9 @@ fn fail(steps: Range<u32>) {
     FAILING.set(steps);
 }
 
-fn found(module: &str, version: u8) -> Found {
+fn found(module: &str, version: u8) -> SourcedInput {
     let args = Fields(vec![("x".into(), Value::int(version))]);
-    Found { origin: Origin::Witness, input: Call::new(format!("{module}.f"), args).into() }
+    SourcedInput { origin: Origin::Witness, input: Call::new(format!("{module}.f"), args).into() }
 }
 
 /// Captures two modules, and tells `written` of each that it could not reuse.
@@ -53,7 +55,7 @@ fn capture(store: &Store, version: u8, written: &mut Vec<&str>) -> Result<Index,
         };
         modules.insert(module.into(), entry);
     }
-    let index = Index::new(Api::default(), Environment::default(), modules);
+    let index = Index::new(Api::default(), PythonVersions::default(), modules);
     writer.commit(&index)?;
     Ok(index)
 }

@@ -6,8 +6,8 @@ use camino::Utf8PathBuf;
 
 use super::batches::{self, Lines};
 use super::index::check_name;
-use super::{Error, INPUTS, Listing, Store, Writer, marks};
-use crate::{Found, Hash};
+use super::{Error, INPUTS, Listing, Store, Writer, conflicts};
+use crate::{Hash, SourcedInput};
 
 const INPUTS_PER_WRITE: usize = 4096;
 
@@ -16,14 +16,14 @@ impl Store {
     pub fn listing<'a>(
         &self,
         module: &str,
-        added: Vec<Found>,
-        adapt: impl Fn(Found) -> Option<Found> + Sync + 'a,
+        added: Vec<SourcedInput>,
+        adapt: impl Fn(SourcedInput) -> Option<SourcedInput> + Sync + 'a,
     ) -> Result<Listing<'a>, Error> {
         Listing::new(self.found_path(module)?, added, Box::new(adapt))
     }
 
     /// All of a module's [`Store::listing`] at once.
-    pub fn found(&self, module: &str) -> Result<Vec<Found>, Error> {
+    pub fn found(&self, module: &str) -> Result<Vec<SourcedInput>, Error> {
         let listing = self.listing(module, Vec::new(), Some)?;
         listing.load(&listing.entries.values().flatten().copied().collect::<Vec<_>>())
     }
@@ -44,7 +44,7 @@ impl Store {
 
 impl Writer {
     /// Adds inputs to a module's, and says whether that changed them.
-    pub fn add_found(&self, module: &str, inputs: Vec<Found>) -> Result<bool, Error> {
+    pub fn add_found(&self, module: &str, inputs: Vec<SourcedInput>) -> Result<bool, Error> {
         let listing = self.listing(module, inputs, Some)?;
         let changes = listing.adds_to_the_file();
         if changes {
@@ -57,7 +57,7 @@ impl Writer {
     pub fn retain_found(
         &self,
         module: &str,
-        keep: impl Fn(&Found) -> bool + Sync,
+        keep: impl Fn(&SourcedInput) -> bool + Sync,
     ) -> Result<bool, Error> {
         let removed = AtomicBool::new(false);
         let listing = self.listing(module, Vec::new(), |found| {
@@ -78,7 +78,7 @@ impl Writer {
             lines => lines?,
         };
         while let Some(text) = lines.read()? {
-            if text.lines().any(marks::is_marker) {
+            if text.lines().any(conflicts::is_marker) {
                 return self.write_found(module, &self.listing(module, Vec::new(), Some)?);
             }
         }
@@ -92,7 +92,7 @@ impl Writer {
             self.replace(&attributes, "*.jsonl merge=union\n")?;
         }
         let mut file = self.stage()?;
-        for places in listing.entries.values().flat_map(|own| own.chunks(INPUTS_PER_WRITE)) {
+        for places in listing.entries.values().flat_map(|all| all.chunks(INPUTS_PER_WRITE)) {
             file.write(&batches::json_lines(listing.load(places)?))?;
         }
         file.place(&path)

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{CORPUS, COVERAGE, Error, marks};
-use crate::{Api, Class, Environment, Hash, Input, Signature, VectorId};
+use super::{CORPUS, COVERAGE, Error, conflicts};
+use crate::{Api, Class, Hash, Input, PythonVersions, Signature, VectorId};
 
 /// The newest format of the corpus that this version reads, and the one it writes.
 pub const FORMAT: u32 = 2;
@@ -16,7 +16,7 @@ pub const FORMAT: u32 = 2;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Index {
     pub format: u32,
-    pub environment: Environment,
+    pub environment: PythonVersions,
     /// The modules that were captured.
     pub modules: BTreeMap<String, Entry>,
     pub api: Api,
@@ -141,16 +141,16 @@ impl Capture {
 /// The index of a corpus, as it is on disk.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(title = "Corpus")]
-struct Sealed {
+struct IndexFile {
     #[serde(flatten)]
     index: Index,
     /// For each module, a hash of all that the index says about it.
-    seals: BTreeMap<String, Seal>,
+    seals: BTreeMap<String, Checksum>,
 }
 
 // An object of its own, since git reads changes to neighbouring lines as a conflict.
 #[derive(Serialize, Deserialize, PartialEq, JsonSchema)]
-struct Seal {
+struct Checksum {
     hash: Hash,
 }
 
@@ -181,13 +181,13 @@ pub(super) fn check_name(module: &str) -> Result<(), Error> {
 }
 
 impl Index {
-    pub fn new(api: Api, environment: Environment, modules: BTreeMap<String, Entry>) -> Self {
+    pub fn new(api: Api, environment: PythonVersions, modules: BTreeMap<String, Entry>) -> Self {
         Self { format: FORMAT, environment, modules, api }
     }
 
     /// The JSON Schema of `corpus.json`.
     pub fn file_schema() -> schemars::Schema {
-        schemars::schema_for!(Sealed)
+        schemars::schema_for!(IndexFile)
     }
 
     /// The name of the corpus: the hash of `corpus.json` as pyrity writes it.
@@ -197,7 +197,7 @@ impl Index {
 
     /// A hash for each module of all that the index says about it, which shows an edit. One hash of
     /// the whole would make any two branches that capture conflict.
-    fn seals(&self) -> BTreeMap<String, Seal> {
+    fn seals(&self) -> BTreeMap<String, Checksum> {
         let mut parts: BTreeMap<&str, (Vec<&Signature>, Vec<&Class>)> = BTreeMap::new();
         for function in self.api.functions.values() {
             parts.entry(&function.module).or_default().0.push(function);
@@ -210,7 +210,7 @@ impl Index {
         }
         let seal = |(name, parts): (&str, _)| {
             let hash = Hash::of_json(&(self.modules.get(name), self.api.modules.get(name), parts));
-            (name.to_owned(), Seal { hash })
+            (name.to_owned(), Checksum { hash })
         };
         parts.into_iter().map(seal).collect()
     }
@@ -221,10 +221,10 @@ impl Index {
         #[derive(Serialize)]
         struct Layout<'a> {
             format: u32,
-            environment: &'a Environment,
+            environment: &'a PythonVersions,
             modules: &'a BTreeMap<String, Entry>,
             api: BTreeMap<&'a str, Lines<'a>>,
-            seals: BTreeMap<String, Seal>,
+            seals: BTreeMap<String, Checksum>,
         }
         fn lines(items: &BTreeMap<String, impl Serialize>) -> Lines<'_> {
             let line = |item| to_raw_value(item).expect("the API has string keys");
@@ -247,8 +247,8 @@ impl Index {
     }
 
     pub(super) fn parse(text: &str, path: &Utf8Path) -> Result<Self, Error> {
-        marks::refuse(text, path)?;
-        let sealed = Sealed::parse(text, path)?;
+        conflicts::refuse(text, path)?;
+        let sealed = IndexFile::parse(text, path)?;
         match sealed.edited().first() {
             Some(module) => {
                 Err(Error::damaged(path, format!("what it says of {module:?} was edited")))
@@ -259,19 +259,19 @@ impl Index {
 
     pub(super) fn salvage(text: &str) -> Vec<Self> {
         let intact = |side: &String| {
-            let mut sealed = Sealed::parse(side, "".into()).ok()?;
+            let mut sealed = IndexFile::parse(side, "".into()).ok()?;
             for module in sealed.edited() {
                 sealed.index.modules.remove(&module);
             }
             Some(sealed.index)
         };
-        let mut sides: Vec<Self> = marks::sides(text).iter().filter_map(intact).collect();
+        let mut sides: Vec<Self> = conflicts::sides(text).iter().filter_map(intact).collect();
         sides.dedup();
         sides
     }
 }
 
-impl Sealed {
+impl IndexFile {
     fn parse(text: &str, path: &Utf8Path) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Header {

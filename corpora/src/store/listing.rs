@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use camino::Utf8PathBuf;
 use rayon::prelude::*;
 
-use super::{Error, marks};
-use crate::{Found, Origin, VectorId};
+use super::{Error, conflicts};
+use crate::{Origin, SourcedInput, VectorId};
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -30,24 +30,24 @@ impl Place {
     }
 }
 
-type Adapt<'a> = Box<dyn Fn(Found) -> Option<Found> + Sync + 'a>;
+type Adapt<'a> = Box<dyn Fn(SourcedInput) -> Option<SourcedInput> + Sync + 'a>;
 
 pub struct Listing<'a> {
     /// For each entry, its inputs by id, each once.
     pub entries: BTreeMap<String, Vec<Place>>,
     path: Utf8PathBuf,
     file: Option<Mutex<File>>,
-    added: Vec<Found>,
+    added: Vec<SourcedInput>,
     adapt: Adapt<'a>,
 }
 
 impl<'a> Listing<'a> {
     pub(super) fn new(
         path: Utf8PathBuf,
-        added: Vec<Found>,
+        added: Vec<SourcedInput>,
         adapt: Adapt<'a>,
     ) -> Result<Self, Error> {
-        let added: Vec<Found> = added.into_iter().filter_map(&adapt).collect();
+        let added: Vec<SourcedInput> = added.into_iter().filter_map(&adapt).collect();
         let mut listing = Self { entries: BTreeMap::new(), path, file: None, added, adapt };
         for (found, start) in listing.added.iter().zip(0..) {
             let (id, origin) = (found.input.id(), found.origin);
@@ -80,11 +80,11 @@ impl<'a> Listing<'a> {
             if text.is_empty() {
                 return Ok(());
             }
-            marks::refuse_pointer(text, &self.path)?;
+            conflicts::refuse_pointer(text, &self.path)?;
             let lines: Vec<&str> = text.split_inclusive('\n').collect();
             let identify = |line: &&str| -> serde_json::Result<_> {
                 let found = self.parse(line)?;
-                Ok(found.map(|own| (own.input.entry().to_owned(), own.input.id(), own.origin)))
+                Ok(found.map(|read| (read.input.entry().to_owned(), read.input.id(), read.origin)))
             };
             let read: Vec<_> = lines.par_iter().map(identify).collect();
             for (line, read) in lines.into_iter().zip(read) {
@@ -106,17 +106,17 @@ impl<'a> Listing<'a> {
     }
 
     /// Both sides of a merge conflict count.
-    fn parse(&self, line: &str) -> serde_json::Result<Option<Found>> {
+    fn parse(&self, line: &str) -> serde_json::Result<Option<SourcedInput>> {
         // A union merge can move a BOM away from the first line.
         let line = line.trim_start_matches('\u{feff}').trim();
-        if line.is_empty() || marks::is_marker(line) {
+        if line.is_empty() || conflicts::is_marker(line) {
             return Ok(None);
         }
         serde_json::from_str(line).map(&self.adapt)
     }
 
     /// The inputs at some of this listing's places.
-    pub fn load(&self, places: &[Place]) -> Result<Vec<Found>, Error> {
+    pub fn load(&self, places: &[Place]) -> Result<Vec<SourcedInput>, Error> {
         let (mut inputs, mut bytes) = (Vec::with_capacity(places.len()), Vec::new());
         for run in places.chunk_by(Place::is_followed_by) {
             let Some(file) = self.file.as_ref().filter(|_| !run[0].is_added) else {

@@ -3,6 +3,7 @@
 //! A [`Store`] only reads. Changes go through a [`Writer`], of which there is one at a time.
 
 mod batches;
+mod conflicts;
 mod disk;
 mod draft;
 mod error;
@@ -12,7 +13,6 @@ mod found;
 mod index;
 mod listing;
 mod lock;
-mod marks;
 mod writer;
 
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use batches::{Batch, Batches};
-pub use draft::{Draft, Run};
+pub use draft::{Draft, SortedChunk};
 pub use error::Error;
 pub use index::{
     Capture, Entry, FORMAT, FileDependencies, Index, Stored, Unrepeated, UnstableSide,

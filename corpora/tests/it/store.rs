@@ -8,12 +8,13 @@ use std::sync::mpsc;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::store::{Capture, Error, Index, Store};
 use pyrity_corpora::{
-    Api, Call, Coverage, End, Environment, Fields, Found, Hash, Origin, Signature, Value, Vector,
+    Api, Call, Coverage, End, Fields, Hash, Origin, PythonVersions, Signature, SourcedInput, Value,
+    Vector,
 };
 
-fn found(module: &str, x: u32) -> Found {
+fn found(module: &str, x: u32) -> SourcedInput {
     let args = Fields(vec![("x".into(), Value::int(x))]);
-    Found { origin: Origin::Explored, input: Call::new(format!("{module}.f"), args).into() }
+    SourcedInput { origin: Origin::Explored, input: Call::new(format!("{module}.f"), args).into() }
 }
 
 fn vectors(module: &str, count: u32) -> Vec<Vector> {
@@ -32,7 +33,7 @@ fn how() -> Capture {
 /// Commits modules with that many vectors each.
 fn capture(store: &Store, sizes: &[(&str, u32)]) -> Index {
     let writer = store.writer(|| ()).unwrap();
-    let mut index = Index::new(Api::default(), Environment::default(), BTreeMap::new());
+    let mut index = Index::new(Api::default(), PythonVersions::default(), BTreeMap::new());
     for &(module, count) in sizes {
         let name = format!("{module}.f");
         let coverage = [(name.clone(), Coverage::default())].into();
@@ -200,7 +201,7 @@ fn what_would_break_the_corpus_is_not_written() {
 fn found_inputs_are_kept_once_and_conflict_markers_lose_none() {
     let (_folder, store) = new_store();
     let writer = store.writer(|| ()).unwrap();
-    let witness = Found { origin: Origin::Witness, ..found("a", 1) };
+    let witness = SourcedInput { origin: Origin::Witness, ..found("a", 1) };
     assert!(writer.add_found("a", vec![found("a", 1), found("a", 2)]).unwrap());
     assert!(writer.add_found("a", vec![found("a", 3), witness.clone()]).unwrap());
     assert!(!writer.add_found("a", vec![found("a", 1), found("a", 3)]).unwrap());
@@ -234,9 +235,9 @@ fn a_large_unsorted_file_of_inputs_is_listed_in_order_with_those_added() {
     fs::write(store.folder().join("inputs/a.jsonl"), format!("\u{feff}{text}")).unwrap();
 
     let added = vec![found("a", 5), found("a", 30_000)];
-    let without_zero = |own: Found| (own != found("a", 0)).then_some(own);
+    let without_zero = |own: SourcedInput| (own != found("a", 0)).then_some(own);
     let listing = store.listing("a", added, without_zero).unwrap();
-    let mut expected: Vec<Found> = (1..=30_000).map(|x| found("a", x)).collect();
+    let mut expected: Vec<SourcedInput> = (1..=30_000).map(|x| found("a", x)).collect();
     expected.sort_by_cached_key(|own| own.input.id());
     assert!(listing.load(&listing.entries["a.f"]).unwrap() == expected);
 }

@@ -5,8 +5,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use pyrity_corpora::{
-    Call, End, Fields, Found, MAX_DEPTH, Member, New, Object, Origin, Outcome, Scalar, Value,
-    Vector,
+    Call, End, Fields, MAX_DEPTH, Member, New, Object, Origin, Outcome, Scalar, SourcedInput,
+    Value, Vector,
 };
 
 /// Any text, with a lean towards what could pass for a tag.
@@ -73,7 +73,7 @@ fn vector_of(argument: Value, result: Value) -> Vector {
         effects: pyrity_corpora::Effects { after: args.clone(), ..Default::default() },
         ..End::Returned(result).into()
     };
-    let found = Found { origin: Origin::Test, input: Call::new("m.f", args).into() };
+    let found = SourcedInput { origin: Origin::Test, input: Call::new("m.f", args).into() };
     Vector::new(found, vec![outcome])
 }
 

@@ -26,13 +26,13 @@ fn swap_location(location: Option<(String, u32)>) -> Option<(String, u32)> {
 }
 
 /// The place of a call in its input, and the index of a parameter unless its result is meant.
-type Object = (usize, Option<usize>);
+type KeptObject = (usize, Option<usize>);
 
 #[derive(Clone, Copy)]
 enum On {
     Sequence,
     Nothing,
-    Kept(Object),
+    Kept(KeptObject),
 }
 
 /// One call of an input.
@@ -94,18 +94,18 @@ impl Worker<'_> {
     }
 
     fn answer_input(&self, calls: &mut Reader, out: &mut Writer) {
-        let (mut instance, mut kept) = (Instance::default(), Vec::<(Object, Instance)>::new());
+        let (mut instance, mut kept) = (Instance::default(), Vec::<(KeptObject, Instance)>::new());
         let mut spent = Duration::ZERO;
         while let Some(Planned { place, on, binding, args }) = Planned::read(calls) {
             let call = Call::new(&args, self.bindings);
-            let (mut own, had_instance) = (Instance::default(), instance.exists());
+            let (mut temporary, had_instance) = (Instance::default(), instance.exists());
             let receiver = match on {
                 On::Sequence => &mut instance,
                 On::Kept(object) => kept
                     .iter_mut()
                     .find(|(known, _)| *known == object)
-                    .map_or(&mut own, |(_, kept)| kept),
-                On::Nothing => &mut own,
+                    .map_or(&mut temporary, |(_, kept)| kept),
+                On::Nothing => &mut temporary,
             };
             self.answer_call(&call, binding, receiver, out);
             spent += call.spent.get();
@@ -116,7 +116,8 @@ impl Worker<'_> {
             if place == 0 && matches!(on, On::Sequence) && !instance.exists() {
                 break;
             }
-            let made = call.kept.take().into_iter().chain(own.exists().then_some((None, own)));
+            let made =
+                call.kept.take().into_iter().chain(temporary.exists().then_some((None, temporary)));
             kept.extend(made.map(|(param, object)| ((place, param), object)));
         }
         if instance.exists() || !kept.is_empty() {

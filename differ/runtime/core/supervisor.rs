@@ -25,7 +25,7 @@ pub fn serve(bindings: &'static [Option<Binding>]) {
     }
 }
 
-enum Failure {
+enum ChildFailure {
     Ended(State),
     Timeout,
 }
@@ -99,14 +99,14 @@ impl Supervisor {
         Ok(())
     }
 
-    /// A function that is known to hang has diverged already, and its other hangs may cost less.
+    /// `pyrity_corpora::limit_after_hangs`, which the harness cannot link: it has no dependencies.
     fn lowered(&self, limit: Duration, hangs: u64) -> Duration {
         let least = Duration::from_millis(if self.flags & flag::GUIDED == 0 { 40 } else { 4 });
         (limit / (1 << (2 * hangs.min(8)))).max(least.min(limit))
     }
 
     /// Runs an input that failed again, alone in a new process, and says whether it hung.
-    fn confirm(&mut self, input: &[u8], first: &Failure, limit: Duration) -> io::Result<bool> {
+    fn confirm(&mut self, input: &[u8], first: &ChildFailure, limit: Duration) -> io::Result<bool> {
         let started = Instant::now();
         let failure = self.turn(input, limit, true)?;
         self.dismiss();
@@ -114,16 +114,16 @@ impl Supervisor {
         let mut out = Writer([whole, part].concat());
         let Some(failure) = failure.filter(|_| whole.is_empty()) else {
             match first {
-                Failure::Ended(_) => out.0.insert(0, record::UNSTABLE),
-                Failure::Timeout => self.patient = true,
+                ChildFailure::Ended(_) => out.0.insert(0, record::UNSTABLE),
+                ChildFailure::Timeout => self.patient = true,
             }
             return self.send(&out.0).map(|()| false);
         };
-        let hung =
-            matches!(failure, Failure::Timeout) || started.elapsed() > SLOW_CRASH.max(limit / 4);
+        let hung = matches!(failure, ChildFailure::Timeout)
+            || started.elapsed() > SLOW_CRASH.max(limit / 4);
         match failure {
-            Failure::Timeout => out.byte(record::TIMEOUT),
-            Failure::Ended(state) => out.byte(record::CRASH).text(&self.cause(&state)),
+            ChildFailure::Timeout => out.byte(record::TIMEOUT),
+            ChildFailure::Ended(state) => out.byte(record::CRASH).text(&self.cause(&state)),
         };
         if hung {
             out.byte(record::HANG);
@@ -151,7 +151,12 @@ impl Supervisor {
     }
 
     /// Lets a child work until it rests or fails.
-    fn turn(&mut self, inputs: &[u8], limit: Duration, alone: bool) -> io::Result<Option<Failure>> {
+    fn turn(
+        &mut self,
+        inputs: &[u8],
+        limit: Duration,
+        alone: bool,
+    ) -> io::Result<Option<ChildFailure>> {
         self.shared.offer(inputs, self.flags);
         let mut child = match self.child.take() {
             Some(child) => child,
@@ -167,7 +172,7 @@ impl Supervisor {
     }
 
     /// The limit counts time on a core and time asleep, so a loaded machine does not shorten it.
-    fn watch(&mut self, child: &mut Child, limit: Duration) -> io::Result<Option<Failure>> {
+    fn watch(&mut self, child: &mut Child, limit: Duration) -> io::Result<Option<ChildFailure>> {
         let tick = (limit / 4).clamp(Duration::from_micros(500), Duration::from_millis(20));
         let (mut input, mut cpu, mut asleep) = (0, child.cpu_time(), Duration::ZERO);
         let mut looked = Instant::now();
@@ -177,7 +182,7 @@ impl Supervisor {
                 State::Suspended if self.shared.resting.load(SeqCst) => return Ok(None),
                 State::Suspended => child.resume(),
                 State::Running => {}
-                ended => return Ok(Some(Failure::Ended(ended))),
+                ended => return Ok(Some(ChildFailure::Ended(ended))),
             }
             if looked.elapsed() < tick {
                 continue;
@@ -189,7 +194,7 @@ impl Supervisor {
                 asleep += tick;
             }
             if child.cpu_time().saturating_sub(cpu).max(asleep) > limit {
-                return Ok(Some(Failure::Timeout));
+                return Ok(Some(ChildFailure::Timeout));
             }
             if self.last_sent.elapsed() > HEARTBEAT {
                 self.send(&[])?;

@@ -5,10 +5,10 @@ use std::fmt::{self, Display};
 use crate::their_serde::ser::{self, Serialize, Serializer};
 
 use crate::encode::encoded;
-use crate::level::Level;
+use crate::level::Dispatch;
 use crate::rt::{Encoder, Object, Value};
 
-impl<T: Serialize> Level<T, 2> {
+impl<T: Serialize> Dispatch<T, 2> {
     pub fn encode(&self, value: &T, encoder: &mut Encoder) -> Value {
         let name = std::any::type_name::<T>();
         match self.serialized(value, encoder) {

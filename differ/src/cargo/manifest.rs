@@ -33,13 +33,12 @@ impl Workspace<'_> {
             &cargo.package_sources,
         ));
         let note = self.folder.join("graph.json");
-        let is_current = |(noted, graph): &(Hash, Graph)| {
-            *noted == key
-                && !graph.packages.is_empty()
+        let is_current = |graph: &Graph| {
+            !graph.packages.is_empty()
                 && graph.packages.iter().all(|package| package.root.is_file())
         };
         runtime::write(&self.folder)?;
-        if let Some((_, graph)) = files::recall(&note).filter(is_current) {
+        if let Some(graph) = pyrity_corpora::cache::recall(&note, key).filter(is_current) {
             return Ok(Ok(graph));
         }
         progress(Event::Resolving);
@@ -50,7 +49,7 @@ impl Workspace<'_> {
             failed => failed,
         };
         if let Ok(graph) = &graph {
-            files::note(&note, &(key, graph))?;
+            pyrity_corpora::cache::remember(&note, key, graph);
         }
         Ok(graph)
     }

@@ -6,7 +6,7 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use toml::{Table, Value};
 
-use crate::{Error, Settings, Source};
+use crate::{Error, PortSource, Settings};
 
 const KEY: &str = "[port] crate";
 
@@ -33,9 +33,9 @@ pub struct Local {
 impl Project {
     pub fn find(settings: &Settings) -> Result<Self, Error> {
         let mut dependency = match &settings.source {
-            Source::Crate(path) => Table::from_iter([("path".into(), path.as_str().into())]),
-            Source::Dependency(table) => table.clone(),
-            Source::Command(_) => {
+            PortSource::Crate(path) => Table::from_iter([("path".into(), path.as_str().into())]),
+            PortSource::Dependency(table) => table.clone(),
+            PortSource::Command(_) => {
                 return Err(Error::setting("[port] command", "this needs a port that is a crate"));
             }
         };

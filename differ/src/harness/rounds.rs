@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::Hash;
+use pyrity_corpora::{Hash, cache};
 use serde::{Deserialize, Serialize};
 
 use super::{Role, Unit, Variant, render};
@@ -28,14 +28,12 @@ pub struct Rounds<'a> {
     interface: Hash,
 }
 
-type Noted = (Hash, BTreeMap<String, (Hash, Decision)>);
+type Noted = BTreeMap<String, (Hash, Decision)>;
 
 impl<'a> Rounds<'a> {
     pub fn resume(folder: &'a Utf8Path, units: &'a [Unit], interface: Hash) -> Self {
-        let noted = files::recall::<Noted>(&folder.join("decisions.json"))
-            .filter(|noted| noted.0 == interface)
-            .map(|noted| noted.1)
-            .unwrap_or_default();
+        let noted: Noted =
+            cache::recall(&folder.join("decisions.json"), interface).unwrap_or_default();
         let recalled = |unit: &Unit| {
             noted
                 .get(&unit.key)
@@ -73,13 +71,10 @@ impl<'a> Rounds<'a> {
                     .iter()
                     .zip(&self.decisions)
                     .filter(|(_, decision)| decision.attempt > 0);
-                let noted: Noted = (
-                    self.interface,
-                    decisions
-                        .map(|(unit, decision)| (unit.key.clone(), (unit.hash(), decision.clone())))
-                        .collect(),
-                );
-                files::note(&self.folder.join("decisions.json"), &noted)?;
+                let noted: Noted = decisions
+                    .map(|(unit, decision)| (unit.key.clone(), (unit.hash(), decision.clone())))
+                    .collect();
+                cache::remember(&self.folder.join("decisions.json"), self.interface, &noted);
                 return Ok(Ok(executable.clone()));
             }
             let mut blamed: BTreeMap<usize, Vec<&Fault>> = BTreeMap::new();

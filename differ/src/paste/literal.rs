@@ -5,12 +5,12 @@ use pyrity_corpora::{Api, Fields, Value, fold_name};
 use super::Shape;
 use crate::table::Table;
 
-pub struct Writer<'a> {
+pub struct LiteralWriter<'a> {
     pub table: &'a Table,
     pub api: &'a Api,
 }
 
-impl Writer<'_> {
+impl LiteralWriter<'_> {
     /// A call with its arguments written in, but for those that `named` gives a variable.
     pub fn call(
         &self,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use shape::Shape;
 
-use self::literal::Writer;
+use self::literal::LiteralWriter;
 use crate::table::Table;
 
 /// How a binding's call is written.
@@ -37,7 +37,7 @@ impl Recipe {
 
 /// `None` where an argument has no expression.
 pub fn test(table: &Table, api: &Api, input: &Input, last: &Outcome) -> Option<String> {
-    let writer = Writer { table, api };
+    let writer = LiteralWriter { table, api };
     // A recipe knows neither how to assign nor how to name any object but the sequence's instance.
     let assigns = |call: &Call| {
         !call.args.is_empty()
@@ -102,7 +102,7 @@ pub fn test(table: &Table, api: &Api, input: &Input, last: &Outcome) -> Option<S
 
 const SHOWN: &str = "let shown = format!(\"{result:?}\");";
 
-impl Writer<'_> {
+impl LiteralWriter<'_> {
     /// Assertions that a place holds a value.
     fn expect(&self, place: &str, value: &Value, shape: &Shape) -> Vec<String> {
         let inner = |shapes: &[Shape]| shapes.first().cloned().unwrap_or_default();

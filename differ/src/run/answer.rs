@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Answer, Effects, Failure, Fields, Member, Object, Reason, Response, Scalar, Signature, Value,
+    Answer, Effects, Failure, Fields, Member, Object, PortEnd, Reason, Scalar, Signature, Value,
 };
 use pyrity_world::record::event;
 use serde::Deserialize;
@@ -27,7 +27,7 @@ pub struct Ended {
 
 /// An answer that has its parameters by index.
 pub struct Unnamed {
-    end: Response,
+    end: PortEnd,
     refused: usize,
     after: Vec<(usize, Value)>,
     stdout: Value,
@@ -35,8 +35,8 @@ pub struct Unnamed {
     failure: Option<Box<Failure>>,
 }
 
-impl From<Response> for Unnamed {
-    fn from(end: Response) -> Self {
+impl From<PortEnd> for Unnamed {
+    fn from(end: PortEnd) -> Self {
         Self { end, refused: 0, after: Vec::new(), stdout: Value::None, events: 0, failure: None }
     }
 }
@@ -46,7 +46,7 @@ impl Unnamed {
         let name = |index: usize| {
             signature.params.get(index).map(|param| param.name.clone()).unwrap_or_default()
         };
-        if let Response::Inexpressible { param, .. } = &mut self.end {
+        if let PortEnd::Inexpressible { param, .. } = &mut self.end {
             *param = name(self.refused);
         }
         Answer {
@@ -63,8 +63,8 @@ impl Unnamed {
     fn read(kind: u8, input: &mut Reader, places: &Places) -> Option<Self> {
         let (mut refused, mut failure) = (0, None);
         let end = match kind {
-            record::RETURNED => Response::Returned(value(input, 0)?),
-            record::ABSENT => Response::Absent,
+            record::RETURNED => PortEnd::Returned(value(input, 0)?),
+            record::ABSENT => PortEnd::Absent,
             record::ERROR => {
                 let (ty, debug, error) = (input.text()?, input.text()?, value(input, 0)?);
                 let message = input.maybe(Reader::text)?;
@@ -75,12 +75,13 @@ impl Unnamed {
                     fields: names::error_fields(&error),
                     message,
                     yielded,
+                    ..Failure::default()
                 }));
                 names::error(&ty, &debug, &error)
             }
             record::PANIC => {
                 let message = input.text()?;
-                Response::Panic {
+                PortEnd::Panic {
                     message,
                     location: places.locate(input.text()?.as_str().into(), input.number()? as u32),
                 }
@@ -88,10 +89,10 @@ impl Unnamed {
             record::REFUSED => {
                 refused = input.count()?;
                 let detail = format!("{} {}", names::short(&input.text()?), input.text()?);
-                Response::Inexpressible { param: String::new(), detail, range: input.flag()? }
+                PortEnd::Inexpressible { param: String::new(), detail, range: input.flag()? }
             }
             record::SKIPPED => {
-                Response::Skipped { reason: Reason::Signature, detail: input.text()? }
+                PortEnd::Skipped { reason: Reason::Signature, detail: input.text()? }
             }
             _ => return None,
         };
@@ -112,13 +113,13 @@ impl Ended {
                 record::END => break,
                 record::HANG => ended.hung = true,
                 record::UNSTABLE => is_unstable = true,
-                record::TIMEOUT => ended.answers.push(Response::Timeout.into()),
-                record::CRASH => ended.answers.push(Response::Crash(input.text()?).into()),
+                record::TIMEOUT => ended.answers.push(PortEnd::Timeout.into()),
+                record::CRASH => ended.answers.push(PortEnd::Crash(input.text()?).into()),
                 kind => ended.answers.push(Unnamed::read(kind, input, places)?),
             }
         }
         if is_unstable {
-            ended.answers = vec![Response::Unstable.into()];
+            ended.answers = vec![PortEnd::Unstable.into()];
         }
         ended.spent = Duration::from_nanos(input.number()?);
         ended.features = input.many(|input| input.number()?.try_into().ok())?;
@@ -202,7 +203,7 @@ mod tests {
         let answers = read(&whole).unwrap().answers;
         assert_eq!(
             answers[0].end,
-            Response::Returned(Value::List(vec![Value::str("a"), Value::int(-2)]))
+            PortEnd::Returned(Value::List(vec![Value::str("a"), Value::int(-2)]))
         );
         for length in 0..whole.len() {
             assert!(read(&whole[..length]).is_none());

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use pyrity_corpora::{Api, Input, PortError, Reply, Runner};
+use pyrity_corpora::{Api, Input, PortError, PortResult, Runner};
 use pyrity_sandbox::{Exit, Job, Mount, Process, Sandbox, Stopped};
 use pyrity_world::Watch;
 
 pub use self::request::ends_sequence;
 
 use self::answer::Ended;
-use self::request::Request;
+use self::request::HarnessBatch;
 use crate::compile::Compiled;
 use crate::runtime::bytes::{Reader, flag, from_line};
 use crate::table::Table;
@@ -92,11 +92,11 @@ impl<'a> Worker<'a> {
         self.answer(inputs, 0).map(|_| self.spent)
     }
 
-    fn answer(&mut self, inputs: &[&Input], asked: u64) -> Result<Vec<Reply>, Error> {
+    fn answer(&mut self, inputs: &[&Input], asked: u64) -> Result<Vec<PortResult>, Error> {
         let mut replies = Vec::with_capacity(inputs.len());
         for mut inputs in inputs.chunk_by(|a, b| a.entry() == b.entry()) {
             while !inputs.is_empty() {
-                let request = Request::of(self.harness, &mut inputs);
+                let request = HarnessBatch::of(self.harness, &mut inputs);
                 let ended = self.exchange(&request, asked)?;
                 replies.extend(request.replies(ended));
             }
@@ -105,7 +105,7 @@ impl<'a> Worker<'a> {
     }
 
     /// `asked` holds the flags that the caller wants.
-    fn exchange(&mut self, request: &Request, asked: u64) -> Result<Vec<Ended>, Error> {
+    fn exchange(&mut self, request: &HarnessBatch, asked: u64) -> Result<Vec<Ended>, Error> {
         if request.sent == 0 {
             return Ok(Vec::new());
         }
@@ -127,6 +127,7 @@ impl<'a> Worker<'a> {
         let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).sum();
         let hangs = self.harness.hangs().get(&key).copied().unwrap_or(0);
         let mut process = self.process.take().map_or_else(|| self.harness.spawn(), Ok)?;
+        process.note(format_args!("{} inputs of {}, flags {flags}", request.sent, key.0));
         process.send(request.frame(flags, self.harness.time_limit, hangs));
         let mut ended = Vec::with_capacity(request.sent);
         while ended.len() < request.sent {
@@ -136,7 +137,12 @@ impl<'a> Worker<'a> {
             let mut records = Reader(&records);
             while !records.0.is_empty() {
                 let one = Ended::read(&mut records, &self.harness.table.places);
-                let one = one.ok_or_else(|| Error::Worker(format!("sent a damaged answer for {}, whose port may write to memory that is not its own", key.0)))?;
+                let Some(one) = one else {
+                    let cause = "whose port may write to memory that is not its own";
+                    return Err(Error::Worker(
+                        process.explain(format!("sent a damaged answer for {}, {cause}", key.0)),
+                    ));
+                };
                 self.spent = self.spent.saturating_add(one.spent);
                 if one.hung {
                     *self.harness.hangs().entry(key.clone()).or_default() += 1;
@@ -151,23 +157,23 @@ impl<'a> Worker<'a> {
 
 fn lost(process: &mut Process, stopped: Stopped) -> Error {
     if stopped != Stopped::Closed {
-        return Error::Worker(format!("does not answer ({stopped})"));
+        return Error::Worker(process.explain(format!("does not answer ({stopped})")));
     }
     match process.finish(Duration::from_secs(10)) {
         Exit::Lost(cause) => pyrity_sandbox::Error::Lost(cause).into(),
-        exit => Error::Worker(format!(
+        exit => Error::Worker(process.explain(format!(
             "ended ({exit}): {}",
             process.stderr_tail().lines().last().unwrap_or_default().escape_debug()
-        )),
+        ))),
     }
 }
 
 impl Runner for Worker<'_> {
-    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<Reply>, PortError> {
+    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<PortResult>, PortError> {
         Ok(self.answer(inputs, if self.guided && operands { flag::OPERANDS } else { 0 })?)
     }
 
-    fn run_long(&mut self, input: &Input) -> Result<Vec<Reply>, PortError> {
+    fn run_long(&mut self, input: &Input) -> Result<Vec<PortResult>, PortError> {
         Ok(self.answer(&[input], flag::LONG)?)
     }
 

@@ -1,6 +1,6 @@
 //! The names of Rust types and errors, as `[errors]` and a reader know them.
 
-use pyrity_corpora::{Fields, Response, Value};
+use pyrity_corpora::{Fields, PortEnd, Value};
 
 /// A type without its modules: `Vec<Entry>`, or `Error::Empty`.
 pub fn short(name: &str) -> String {
@@ -17,7 +17,7 @@ pub fn short(name: &str) -> String {
 }
 
 /// `ty` is the error's full type name, and `debug` what `Debug` gives, if anything.
-pub fn error(ty: &str, debug: &str, value: &Value) -> Response {
+pub fn error(ty: &str, debug: &str, value: &Value) -> PortEnd {
     let mut names = Vec::new();
     gather(value, &mut names);
     let path = ty.trim_start_matches('&').split('<').next().unwrap_or_default();
@@ -49,7 +49,7 @@ pub fn error(ty: &str, debug: &str, value: &Value) -> Response {
         Some((of_type, variant)) if variant == first_word => format!("{of_type}::{first_line}"),
         _ => first_line.into(),
     };
-    Response::Error { names, shown: format!("Err({shown})") }
+    PortEnd::Error { names, shown: format!("Err({shown})") }
 }
 
 /// The variant and type of an error, then those of the error or kind that it holds.

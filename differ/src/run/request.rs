@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Answer, Binding, ClassKind, Fields, Input, New, Param, ParamKind, Reason, Receiver, Reply,
-    Response, Signature, Value, fold_name,
+    Answer, Binding, ClassKind, Fields, Input, New, Param, ParamKind, PortEnd, PortResult, Reason,
+    Receiver, Signature, Value, fold_name,
 };
 
 use super::Harness;
@@ -16,17 +16,17 @@ use crate::table::Callable;
 const FULL: usize = 4 << 20;
 const LARGEST_INPUT: usize = 16 << 20;
 
-pub struct Request<'a> {
+pub struct HarnessBatch<'a> {
     pub entry: &'a str,
     /// How many inputs the harness gets.
     pub sent: usize,
     inputs: &'a [&'a Input],
     /// For every call of every input, its signature if it is sent, else its answer.
-    calls: Vec<Result<&'a Signature, Response>>,
+    calls: Vec<Result<&'a Signature, PortEnd>>,
     body: Writer,
 }
 
-impl<'a> Request<'a> {
+impl<'a> HarnessBatch<'a> {
     /// Takes inputs from the front of `inputs`, which are of one entry.
     pub fn of(harness: &'a Harness, inputs: &mut &'a [&'a Input]) -> Self {
         let (all, entry) = (*inputs, inputs.first().map_or("", |input| input.entry()));
@@ -70,17 +70,17 @@ impl<'a> Request<'a> {
     }
 
     /// The harness's answers, with those of the calls that it did not get in their places.
-    pub fn replies(self, ended: Vec<Ended>) -> impl Iterator<Item = Reply> {
+    pub fn replies(self, ended: Vec<Ended>) -> impl Iterator<Item = PortResult> {
         let (mut calls, mut ended) = (self.calls.into_iter().peekable(), ended.into_iter());
         self.inputs.iter().map(move |input| {
             if input.calls.is_empty() {
-                return Reply::default();
+                return PortResult::default();
             }
             if let Some(Err(response)) = calls.next_if(Result::is_err) {
-                return Reply { answers: vec![response.into()], ..Reply::default() };
+                return PortResult { answers: vec![response.into()], ..PortResult::default() };
             }
             let Some(Ended { answers, features, operands, .. }) = ended.next() else {
-                return Reply::default();
+                return PortResult::default();
             };
             let mut made = answers.into_iter();
             let mut answers: Vec<Answer> = Vec::with_capacity(input.calls.len());
@@ -97,15 +97,15 @@ impl<'a> Request<'a> {
                 });
                 answers.extend(answer);
             }
-            Reply { answers, features, operands }
+            PortResult { answers, features, operands }
         })
     }
 }
 
 /// `makes_instance` is true of a first call whose instance the later ones need.
-pub fn ends_sequence(response: &Response, makes_instance: bool) -> bool {
-    matches!(response, Response::Crash(_) | Response::Timeout)
-        || makes_instance && !matches!(response, Response::Returned(_))
+pub fn ends_sequence(response: &PortEnd, makes_instance: bool) -> bool {
+    matches!(response, PortEnd::Crash(_) | PortEnd::Timeout)
+        || makes_instance && !matches!(response, PortEnd::Returned(_))
 }
 
 fn plan<'a>(
@@ -114,19 +114,19 @@ fn plan<'a>(
     place: usize,
     found: Option<(&'a Signature, &Callable)>,
     out: &mut Writer,
-) -> Result<&'a Signature, Response> {
+) -> Result<&'a Signature, PortEnd> {
     let call = &input.calls[place];
     let Some((signature, callable)) = found else {
         return Err(match harness.table.binding(&call.function) {
-            Binding::NotRun { reason, detail, .. } => Response::Skipped { reason, detail },
-            Binding::Bound { .. } => Response::Skipped {
+            Binding::NotRun { reason, detail, .. } => PortEnd::Skipped { reason, detail },
+            Binding::Bound { .. } => PortEnd::Skipped {
                 reason: Reason::Unbound,
                 detail: "its signature is not known".into(),
             },
         });
     };
     if let Some(param) = narrowing(signature, callable, &call.args) {
-        return Err(Response::Inexpressible {
+        return Err(PortEnd::Inexpressible {
             param: param.name.clone(),
             detail: match param.kind {
                 ParamKind::Assigned => "the port has no setter or public field for it".into(),
@@ -141,7 +141,7 @@ fn plan<'a>(
     if out.0.len() > LARGEST_INPUT {
         out.0.truncate(start);
         let detail = "the input is past the limit of 16 MiB".into();
-        return Err(Response::Skipped { reason: Reason::Environment, detail });
+        return Err(PortEnd::Skipped { reason: Reason::Environment, detail });
     }
     Ok(signature)
 }

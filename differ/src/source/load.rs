@@ -54,8 +54,15 @@ impl Index {
             ..Module::default()
         });
         let folder = package.root.parent().unwrap_or(&package.folder).into();
-        Reader { index: self, package, places, module: root, file: package.root.clone(), folder }
-            .read_file();
+        CrateReader {
+            index: self,
+            package,
+            places,
+            module: root,
+            file: package.root.clone(),
+            folder,
+        }
+        .read_file();
         let names = self.modules[root..]
             .iter()
             .flat_map(|module| module.names.values().flatten().chain(&module.globs));
@@ -77,7 +84,7 @@ impl Index {
     }
 }
 
-struct Reader<'a> {
+struct CrateReader<'a> {
     index: &'a mut Index,
     package: &'a Package,
     places: &'a Places,
@@ -87,7 +94,7 @@ struct Reader<'a> {
     folder: Utf8PathBuf,
 }
 
-impl Reader<'_> {
+impl CrateReader<'_> {
     fn read_file(&mut self) {
         let text = fs::read_to_string(&self.file).unwrap_or_default();
         for item in syn::parse_file(&text).map(|file| file.items).unwrap_or_default() {
@@ -296,7 +303,7 @@ impl Reader<'_> {
                 .filter(|file| file.is_file())
                 .unwrap_or_else(|| folder.join("mod.rs")),
         };
-        let mut inner = Reader {
+        let mut inner = CrateReader {
             index: self.index,
             package: self.package,
             places: self.places,

@@ -20,17 +20,17 @@ pub enum Resolved {
 }
 
 /// The names being looked up, since imports may form cycles.
-type Trail = Vec<(ModuleId, String, Space)>;
+type VisitedPaths = Vec<(ModuleId, String, Space)>;
 
 impl Index {
     pub fn resolve(&self, from: ModuleId, path: &[String], space: Space) -> Option<Resolved> {
-        self.follow(from, path, space, &mut Trail::new())
+        self.follow(from, path, space, &mut VisitedPaths::new())
     }
 
     /// A path as the config or the harness writes it, with the crate's name first.
     pub fn resolve_outside(&self, path: &[String], space: Space) -> Option<Resolved> {
         let (_, root) = self.roots.iter().find(|(name, _)| Some(name) == path.first())?;
-        self.descend(Resolved::Module(*root), &path[1..], space, &mut Trail::new())
+        self.descend(Resolved::Module(*root), &path[1..], space, &mut VisitedPaths::new())
     }
 
     /// The struct or enum that a type is or refers to, through aliases.
@@ -61,7 +61,7 @@ impl Index {
         from: ModuleId,
         path: &[String],
         space: Space,
-        trail: &mut Trail,
+        trail: &mut VisitedPaths,
     ) -> Option<Resolved> {
         let (first, rest) = path.split_first()?;
         let root = self.modules[from].root;
@@ -95,7 +95,7 @@ impl Index {
         start: Resolved,
         path: &[String],
         space: Space,
-        trail: &mut Trail,
+        trail: &mut VisitedPaths,
     ) -> Option<Resolved> {
         path.iter().enumerate().try_fold(start, |at, (place, name)| match at {
             Resolved::Module(module) if name == "super" => {
@@ -119,7 +119,7 @@ impl Index {
         module: ModuleId,
         name: &str,
         space: Space,
-        trail: &mut Trail,
+        trail: &mut VisitedPaths,
     ) -> Option<Resolved> {
         if trail
             .iter()
@@ -156,7 +156,7 @@ impl Index {
         module: ModuleId,
         target: &Target,
         space: Space,
-        trail: &mut Trail,
+        trail: &mut VisitedPaths,
     ) -> Option<Resolved> {
         let id = match target {
             Target::Use(path) => return self.follow(module, path, space, trail),
@@ -183,7 +183,7 @@ impl Index {
             return exported;
         }
         let target =
-            |name: &Name, space| self.target(module, &name.target, space, &mut Trail::new());
+            |name: &Name, space| self.target(module, &name.target, space, &mut VisitedPaths::new());
         for glob in self.modules[module].globs.iter().filter(|glob| glob.public) {
             let Some(Resolved::Module(other)) = target(glob, Space::Type) else { continue };
             for (name, found) in self.exported(other, space, visited) {

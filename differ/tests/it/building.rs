@@ -4,13 +4,13 @@ use std::fs;
 use std::sync::{Arc, Mutex};
 
 use pyrity_corpora::{Binding, Port, Reason};
-use pyrity_differ::{Built, Event, Source, build, cargo_test, fingerprint};
+use pyrity_differ::{Built, Event, PortSource, build, cargo_test, fingerprint};
 
 use crate::fixture::{Fixture, SANDBOX, port};
 
 fn workspace(name: &str) -> Fixture {
     let mut fixture = Fixture::new(name, &port("workspace"));
-    fixture.settings.source = Source::Dependency(toml::toml! {
+    fixture.settings.source = PortSource::Dependency(toml::toml! {
         path = "port/api"
         features = ["prices"]
     });
@@ -76,7 +76,7 @@ fn a_workspace_is_honoured_and_rebuilt_only_as_far_as_it_changed() {
 
 #[test]
 fn a_sandboxed_build_hides_the_project_s_secrets_from_build_scripts() {
-    let mut fixture = workspace("confined");
+    let fixture = workspace("confined");
 
     let built = fixture.build();
     assert_eq!(
@@ -130,7 +130,7 @@ fn a_folder_that_is_no_crate_is_named_with_the_next_step() {
     for (folder, expected) in
         [("legacy", "holds no Cargo.toml"), ("port", "one of its members ([\"api\", \"model\"])")]
     {
-        fixture.settings.source = Source::Crate(folder.into());
+        fixture.settings.source = PortSource::Crate(folder.into());
         let message = fingerprint(&fixture.settings).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pyrity_differ::Source;
+use pyrity_differ::PortSource;
 
 use crate::fixture::Fixture;
 
@@ -35,7 +35,7 @@ done"#;
 #[test]
 fn a_program_answers_a_line_for_each_call() {
     let mut fixture = Fixture::new("command", PORT);
-    fixture.settings.source = Source::Command(vec!["sh".into(), "port.sh".into()]);
+    fixture.settings.source = PortSource::Command(vec!["sh".into(), "port.sh".into()]);
     fixture.check_rows(&fixture.build());
     fixture.settings.time_limit = Duration::from_millis(50);
     assert_eq!(fixture.answers(&fixture.build(), &["t.act('hang')"]), ["timeout"]);
@@ -45,7 +45,7 @@ fn a_program_answers_a_line_for_each_call() {
 fn a_program_that_is_missing_is_an_error_and_no_divergence() {
     use pyrity_corpora::Port;
     let mut fixture = Fixture::new("missing command", PORT);
-    fixture.settings.source = Source::Command(vec!["no-such-program".into()]);
+    fixture.settings.source = PortSource::Command(vec!["no-such-program".into()]);
     let error =
         fixture.build().runner().unwrap().run(&[&fixture.input("t.act('a')")], false).unwrap_err();
     assert!(error.to_string().contains("`no-such-program` does not start"), "{error}");

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::{Api, Input, Port};
-use pyrity_differ::{Built, Settings, Source};
+use pyrity_differ::{Built, PortSource, Settings};
 use pyrity_sandbox::{Backend, Sandbox};
 use pyrity_verdict::show_answer;
 
@@ -44,7 +44,7 @@ impl Fixture {
             }
         }
         let mut settings =
-            Settings::new(Source::Crate("port".into()), &folder, folder.join(".pyrity"));
+            Settings::new(PortSource::Crate("port".into()), &folder, folder.join(".pyrity"));
         let config: toml::Table =
             fs::read_to_string(folder.join("config.toml")).unwrap_or_default().parse().unwrap();
         let table = |key: &str| config.get(key).cloned().unwrap_or(toml::Table::new().into());

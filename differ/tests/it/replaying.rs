@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pyrity_corpora::store::{Capture, Index, Store};
-use pyrity_corpora::{End, Environment, Found, Hash, Origin, Value, Vector};
+use pyrity_corpora::{End, Hash, Origin, PythonVersions, SourcedInput, Value, Vector};
 use pyrity_verdict::{Part, Rules, Shard};
 
 use crate::fixture::{Fixture, SANDBOX};
@@ -17,7 +17,7 @@ fn corpus(
 ) -> (Store, Index) {
     let vector = |(python, value): (String, Value)| {
         Vector::new(
-            Found { origin: Origin::Config, input: fixture.input(&python) },
+            SourcedInput { origin: Origin::Config, input: fixture.input(&python) },
             vec![End::Returned(value).into()],
         )
     };
@@ -31,7 +31,10 @@ fn corpus(
         .unwrap()
         .write_module("t", &vectors, &BTreeMap::new(), capture)
         .unwrap();
-    (store, Index::new(fixture.api.clone(), Environment::default(), [("t".into(), entry)].into()))
+    (
+        store,
+        Index::new(fixture.api.clone(), PythonVersions::default(), [("t".into(), entry)].into()),
+    )
 }
 
 fn counts((store, index): &(Store, Index), shard: Option<Shard>) -> (u64, u64) {

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
-use pyrity_corpora::{Binding, End, Outcome, Port, Reason, Response};
+use pyrity_corpora::{Binding, End, Outcome, Port, PortEnd, Reason};
 use pyrity_differ::Built;
 
 use crate::fixture::{Fixture, port};
@@ -14,7 +14,7 @@ static IDIOMS: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
     (fixture, built)
 });
 
-fn response(fixture: &Fixture, port: &dyn Port, python: &str) -> Response {
+fn response(fixture: &Fixture, port: &dyn Port, python: &str) -> PortEnd {
     let mut replies = port.runner().unwrap().run(&[&fixture.input(python)], false).unwrap();
     replies.remove(0).answers.pop().unwrap().end
 }
@@ -30,7 +30,7 @@ fn the_types_of_other_libraries_are_converted() {
     let fixture = Fixture::new("libraries", &port("libraries"));
     let built = fixture.build();
     fixture.check_rows(&built);
-    let Response::Error { names, .. } = response(&fixture, &built, "t.anyhow('x')") else {
+    let PortEnd::Error { names, .. } = response(&fixture, &built, "t.anyhow('x')") else {
         panic!()
     };
     assert_eq!(names, ["ParseIntError", "IntErrorKind::InvalidDigit", "IntErrorKind", "Error"]);
@@ -44,7 +44,7 @@ fn an_error_has_the_names_of_its_variant_and_of_what_a_box_holds() {
         ("Account('')", &["&str"]),
     ];
     for (python, expected) in rows {
-        let Response::Error { names, .. } = response(&IDIOMS.0, &IDIOMS.1, python) else {
+        let PortEnd::Error { names, .. } = response(&IDIOMS.0, &IDIOMS.1, python) else {
             panic!("{python}")
         };
         assert_eq!(names, *expected);
@@ -111,7 +111,7 @@ fn a_pasted_test_compiles_and_fails_only_on_a_difference() {
             .answers
             .pop()
             .unwrap();
-        let end = if let Response::Returned(value) = answer.end {
+        let end = if let PortEnd::Returned(value) = answer.end {
             End::Returned(value)
         } else {
             End::Raised(Vec::new())

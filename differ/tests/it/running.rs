@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use pyrity_corpora::{Port, Response, Value};
+use pyrity_corpora::{Port, PortEnd, Value};
 use pyrity_differ::Built;
 use pyrity_sandbox::Backend;
 
@@ -47,7 +47,7 @@ fn an_endless_iterator_is_cut() {
     let replies = FAULTS.1.runner().unwrap().run(&[&FAULTS.0.input("t.endless()")], false).unwrap();
     assert_eq!(
         replies[0].answers[0].end,
-        Response::Returned(Value::Cut((0..1000).map(Value::int).collect()))
+        PortEnd::Returned(Value::Cut((0..1000).map(Value::int).collect()))
     );
 }
 

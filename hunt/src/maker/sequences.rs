@@ -19,7 +19,7 @@ impl Maker<'_> {
             let param = method.params.iter().find(|param| param.name == *name)?;
             if let Some(&before) = self.rng.choice(&given)
                 && self.one_in(3)
-                && self.fits(before, &param.argument_type())
+                && self.api.has_type(before, &param.argument_type())
             {
                 value.clone_from(before);
             }

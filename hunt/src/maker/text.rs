@@ -125,8 +125,9 @@ impl Maker<'_> {
     }
 
     fn separator(&mut self) -> String {
-        let own = self.rng.choice(&self.dictionary.chars).filter(|char| !char.is_alphanumeric());
-        own.map_or_else(|| pick(&mut self.rng, SEPARATORS).to_owned(), char::to_string)
+        let from_source =
+            self.rng.choice(&self.dictionary.chars).filter(|char| !char.is_alphanumeric());
+        from_source.map_or_else(|| pick(&mut self.rng, SEPARATORS).to_owned(), char::to_string)
     }
 
     pub(super) fn char(&mut self) -> char {

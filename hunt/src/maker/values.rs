@@ -113,43 +113,6 @@ impl Maker<'_> {
         }
     }
 
-    /// Whether the value, with all that it holds, is of the type.
-    pub(super) fn fits(&self, value: &Value, ty: &Type) -> bool {
-        let all = |items: &[Value], item: &Type| items.iter().all(|value| self.fits(value, item));
-        match (value, ty) {
-            (_, Type::Any | Type::Unsupported(_)) => true,
-            (_, Type::Union(options)) => options.iter().any(|option| self.fits(value, option)),
-            (_, Type::Literal(values)) => values.contains(value),
-            (
-                Value::List(items) | Value::Tuple(items) | Value::Iter(items),
-                Type::List(item) | Type::TupleOf(item) | Type::Iter(item),
-            )
-            | (Value::Set(items), Type::Set(item)) => all(items, item),
-            (Value::Tuple(items), Type::Tuple(types)) => {
-                items.len() == types.len()
-                    && items.iter().zip(types).all(|(item, ty)| self.fits(item, ty))
-            }
-            (Value::Dict(pairs), Type::Dict(keys, values)) => {
-                pairs.iter().all(|(key, value)| self.fits(key, keys) && self.fits(value, values))
-            }
-            (Value::Dict(_), Type::Class(name)) => {
-                self.api.classes.get(name).is_some_and(|class| class.kind == ClassKind::TypedDict)
-            }
-            (Value::New(new), Type::Class(name)) => {
-                let init = self.api.constructor(&new.class);
-                self.descends(&new.class, name, DEEPEST)
-                    && init.is_none_or(|init| self.all_fit(&new.args, init))
-            }
-            _ => Type::of(value) == *ty,
-        }
-    }
-
-    fn descends(&self, class: &str, base: &str, steps: usize) -> bool {
-        let bases = self.api.classes.get(class).map_or(&[][..], |class| &class.bases);
-        class == base
-            || (steps > 0 && bases.iter().any(|parent| self.descends(parent, base, steps - 1)))
-    }
-
     pub(super) fn vary_value(&mut self, value: &mut Value, declared: &Type) {
         let own;
         let ty = match declared {
@@ -158,7 +121,7 @@ impl Maker<'_> {
                 &own
             }
             Type::Union(options) if !self.one_in(5) => {
-                options.iter().find(|option| self.fits(value, option)).unwrap_or(declared)
+                options.iter().find(|option| self.api.has_type(value, option)).unwrap_or(declared)
             }
             _ => declared,
         };
@@ -264,7 +227,7 @@ impl Maker<'_> {
             _ => {
                 let is_flat =
                     self.depth == 1 && item.parts().is_empty() && !matches!(item, Type::Class(_));
-                let length = self.notable_length().min(if is_flat { 300 } else { 33 });
+                let length = self.notable_length().min(if is_flat { usize::MAX } else { 33 });
                 while items.len() < length {
                     let mut twin = items[self.rng.usize(..items.len())].clone();
                     if length < 64 && self.rng.bool() {

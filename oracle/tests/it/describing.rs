@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pyrity_corpora::{Access, AccessKind, End, Found, Kind, Origin, Signature};
+use pyrity_corpora::{Access, AccessKind, End, Kind, Origin, Signature, SourcedInput};
 use pyrity_oracle::Error;
 
 use crate::legacy::{Folder, Legacy, fixture, json};
@@ -123,7 +123,7 @@ fn a_failed_import_names_its_cause_and_spares_other_modules() {
         let description = session.describe(&legacy.api, module).unwrap();
         assert_eq!(description.fault.as_deref(), Some(fault));
         assert!(description.import.unwrap_err().contains("bin/python"));
-        let found = Found { origin: Origin::Edge, input: legacy.input(module, "f") };
+        let found = SourcedInput { origin: Origin::Edge, input: legacy.input(module, "f") };
         let captured = session.capture(&legacy.api, &[found]).unwrap();
         let failed = End::Failed(format!("its module does not import: {fault}"));
         assert_eq!(captured.vectors[0].outcomes[0].end, failed);
@@ -135,7 +135,7 @@ fn a_failed_import_names_its_cause_and_spares_other_modules() {
 #[test]
 fn a_capture_lists_the_files_that_calls_read() {
     let legacy = Legacy::at(&fixture("outcomes"));
-    let found = Found { origin: Origin::Test, input: legacy.input("effects", "reads") };
+    let found = SourcedInput { origin: Origin::Test, input: legacy.input("effects", "reads") };
     let captured = legacy.oracle.session().unwrap().capture(&legacy.api, &[found]).unwrap();
     assert_eq!(files_read(&captured.accessed), ["data.txt", "effects.py"]);
 }
@@ -144,7 +144,7 @@ fn a_capture_lists_the_files_that_calls_read() {
 fn an_expression_that_does_not_parse_is_an_error() {
     let folder = Folder::with(&[("m.py", "#: f requires 1 <\ndef f(): ...")]);
     let legacy = Legacy::at(&folder.path);
-    let found = Found { origin: Origin::Test, input: legacy.input("m", "f") };
+    let found = SourcedInput { origin: Origin::Test, input: legacy.input("m", "f") };
     let error = legacy.oracle.session().unwrap().capture(&legacy.api, &[found]).unwrap_err();
     assert!(matches!(&error, Error::Expression(it) if it.contains("`requires` of m.f")), "{error}");
 }

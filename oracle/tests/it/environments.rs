@@ -4,7 +4,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::{Found, Origin};
+use pyrity_corpora::{Origin, SourcedInput};
 use pyrity_oracle::{Extension, Interpreter, find_interpreter};
 use pyrity_sandbox::Backend;
 
@@ -158,7 +158,7 @@ fn docker_contains_runaways_and_gives_the_same_vectors() {
         let legacy = legacy.described("unstable");
         let input = legacy.input("unstable", r#"sizes {"text": "abcdefgh"}"#);
         let mut session = legacy.oracle.session().unwrap();
-        session.capture(&legacy.api, &[Found { origin: Origin::Witness, input }]).unwrap()
+        session.capture(&legacy.api, &[SourcedInput { origin: Origin::Witness, input }]).unwrap()
     };
     let docker = outcomes::check_runaways(Backend::Docker).check_rows("effects");
     assert_eq!(capture(docker), capture(Legacy::at(&fixture("outcomes"))));

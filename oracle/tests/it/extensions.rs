@@ -1,6 +1,6 @@
 //! A module that stands in for the legacy as the port.
 
-use pyrity_corpora::{Binding, Found, Origin, Port, Reason};
+use pyrity_corpora::{Binding, Origin, Port, Reason, SourcedInput};
 use pyrity_oracle::Extension;
 use pyrity_sandbox::Backend;
 
@@ -53,8 +53,10 @@ fn neither_side_can_reach_the_other() {
         it.extensions.insert("kit._py".into(), "kit._fast".into());
     });
     let legacy = legacy.described("kit._py");
-    let found =
-        Found { origin: Origin::Test, input: legacy.input("kit._py", r#"pad {"text": ""}"#) };
+    let found = SourcedInput {
+        origin: Origin::Test,
+        input: legacy.input("kit._py", r#"pad {"text": ""}"#),
+    };
     let captured = legacy.oracle.session().unwrap().capture(&legacy.api, &[found]).unwrap();
     assert_eq!(show_all(&captured.vectors[0].outcomes), r#""legacy""#);
 

@@ -1,6 +1,6 @@
 //! What the instrumented code and the imported module tell a hunt.
 
-use pyrity_corpora::{Found, Input, Origin, Probe, Value};
+use pyrity_corpora::{Input, Origin, Probe, SourcedInput, Value};
 use pyrity_oracle::Session;
 
 use crate::legacy::{Legacy, fixture, json, show_all};
@@ -49,7 +49,7 @@ fn a_probe_shows_operands_and_steps_and_drops_what_is_past_the_budget() {
 
 pub fn check_instrumented_code_means_the_same(legacy: &Legacy) {
     let mut session = legacy.oracle.session().unwrap();
-    let found = Found { origin: Origin::Test, input: legacy.input("guided", "order") };
+    let found = SourcedInput { origin: Origin::Test, input: legacy.input("guided", "order") };
     let plain = session.capture(&legacy.api, &[found]).unwrap().vectors.remove(0).outcomes;
     assert!(plain[0].value().is_some());
     assert_eq!(probe(legacy, &mut session, &["order"]).remove(0).outcomes, Some(plain));

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::{
-    Api, Call, Class, End, Found, Input, Kind, Module, Origin, Outcome, Signature,
+    Api, Call, Class, End, Input, Kind, Module, Origin, Outcome, Signature, SourcedInput,
 };
 use pyrity_oracle::{Interpreter, Oracle, Settings, find_interpreter};
 use pyrity_sandbox::Backend;
@@ -106,13 +106,13 @@ impl Legacy {
     /// Captures a module's rows, those of one entry together, and fails with every one that is wrong.
     pub fn check_rows(self, module: &str) -> Self {
         let legacy = self.described(module);
-        let rows: Vec<(Found, &str)> = (legacy.sources[module].lines())
+        let rows: Vec<(SourcedInput, &str)> = (legacy.sources[module].lines())
             .filter_map(|line| {
                 let written = line.strip_prefix("#> ").map(|row| (Origin::Test, row));
                 let (origin, row) =
                     written.or(line.strip_prefix("#~ ").map(|row| (Origin::Edge, row)))?;
                 let (input, expected) = row.split_once(" => ").unwrap();
-                Some((Found { origin, input: legacy.input(module, input) }, expected))
+                Some((SourcedInput { origin, input: legacy.input(module, input) }, expected))
             })
             .collect();
         assert!(!rows.is_empty(), "{module} has no rows");

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 CAN_CHANGE = 1
 IS_GIVEN = 2
 EAGER = frozenset({*ATOMS, list, tuple, dict, set, bytes})
+DICT_VIEWS = ("dict_keys", "dict_values", "dict_items")
 OUTSIDE = '{"end":"outside"}'
 
 scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
@@ -344,6 +345,8 @@ class Calls:
                 return self.observe(function, args, result)
             if function.kind == "constructor":
                 return '{"returned":null}'
+            if function.has_chosen_order and type(result).__name__ in DICT_VIEWS:
+                result = list(result)
             return f'{{"returned":{self.results.encode(result)}}}'
         except (TooLarge, Stop):
             raise
@@ -380,9 +383,10 @@ class Calls:
             yielded, error = error.items, error.error
         end = self.error_end(function, error)
         details = {"yielded": "" if yielded is None else self.look_at(yielded)}
-        if attributes := failures.attributes(error):
-            pairs = (f"{quote(name)}:{self.look_at(value)}" for name, value in attributes.items())
-            details["fields"] = f"{{{','.join(pairs)}}}"
+        named = {"fields": failures.attributes(error), "constants": failures.constants(error)}
+        for key, values in named.items():
+            pairs = ",".join(f"{quote(name)}:{self.look_at(it)}" for name, it in values.items())
+            details[key] = pairs and f"{{{pairs}}}"
         if function.keeps_message:
             details["message"] = json.dumps(failures.message(error))
         if content := ",".join(f'"{key}":{text}' for key, text in details.items() if text):

@@ -9,7 +9,7 @@ import os
 import re
 
 from . import imports
-from .encode import class_name
+from .encode import ATOMS, class_name
 from .results import properties
 
 TYPE_CHECKING = False
@@ -51,6 +51,14 @@ def attributes(error: BaseException) -> dict[str, Any]:
         if isinstance(found.get(name), str):
             del found[name]
     return found
+
+
+def constants(error: BaseException) -> dict[str, Any]:
+    """The plain public values that the project's classes give an exception, such as a status."""
+    bases = (base for base in reversed(type(error).__mro__) if imports.is_project(base.__module__))
+    found = {name: value for base in bases for name, value in vars(base).items()}
+    names = (it for it in found if not it.startswith("_") and it not in TEXT_ATTRIBUTES)
+    return {it: found[it] for it in names if type(found[it]) in ATOMS and it not in vars(error)}
 
 
 def message(error: BaseException) -> str:

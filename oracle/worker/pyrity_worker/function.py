@@ -84,6 +84,7 @@ class Function:
         self.needs_instance = self.kind in ("method", "attribute")
         self.params: list[dict[str, Any]] = signature["params"]
         self.fixed: dict[str, Any] = signature.get("fixed", {})
+        self.has_chosen_order = {"path": [], "order": "chosen"} in signature.get("order", ())
         self.missing: str | None = None
         self.owner: Any = None
         self.target: Any = None

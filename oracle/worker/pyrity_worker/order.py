@@ -142,6 +142,8 @@ class Reader:
         if isinstance(node, ast.Dict):
             pairs = zip(node.keys, node.values)
             return NOTHING.union(*(_beneath(_step(k), self.value(v)) for k, v in pairs if k))
+        if isinstance(node, (ast.List, ast.Tuple)) and [*map(type, node.elts)] == [ast.Starred]:
+            return _listed(self.value(node.elts[0].value))  # type: ignore[attr-defined]
         if isinstance(node, ast.Tuple):
             return NOTHING.union(*(_beneath(at, self.value(it)) for at, it in enumerate(node.elts)))
         return self.call(node) if isinstance(node, ast.Call) else NOTHING
@@ -161,7 +163,7 @@ class Reader:
         if name in ("dict", "fromkeys"):
             return _keyed(source)
         if name in VIEWS and is_method:
-            return owner if name == "copy" else _of(SORTED) & _listed(owner)
+            return owner if name == "copy" else _keyed(owner)
         return _listed(source) if name in KEEP_ORDER else NOTHING
 
 

@@ -6,7 +6,8 @@ import ast
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from importlib import util
+from contextlib import suppress
+from importlib import import_module, util
 from types import ModuleType
 from typing import Any
 
@@ -178,6 +179,9 @@ def _names_of(signature: dict[str, Any], *more: str) -> set[str]:
 
 def state_uses(task: dict[str, Any]) -> list[dict[str, Any]]:
     """For each of some globals that calls have changed, the given functions that can reach it."""
+    for module in sorted({it["module"] for it in task["functions"]}):
+        with suppress(BaseException):  # Its own capture reports a module that does not import.
+            import_module(module)
     usage, uses = Usage(), []
     functions = [statement for statement in usage.statements if statement.is_function]
 

@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 pub use functions::loose_type;
 pub use members::is_left_to_python;
 pub use mentions::{concrete_classes, set_aside_unmentioned};
-pub use selection::{Route, Selector};
+pub use selection::{ExportPath, Selector};
 
 use crate::Error;
 use crate::names::{Binding, Project, Scope, owner};
@@ -154,7 +154,7 @@ impl<'p, 'a> Builder<'p, 'a> {
         Some(draft)
     }
 
-    fn class_routes(&self, class: &str) -> Vec<Route> {
+    fn class_routes(&self, class: &str) -> Vec<ExportPath> {
         let mut routes =
             self.reachable.get(class).map(|reachable| reachable.routes.clone()).unwrap_or_default();
         if self.project.module(owner(class)).is_none() && class.contains('.') {

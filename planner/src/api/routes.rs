@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use pyrity_corpora::short_name;
 use rayon::prelude::*;
 
-use super::selection::{Route, Selector};
+use super::selection::{ExportPath, Selector};
 use crate::names::{Meaning, Names, Project, Scope, owner};
 use crate::source::Unit;
 
 #[derive(Default)]
 pub struct Reachable {
-    pub routes: Vec<Route>,
+    pub routes: Vec<ExportPath>,
     /// Whether an `__all__` names it.
     pub is_listed: bool,
 }
@@ -38,8 +38,8 @@ fn of_module<'a>(
     project: &Project<'a>,
     module: &Scope<'a>,
     selector: &Selector,
-) -> Vec<(String, Route, bool)> {
-    let here = Route::to_module(&module.name);
+) -> Vec<(String, ExportPath, bool)> {
+    let here = ExportPath::to_module(&module.name);
     let all = project.all(module);
     let exports =
         if selector.opens(&here) { project.exports(module, &all) } else { BTreeMap::new() };
@@ -52,7 +52,7 @@ fn of_module<'a>(
             continue;
         };
         if defined != route.path {
-            let by_own_name = Route { path: defined.clone(), hidden: route.hidden.clone() };
+            let by_own_name = ExportPath { path: defined.clone(), hidden: route.hidden.clone() };
             found.push((defined.clone(), by_own_name, is_listed));
         }
         found.push((defined, route, is_listed));

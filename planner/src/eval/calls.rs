@@ -2,7 +2,7 @@
 
 use pyrity_corpora::{Call, ClassKind, Fields, Kind, Value, short_name};
 
-use super::{Arguments, Evaluator, Thing, builtins, scalars, sequences};
+use super::{Arguments, Evaluated, Evaluator, builtins, scalars, sequences};
 use crate::error::nearest;
 use crate::names::{Meaning, candidates, owner};
 use crate::syntax::{Argument, Expr};
@@ -11,7 +11,7 @@ use crate::syntax::{Argument, Expr};
 const MAX_CALLS: usize = 64;
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Argument]) -> Thing<'a> {
+    pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Argument]) -> Evaluated<'a> {
         if expects_failure(callee) {
             return self.failing_call(callee.word(), arguments);
         }
@@ -20,39 +20,39 @@ impl<'a> Evaluator<'a> {
                 if !self.locals.contains_key(&format!("{}.{name}", object.word())) =>
             {
                 match self.expr(object) {
-                    named @ Thing::Named(_) => (self.attribute(named, name), None),
+                    named @ Evaluated::Named(_) => (self.attribute(named, name), None),
                     receiver => (receiver, Some(name)),
                 }
             }
             _ => (self.expr(callee), None),
         };
-        let Some(arguments) = self.arguments(arguments) else { return Thing::Unknown };
+        let Some(arguments) = self.arguments(arguments) else { return Evaluated::Unknown };
         match (callee, receiver) {
-            (Thing::Instance(trail), Some(name)) => self.extend(trail, name, Some(arguments)),
-            (Thing::Value(value), Some(name)) => self
+            (Evaluated::Instance(trail), Some(name)) => self.extend(trail, name, Some(arguments)),
+            (Evaluated::Value(value), Some(name)) => self
                 .stored_arguments(arguments)
                 .and_then(|given| builtins::method(value, name, given))
                 .into(),
             (callee, None) => self.apply(callee, arguments).unwrap_or_default(),
-            _ => Thing::Unknown,
+            _ => Evaluated::Unknown,
         }
     }
 
     /// `assertRaises(Error, function, arguments...)` and its like.
-    fn failing_call(&mut self, word: &str, arguments: &'a [Argument]) -> Thing<'a> {
+    fn failing_call(&mut self, word: &str, arguments: &'a [Argument]) -> Evaluated<'a> {
         let skipped = if word.contains("Regex") || word.contains("Message") { 2 } else { 1 };
         match arguments.get(skipped..).and_then(<[_]>::split_first) {
             Some((function, rest)) if function.keyword.is_none() => {
                 self.expecting_failure(|this| this.call(&function.value, rest))
             }
-            _ => Thing::Unknown,
+            _ => Evaluated::Unknown,
         }
     }
 
     pub(super) fn expecting_failure(
         &mut self,
-        run: impl FnOnce(&mut Self) -> Thing<'a>,
-    ) -> Thing<'a> {
+        run: impl FnOnce(&mut Self) -> Evaluated<'a>,
+    ) -> Evaluated<'a> {
         let outer = std::mem::replace(&mut self.may_raise, true);
         let thing = run(self);
         self.may_raise = outer;
@@ -60,7 +60,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `None` if not even their number is known.
-    pub fn arguments(&mut self, arguments: &'a [Argument]) -> Option<Arguments<Thing<'a>>> {
+    pub fn arguments(&mut self, arguments: &'a [Argument]) -> Option<Arguments<Evaluated<'a>>> {
         let mut given = Arguments::default();
         for argument in arguments {
             match (&argument.keyword, &argument.value) {
@@ -68,7 +68,7 @@ impl<'a> Evaluator<'a> {
                 (None, Expr::Star(inner)) => given.positional.extend(self.items(inner)?),
                 (None, Expr::DoubleStar(inner)) => {
                     for (name, value) in sequences::pairs(self.value(inner)?)? {
-                        given.keywords.push((sequences::text(name)?, Thing::Value(value)));
+                        given.keywords.push((sequences::text(name)?, Evaluated::Value(value)));
                     }
                 }
                 (None, value) => given.positional.push(self.expr(value)),
@@ -77,7 +77,10 @@ impl<'a> Evaluator<'a> {
         Some(given)
     }
 
-    pub fn stored_arguments(&mut self, given: Arguments<Thing<'a>>) -> Option<Arguments<Value>> {
+    pub fn stored_arguments(
+        &mut self,
+        given: Arguments<Evaluated<'a>>,
+    ) -> Option<Arguments<Value>> {
         Some(Arguments {
             positional: given
                 .positional
@@ -92,13 +95,19 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn apply(&mut self, callee: Thing<'a>, arguments: Arguments<Thing<'a>>) -> Option<Thing<'a>> {
+    fn apply(
+        &mut self,
+        callee: Evaluated<'a>,
+        arguments: Arguments<Evaluated<'a>>,
+    ) -> Option<Evaluated<'a>> {
         let meaning = match callee {
-            Thing::Named(meaning) => meaning,
-            Thing::Closure(def) => {
+            Evaluated::Named(meaning) => meaning,
+            Evaluated::Closure(def) => {
                 return Some(self.run_helper(&self.scope.clone(), def, arguments, true));
             }
-            Thing::Instance(trail) => return Some(self.extend(trail, "__call__", Some(arguments))),
+            Evaluated::Instance(trail) => {
+                return Some(self.extend(trail, "__call__", Some(arguments)));
+            }
             _ => return None,
         };
         match meaning {
@@ -119,14 +128,18 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn construct(&mut self, class: &str, arguments: Arguments<Thing<'a>>) -> Option<Thing<'a>> {
+    fn construct(
+        &mut self,
+        class: &str,
+        arguments: Arguments<Evaluated<'a>>,
+    ) -> Option<Evaluated<'a>> {
         let known = self.api.classes.get(class)?;
         match known.kind {
             ClassKind::TypedDict => self.builtin("dict", arguments),
             ClassKind::Enum => {
                 let wanted = self.stored_arguments(arguments)?.positional.pop();
                 let is_wanted = |member: &&Value| matches!(member, Value::Member(member) if member.value == wanted);
-                known.members.iter().find(is_wanted).cloned().map(Thing::Value)
+                known.members.iter().find(is_wanted).cloned().map(Evaluated::Value)
             }
             _ => {
                 let constructor = format!("{class}.__init__");
@@ -136,16 +149,20 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn builtin(&mut self, name: &str, mut arguments: Arguments<Thing<'a>>) -> Option<Thing<'a>> {
+    fn builtin(
+        &mut self,
+        name: &str,
+        mut arguments: Arguments<Evaluated<'a>>,
+    ) -> Option<Evaluated<'a>> {
         let word = short_name(name);
         if let Some(thing) = sequences::rearranged(word, &arguments) {
             return Some(thing);
         }
         // A time zone is no value of its own, so it reaches a constructor as its offset.
         for (_, thing) in arguments.keywords.iter_mut().filter(|(name, _)| name == "tzinfo") {
-            if matches!(thing, Thing::Named(zone) if short_name(zone.name()).eq_ignore_ascii_case("utc"))
+            if matches!(thing, Evaluated::Named(zone) if short_name(zone.name()).eq_ignore_ascii_case("utc"))
             {
-                *thing = Thing::Value(Value::str("+00:00"));
+                *thing = Evaluated::Value(Value::str("+00:00"));
             }
         }
         let given = self.stored_arguments(arguments)?;
@@ -156,7 +173,7 @@ impl<'a> Evaluator<'a> {
             _ => scalars::construct(name, &given),
         };
         let api = self.api;
-        value.map(Thing::Value).or_else(|| {
+        value.map(Evaluated::Value).or_else(|| {
             self.complain(|| match candidates(api, name).as_slice() {
                 [] => format!("`{name}` is neither in the API nor a constructor of literals that takes these arguments"),
                 several => format!("`{name}` could be {}; write more of its name", several.join(" or ")),
@@ -164,7 +181,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn bound(&mut self, function: &str, arguments: Arguments<Thing<'a>>) -> Option<Fields> {
+    fn bound(&mut self, function: &str, arguments: Arguments<Evaluated<'a>>) -> Option<Fields> {
         let Some(signature) = self.api.functions.get(function) else {
             let members = self.api.members(owner(function)).map(|member| member.name.as_str());
             let api_has = || {
@@ -180,7 +197,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Notes the first call of an input, and gives the instance that it makes.
-    pub fn start(&mut self, function: &str, args: Fields) -> Option<Thing<'a>> {
+    pub fn start(&mut self, function: &str, args: Fields) -> Option<Evaluated<'a>> {
         let signature = self.api.functions.get(function)?;
         if signature.needs_instance() {
             return self.complain(|| {
@@ -193,7 +210,7 @@ impl<'a> Evaluator<'a> {
         let trail = self.trails.len();
         self.trails.push(vec![(Call::new(function, args), self.may_raise)]);
         self.latest = Some(trail);
-        signature.makes_instance().then_some(Thing::Instance(trail))
+        signature.makes_instance().then_some(Evaluated::Instance(trail))
     }
 
     /// Notes a call on an instance, or without `arguments` the read of an attribute.
@@ -201,8 +218,8 @@ impl<'a> Evaluator<'a> {
         &mut self,
         trail: usize,
         name: &str,
-        arguments: Option<Arguments<Thing<'a>>>,
-    ) -> Thing<'a> {
+        arguments: Option<Arguments<Evaluated<'a>>>,
+    ) -> Evaluated<'a> {
         let function = format!("{}.{name}", owner(&self.trails[trail][0].0.function));
         let expected = if arguments.is_some() { Kind::Method } else { Kind::Attribute };
         let kind = self.api.functions.get(&function).map(|signature| signature.kind);
@@ -215,7 +232,7 @@ impl<'a> Evaluator<'a> {
             self.trails[trail].push((Call::new(function, args), self.may_raise));
             self.latest = Some(trail);
         }
-        Thing::Unknown
+        Evaluated::Unknown
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use pyrity_corpora::{Fields, Kind, Value};
 
-use super::{Evaluator, Thing, builtins, operators, sequences};
+use super::{Evaluated, Evaluator, builtins, operators, sequences};
 use crate::names::{Meaning, owner};
 use crate::syntax::{Comprehension, Expr};
 
 impl<'a> Evaluator<'a> {
-    pub fn expr(&mut self, expr: &'a Expr) -> Thing<'a> {
+    pub fn expr(&mut self, expr: &'a Expr) -> Evaluated<'a> {
         self.step(|this| match expr {
             Expr::Name(name) => this.name(name),
             Expr::Attribute(object, name) => {
@@ -28,12 +28,12 @@ impl<'a> Evaluator<'a> {
             Expr::Index(object, index) => this.index(object, index).unwrap_or_default(),
             Expr::Comprehension(comprehension) => this.comprehension(comprehension),
             Expr::Lambda(params, body) => {
-                let unknown = params.iter().map(|param| (param.name.clone(), Thing::Unknown));
+                let unknown = params.iter().map(|param| (param.name.clone(), Evaluated::Unknown));
                 let outer = this.locals.clone();
                 this.locals.extend(unknown);
                 this.expr(body);
                 this.locals = outer;
-                Thing::Unknown
+                Evaluated::Unknown
             }
             _ => this.plain(expr).into(),
         })
@@ -84,14 +84,14 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn name(&mut self, name: &str) -> Thing<'a> {
+    fn name(&mut self, name: &str) -> Evaluated<'a> {
         match self.locals.get(name) {
             Some(local) => local.clone(),
             None => self.meaning(self.names.global(&self.scope, name)),
         }
     }
 
-    pub fn meaning(&mut self, meaning: Meaning<'a>) -> Thing<'a> {
+    pub fn meaning(&mut self, meaning: Meaning<'a>) -> Evaluated<'a> {
         match meaning {
             Meaning::Data(name, _)
                 if self
@@ -100,13 +100,13 @@ impl<'a> Evaluator<'a> {
                     .get(&name)
                     .is_some_and(|alias| alias.kind != Kind::Constant) =>
             {
-                Thing::Named(Meaning::Function(name))
+                Evaluated::Named(Meaning::Function(name))
             }
             Meaning::Data(name, assign) => {
                 if let Some(known) = self.variables.get(&name) {
                     return known.clone();
                 }
-                self.variables.insert(name.clone(), Thing::Unknown);
+                self.variables.insert(name.clone(), Evaluated::Unknown);
                 let thing = self.within(owner(&name), HashMap::new(), |this| {
                     assign.value.as_ref().map(|value| this.expr(value)).unwrap_or_default()
                 });
@@ -117,9 +117,9 @@ impl<'a> Evaluator<'a> {
                 thing
             }
             Meaning::External(ref name) | Meaning::Unbound(ref name) => {
-                builtins::constant(name).map_or(Thing::Named(meaning), Thing::Value)
+                builtins::constant(name).map_or(Evaluated::Named(meaning), Evaluated::Value)
             }
-            _ => Thing::Named(meaning),
+            _ => Evaluated::Named(meaning),
         }
     }
 
@@ -127,9 +127,9 @@ impl<'a> Evaluator<'a> {
     pub(super) fn within(
         &mut self,
         scope: &str,
-        locals: HashMap<String, Thing<'a>>,
-        run: impl FnOnce(&mut Self) -> Thing<'a>,
-    ) -> Thing<'a> {
+        locals: HashMap<String, Evaluated<'a>>,
+        run: impl FnOnce(&mut Self) -> Evaluated<'a>,
+    ) -> Evaluated<'a> {
         let outer = (
             std::mem::replace(&mut self.scope, scope.to_owned()),
             std::mem::replace(&mut self.locals, locals),
@@ -139,16 +139,16 @@ impl<'a> Evaluator<'a> {
         thing
     }
 
-    pub(super) fn attribute(&mut self, object: Thing<'a>, name: &str) -> Thing<'a> {
+    pub(super) fn attribute(&mut self, object: Evaluated<'a>, name: &str) -> Evaluated<'a> {
         match object {
-            Thing::Named(of) => match self.member(of.name(), name) {
+            Evaluated::Named(of) => match self.member(of.name(), name) {
                 Some(member) => self
                     .start(&format!("{}.{name}", of.name()), Fields::default())
-                    .unwrap_or(Thing::Value(member)),
+                    .unwrap_or(Evaluated::Value(member)),
                 None => self.meaning(self.names.member(&of, name)),
             },
-            Thing::Instance(trail) => self.extend(trail, name, None),
-            _ => Thing::Unknown,
+            Evaluated::Instance(trail) => self.extend(trail, name, None),
+            _ => Evaluated::Unknown,
         }
     }
 
@@ -159,12 +159,12 @@ impl<'a> Evaluator<'a> {
             .cloned()
     }
 
-    fn display(&mut self, exprs: &'a [Expr], make: fn(Vec<Value>) -> Value) -> Thing<'a> {
+    fn display(&mut self, exprs: &'a [Expr], make: fn(Vec<Value>) -> Value) -> Evaluated<'a> {
         let mut items = Vec::with_capacity(exprs.len());
         for expr in exprs {
             match expr {
                 Expr::Star(inner) => {
-                    items.extend(self.items(inner).unwrap_or(vec![Thing::Unknown]))
+                    items.extend(self.items(inner).unwrap_or(vec![Evaluated::Unknown]))
                 }
                 _ => items.push(self.expr(expr)),
             }
@@ -173,34 +173,35 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a loop over it yields.
-    pub fn items(&mut self, expr: &'a Expr) -> Option<Vec<Thing<'a>>> {
+    pub fn items(&mut self, expr: &'a Expr) -> Option<Vec<Evaluated<'a>>> {
         match self.expr(expr) {
-            Thing::Named(Meaning::Class(name)) => {
+            Evaluated::Named(Meaning::Class(name)) => {
                 let members = self.api.classes.get(&name)?.members.iter().cloned();
-                Some(members.map(Thing::Value).collect())
+                Some(members.map(Evaluated::Value).collect())
             }
             thing => sequences::items(thing),
         }
     }
 
-    fn index(&mut self, object: &'a Expr, index: &'a [Expr]) -> Option<Thing<'a>> {
+    fn index(&mut self, object: &'a Expr, index: &'a [Expr]) -> Option<Evaluated<'a>> {
         let object = self.expr(object);
         match index {
             [Expr::Slice(bounds)] => {
-                sequences::slice(self.stored(object)?, &self.values(&bounds[..])?).map(Thing::Value)
+                sequences::slice(self.stored(object)?, &self.values(&bounds[..])?)
+                    .map(Evaluated::Value)
             }
             [key] => sequences::item(object, &self.value(key)?),
             _ => None,
         }
     }
 
-    fn comprehension(&mut self, comprehension: &'a Comprehension) -> Thing<'a> {
+    fn comprehension(&mut self, comprehension: &'a Comprehension) -> Evaluated<'a> {
         let outer = self.locals.clone();
         let mut items = Vec::new();
         self.turns(&comprehension.loops, &mut |this| items.push(this.expr(&comprehension.item)));
         self.locals = outer;
         match (comprehension.maker.as_str(), sequences::gather(items, Value::List)) {
-            _ if comprehension.is_filtered => Thing::Unknown,
+            _ if comprehension.is_filtered => Evaluated::Unknown,
             ("list", list) => list,
             (maker, list) => {
                 self.stored(list).and_then(|list| builtins::function(maker, vec![list])).into()
@@ -213,11 +214,11 @@ impl<'a> Evaluator<'a> {
         let Some(((target, iterable), inner)) = loops.split_first() else {
             return body(self);
         };
-        for item in self.items(iterable).unwrap_or(vec![Thing::Unknown]) {
+        for item in self.items(iterable).unwrap_or(vec![Evaluated::Unknown]) {
             self.assign(target, item);
             self.step(|this| {
                 this.turns(inner, body);
-                Thing::Unknown
+                Evaluated::Unknown
             });
         }
     }

@@ -30,14 +30,14 @@ const MAX_NESTING: u32 = 120;
 pub const MAX_TURNS: usize = 1000;
 
 #[derive(Debug, Clone, Default)]
-pub enum Thing<'a> {
+pub enum Evaluated<'a> {
     #[default]
     Unknown,
     Value(Value),
     /// A list or tuple of which not every item is a plain value, with what would make it one.
-    Items(Vec<Thing<'a>>, fn(Vec<Value>) -> Value),
+    Items(Vec<Evaluated<'a>>, fn(Vec<Value>) -> Value),
     /// The values of a `pytest.param`.
-    Row(Vec<Thing<'a>>),
+    Row(Vec<Evaluated<'a>>),
     Named(Meaning<'a>),
     /// The object of one of the trails.
     Instance(usize),
@@ -45,7 +45,7 @@ pub enum Thing<'a> {
     Closure(&'a Def),
 }
 
-impl From<Option<Value>> for Thing<'_> {
+impl From<Option<Value>> for Evaluated<'_> {
     fn from(value: Option<Value>) -> Self {
         value.map_or(Self::Unknown, Self::Value)
     }
@@ -60,14 +60,14 @@ pub struct Evaluator<'a> {
     /// The module or class whose code this is.
     pub scope: String,
     /// Attributes of a test's `self` are here too, as `self.name`.
-    pub locals: HashMap<String, Thing<'a>>,
+    pub locals: HashMap<String, Evaluated<'a>>,
     pub trails: Vec<Trail>,
     /// The trail that grew last.
     pub latest: Option<usize>,
     /// The first reason why something is unknown, if reasons are asked for.
     pub complaint: Option<String>,
     explains: bool,
-    variables: HashMap<String, Thing<'a>>,
+    variables: HashMap<String, Evaluated<'a>>,
     may_raise: bool,
     fuel: u64,
     nesting: u32,
@@ -107,7 +107,7 @@ impl<'a> Evaluator<'a> {
         let locals = self
             .locals
             .drain()
-            .filter(|(_, thing)| !matches!(thing, Thing::Unknown))
+            .filter(|(_, thing)| !matches!(thing, Evaluated::Unknown))
             .map(|(name, thing)| (format!("{}.{name}", self.scope), thing));
         self.variables.extend(locals);
     }
@@ -118,13 +118,13 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A thing as it is stored in an input.
-    pub fn stored(&mut self, thing: Thing<'a>) -> Option<Value> {
+    pub fn stored(&mut self, thing: Evaluated<'a>) -> Option<Value> {
         match thing {
-            Thing::Value(value) => Some(value),
-            Thing::Items(items, make) => {
+            Evaluated::Value(value) => Some(value),
+            Evaluated::Items(items, make) => {
                 items.into_iter().map(|item| self.stored(item)).collect::<Option<_>>().map(make)
             }
-            Thing::Instance(trail) => {
+            Evaluated::Instance(trail) => {
                 let (first, _) = self.trails[trail].first()?;
                 let class = owner(&first.function).to_owned();
                 match self.api.functions.get(&first.function)?.kind {
@@ -134,10 +134,10 @@ impl<'a> Evaluator<'a> {
                     _ => self.member(&class, short_name(&first.function)),
                 }
             }
-            Thing::Named(meaning) => {
+            Evaluated::Named(meaning) => {
                 self.complain(|| format!("`{}` is not a literal", meaning.name()))
             }
-            Thing::Unknown | Thing::Closure(_) | Thing::Row(_) => {
+            Evaluated::Unknown | Evaluated::Closure(_) | Evaluated::Row(_) => {
                 self.complain(|| NOT_LITERAL.to_owned())
             }
         }
@@ -151,7 +151,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Runs a step that costs fuel and may nest.
-    fn step(&mut self, run: impl FnOnce(&mut Self) -> Thing<'a>) -> Thing<'a> {
+    fn step(&mut self, run: impl FnOnce(&mut Self) -> Evaluated<'a>) -> Evaluated<'a> {
         if self.fuel == 0 || self.nesting >= MAX_NESTING {
             return self.complain(|| "it is too large or too deeply nested".to_owned()).into();
         }
@@ -170,10 +170,10 @@ impl<'a> Evaluator<'a> {
 }
 
 /// How many parts a thing has, and how deeply they nest.
-fn measure(thing: &Thing<'_>) -> (u64, usize) {
+fn measure(thing: &Evaluated<'_>) -> (u64, usize) {
     match thing {
-        Thing::Value(value) => sequences::measure(value),
-        Thing::Items(items, _) | Thing::Row(items) => items
+        Evaluated::Value(value) => sequences::measure(value),
+        Evaluated::Items(items, _) | Evaluated::Row(items) => items
             .iter()
             .map(measure)
             .fold((1, 1), |(size, depth), inner| (size + inner.0, depth.max(inner.1 + 1))),

@@ -7,7 +7,7 @@ use num_traits::ToPrimitive;
 use pyrity_corpora::Value;
 
 use super::operators::integer;
-use super::{Arguments, MAX_TURNS, Thing};
+use super::{Arguments, Evaluated, MAX_TURNS};
 
 /// How many items a made value may have; 16 bytes of text count as one.
 pub const MAX_SIZE: u64 = 1 << 17;
@@ -34,15 +34,15 @@ pub fn measure(value: &Value) -> (u64, usize) {
 }
 
 /// A plain value if all the items are.
-pub fn gather(items: Vec<Thing<'_>>, make: fn(Vec<Value>) -> Value) -> Thing<'_> {
-    if items.iter().any(|item| !matches!(item, Thing::Value(_))) {
-        return Thing::Items(items, make);
+pub fn gather(items: Vec<Evaluated<'_>>, make: fn(Vec<Value>) -> Value) -> Evaluated<'_> {
+    if items.iter().any(|item| !matches!(item, Evaluated::Value(_))) {
+        return Evaluated::Items(items, make);
     }
     let values = items.into_iter().filter_map(|item| match item {
-        Thing::Value(value) => Some(value),
+        Evaluated::Value(value) => Some(value),
         _ => None,
     });
-    Thing::Value(make(values.collect()))
+    Evaluated::Value(make(values.collect()))
 }
 
 pub fn values(value: Value) -> Option<Vec<Value>> {
@@ -55,10 +55,10 @@ pub fn values(value: Value) -> Option<Vec<Value>> {
     })
 }
 
-pub fn items(thing: Thing<'_>) -> Option<Vec<Thing<'_>>> {
+pub fn items(thing: Evaluated<'_>) -> Option<Vec<Evaluated<'_>>> {
     match thing {
-        Thing::Items(items, _) => Some(items),
-        Thing::Value(value) => Some(values(value)?.into_iter().map(Thing::Value).collect()),
+        Evaluated::Items(items, _) => Some(items),
+        Evaluated::Value(value) => Some(values(value)?.into_iter().map(Evaluated::Value).collect()),
         _ => None,
     }
 }
@@ -117,12 +117,12 @@ pub fn repeat(value: Value, times: BigInt) -> Option<Value> {
     }
 }
 
-pub fn item<'a>(object: Thing<'a>, key: &Value) -> Option<Thing<'a>> {
-    if let Thing::Value(Value::Dict(pairs)) = object {
+pub fn item<'a>(object: Evaluated<'a>, key: &Value) -> Option<Evaluated<'a>> {
+    if let Evaluated::Value(Value::Dict(pairs)) = object {
         return pairs
             .into_iter()
             .find(|(known, _)| known == key)
-            .map(|(_, value)| Thing::Value(value));
+            .map(|(_, value)| Evaluated::Value(value));
     }
     let items = items(object)?;
     let index = integer(key)?.to_isize()?;
@@ -154,11 +154,11 @@ pub fn slice(value: Value, bounds: &[Value]) -> Option<Value> {
 }
 
 /// The functions that tests make their tables with, which need not know the items.
-pub fn rearranged<'a>(word: &str, given: &Arguments<Thing<'a>>) -> Option<Thing<'a>> {
+pub fn rearranged<'a>(word: &str, given: &Arguments<Evaluated<'a>>) -> Option<Evaluated<'a>> {
     let lists = || given.positional.iter().cloned().map(items).collect::<Option<Vec<_>>>();
     let first = || lists()?.into_iter().next();
-    let rows: Vec<Vec<Thing<'a>>> = match word {
-        "param" => return Some(Thing::Row(given.positional.clone())),
+    let rows: Vec<Vec<Evaluated<'a>>> = match word {
+        "param" => return Some(Evaluated::Row(given.positional.clone())),
         _ if !given.keywords.is_empty() => return None,
         "list" | "chain" => return Some(gather(lists()?.concat(), Value::List)),
         "tuple" => return Some(gather(lists()?.concat(), Value::Tuple)),
@@ -166,7 +166,7 @@ pub fn rearranged<'a>(word: &str, given: &Arguments<Thing<'a>>) -> Option<Thing<
         "enumerate" => first()?
             .into_iter()
             .zip(0..)
-            .map(|(item, index)| vec![Thing::Value(Value::int(index)), item])
+            .map(|(item, index)| vec![Evaluated::Value(Value::int(index)), item])
             .collect(),
         "zip" => {
             let lists = lists()?;

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use pyrity_corpora::{ParamKind, Value};
 
 use super::calls::expects_failure;
-use super::{Arguments, Evaluator, MAX_TURNS, Thing, operators, sequences};
+use super::{Arguments, Evaluated, Evaluator, MAX_TURNS, operators, sequences};
 use crate::syntax::{Def, Expr, Guard, Stmt};
 
 impl<'a> Evaluator<'a> {
     /// Gives what the first `return` or `yield` outside a branch gives.
-    pub fn run(&mut self, body: &'a [Stmt]) -> Thing<'a> {
+    pub fn run(&mut self, body: &'a [Stmt]) -> Evaluated<'a> {
         self.step(|this| {
             let mut result = None;
             for statement in body {
@@ -22,7 +22,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn statement(&mut self, statement: &'a Stmt) -> Option<Thing<'a>> {
+    fn statement(&mut self, statement: &'a Stmt) -> Option<Evaluated<'a>> {
         match statement {
             Stmt::Return(value) => return Some(self.expr(value)),
             Stmt::Expr(Expr::Call(callee, arguments))
@@ -35,8 +35,8 @@ impl<'a> Evaluator<'a> {
                 let thing = self.meaning(self.names.import(&self.scope, imported));
                 self.locals.insert(imported.bound_name().to_owned(), thing);
             }
-            Stmt::Def(def) => _ = self.locals.insert(def.name.clone(), Thing::Closure(def)),
-            Stmt::Class(class) => _ = self.locals.insert(class.name.clone(), Thing::Unknown),
+            Stmt::Def(def) => _ = self.locals.insert(def.name.clone(), Evaluated::Closure(def)),
+            Stmt::Class(class) => _ = self.locals.insert(class.name.clone(), Evaluated::Unknown),
             Stmt::Assign(assign) => {
                 let thing = self.expr(assign.value.as_ref()?);
                 assign.targets.iter().for_each(|target| self.assign(target, thing.clone()));
@@ -51,8 +51,11 @@ impl<'a> Evaluator<'a> {
                 );
             }
             Stmt::For(target, iterable, body) => {
-                for item in
-                    self.items(iterable).unwrap_or(vec![Thing::Unknown]).into_iter().take(MAX_TURNS)
+                for item in self
+                    .items(iterable)
+                    .unwrap_or(vec![Evaluated::Unknown])
+                    .into_iter()
+                    .take(MAX_TURNS)
                 {
                     self.assign(target, item);
                     self.run(body);
@@ -71,12 +74,13 @@ impl<'a> Evaluator<'a> {
     /// Tests often build their lists item by item.
     fn append(&mut self, statement: &'a Stmt, callee: &'a Expr, item: &'a Expr) {
         let list = callee.dotted().filter(|(name, rest)| {
-            rest.len() == 1 && matches!(self.locals.get(*name), Some(Thing::Value(Value::List(_))))
+            rest.len() == 1
+                && matches!(self.locals.get(*name), Some(Evaluated::Value(Value::List(_))))
         });
         match (list, statement) {
             (Some((name, _)), _) => match (self.value(item), self.locals.get_mut(name)) {
-                (Some(item), Some(Thing::Value(Value::List(items)))) => items.push(item),
-                _ => _ = self.locals.insert(name.to_owned(), Thing::Unknown),
+                (Some(item), Some(Evaluated::Value(Value::List(items)))) => items.push(item),
+                _ => _ = self.locals.insert(name.to_owned(), Evaluated::Unknown),
             },
             (None, Stmt::Expr(call)) => _ = self.expr(call),
             _ => {}
@@ -94,13 +98,13 @@ impl<'a> Evaluator<'a> {
         };
     }
 
-    pub fn assign(&mut self, target: &Expr, thing: Thing<'a>) {
+    pub fn assign(&mut self, target: &Expr, thing: Evaluated<'a>) {
         match target {
             Expr::Name(name) => _ = self.locals.insert(name.clone(), thing),
             Expr::Attribute(object, name) if matches!(object.word(), "self" | "cls") => {
                 _ = self.locals.insert(format!("self.{name}"), thing)
             }
-            Expr::Star(inner) => self.assign(inner, Thing::Unknown),
+            Expr::Star(inner) => self.assign(inner, Evaluated::Unknown),
             Expr::List(targets) | Expr::Tuple(targets) => {
                 let mut items = sequences::items(thing)
                     .filter(|items| items.len() == targets.len())
@@ -119,9 +123,9 @@ impl<'a> Evaluator<'a> {
         &mut self,
         scope: &str,
         def: &'a Def,
-        arguments: Arguments<Thing<'a>>,
+        arguments: Arguments<Evaluated<'a>>,
         is_closure: bool,
-    ) -> Thing<'a> {
+    ) -> Evaluated<'a> {
         let is_shared = |name: &str| is_closure || name == "self" || name.starts_with("self.");
         let shared = self.locals.iter().filter(|(name, _)| is_shared(name));
         let locals: HashMap<_, _> =
@@ -132,7 +136,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn take_arguments(&mut self, def: &'a Def, mut arguments: Arguments<Thing<'a>>) {
+    fn take_arguments(&mut self, def: &'a Def, mut arguments: Arguments<Evaluated<'a>>) {
         let mut positional = arguments.positional.into_iter();
         for param in def.params.iter().filter(|param| param.name != "self" && param.name != "cls") {
             let by_name = arguments.keywords.iter().position(|(name, _)| *name == param.name);

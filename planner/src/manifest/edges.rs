@@ -49,7 +49,7 @@ pub fn lists<'a>(context: &Context<'a>, signature: &'a Signature, budget: usize)
 }
 
 /// One argument, or none, for each parameter.
-type Row<'v> = Vec<Option<&'v Value>>;
+type Choices<'v> = Vec<Option<&'v Value>>;
 
 /// The bases come first. There are none if a required parameter has no known value.
 pub fn argument_lists(
@@ -81,10 +81,10 @@ pub fn argument_lists(
         };
         params.iter().zip(&columns).enumerate().map(pick).collect()
     });
-    let is_whole = |row: &Row<'_>| {
+    let is_whole = |row: &Choices<'_>| {
         row.iter().zip(params).all(|(value, param)| value.is_some() || param.is_optional())
     };
-    let mut rows: Vec<Row<'_>> = shown.chain(ordinary).filter(is_whole).collect();
+    let mut rows: Vec<Choices<'_>> = shown.chain(ordinary).filter(is_whole).collect();
     let Some(base) = rows.first().cloned() else { return Vec::new() };
     rows.dedup();
     rows.truncate(3.min(budget));
@@ -125,13 +125,13 @@ fn ordinary<'v>(column: &'v [Value], param: &Param, turn: usize) -> Option<&'v V
     column.get(turn % choices.min(column.len()).max(1))
 }
 
-fn with<'v>(base: &Row<'v>, place: usize, value: &'v Value) -> Row<'v> {
+fn with<'v>(base: &Choices<'v>, place: usize, value: &'v Value) -> Choices<'v> {
     let mut row = base.clone();
     row[place] = Some(value);
     row
 }
 
-fn varied<'v>(base: &Row<'v>, columns: &'v [Vec<Value>]) -> Vec<Row<'v>> {
+fn varied<'v>(base: &Choices<'v>, columns: &'v [Vec<Value>]) -> Vec<Choices<'v>> {
     let of_place = |(place, column): (usize, &'v Vec<Value>)| {
         column.iter().map(|value| with(base, place, value)).collect()
     };
@@ -140,7 +140,7 @@ fn varied<'v>(base: &Row<'v>, columns: &'v [Vec<Value>]) -> Vec<Row<'v>> {
 
 /// The text of an example with an edge put before, inside or after it, since an edge alone is often
 /// refused at once.
-fn embedded(base: &Row<'_>, columns: &[Vec<Value>], count: usize) -> Vec<(usize, Value)> {
+fn embedded(base: &Choices<'_>, columns: &[Vec<Value>], count: usize) -> Vec<(usize, Value)> {
     const EDGES: [&str; 12] =
         ["\n", " ", "é", "0", "\r\n", "\u{663}", "\t", "\x1c", "ß", "\u{a0}", "-", "e\u{301}"];
     let texts = base.iter().enumerate().filter_map(|(place, value)| match value {
@@ -160,15 +160,15 @@ fn embedded(base: &Row<'_>, columns: &[Vec<Value>], count: usize) -> Vec<(usize,
 
 /// Rows in which the required parameters reach their edges together, and one that sets every parameter.
 fn combined<'v>(
-    base: &Row<'v>,
+    base: &Choices<'v>,
     columns: &'v [Vec<Value>],
     params: &[Param],
     count: usize,
-) -> Vec<Row<'v>> {
+) -> Vec<Choices<'v>> {
     let row = |pick: &dyn Fn(usize, &'v [Value]) -> Option<&'v Value>| {
         (0..base.len())
             .map(|place| pick(place, &columns[place]).or(base[place]))
-            .collect::<Row<'v>>()
+            .collect::<Choices<'v>>()
     };
     let together = |turn: usize| {
         row(&|place, column| {
@@ -188,7 +188,7 @@ fn combined<'v>(
 }
 
 /// Python can give `*args`, or a positional-only argument, only after all those before it.
-fn fields(params: &[Param], row: &Row<'_>) -> Option<Fields> {
+fn fields(params: &[Param], row: &Choices<'_>) -> Option<Fields> {
     let is_empty = |param: &Param, value: &Value| {
         matches!(param.kind, ParamKind::Rest | ParamKind::Keywords) && value.children().is_empty()
     };

@@ -1,6 +1,6 @@
 //! The inputs of one entry, chosen by reference, so that they can be counted without being copied.
 
-use pyrity_corpora::{Call, Fields, Found, Input, Origin};
+use pyrity_corpora::{Call, Fields, Input, Origin, SourcedInput};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
@@ -24,12 +24,12 @@ pub struct Inputs<'a, 'v> {
 }
 
 impl<'a, 'v> Inputs<'a, 'v> {
-    pub fn of(context: &Context<'_>, given: &'a [Found], parts: &'v Parts<'a>) -> Self
+    pub fn of(context: &Context<'_>, given: &'a [SourcedInput], parts: &'v Parts<'a>) -> Self
     where
         'a: 'v,
     {
         let reads = parts.reads();
-        let borrowed = |found: &'a Found| {
+        let borrowed = |found: &'a SourcedInput| {
             let calls = &found.input.calls[..found.input.calls.len() - reads.len()];
             let steps =
                 calls.iter().map(|call| Step { function: &call.function, args: &call.args });
@@ -49,11 +49,11 @@ impl<'a, 'v> Inputs<'a, 'v> {
         Self { chosen: distinct(chosen), reads }
     }
 
-    pub fn spelled_out(&self) -> Vec<Found> {
+    pub fn spelled_out(&self) -> Vec<SourcedInput> {
         let found = |(origin, steps): &(Origin, Vec<Step<'_, '_>>)| {
             let calls = steps.iter().map(|step| Call::new(step.function, step.args.clone()));
             let reads = self.reads.iter().map(|&read| Call::new(read, Fields::default()));
-            Found { origin: *origin, input: Input::new(calls.chain(reads).collect()) }
+            SourcedInput { origin: *origin, input: Input::new(calls.chain(reads).collect()) }
         };
         self.chosen.iter().map(found).collect()
     }

@@ -10,7 +10,7 @@ mod sequences;
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Api, Domain, Fields, Found, Input, Origin, Signature, VectorId};
+use pyrity_corpora::{Api, Domain, Fields, Input, Origin, Signature, SourcedInput, VectorId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -37,7 +37,7 @@ pub struct Manifest {
     /// With the types that the config, tests and docstrings add, and with `fixed` filled in.
     pub api: Api,
     /// By entry. An entry without inputs is absent.
-    pub inputs: BTreeMap<String, Vec<Found>>,
+    pub inputs: BTreeMap<String, Vec<SourcedInput>>,
     /// The vectors that must match, by the function that names them.
     pub critical: BTreeMap<String, Vec<VectorId>>,
 }
@@ -66,7 +66,7 @@ impl<'a> Context<'a> {
 pub(crate) struct Recipe<'a> {
     context: Context<'a>,
     /// By entry, those of the config and the tests, in the order of the manifest.
-    given: FxHashMap<String, Vec<Found>>,
+    given: FxHashMap<String, Vec<SourcedInput>>,
     critical: BTreeMap<String, Vec<VectorId>>,
 }
 
@@ -115,9 +115,9 @@ impl<'a> Recipe<'a> {
         let api = &*api;
         let (instances, lists) = Default::default();
         let context = Context { api, settings, default, examples, instances, lists };
-        let mut given = FxHashMap::<String, Vec<Found>>::default();
+        let mut given = FxHashMap::<String, Vec<SourcedInput>>::default();
         let mut give = |origin, input: Input| {
-            given.entry(input.entry().to_owned()).or_default().push(Found { origin, input });
+            given.entry(input.entry().to_owned()).or_default().push(SourcedInput { origin, input });
         };
         let mut critical = BTreeMap::<String, Vec<VectorId>>::new();
         for entry in &written {

@@ -89,7 +89,8 @@ fn add_python(repository: &mut Repository, graph: &Graph, names: &[&str]) {
     if !graph.modules.is_empty() && baseline.languages.iter().all(|known| known != PYTHON) {
         baseline.languages.push(PYTHON.to_owned());
     }
-    let is_application = |own: &Definition| matches!(short_name(&own.name), "application" | "app");
+    let is_application =
+        |defined: &Definition| matches!(short_name(&defined.name), "application" | "app");
     let mut imports = BTreeMap::new();
     for (name, module) in &graph.modules {
         for import in &module.external {
@@ -177,7 +178,8 @@ fn frame(mode: &Mode, goal: Option<&str>, graph: &Graph, scope: &Scope, request:
 }
 
 fn modules(graph: &Graph, scope: &Scope, python: &Overview) -> Vec<PlannedModule> {
-    let function = |own: &Counted| PlannedFunction { name: own.name.clone(), vectors: own.calls };
+    let function =
+        |defined: &Counted| PlannedFunction { name: defined.name.clone(), vectors: defined.calls };
     let planned = python.modules.par_iter().map(|module| PlannedModule {
         name: module.name.clone(),
         path: module.path.clone(),

@@ -129,8 +129,11 @@ impl Sites {
         let paths: Vec<_> =
             python.functions.paths.iter().map(|path| join(&graph.root, path)).collect();
         let without_inputs = scope.par_iter().flat_map_iter(|module| {
-            let functions = python.functions_of(module).iter().filter(|own| own.calls == 0);
-            functions.map(|own| Site::new(module, &paths[own.path], own.line, &own.name))
+            let functions =
+                python.functions_of(module).iter().filter(|function| function.calls == 0);
+            functions.map(|function| {
+                Site::new(module, &paths[function.path], function.line, &function.name)
+            })
         });
         sites.0.insert("no_inputs", without_inputs.collect());
         sites

@@ -1,6 +1,5 @@
 //! Finds the files of a source tree and reads them, in parallel.
 
-pub mod cache;
 mod layout;
 mod locate;
 mod read;

@@ -6,11 +6,11 @@ use std::io::Read;
 use std::sync::LazyLock;
 
 use camino::Utf8Path;
-use pyrity_corpora::Hash;
+use pyrity_corpora::{Hash, cache};
 use rayon::prelude::*;
 
 use super::walk::File;
-use super::{Role, Unit, cache};
+use super::{Role, Unit};
 use crate::syntax::{self, Damage, Facts};
 
 const MAX_FILE_MIB: u64 = 8;
@@ -42,7 +42,8 @@ static VERSION: LazyLock<Hash> = LazyLock::new(|| {
 });
 
 pub(super) fn read_all(files: Vec<File>, cache: Option<&Utf8Path>) -> Vec<Unit> {
-    let stored = cache.and_then(|folder| cache::read(folder, FILE, &VERSION)).unwrap_or_default();
+    let stored =
+        cache.and_then(|folder| cache::read(&folder.join(FILE), *VERSION)).unwrap_or_default();
     let known = postcard::from_bytes::<Vec<(Key, &[u8])>>(&stored).unwrap_or_default();
     let known = known.into_iter().collect();
     let one_by_one = files.into_par_iter().with_max_len(1);
@@ -54,7 +55,7 @@ pub(super) fn read_all(files: Vec<File>, cache: Option<&Utf8Path>) -> Vec<Unit> 
         && let Ok(content) = postcard::to_allocvec(&entries)
     {
         // Without a cache the next run is only slower, so a read-only checkout is no error.
-        let _ = cache::write(folder, FILE, &VERSION, &content);
+        cache::write(&folder.join(FILE), *VERSION, &content);
     }
     units
 }

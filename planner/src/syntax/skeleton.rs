@@ -56,7 +56,7 @@ impl Facts {
         imports.iter_mut().for_each(|(imported, _)| visit(&mut imported.line));
         outlines
             .iter_mut()
-            .flat_map(|own| [&mut own.line, &mut own.last_line])
+            .flat_map(|definition| [&mut definition.line, &mut definition.last_line])
             .for_each(&mut *visit);
         hazards.iter_mut().for_each(|hazard| visit(&mut hazard.line));
         damage.iter_mut().for_each(|damage| visit(&mut damage.line));

@@ -6,11 +6,12 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::store::{Capture, Index, Store};
 use pyrity_corpora::{
-    Answer, Api, Binding, Call, End, Environment, Fields, Found, Hash, Input, Location, Module,
-    Origin, Outcome, Param, Port, PortError, Reason, Response, Runner, Signature, Value, Vector,
+    Answer, Api, Binding, Call, End, Fields, Hash, Input, Location, Module, Origin, Outcome, Param,
+    Port, PortEnd, PortError, PythonVersions, Reason, Runner, Signature, SourcedInput, Value,
+    Vector,
 };
 use pyrity_report::{Options, terminal, write_all};
-use pyrity_verdict::{Extras, Part, Provenance, Report, Rules, Run, Tally, Waiver, conclude};
+use pyrity_verdict::{Extras, Part, Provenance, Report, Rules, RunFacts, Tally, Waiver, conclude};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
@@ -63,8 +64,10 @@ impl Case {
                 Fate::Outside => End::Outside,
                 _ => End::Returned(self.value("left")),
             };
-            self.judged
-                .push((Vector::new(Found { origin: Origin::Test, input }, vec![end.into()]), fate));
+            self.judged.push((
+                Vector::new(SourcedInput { origin: Origin::Test, input }, vec![end.into()]),
+                fate,
+            ));
         }
         self
     }
@@ -136,28 +139,28 @@ impl Case {
 
     fn answer(&self, fate: Fate) -> Answer {
         Answer::from(match fate {
-            Fate::Diverges => Response::Returned(self.value("right")),
-            Fate::Overflows => Response::Panic {
+            Fate::Diverges => PortEnd::Returned(self.value("right")),
+            Fate::Overflows => PortEnd::Panic {
                 message: format!("attempt to add with overflow{}", self.text),
                 location: None,
             },
-            Fate::Narrowed => Response::Inexpressible {
+            Fate::Narrowed => PortEnd::Inexpressible {
                 param: "x".into(),
                 detail: format!("u32 cannot hold it{}", self.text),
                 range: true,
             },
-            Fate::Unbound => Response::Skipped {
+            Fate::Unbound => PortEnd::Skipped {
                 reason: Reason::Unbound,
                 detail: format!("no Rust function has its name{}", self.text),
             },
-            _ => Response::Returned(self.value("left")),
+            _ => PortEnd::Returned(self.value("left")),
         })
     }
 
     /// Stores the vectors as a corpus, and judges them.
     pub fn report_with_corpus(&self, store: &Store) -> Report {
         let writer = store.writer(|| ()).unwrap();
-        let mut index = Index::new(self.api.clone(), Environment::default(), BTreeMap::new());
+        let mut index = Index::new(self.api.clone(), PythonVersions::default(), BTreeMap::new());
         for module in self.api.modules.keys() {
             let vectors = self.judged.iter().map(|(vector, _)| vector);
             let mut vectors: Vec<_> = vectors
@@ -191,15 +194,16 @@ impl Case {
             sandbox: "native".into(),
             build: "host".into(),
             version: "0.2.3".into(),
-            python: Environment {
+            python: PythonVersions {
                 interpreter: format!("CPython 3.12.1{}", self.text),
                 packages: BTreeMap::new(),
             },
             rustc: Some("rustc 1.95.0".into()),
             date: "2027-01-15".parse().unwrap(),
             command: "pyrity verify".into(),
+            has_unsaved: false,
         };
-        let run = Run {
+        let run = RunFacts {
             rules: &self.rules,
             api: &self.api,
             port: self,

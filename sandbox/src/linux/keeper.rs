@@ -61,10 +61,10 @@ pub unsafe fn start<const N: usize>(
     given: [BorrowedFd<'_>; N],
     body: impl FnOnce(BorrowedFd<'_>) -> i32,
 ) -> io::Result<Keeper> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let ours = Arc::new(ours);
+    let (pyrity_end, child_end) = UnixStream::pair()?;
+    let pyrity_end = Arc::new(pyrity_end);
     let mut descriptors: Vec<RawFd> = given.iter().map(AsRawFd::as_raw_fd).collect();
-    descriptors.push(theirs.as_raw_fd());
+    descriptors.push(child_end.as_raw_fd());
 
     let mut live = live();
     if STOPPED.load(Ordering::SeqCst) {
@@ -87,13 +87,13 @@ pub unsafe fn start<const N: usize>(
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
         forked?.ok_or(io::ErrorKind::Other)?
     };
-    live.push(ours.clone());
+    live.push(pyrity_end.clone());
     drop(live);
 
-    let lifeline = Lifeline(ours.clone());
+    let lifeline = Lifeline(pyrity_end.clone());
     let exit = thread::Builder::new().name("sandbox-keeper".into()).spawn(move || {
         let status = retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
-        self::live().retain(|other| !Arc::ptr_eq(other, &ours));
+        self::live().retain(|other| !Arc::ptr_eq(other, &pyrity_end));
         status.ok()??.1.exit_status()
     })?;
     Ok(Keeper { pid, lifeline, exit })

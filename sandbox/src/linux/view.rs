@@ -42,7 +42,7 @@ const HOSTS: &str = "127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loop
 
 /// One entry of the root file system beneath the mounts.
 #[derive(Debug, Hash)]
-pub enum Entry {
+pub enum RootEntry {
     Folder,
     File(String),
     Link(Utf8PathBuf),
@@ -122,20 +122,20 @@ pub fn at_most_ours(resource: Resource, wanted: u64) -> u64 {
 }
 
 /// The root file system, parents first. It holds what Docker adds to every container.
-pub fn skeleton(user: User) -> Vec<(&'static str, Entry)> {
+pub fn skeleton(user: User) -> Vec<(&'static str, RootEntry)> {
     let User { uid, gid } = user;
     let mut entries =
-        Vec::from(["/dev", "/etc", "/proc", "/sys", "/tmp"].map(|p| (p, Entry::Folder)));
+        Vec::from(["/dev", "/etc", "/proc", "/sys", "/tmp"].map(|p| (p, RootEntry::Folder)));
     entries.extend([
-        ("/.dockerenv", Entry::File(String::new())),
-        ("/etc/group", Entry::File(format!("sandbox:x:{gid}:\n"))),
-        ("/etc/hostname", Entry::File(format!("{HOSTNAME}\n"))),
-        ("/etc/hosts", Entry::File(HOSTS.into())),
-        ("/etc/mtab", Entry::Link("/proc/mounts".into())),
-        ("/etc/passwd", Entry::File(format!("sandbox:x:{uid}:{gid}::/tmp:/bin/sh\n"))),
-        ("/etc/resolv.conf", Entry::File(String::new())),
+        ("/.dockerenv", RootEntry::File(String::new())),
+        ("/etc/group", RootEntry::File(format!("sandbox:x:{gid}:\n"))),
+        ("/etc/hostname", RootEntry::File(format!("{HOSTNAME}\n"))),
+        ("/etc/hosts", RootEntry::File(HOSTS.into())),
+        ("/etc/mtab", RootEntry::Link("/proc/mounts".into())),
+        ("/etc/passwd", RootEntry::File(format!("sandbox:x:{uid}:{gid}::/tmp:/bin/sh\n"))),
+        ("/etc/resolv.conf", RootEntry::File(String::new())),
     ]);
-    let link = |path| Some((path, Entry::Link(Utf8Path::new(path).read_link_utf8().ok()?)));
+    let link = |path| Some((path, RootEntry::Link(Utf8Path::new(path).read_link_utf8().ok()?)));
     entries.extend(SYSTEM.iter().copied().filter_map(link));
     entries
 }

@@ -16,7 +16,7 @@ use super::Wishes;
 use super::locate::{configured, empty, surroundings};
 use crate::cli::Context;
 use crate::interrupt;
-use crate::pipeline::{Sketch, Survey};
+use crate::pipeline::{PlanSummary, SourceAnalysis};
 use crate::project::{Project, absolute, relative, shown};
 use crate::work::Work;
 
@@ -37,9 +37,9 @@ pub struct Planned {
 
 #[derive(Default)]
 struct Python {
-    sketch: Sketch,
+    summary: PlanSummary,
     /// Absent where there is no Python, or only the plan is wanted.
-    survey: Option<Survey>,
+    analysis: Option<SourceAnalysis>,
 }
 
 impl Python {
@@ -50,10 +50,10 @@ impl Python {
         in_full: bool,
     ) -> Result<Self> {
         if !in_full {
-            return Ok(Self { sketch: Sketch::new(project, cache, corpus)?, survey: None });
+            return Ok(Self { summary: PlanSummary::new(project, cache, corpus)?, analysis: None });
         }
-        let survey = Survey::new(project, cache, corpus)?;
-        Ok(Self { sketch: Sketch::of(&survey), survey: Some(survey) })
+        let analysis = SourceAnalysis::new(project, cache, corpus)?;
+        Ok(Self { summary: PlanSummary::of(&analysis), analysis: Some(analysis) })
     }
 }
 
@@ -94,7 +94,7 @@ impl Planned {
             true => None,
             false => project.store().index()?,
         };
-        let cache = work.as_ref().map(|work| work.path("cache"));
+        let cache = work.as_ref().and_then(|work| work.private("cache").ok());
         let (repository, python) = rayon::join(
             || Repository::read(&project.folder, ""),
             || Python::read(&project, cache, corpus.as_ref(), follows_up),
@@ -111,11 +111,11 @@ impl Planned {
         in_full: bool,
         adjust: impl FnOnce(Repository) -> Repository,
     ) -> Result<Self> {
-        let survey = || {
+        let analysis = || {
             let project = Project::in_memory(home, python)?;
             anyhow::Ok((Python::read(&project, None, None, in_full)?, project))
         };
-        let (repository, surveyed) = rayon::join(|| Repository::read(home, &within), survey);
+        let (repository, surveyed) = rayon::join(|| Repository::read(home, &within), analysis);
         let (read, project) = match surveyed {
             Err(error)
                 if python.is_dir()
@@ -139,7 +139,7 @@ impl Planned {
     ) -> Result<Self> {
         let decisions = Decisions::read(&project.folder)?;
         Ok(Self {
-            plan: compose(repository, &project, &python.sketch, &decisions, wishes),
+            plan: compose(repository, &project, &python.summary, &decisions, wishes),
             root: project.root(),
             project,
             python,
@@ -154,7 +154,7 @@ impl Planned {
     pub fn refresh(&mut self) {
         let repository = Repository::read(&self.project.folder, &self.within);
         self.plan =
-            compose(repository, &self.project, &self.python.sketch, &self.decisions, &self.wishes);
+            compose(repository, &self.project, &self.python.summary, &self.decisions, &self.wishes);
     }
 
     /// Gives the plan, and notes it as the one that `approve` and `scaffold` mean.
@@ -169,11 +169,11 @@ impl Planned {
 
     /// The Python of a plan that has steps.
     pub fn migration(&self) -> Result<Source<'_>> {
-        match self.python.survey.as_ref().filter(|_| !self.plan.phases.is_empty()) {
-            Some(survey) => Ok(Source {
+        match self.python.analysis.as_ref().filter(|_| !self.plan.phases.is_empty()) {
+            Some(analysis) => Ok(Source {
                 root: &self.root,
-                inspection: &survey.inspection,
-                manifest: &survey.manifest,
+                inspection: &analysis.inspection,
+                manifest: &analysis.manifest,
             }),
             None => bail!(
                 "this is a {} plan with no Python to port; `pyrity plan` shows why",
@@ -223,7 +223,7 @@ pub(super) fn fetched(
             compose(
                 repository,
                 &empty("".as_ref()),
-                &Sketch::default(),
+                &PlanSummary::default(),
                 &Decisions::default(),
                 wishes,
             )
@@ -231,11 +231,15 @@ pub(super) fn fetched(
     }))
 }
 
-pub(super) fn of_survey(project: &Project, survey: &Survey, decisions: &Decisions) -> Plan {
+pub(super) fn of_analysis(
+    project: &Project,
+    analysis: &SourceAnalysis,
+    decisions: &Decisions,
+) -> Plan {
     compose(
         Repository::read(&project.folder, ""),
         project,
-        &Sketch::of(survey),
+        &PlanSummary::of(analysis),
         decisions,
         &Wishes::default(),
     )
@@ -244,7 +248,7 @@ pub(super) fn of_survey(project: &Project, survey: &Survey, decisions: &Decision
 fn compose(
     repository: Repository,
     project: &Project,
-    sketch: &Sketch,
+    summary: &PlanSummary,
     decisions: &Decisions,
     wishes: &Wishes,
 ) -> Plan {
@@ -261,13 +265,13 @@ fn compose(
         .crate_folder()
         .map(|folder| ConfiguredPort::Crate(relative(&folder, &project.folder).into()));
     let request = Request {
-        renames: sketch.renames.iter().map(|(name, path)| (&**name, &**path)).collect(),
+        renames: summary.renames.iter().map(|(name, path)| (&**name, &**path)).collect(),
         settings: &settings,
         root: &project.root(),
-        python: &sketch.python,
+        python: &summary.python,
         port: folder.or(has_port.then_some(ConfiguredPort::Other)),
         threshold: config.gate.threshold,
-        retired: &sketch.retired,
+        retired: &summary.retired,
         decisions,
     };
     migration::plan(repository, &request)

@@ -44,8 +44,8 @@ impl Comparison<'_> {
                         && components(legacy).eq(components(port))
                 }
                 Scalar::Complex => {
-                    complex(legacy).zip(complex(port)).is_some_and(|(ours, theirs)| {
-                        let mut parts = ours.into_iter().zip(theirs);
+                    complex(legacy).zip(complex(port)).is_some_and(|(python, rust)| {
+                        let mut parts = python.into_iter().zip(rust);
                         parts.all(|(a, b)| Float(a) == Float(b) || self.floats(at, a, b))
                     })
                 }

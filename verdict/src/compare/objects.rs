@@ -42,12 +42,12 @@ impl<'a> Comparison<'a> {
         &mut self,
         at: &Trail<'_>,
         legacy: &Value,
-        ours: &Object,
+        python: &Object,
         port: &Value,
     ) -> Compared {
-        let has_methods = || self.api.observers(&ours.class).next().is_some();
+        let has_methods = || self.api.observers(&python.class).next().is_some();
         if !at.is_root()
-            && self.api.classes.get(&ours.class).is_some_and(|class| class.private_state)
+            && self.api.classes.get(&python.class).is_some_and(|class| class.private_state)
             && has_methods()
         {
             self.unseen(
@@ -55,26 +55,26 @@ impl<'a> Comparison<'a> {
                 format_args!("has private state, which is not followed up inside another value"),
             )?;
         }
-        match (port, &ours.plain) {
-            (Value::Object(theirs), _) => {
-                self.require(!self.is_other_class(ours, theirs), at, legacy, port)?;
-                if let Some(variant) = variant_of(theirs) {
-                    self.among_twins(at, legacy, ours, port, variant)?;
+        match (port, &python.plain) {
+            (Value::Object(rust), _) => {
+                self.require(!self.is_other_class(python, rust), at, legacy, port)?;
+                if let Some(variant) = variant_of(rust) {
+                    self.among_twins(at, legacy, python, port, variant)?;
                 }
-                self.objects(at, legacy, ours, port, theirs)
+                self.objects(at, legacy, python, port, rust)
             }
-            (_, Some(plain)) => self.content(at, ours, plain, port),
-            (Value::Dict(pairs) | Value::OrderedDict(pairs), None) if !ours.fields.is_empty() => {
-                self.fields(at, &ours.fields, |name| entry(pairs, name))
+            (_, Some(plain)) => self.content(at, python, plain, port),
+            (Value::Dict(pairs) | Value::OrderedDict(pairs), None) if !python.fields.is_empty() => {
+                self.fields(at, &python.fields, |name| entry(pairs, name))
             }
             (Value::Member(variant), None) => {
                 self.require(
-                    !self.names_other_class(&ours.class, &variant.name),
+                    !self.names_other_class(&python.class, &variant.name),
                     at,
                     legacy,
                     port,
                 )?;
-                if ours.fields.is_empty() && same_name(short_name(&ours.class), &variant.name) {
+                if python.fields.is_empty() && same_name(short_name(&python.class), &variant.name) {
                     return Ok(());
                 }
                 self.unseen(at, format_args!("is a variant without data in the port"))
@@ -87,14 +87,14 @@ impl<'a> Comparison<'a> {
         &mut self,
         at: &Trail<'_>,
         legacy: &Value,
-        ours: &Object,
+        python: &Object,
         port: &Value,
-        theirs: &Object,
+        rust: &Object,
     ) -> Compared {
-        if ours.fields.iter().any(|(name, _)| field(&theirs.fields, name).is_some()) {
-            self.fields(at, &ours.fields, |name| field(&theirs.fields, name))?;
-            let is_field = |item| ours.fields.values().any(|value| value == item);
-            return match (&ours.plain, &theirs.plain) {
+        if python.fields.iter().any(|(name, _)| field(&rust.fields, name).is_some()) {
+            self.fields(at, &python.fields, |name| field(&rust.fields, name))?;
+            let is_field = |item| python.fields.values().any(|value| value == item);
+            return match (&python.plain, &rust.plain) {
                 (None, _) => Ok(()),
                 // A named tuple's content is its fields again.
                 (Some(Value::Tuple(items)), _) if items.iter().all(is_field) => Ok(()),
@@ -104,30 +104,46 @@ impl<'a> Comparison<'a> {
                 }
             };
         }
-        match (&ours.plain, &theirs.plain) {
+        match (&python.plain, &rust.plain) {
             (_, Some(inner @ (Value::Object(_) | Value::Dict(_) | Value::OrderedDict(_)))) => {
                 return self.values(at, legacy, inner);
             }
-            (Some(plain), _) => return self.content(at, ours, plain, port),
-            (None, _) => match (&ours.text, &theirs.text) {
+            (Some(plain), _) => return self.content(at, python, plain, port),
+            (None, _) => match (&python.text, &rust.text) {
                 (Some(text), Some(other)) => {
-                    self.require(text == other || !ours.fields.is_empty(), at, legacy, port)?
+                    self.require(text == other || !python.fields.is_empty(), at, legacy, port)?
                 }
-                _ if ours.fields.is_empty() => {
+                // Its follow-ups, or the rest of its own sequence, show what it holds.
+                _ if python.fields.is_empty()
+                    && at.is_result()
+                    && self.is_followed_up(&python.class) => {}
+                _ if python.fields.is_empty() => {
                     return self
                         .unseen(at, format_args!("has no public attribute or text to compare"));
                 }
                 _ => {}
             },
         }
-        self.fields(at, &ours.fields, |_| None)
+        self.fields(at, &python.fields, |_| None)
+    }
+
+    fn is_followed_up(&self, class: &str) -> bool {
+        self.returns.options().contains(&Type::Class(class.into()))
+            && self.api.classes.get(class).is_some_and(|class| class.private_state)
+            && self.api.observers(class).next().is_some()
     }
 
     /// An object that is a built-in value too, against what has none of its fields.
-    fn content(&mut self, at: &Trail<'_>, ours: &Object, plain: &Value, port: &Value) -> Compared {
+    fn content(
+        &mut self,
+        at: &Trail<'_>,
+        python: &Object,
+        plain: &Value,
+        port: &Value,
+    ) -> Compared {
         self.values(at, plain, port)?;
         let is_item = |value| matches!(plain, Value::Tuple(items) if items.contains(value));
-        let mut beside = ours.fields.iter().filter(|(_, value)| !is_item(value));
+        let mut beside = python.fields.iter().filter(|(_, value)| !is_item(value));
         beside.try_for_each(|(name, _)| self.lacking(&at.then(Step::Name(name))))
     }
 
@@ -138,12 +154,12 @@ impl<'a> Comparison<'a> {
     fn fields<'v>(
         &mut self,
         at: &Trail<'_>,
-        ours: &Fields,
-        theirs: impl Fn(&str) -> Option<&'v Value>,
+        python: &Fields,
+        rust: impl Fn(&str) -> Option<&'v Value>,
     ) -> Compared {
-        ours.iter().try_for_each(|(name, legacy)| {
+        python.iter().try_for_each(|(name, legacy)| {
             let at = at.then(Step::Name(name));
-            match theirs(name) {
+            match rust(name) {
                 Some(port) => self.values(&at, legacy, port),
                 None => self.lacking(&at),
             }
@@ -152,9 +168,9 @@ impl<'a> Comparison<'a> {
 
     /// Structs may be renamed, but a variant, or an extension's class, that bears the name of
     /// another class of the legacy stands for that class.
-    fn is_other_class(&self, ours: &Object, theirs: &Object) -> bool {
-        let dotted = theirs.class.rsplit_once('.').map(|(_, name)| name);
-        variant_of(theirs).or(dotted).is_some_and(|name| self.names_other_class(&ours.class, name))
+    fn is_other_class(&self, python: &Object, rust: &Object) -> bool {
+        let dotted = rust.class.rsplit_once('.').map(|(_, name)| name);
+        variant_of(rust).or(dotted).is_some_and(|name| self.names_other_class(&python.class, name))
     }
 
     fn names_other_class(&self, class: &str, name: &str) -> bool {
@@ -167,47 +183,49 @@ impl<'a> Comparison<'a> {
         &mut self,
         at: &Trail<'_>,
         legacy: &Value,
-        ours: &Object,
+        python: &Object,
         port: &Value,
         variant: &str,
     ) -> Compared {
-        let own = self.api.classes.get(&ours.class);
-        let Some(own) = own.filter(|own| !same_name(short_name(&own.name), variant)) else {
+        let declared = self.api.classes.get(&python.class);
+        let Some(declared) =
+            declared.filter(|declared| !same_name(short_name(&declared.name), variant))
+        else {
             return Ok(());
         };
         let is_twin = |other: &&Class| {
-            other.name != own.name
-                && other.kind == own.kind
+            other.name != declared.name
+                && other.kind == declared.kind
                 && other
                     .fields
                     .iter()
                     .map(|field| &field.name)
-                    .eq(own.fields.iter().map(|field| &field.name))
+                    .eq(declared.fields.iter().map(|field| &field.name))
         };
         let twins: Vec<_> = self.api.classes.values().filter(is_twin).collect();
         let is_akin =
             |class: &Class| fold_name(short_name(&class.name)).contains(&fold_name(variant));
-        match (is_akin(own), twins.iter().copied().any(is_akin)) {
+        match (is_akin(declared), twins.iter().copied().any(is_akin)) {
             _ if twins.is_empty() => Ok(()),
-            (ours, theirs) if ours != theirs => self.require(ours, at, legacy, port),
+            (python, rust) if python != rust => self.require(python, at, legacy, port),
             _ => self.unseen(at, format_args!(
                 "is the variant {variant}, which could stand for several classes; set `rust` under [class.\"{}\"]",
-                own.name
+                declared.name
             )),
         }
     }
 
     /// Members whose names differ only in case or underscores are told apart by their exact names.
-    fn is_member(&self, ours: &Member, name: &str) -> bool {
+    fn is_member(&self, python: &Member, name: &str) -> bool {
         let members =
-            self.api.classes.get(&ours.class).into_iter().flat_map(|class| &class.members);
+            self.api.classes.get(&python.class).into_iter().flat_map(|class| &class.members);
         let is_named =
             |member: &Value| matches!(member, Value::Member(other) if other.name == name);
         let mut aliases =
-            self.api.classes.get(&ours.class).into_iter().flat_map(|class| &class.aliases);
-        let is_alike = same_name(&ours.name, name)
-            || aliases.any(|(alias, member)| *member == ours.name && same_name(alias, name));
-        ours.name == name || is_alike && !members.into_iter().any(is_named)
+            self.api.classes.get(&python.class).into_iter().flat_map(|class| &class.aliases);
+        let is_alike = same_name(&python.name, name)
+            || aliases.any(|(alias, member)| *member == python.name && same_name(alias, name));
+        python.name == name || is_alike && !members.into_iter().any(is_named)
     }
 
     /// An object that the Python left as it was made, against what the port changed it to.
@@ -215,14 +233,14 @@ impl<'a> Comparison<'a> {
         &mut self,
         at: &Trail<'_>,
         legacy: &Value,
-        ours: &New,
+        python: &New,
         port: &Value,
     ) -> Compared {
         match port {
             Value::New(_) => self.require(legacy == port, at, legacy, port),
-            Value::Object(theirs) => {
+            Value::Object(rust) => {
                 self.unseen(at, format_args!("is changed by the port alone"))?;
-                self.fields(at, &ours.args, |name| field(&theirs.fields, name))
+                self.fields(at, &python.args, |name| field(&rust.fields, name))
             }
             _ => self.unseen(at, format_args!("is changed by the port alone")),
         }
@@ -232,7 +250,7 @@ impl<'a> Comparison<'a> {
         &mut self,
         at: &Trail<'_>,
         legacy: &Value,
-        ours: &Member,
+        python: &Member,
         port: &Value,
     ) -> Compared {
         let name = match port {
@@ -240,9 +258,9 @@ impl<'a> Comparison<'a> {
             Value::Object(object) => variant_of(object),
             _ => None,
         };
-        match (name, &ours.value, port) {
+        match (name, &python.value, port) {
             (Some(name), Some(value @ Value::Int(_)), Value::Member(variant))
-                if self.is_member(ours, name) =>
+                if self.is_member(python, name) =>
             {
                 match &variant.value {
                     Some(discriminant) => {
@@ -251,9 +269,9 @@ impl<'a> Comparison<'a> {
                     None => Ok(()),
                 }
             }
-            (Some(name), ..) => self.require(self.is_member(ours, name), at, legacy, port),
-            (None, _, Value::Object(theirs)) if theirs.plain.is_some() || ours.value.is_none() => {
-                self.with_struct(at, legacy, port, theirs)
+            (Some(name), ..) => self.require(self.is_member(python, name), at, legacy, port),
+            (None, _, Value::Object(rust)) if rust.plain.is_some() || python.value.is_none() => {
+                self.with_struct(at, legacy, port, rust)
             }
             (None, Some(value), _) => self.values(at, value, port),
             (None, None, _) => self.require(false, at, legacy, port),
@@ -266,12 +284,12 @@ impl<'a> Comparison<'a> {
         at: &Trail<'_>,
         legacy: &Value,
         port: &Value,
-        theirs: &Object,
+        rust: &Object,
     ) -> Compared {
-        match (legacy, &theirs.plain, &theirs.text) {
+        match (legacy, &rust.plain, &rust.text) {
             (_, Some(plain), _) => self.values(at, legacy, plain),
-            (Value::Dict(pairs) | Value::OrderedDict(pairs), ..) if !theirs.fields.is_empty() => {
-                self.dict_with_struct(at, legacy, pairs, port, theirs)
+            (Value::Dict(pairs) | Value::OrderedDict(pairs), ..) if !rust.fields.is_empty() => {
+                self.dict_with_struct(at, legacy, pairs, port, rust)
             }
             (Value::None | Value::Bool(_), ..) => self.require(false, at, legacy, port),
             (Value::Str(text), _, Some(other)) => self.require(text == other, at, legacy, port),
@@ -285,7 +303,7 @@ impl<'a> Comparison<'a> {
                 at,
                 format_args!(
                     "is a {} in the port, which shows nothing of the Python's kind",
-                    theirs.class
+                    rust.class
                 ),
             ),
         }
@@ -297,12 +315,12 @@ impl<'a> Comparison<'a> {
         legacy: &Value,
         pairs: &[(Value, Value)],
         port: &Value,
-        theirs: &Object,
+        rust: &Object,
     ) -> Compared {
         for (key, value) in pairs {
             let Value::Str(name) = key else { return self.require(false, at, legacy, port) };
             let at = at.then(Step::Name(name));
-            match field(&theirs.fields, name) {
+            match field(&rust.fields, name) {
                 Some(other) => self.values(&at, value, other)?,
                 None => self.lacking(&at)?,
             }
@@ -311,7 +329,7 @@ impl<'a> Comparison<'a> {
         let is_absent = |name: &str| {
             !pairs.iter().any(|(key, _)| matches!(key, Value::Str(key) if same_name(key, name)))
         };
-        match theirs.fields.iter().find(|(name, value)| !value.is_none() && is_absent(name)) {
+        match rust.fields.iter().find(|(name, value)| !value.is_none() && is_absent(name)) {
             Some((name, value)) => self.differ(&at.then(Step::Name(name)), None, Some(value)),
             None => Ok(()),
         }

@@ -16,28 +16,28 @@ pub(super) struct Unpaired {
 
 /// For each of our items, the index of its partner.
 pub(super) fn pair(
-    ours: &[&Value],
-    theirs: &[&Value],
+    python: &[&Value],
+    rust: &[&Value],
     fits: impl FnMut(&Value, &Value) -> bool,
 ) -> Result<Vec<usize>, Unpaired> {
-    let names = &field_names(ours) & &field_names(theirs);
-    let order = sorted(theirs, &names);
-    let mut search = Search {
-        ours,
-        theirs: order.iter().map(|&index| theirs[index]).collect(),
+    let names = &field_names(python) & &field_names(rust);
+    let order = sorted(rust, &names);
+    let mut search = Matching {
+        python,
+        rust: order.iter().map(|&index| rust[index]).collect(),
         fits,
-        free: (0..theirs.len()).collect(),
-        owner: vec![0; theirs.len()],
-        partner: vec![0; ours.len()],
+        free: (0..rust.len()).collect(),
+        owner: vec![0; rust.len()],
+        partner: vec![0; python.len()],
     };
     let mut near = 0;
-    for item in sorted(ours, &names) {
+    for item in sorted(python, &names) {
         if let Some(place) = search.free_partner(item, near) {
             search.join(item, place);
             near = place;
         } else if !search.make_room(item) {
             let after = search.free.range(near..).next().or(search.free.first());
-            let last_one = after.filter(|_| search.free.len() == 1 && ours.len() == theirs.len());
+            let last_one = after.filter(|_| search.free.len() == 1 && python.len() == rust.len());
             return Err(Unpaired { legacy: Some(item), port: last_one.map(|&place| order[place]) });
         }
     }
@@ -48,16 +48,16 @@ pub(super) fn pair(
 }
 
 /// A matching under way. A place is an index into `theirs`, which is sorted.
-struct Search<'v, F> {
-    ours: &'v [&'v Value],
-    theirs: Vec<&'v Value>,
+struct Matching<'v, F> {
+    python: &'v [&'v Value],
+    rust: Vec<&'v Value>,
     fits: F,
     free: BTreeSet<usize>,
     owner: Vec<usize>,
     partner: Vec<usize>,
 }
 
-impl<F: FnMut(&Value, &Value) -> bool> Search<'_, F> {
+impl<F: FnMut(&Value, &Value) -> bool> Matching<'_, F> {
     fn join(&mut self, item: usize, place: usize) {
         self.free.remove(&place);
         self.owner[place] = item;
@@ -73,22 +73,22 @@ impl<F: FnMut(&Value, &Value) -> bool> Search<'_, F> {
             .flatten()
             .flatten()
             .copied()
-            .find(|&place| (self.fits)(self.ours[item], self.theirs[place]))
+            .find(|&place| (self.fits)(self.python[item], self.rust[place]))
     }
 
     /// Closeness is not transitive, so an item may need a partner that another has taken and can
     /// spare. This searches breadth first for a chain of such moves.
     fn make_room(&mut self, start: usize) -> bool {
-        let mut unvisited: Vec<usize> = (0..self.theirs.len()).collect();
-        let mut wanted_by = vec![start; self.theirs.len()];
+        let mut unvisited: Vec<usize> = (0..self.rust.len()).collect();
+        let mut wanted_by = vec![start; self.rust.len()];
         let mut tried = BTreeSet::new();
         let mut queue = VecDeque::from([start]);
         while let Some(item) = queue.pop_front() {
-            if !tried.insert(self.ours[item]) {
+            if !tried.insert(self.python[item]) {
                 continue;
             }
             let fitting: Vec<usize> = unvisited
-                .extract_if(.., |place| (self.fits)(self.ours[item], self.theirs[*place]))
+                .extract_if(.., |place| (self.fits)(self.python[item], self.rust[*place]))
                 .collect();
             for place in fitting {
                 wanted_by[place] = item;
@@ -145,7 +145,7 @@ fn key_name(key: &Value) -> String {
 fn sorted(values: &[&Value], names: &BTreeSet<String>) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by_cached_key(|&index| {
-        let mut key = Key { names, exact: Vec::new(), rough: Vec::new() };
+        let mut key = SortKey { names, exact: Vec::new(), rough: Vec::new() };
         key.add(values[index]);
         (key.exact, key.rough, values[index])
     });
@@ -154,13 +154,13 @@ fn sorted(values: &[&Value], names: &BTreeSet<String>) -> Vec<usize> {
 
 /// A value flattened to its leaves. Numbers are kept apart and sort last, since a tolerance lets
 /// them stray.
-struct Key<'n> {
+struct SortKey<'n> {
     names: &'n BTreeSet<String>,
     exact: Vec<Value>,
     rough: Vec<Value>,
 }
 
-impl Key<'_> {
+impl SortKey<'_> {
     fn add(&mut self, value: &Value) {
         match value {
             Value::Int(int) => self.rough.push(Value::float(int.to_f64().unwrap_or(0.0))),
@@ -234,16 +234,16 @@ mod tests {
             |n, port| ["P", "Q"].map(|class| object(class, if port { json!({ "a": !n, "x": n }) } else { json!({ "x": n }) })),
         ];
         for forms in rows {
-            let [ours, theirs] = [false, true].map(|port| {
+            let [python, rust] = [false, true].map(|port| {
                 let form = |n| forms(n, port)[usize::from((n % 2 == 0) == port)].take();
                 (0..20).map(|n| serde_json::from_value(form(n)).unwrap()).collect::<Vec<Value>>()
             });
             let mut tries = 0;
-            let paired = pair(&Vec::from_iter(&ours), &Vec::from_iter(&theirs), |legacy, port| {
+            let paired = pair(&Vec::from_iter(&python), &Vec::from_iter(&rust), |legacy, port| {
                 tries += 1;
-                ours.iter().zip(&theirs).any(|partners| partners == (legacy, port))
+                python.iter().zip(&rust).any(|partners| partners == (legacy, port))
             });
-            assert_eq!((paired.ok(), tries), (Some((0..20).collect()), 20), "{}", ours[0]);
+            assert_eq!((paired.ok(), tries), (Some((0..20).collect()), 20), "{}", python[0]);
         }
     }
 }

@@ -13,22 +13,27 @@ impl Comparison<'_> {
     pub(super) fn collections(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
         use Value::*;
         match (legacy, port) {
-            (Set(ours), Set(theirs))
+            (Set(legacy_items), Set(port_items))
             | (
-                Unordered(ours),
-                List(theirs) | Tuple(theirs) | Iter(theirs) | Set(theirs) | Unordered(theirs),
-            ) => self.any_order(at, ours, theirs),
-            (List(ours) | Tuple(ours) | Iter(ours) | Set(ours), Unordered(theirs)) => {
-                self.any_order(at, ours, theirs)
-            }
+                Unordered(legacy_items),
+                List(port_items)
+                | Tuple(port_items)
+                | Iter(port_items)
+                | Set(port_items)
+                | Unordered(port_items),
+            ) => self.any_order(at, legacy_items, port_items),
             (
-                List(ours) | Tuple(ours) | Iter(ours) | Set(ours),
-                List(theirs) | Tuple(theirs) | Iter(theirs) | Set(theirs),
-            ) if self.is_unordered(at) => self.any_order(at, ours, theirs),
+                List(legacy_items) | Tuple(legacy_items) | Iter(legacy_items) | Set(legacy_items),
+                Unordered(port_items),
+            ) => self.any_order(at, legacy_items, port_items),
             (
-                List(ours) | Tuple(ours) | Iter(ours),
-                List(theirs) | Tuple(theirs) | Iter(theirs),
-            ) => self.in_order(at, ours, theirs),
+                List(legacy_items) | Tuple(legacy_items) | Iter(legacy_items) | Set(legacy_items),
+                List(port_items) | Tuple(port_items) | Iter(port_items) | Set(port_items),
+            ) if self.is_unordered(at) => self.any_order(at, legacy_items, port_items),
+            (
+                List(legacy_items) | Tuple(legacy_items) | Iter(legacy_items),
+                List(port_items) | Tuple(port_items) | Iter(port_items),
+            ) => self.in_order(at, legacy_items, port_items),
             (Cut(_), Cut(_))
             | (Cut(_), List(_) | Tuple(_) | Iter(_))
             | (List(_) | Tuple(_) | Iter(_), Cut(_))
@@ -41,21 +46,36 @@ impl Comparison<'_> {
                     ),
                 )
             }
-            (Cut(ours), Cut(theirs)) if at.is_result() => self.items(at, ours, theirs),
-            (Cut(ours), Cut(theirs)) => {
-                self.items(at, ours, theirs)?;
+            (Cut(legacy_items), Cut(port_items)) if at.is_result() => {
+                self.items(at, legacy_items, port_items)
+            }
+            (Cut(legacy_items), Cut(port_items)) => {
+                self.items(at, legacy_items, port_items)?;
                 self.unseen(
                     at,
                     format_args!("is an iterator of over 1,000 items inside another value"),
                 )
             }
-            (Cut(ours), List(theirs) | Tuple(theirs) | Iter(theirs)) => {
-                self.cut(at, ours, theirs, theirs.len() > ours.len(), [legacy, port])
+            (Cut(legacy_items), List(port_items) | Tuple(port_items) | Iter(port_items)) => self
+                .cut(
+                    at,
+                    legacy_items,
+                    port_items,
+                    port_items.len() > legacy_items.len(),
+                    [legacy, port],
+                ),
+            (List(legacy_items) | Tuple(legacy_items) | Iter(legacy_items), Cut(port_items)) => {
+                self.cut(
+                    at,
+                    legacy_items,
+                    port_items,
+                    legacy_items.len() > port_items.len(),
+                    [legacy, port],
+                )
             }
-            (List(ours) | Tuple(ours) | Iter(ours), Cut(theirs)) => {
-                self.cut(at, ours, theirs, ours.len() > theirs.len(), [legacy, port])
-            }
-            (List(ours) | Tuple(ours) | Iter(ours), Bytes(bytes)) if same_bytes(ours, bytes) => {
+            (List(legacy_items) | Tuple(legacy_items) | Iter(legacy_items), Bytes(bytes))
+                if same_bytes(legacy_items, bytes) =>
+            {
                 Ok(())
             }
             (_, Bytes(bytes)) => {
@@ -66,82 +86,97 @@ impl Comparison<'_> {
     }
 
     /// Compares as many items as both sides have.
-    fn items(&mut self, at: &Trail<'_>, ours: &[Value], theirs: &[Value]) -> Compared {
-        let mut pairs = ours.iter().zip(theirs).enumerate();
+    fn items(&mut self, at: &Trail<'_>, legacy_items: &[Value], port_items: &[Value]) -> Compared {
+        let mut pairs = legacy_items.iter().zip(port_items).enumerate();
         pairs.try_for_each(|(index, (legacy, port))| {
             self.values(&at.then(Step::Index(index)), legacy, port)
         })
     }
 
-    fn in_order(&mut self, at: &Trail<'_>, ours: &[Value], theirs: &[Value]) -> Compared {
-        if let Err(Unequal(mut spot)) = self.items(at, ours, theirs) {
-            if let Some(spot) = spot
-                .as_mut()
-                .filter(|spot| !spot.reordered && ours.len() > 1 && ours.len() == theirs.len())
-            {
-                spot.reordered =
-                    self.partners(at, ours.iter().collect(), theirs.iter().collect()).is_ok();
+    fn in_order(
+        &mut self,
+        at: &Trail<'_>,
+        legacy_items: &[Value],
+        port_items: &[Value],
+    ) -> Compared {
+        if let Err(Unequal(mut spot)) = self.items(at, legacy_items, port_items) {
+            if let Some(spot) = spot.as_mut().filter(|spot| {
+                !spot.reordered && legacy_items.len() > 1 && legacy_items.len() == port_items.len()
+            }) {
+                spot.reordered = self
+                    .partners(at, legacy_items.iter().collect(), port_items.iter().collect())
+                    .is_ok();
             }
             return Err(Unequal(spot));
         }
-        if ours.len() == theirs.len() {
+        if legacy_items.len() == port_items.len() {
             return Ok(());
         }
-        let end = ours.len().min(theirs.len());
-        self.differ(&at.then(Step::Index(end)), ours.get(end), theirs.get(end))
+        let end = legacy_items.len().min(port_items.len());
+        self.differ(&at.then(Step::Index(end)), legacy_items.get(end), port_items.get(end))
     }
 
     /// One side is cut. If the other goes on past the cut too, nothing shows that they differ.
     fn cut(
         &mut self,
         at: &Trail<'_>,
-        ours: &[Value],
-        theirs: &[Value],
+        legacy_items: &[Value],
+        port_items: &[Value],
         goes_on: bool,
         [legacy, port]: [&Value; 2],
     ) -> Compared {
-        self.items(at, ours, theirs)?;
+        self.items(at, legacy_items, port_items)?;
         self.require(goes_on, at, legacy, port)?;
         self.unseen(at, format_args!("is cut at its bound on one side only"))
     }
 
-    fn any_order(&mut self, at: &Trail<'_>, ours: &[Value], theirs: &[Value]) -> Compared {
+    fn any_order(
+        &mut self,
+        at: &Trail<'_>,
+        legacy_items: &[Value],
+        port_items: &[Value],
+    ) -> Compared {
         let member = at.then(Step::Member);
-        let aligned = ours.len() == theirs.len()
-            && (ours.len() == 1
-                || ours.iter().zip(theirs).all(|(legacy, port)| {
+        let aligned = legacy_items.len() == port_items.len()
+            && (legacy_items.len() == 1
+                || legacy_items.iter().zip(port_items).all(|(legacy, port)| {
                     legacy == port || self.probe(&member, legacy, port, true)
                 }));
         if aligned {
-            return ours
+            return legacy_items
                 .iter()
-                .zip(theirs)
+                .zip(port_items)
                 .try_for_each(|(legacy, port)| self.values(&member, legacy, port));
         }
-        match self.partners(at, ours.iter().collect(), theirs.iter().collect()) {
+        match self.partners(at, legacy_items.iter().collect(), port_items.iter().collect()) {
             Ok(_) if self.probing => Ok(()),
-            Ok(partners) => ours
+            Ok(partners) => legacy_items
                 .iter()
                 .zip(partners)
-                .try_for_each(|(legacy, other)| self.values(&member, legacy, &theirs[other])),
-            Err(Unpaired { legacy, port }) => {
-                self.differ(&member, legacy.map(|at| &ours[at]), port.map(|at| &theirs[at]))
-            }
+                .try_for_each(|(legacy, other)| self.values(&member, legacy, &port_items[other])),
+            Err(Unpaired { legacy, port }) => self.differ(
+                &member,
+                legacy.map(|at| &legacy_items[at]),
+                port.map(|at| &port_items[at]),
+            ),
         }
     }
 
     fn partners(
         &mut self,
         at: &Trail<'_>,
-        ours: Vec<&Value>,
-        theirs: Vec<&Value>,
+        legacy_items: Vec<&Value>,
+        port_items: Vec<&Value>,
     ) -> Result<Vec<usize>, Unpaired> {
         let member = at.then(Step::Member);
         let outer = std::mem::take(&mut self.passed_over);
-        let mut paired =
-            pair(&ours, &theirs, |legacy, port| self.probe(&member, legacy, port, true));
+        let mut paired = pair(&legacy_items, &port_items, |legacy, port| {
+            self.probe(&member, legacy, port, true)
+        });
         if paired.is_err() && self.passed_over && !self.strict {
-            paired = pair(&ours, &theirs, |legacy, port| self.probe(&member, legacy, port, false));
+            paired = pair(&legacy_items, &port_items, |legacy, port| {
+                self.probe(&member, legacy, port, false)
+            });
         }
         self.passed_over |= outer;
         paired
@@ -149,26 +184,35 @@ impl Comparison<'_> {
 
     /// A dict of the Python's, against anything but a struct.
     pub(super) fn mapping(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
-        let ours = legacy.pairs().unwrap_or_default();
+        let legacy_items = legacy.pairs().unwrap_or_default();
         let order_counts = self.rules.dict_order.unwrap_or(matches!(legacy, Value::OrderedDict(_)));
-        let theirs = match port {
-            Value::Dict(theirs) | Value::OrderedDict(theirs) => theirs,
+        let port_items = match port {
+            Value::Dict(port_items) | Value::OrderedDict(port_items) => port_items,
             // A list of pairs is how Rust keeps an order without another crate.
             Value::List(items) | Value::Iter(items) if order_counts => {
                 let pair =
                     |(key, value): &(Value, Value)| Value::Tuple(vec![key.clone(), value.clone()]);
-                return self.in_order(at, &ours.iter().map(pair).collect::<Vec<_>>(), items);
+                return self.in_order(
+                    at,
+                    &legacy_items.iter().map(pair).collect::<Vec<_>>(),
+                    items,
+                );
             }
             _ => return self.require(false, at, legacy, port),
         };
-        self.dicts(at, ours, theirs)?;
-        if !order_counts || ours.len() < 2 {
+        self.dicts(at, legacy_items, port_items)?;
+        if !order_counts || legacy_items.len() < 2 {
             return Ok(());
         }
         // A `HashMap` has no order, whichever its keys happen to come in.
-        let mut keys = ours.iter().zip(theirs).map(|((ours, _), (theirs, _))| (ours, theirs));
+        let mut keys = legacy_items
+            .iter()
+            .zip(port_items)
+            .map(|((legacy_items, _), (port_items, _))| (legacy_items, port_items));
         let is_in_order = matches!(port, Value::OrderedDict(_))
-            && keys.all(|(ours, theirs)| self.probe(&at.then(Step::Member), ours, theirs, false));
+            && keys.all(|(legacy_items, port_items)| {
+                self.probe(&at.then(Step::Member), legacy_items, port_items, false)
+            });
         self.require(is_in_order, at, legacy, port).map_err(|Unequal(mut spot)| {
             spot.iter_mut().for_each(|spot| spot.reordered = true);
             Unequal(spot)
@@ -178,32 +222,34 @@ impl Comparison<'_> {
     fn dicts(
         &mut self,
         at: &Trail<'_>,
-        ours: &[(Value, Value)],
-        theirs: &[(Value, Value)],
+        legacy_items: &[(Value, Value)],
+        port_items: &[(Value, Value)],
     ) -> Compared {
-        if ours.iter().map(|(key, _)| key).eq(theirs.iter().map(|(key, _)| key)) {
-            return self.entries(at, ours.iter().zip(theirs));
+        if legacy_items.iter().map(|(key, _)| key).eq(port_items.iter().map(|(key, _)| key)) {
+            return self.entries(at, legacy_items.iter().zip(port_items));
         }
-        if let Some(partners) = small_partners(ours, theirs) {
+        if let Some(partners) = small_partners(legacy_items, port_items) {
             return self.entries(
                 at,
-                ours.iter().zip(partners).map(|(entry, other)| (entry, &theirs[other])),
+                legacy_items.iter().zip(partners).map(|(entry, other)| (entry, &port_items[other])),
             );
         }
         match self.partners(
             at,
-            ours.iter().map(|(key, _)| key).collect(),
-            theirs.iter().map(|(key, _)| key).collect(),
+            legacy_items.iter().map(|(key, _)| key).collect(),
+            port_items.iter().map(|(key, _)| key).collect(),
         ) {
             Ok(partners) => self.entries(
                 at,
-                ours.iter().zip(partners).map(|(entry, other)| (entry, &theirs[other])),
+                legacy_items.iter().zip(partners).map(|(entry, other)| (entry, &port_items[other])),
             ),
-            Err(Unpaired { legacy: Some(index), .. }) => {
-                self.differ(&at.then(Step::Key(&ours[index].0)), Some(&ours[index].1), None)
-            }
+            Err(Unpaired { legacy: Some(index), .. }) => self.differ(
+                &at.then(Step::Key(&legacy_items[index].0)),
+                Some(&legacy_items[index].1),
+                None,
+            ),
             Err(Unpaired { port, .. }) => {
-                let extra = port.map(|index| &theirs[index]);
+                let extra = port.map(|index| &port_items[index]);
                 self.differ(
                     &at.then(extra.map_or(Step::Member, |(key, _)| Step::Key(key))),
                     None,
@@ -231,14 +277,17 @@ pub(super) fn same_bytes(items: &[Value], bytes: &[u8]) -> bool {
 }
 
 /// For each of our keys, where the very same key is among theirs.
-fn small_partners(ours: &[(Value, Value)], theirs: &[(Value, Value)]) -> Option<[usize; SMALL]> {
-    if ours.len() != theirs.len() || ours.len() > SMALL {
+fn small_partners(
+    legacy_items: &[(Value, Value)],
+    port_items: &[(Value, Value)],
+) -> Option<[usize; SMALL]> {
+    if legacy_items.len() != port_items.len() || legacy_items.len() > SMALL {
         return None;
     }
     let mut partners = [0; SMALL];
-    for (index, (key, _)) in ours.iter().enumerate() {
-        partners[index] = (0..theirs.len())
-            .find(|other| theirs[*other].0 == *key && !partners[..index].contains(other))?;
+    for (index, (key, _)) in legacy_items.iter().enumerate() {
+        partners[index] = (0..port_items.len())
+            .find(|other| port_items[*other].0 == *key && !partners[..index].contains(other))?;
     }
     Some(partners)
 }

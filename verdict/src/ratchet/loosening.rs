@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use pyrity_corpora::{FloatDomain, TextDomain};
 
-use crate::{Compare, Effects, Failure, FailureKind, FunctionRules, Part, Report, Terms, Waiver};
+use crate::{
+    Compare, EffectsPolicy, Failure, FailureKind, FunctionRules, Part, Report, Terms, Waiver,
+};
 
 pub(super) fn loosened(report: &Report, baseline: &Report, part: &Part) -> Vec<Failure> {
     let (now, before) = (&report.terms, &baseline.terms);
@@ -13,9 +15,10 @@ pub(super) fn loosened(report: &Report, baseline: &Report, part: &Part) -> Vec<F
     let everywhere = rules(&now.default, &before.default);
     let in_part = baseline.modules.iter().filter(|module| part.has_module(&module.name));
     for function in in_part.flat_map(|module| &module.functions) {
-        let own = rules(now.of(&function.name), before.of(&function.name));
+        let of_function = rules(now.of(&function.name), before.of(&function.name));
         found.extend(
-            own.into_iter()
+            of_function
+                .into_iter()
                 .filter(|what| !everywhere.contains(what))
                 .map(|what| (function.name.clone(), what)),
         );
@@ -65,18 +68,18 @@ fn scope(now: &Terms, before: &Terms) -> Vec<(String, String)> {
 }
 
 fn gate(now: &Terms, before: &Terms, baseline: &Report) -> Vec<(String, String)> {
-    let (ours, theirs) = (&now.gate, &before.gate);
+    let (current, earlier) = (&now.gate, &before.gate);
     let lowered = [
-        (ours.threshold < theirs.threshold, "`threshold` is lower"),
-        (ours.overall < theirs.overall, "`overall` is lower"),
-        (ours.coverage < theirs.coverage, "the floor for coverage is lower"),
-        (ours.mutants < theirs.mutants, "the floor for mutants is lower"),
-        (theirs.lanes.iter().any(|lane| !ours.lanes.contains(lane)), "a lane is gone"),
-        (theirs.approval && !ours.approval, "approval is no longer demanded"),
+        (current.threshold < earlier.threshold, "`threshold` is lower"),
+        (current.overall < earlier.overall, "`overall` is lower"),
+        (current.coverage < earlier.coverage, "the floor for coverage is lower"),
+        (current.mutants < earlier.mutants, "the floor for mutants is lower"),
+        (earlier.lanes.iter().any(|lane| !current.lanes.contains(lane)), "a lane is gone"),
+        (earlier.approval && !current.approval, "approval is no longer demanded"),
     ];
     let modules = baseline.modules.iter().map(|module| &module.name);
     let modules = modules.filter(|name| {
-        ours.threshold >= theirs.threshold && now.threshold(name) < before.threshold(name)
+        current.threshold >= earlier.threshold && now.threshold(name) < before.threshold(name)
     });
     let run = lowered
         .into_iter()
@@ -86,28 +89,31 @@ fn gate(now: &Terms, before: &Terms, baseline: &Report) -> Vec<(String, String)>
 }
 
 fn rules(now: &FunctionRules, before: &FunctionRules) -> Vec<String> {
-    let (ours, theirs) = (now.domain, before.domain);
+    let (current, earlier) = (now.domain, before.domain);
     // No expression can be shown to ask as much as another, so any new one counts.
     let is_new = |now: &Option<String>, before: &Option<String>| now.is_some() && now != before;
     let looser = [
-        (theirs.generate && !ours.generate, "no inputs are generated"),
+        (earlier.generate && !current.generate, "no inputs are generated"),
         (
-            ours.int.min > theirs.int.min || ours.int.max < theirs.int.max,
+            current.int.min > earlier.int.min || current.int.max < earlier.int.max,
             "the domain of ints is smaller",
         ),
         (
-            ours.float == FloatDomain::Finite && theirs.float != ours.float,
+            current.float == FloatDomain::Finite && earlier.float != current.float,
             "the domain of floats is smaller",
         ),
         (
-            ours.text == TextDomain::Ascii && theirs.text != ours.text,
+            current.text == TextDomain::Ascii && earlier.text != current.text,
             "the domain of text is smaller",
         ),
         (now.fit_port && !before.fit_port, "`fit_port` is set"),
         (is_new(&now.requires, &before.requires), "`requires` is new or changed"),
         (is_new(&now.observe, &before.observe), "`observe` is new or changed"),
         (is_new(&now.fixed, &before.fixed), "`fixed` is new or changed"),
-        (now.effects == Effects::Ignore && before.effects != now.effects, "effects are ignored"),
+        (
+            now.effects == EffectsPolicy::Ignore && before.effects != now.effects,
+            "effects are ignored",
+        ),
     ];
     let mut found: Vec<String> =
         looser.into_iter().filter(|(holds, _)| *holds).map(|(_, what)| what.into()).collect();

@@ -6,7 +6,7 @@ use pyrity_corpora::{Location, VectorId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Counts, DifferenceKind, Ledger, PortFailure, Share, Status, Tolerance, Trap};
+use crate::{Counts, DifferenceKind, PortFailure, Share, Status, Tolerance, Trap, VectorSets};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FunctionReport {
@@ -36,7 +36,7 @@ pub struct FunctionReport {
     pub error_pairs: Vec<ErrorPair>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub narrowed: Vec<Narrowing>,
-    pub ledger: Ledger,
+    pub ledger: VectorSets,
 }
 
 /// The vectors that diverge by one cause, and the smallest of them.

@@ -33,7 +33,11 @@ impl Report {
                 provenance["version"].as_str().unwrap_or("of the same version as wrote it");
             return Err(ReadError::Newer { format, version: version.to_owned() });
         }
-        Ok(serde_json::from_str(text)?)
+        let mut report: Self = serde_json::from_str(text)?;
+        // Format 1 said this only through its command.
+        report.provenance.has_unsaved |=
+            format == 1 && report.provenance.command == "pyrity check --locked";
+        Ok(report)
     }
 
     /// Each figure, status or word that does not follow from what lies beneath it.

@@ -10,7 +10,7 @@ use crate::errors::{Mapping, mapping};
 use crate::{ErrorMap, ErrorPair, PortFailure, Report};
 
 /// A pair of failures, with the function that it was seen in.
-struct Seen<'a> {
+struct ObservedPair<'a> {
     function: &'a str,
     pair: &'a ErrorPair,
     /// The function's map, with what has been suggested so far.
@@ -19,7 +19,7 @@ struct Seen<'a> {
     open: bool,
 }
 
-impl Seen<'_> {
+impl ObservedPair<'_> {
     fn mapping(&self, map: &ErrorMap) -> Mapping {
         mapping(map, &self.pair.raised, self.pair.port.borrowed())
     }
@@ -41,7 +41,7 @@ pub(super) fn suggest(report: &Report, suggestions: &mut Suggestions) {
         for pair in function.error_pairs.iter().filter(|pair| !pair.raised.is_empty()) {
             let is_unmapped = mapping(map, &pair.raised, pair.port.borrowed()) == Mapping::Unmapped;
             let open = is_unmapped && !pair.waived && unmapped.contains(&function.name);
-            seen.push(Seen { function: &function.name, pair, map: map.clone(), open });
+            seen.push(ObservedPair { function: &function.name, pair, map: map.clone(), open });
         }
     }
     // Bases come first, since their line may settle their subclasses too.
@@ -55,7 +55,7 @@ pub(super) fn suggest(report: &Report, suggestions: &mut Suggestions) {
     }
 }
 
-fn settle(class: &str, seen: &mut [Seen<'_>], suggestions: &mut Suggestions) {
+fn settle(class: &str, seen: &mut [ObservedPair<'_>], suggestions: &mut Suggestions) {
     let is_ambiguous = seen
         .iter()
         .flat_map(|seen| &seen.pair.raised)
@@ -75,7 +75,7 @@ fn settle(class: &str, seen: &mut [Seen<'_>], suggestions: &mut Suggestions) {
     if shared.len() > 1 {
         shared.remove("panic");
     }
-    let with_shared = |seen: &Seen<'_>| {
+    let with_shared = |seen: &ObservedPair<'_>| {
         let mut map = seen.map.clone();
         map.entry(key.to_owned()).or_insert_with(|| shared.iter().cloned().collect());
         map
@@ -107,7 +107,7 @@ fn settle(class: &str, seen: &mut [Seen<'_>], suggestions: &mut Suggestions) {
 }
 
 /// By function, the entries that its open pairs of this class still need.
-fn wanted<'a>(class: &str, all: &[Seen<'a>]) -> BTreeMap<&'a str, BTreeSet<String>> {
+fn wanted<'a>(class: &str, all: &[ObservedPair<'a>]) -> BTreeMap<&'a str, BTreeSet<String>> {
     let of_class = || all.iter().filter(|seen| seen.open && seen.class() == class);
     let mut wanted: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     // A line for the class hides that of its base, so it must hold every answer, not only the new.
@@ -119,10 +119,10 @@ fn wanted<'a>(class: &str, all: &[Seen<'a>]) -> BTreeMap<&'a str, BTreeSet<Strin
 }
 
 /// The error's type where that stands for this class alone, and else its variant.
-fn entry(seen: &Seen<'_>, all: &[Seen<'_>]) -> String {
+fn entry(seen: &ObservedPair<'_>, all: &[ObservedPair<'_>]) -> String {
     let exact = seen.pair.port.borrowed().entry();
     let serves_another = |ty: &str| {
-        let has_type = |other: &&Seen<'_>| matches!(&other.pair.port, PortFailure::Err(names) if names.iter().any(|name| name == ty));
+        let has_type = |other: &&ObservedPair<'_>| matches!(&other.pair.port, PortFailure::Err(names) if names.iter().any(|name| name == ty));
         all.iter().filter(has_type).any(|other| other.class() != seen.class())
     };
     let ty = exact.rsplit_once("::").map(|(ty, _)| ty);

@@ -11,18 +11,18 @@ pub(super) fn between(legacy: &str, port: &str, operands: &[&Value]) -> Option<T
         .take_while(|(a, b)| a == b)
         .map(|(a, _)| a.len_utf8())
         .sum();
-    let (ours, theirs) = (legacy[same..].chars().next(), port[same..].chars().next());
+    let (python, rust) = (legacy[same..].chars().next(), port[same..].chars().next());
     let kept = |char: char| !char.is_ascii() && texts(operands).any(|text| text.contains(char));
     if legacy.replace("True", "true").replace("False", "false") == port {
         Some(Trap::BoolText)
     } else if is_same_float(number_at(legacy, same), number_at(port, same)) {
         Some(Trap::FloatText)
     } else if port[same..].trim_start_matches([' ', '\t', '\n']).starts_with(is_odd_space)
-        && !ours.is_some_and(is_odd_space)
+        && !python.is_some_and(is_odd_space)
         && visible(port).starts_with(&visible(legacy))
     {
         Some(Trap::Whitespace)
-    } else if theirs.is_some_and(kept)
+    } else if rust.is_some_and(kept)
         && (port.to_lowercase() == legacy || port.to_uppercase() == legacy)
     {
         Some(Trap::AsciiCase)

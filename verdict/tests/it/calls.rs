@@ -1,7 +1,7 @@
 //! What a call counts as, alone and in a sequence.
 
-use pyrity_corpora::{Answer, End, Kind, Origin, Outcome, Response, Value};
-use pyrity_verdict::Effects;
+use pyrity_corpora::{Answer, End, Kind, Origin, Outcome, PortEnd, Value};
+use pyrity_verdict::EffectsPolicy;
 
 use crate::scene::*;
 
@@ -27,10 +27,12 @@ fn failures_are_equal_by_the_map_or_by_name() {
     let key = || raises(&["KeyError", "LookupError", "Exception"]);
     let funds = || raises(&["m.Funds", "Exception"]);
     let exception = |name: &str| {
-        Answer::from(Response::Error {
+        let mut answer = Answer::from(PortEnd::Error {
             names: strings(&[name, "Exception"]),
             shown: format!("raises {name}"),
-        })
+        });
+        answer.failure.get_or_insert_default().is_exception = true;
+        answer
     };
     check(
         &scene,
@@ -42,25 +44,25 @@ fn failures_are_equal_by_the_map_or_by_name() {
             (value(), err(&["MyParseError"]), "WrongError"),
             (value(), err(&["Error::Loose", "Error"]), "Matched"),
             (value(), panics("no"), "WrongError"),
-            (value(), Response::Absent.into(), "WrongError"),
+            (value(), PortEnd::Absent.into(), "WrongError"),
             (strict(), err(&["ParseError"]), "WrongError"),
             (strict(), err(&["Error::Blank", "Error"]), "Matched"),
             (raises(&["pkg.m.Strict"]), err(&["Blank"]), "Matched"),
             (raises(&["bank.Overdrawn"]), err(&["Red"]), "Matched"),
-            (key(), Response::Absent.into(), "Matched"),
+            (key(), PortEnd::Absent.into(), "Matched"),
             (key(), gives(Value::None), "MissingError"),
             (key(), err(&["Error::None", "Error"]), "WrongError"),
             (key(), panics("attempt to divide by zero"), "Matched"),
             (key(), panics("attempt to add with overflow"), "Overflow"),
             (key(), panics("not yet implemented"), "Todo"),
-            (key(), Response::Crash("signal 6".into()).into(), "Crash"),
-            (key(), Response::Timeout.into(), "Timeout"),
+            (key(), PortEnd::Crash("signal 6".into()).into(), "Crash"),
+            (key(), PortEnd::Timeout.into(), "Timeout"),
             (raises(&["OSError"]), err(&["String"]), "Matched"),
             (raises(&["OSError"]), panics("no"), "WrongError"),
             (funds(), err(&["Funds"]), "Matched"),
             (funds(), err(&["String"]), "UnmappedError"),
             (funds(), panics("no"), "UnmappedError"),
-            (funds(), Response::Absent.into(), "UnmappedError"),
+            (funds(), PortEnd::Absent.into(), "UnmappedError"),
             (raises(&["m.Error", "Exception"]), err(&["Error"]), "UnmappedError"),
             (raises(&["m.Error", "Exception"]), exception("ext.Error"), "Matched"),
             (raises(&["Exception"]), exception("TypeError"), "UnmappedError"),
@@ -84,21 +86,21 @@ fn each_way_not_to_be_compared_has_its_reason() {
         vec![
             (one(), err(&["String"]), "Error"),
             (one(), panics("no"), "Panic"),
-            (one(), Response::Unstable.into(), "Unstable"),
-            (one(), Response::Absent.into(), "Value"),
-            (returns(Value::None), Response::Absent.into(), "Matched"),
+            (one(), PortEnd::Unstable.into(), "Unstable"),
+            (one(), PortEnd::Absent.into(), "Value"),
+            (returns(Value::None), PortEnd::Absent.into(), "Matched"),
             (Outcome { observed: Some(text("1")), ..one() }, gives(text("1")), "Matched"),
             (one(), panics("not yet implemented: pyrity: not ported"), "Stub"),
             (one(), too_wide(), "Narrowed"),
             (raises(&["ValueError"]), too_wide(), "Outside"),
             (raises(&["ValueError"]), unbound(), "Unbound"),
-            (End::Outside.into(), Response::Timeout.into(), "Outside"),
+            (End::Outside.into(), PortEnd::Timeout.into(), "Outside"),
             (End::Unstable.into(), gives(int(1)), "Quarantined"),
-            (End::Failed("hangs".into()).into(), Response::Timeout.into(), "Environment"),
+            (End::Failed("hangs".into()).into(), PortEnd::Timeout.into(), "Environment"),
             (writes(), gives(Value::None), "Effects"),
         ],
     );
-    scene.rules.terms.default.effects = Effects::Ignore;
+    scene.rules.terms.default.effects = EffectsPolicy::Ignore;
     scene.rules.terms.default.fit_port = true;
     check(
         &scene,
@@ -211,7 +213,7 @@ fn a_sequence_is_compared_for_as_long_as_both_sides_hold_the_same_object() {
         (changes(raises(&["Odd"])), err(&["String"]), "UnmappedError Matched Value"),
         (End::Unstable.into(), gives(int(1)), "Quarantined Matched Value"),
         (changes(End::Unstable.into()), gives(int(1)), "Quarantined Matched Quarantined"),
-        (End::Unstable.into(), Response::Timeout.into(), "Quarantined Quarantined Quarantined"),
+        (End::Unstable.into(), PortEnd::Timeout.into(), "Quarantined Quarantined Quarantined"),
         (
             Outcome {
                 effects: pyrity_corpora::Effects {

@@ -1,7 +1,7 @@
 //! The settings that a report lists as narrowing its claim.
 
 use pyrity_corpora::{FloatDomain, TextDomain};
-use pyrity_verdict::{Effects, FunctionRules, PathCompare};
+use pyrity_verdict::{EffectsPolicy, FunctionRules, PathCompare};
 
 use crate::scene::*;
 
@@ -44,7 +44,7 @@ fn a_setting_is_listed_where_it_is_set_and_not_where_it_is_inherited() {
         (|rules| rules.domain.int.min = 0, "domain"),
         (|rules| rules.domain.float = FloatDomain::Finite, "domain"),
         (|rules| rules.domain.text = TextDomain::Ascii, "domain"),
-        (|rules| rules.effects = Effects::Ignore, "effects"),
+        (|rules| rules.effects = EffectsPolicy::Ignore, "effects"),
         (|rules| rules.compare.rel = Some(0.5), "tolerance"),
         (|rules| rules.compare.unordered = Some(true), "unordered"),
         (|rules| _ = rules.compare.paths.insert("a".parse().unwrap(), PathCompare { unordered: true, ..Default::default() }), "unordered"),

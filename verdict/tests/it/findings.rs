@@ -1,6 +1,6 @@
 //! How divergences are grouped, explained and redacted.
 
-use pyrity_corpora::{Answer, New, Object, Outcome, Response, Value};
+use pyrity_corpora::{Answer, New, Object, Outcome, PortEnd, Value};
 use pyrity_verdict::{Cause, Finding, InputClass, Judgement, Trap, drift};
 
 use crate::scene::*;
@@ -125,7 +125,7 @@ fn redacted_values_appear_nowhere_in_a_report() {
         let Value::Object(user) = user(age) else { unreachable!() };
         Value::Object(Object { text: Some(format!("hunter2 is {age}")), ..*user }.into())
     };
-    let failure = |shown: &str| Response::Error { names: strings(&["Bad"]), shown: shown.into() };
+    let failure = |shown: &str| PortEnd::Error { names: strings(&["Bad"]), shown: shown.into() };
     let keyed = |age| Value::Dict(vec![(int(0), int(0)), (user(age), int(1)), (int(2), int(2))]);
     let rows: Vec<(&str, Vec<Value>, Outcome, Answer)> = vec![
         ("m.f", vec![secret()], returns(secret()), gives(int(1))),

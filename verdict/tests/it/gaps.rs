@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pyrity_corpora::{End, Origin, Reason, Response};
+use pyrity_corpora::{End, Origin, PortEnd, Reason};
 use pyrity_verdict::{Share, Status};
 
 use crate::scene::*;
@@ -49,7 +49,7 @@ fn what_was_not_compared_is_named_with_its_reason() {
 }
 
 fn skip(scene: &mut Scene, function: &str, reason: Reason, detail: &str) {
-    let answer = Response::Skipped { reason, detail: detail.into() };
+    let answer = PortEnd::Skipped { reason, detail: detail.into() };
     scene.call(function, vec![], returns(int(1)), answer.into());
 }
 
@@ -101,7 +101,7 @@ fn a_gap_shows_its_smallest_call_unless_every_call_has_the_same_reason() {
     let example = |reason| {
         let mut scene = matching();
         for n in [300, 2000, 1, 50, 40_000] {
-            let answer = Response::Skipped { reason, detail: "a".into() };
+            let answer = PortEnd::Skipped { reason, detail: "a".into() };
             scene.call("m.g", ints(&[n]), returns(int(1)), answer.into());
         }
         scene.report().not_run.remove(0).call

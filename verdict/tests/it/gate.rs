@@ -1,6 +1,6 @@
 //! Statuses, the claim, and each reason for which the gate fails.
 
-use pyrity_corpora::{Coverage, End, Hash, Kind, Origin, Outcome, Point, Route};
+use pyrity_corpora::{Coverage, CoveredPath, End, Hash, Kind, Origin, Outcome, Point};
 use pyrity_verdict::FailureKind::{self, *};
 use pyrity_verdict::{
     Approval, Drift, LaneName, Mutant, Mutants, Report, Share, Status, Tally, Waiver,
@@ -24,8 +24,8 @@ fn cover(scene: &mut Scene, floor: f64) {
     let points = [(1, None), (2, None), (2, Some(0)), (2, Some(1)), (3, None)]
         .map(|(line, branch)| Point { path: "m.py".into(), line, branch });
     let routes = vec![
-        Route { points: vec![0, 1, 2], vectors: vec![scene.vectors[0].0.id] },
-        Route { points: vec![0, 3, 4], vectors: vec![waived] },
+        CoveredPath { points: vec![0, 1, 2], vectors: vec![scene.vectors[0].0.id] },
+        CoveredPath { points: vec![0, 3, 4], vectors: vec![waived] },
     ];
     scene.coverage.insert("m.f".into(), Coverage { points: points.into(), routes });
     scene.rules.terms.gate.coverage = floor;

@@ -3,7 +3,7 @@
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use pyrity_corpora::{Answer, End, Origin, Outcome, Response, Value};
+use pyrity_corpora::{Answer, End, Origin, Outcome, PortEnd, Value};
 use pyrity_verdict::{Status, merge};
 
 use crate::scene::*;
@@ -82,7 +82,7 @@ fn pair(kind: usize, n: i64) -> (Outcome, Answer) {
         2 => (Outcome { changed: true, ..returns(int(n)) }, too_wide()),
         3 => (raises(&["Odd"]), too_wide()),
         4 => (raises(&["Odd"]), err(&["Odd"])),
-        5 => (raises(&["Odd"]), Response::Absent.into()),
+        5 => (raises(&["Odd"]), PortEnd::Absent.into()),
         6 => (End::Unstable.into(), gives(int(n))),
         7 | 8 => (End::Failed(format!("exits with {n}")).into(), gives(int(n))),
         9 => (returns(float(1.0)), gives(float(1.0 + n as f64 * 1e-13))),

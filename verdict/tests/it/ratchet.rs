@@ -3,7 +3,8 @@
 use pyrity_corpora::{FloatDomain, Hash, Origin, TextDomain};
 use pyrity_verdict::FailureKind::{self, *};
 use pyrity_verdict::{
-    Approval, Effects, LaneName, Mutants, Part, PathCompare, RatchetError, Report, Status, ratchet,
+    Approval, EffectsPolicy, LaneName, Mutants, Part, PathCompare, RatchetError, Report, Status,
+    ratchet,
 };
 
 use crate::scene::*;
@@ -56,7 +57,7 @@ fn the_gate_passes_while_nothing_got_worse() {
         ("a class that is no longer mapped", |s| s.rules.terms.default.errors.clear(), &[Loosened]),
         ("fewer ints", |s| s.rules.terms.default.domain.int.min = 0, &[Loosened]),
         ("less text", |s| s.rules.terms.default.domain.text = TextDomain::Ascii, &[Loosened]),
-        ("ignored effects", |s| s.rules.terms.default.effects = Effects::Ignore, &[Loosened]),
+        ("ignored effects", |s| s.rules.terms.default.effects = EffectsPolicy::Ignore, &[Loosened]),
         ("one function's domain", |s| s.rules.terms.functions.entry("m.f".into()).or_insert(s.rules.terms.default.clone()).requires = Some("a".into()), &[Loosened]),
         ("an exclusion", |s| s.rules.terms.exclude = strings(&["x"]), &[Loosened]),
         ("a lower threshold", |s| s.rules.terms.gate.threshold = 0.5, &[Loosened]),
@@ -202,7 +203,7 @@ fn an_allowance_may_be_kept_and_dropped_but_not_made() {
         |s| s.rules.terms.default.domain.float = FloatDomain::Finite,
         |s| s.rules.terms.default.domain.text = TextDomain::Ascii,
         |s| s.rules.terms.default.fit_port = true,
-        |s| s.rules.terms.default.effects = Effects::Ignore,
+        |s| s.rules.terms.default.effects = EffectsPolicy::Ignore,
         |s| s.rules.terms.default.observe = Some("str(result)".into()),
         |s| _ = s.rules.terms.default.compare.paths.insert("a".parse().unwrap(), PathCompare { unordered: true, ..Default::default() }),
     ];

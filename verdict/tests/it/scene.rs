@@ -52,7 +52,7 @@ impl Scene {
             outcomes.push(outcome);
             answers.push(answer);
         }
-        let vector = Vector::new(Found { origin, input: Input::new(calls) }, outcomes);
+        let vector = Vector::new(SourcedInput { origin, input: Input::new(calls) }, outcomes);
         let id = vector.id;
         self.vectors.push((vector, answers));
         id
@@ -101,7 +101,8 @@ impl Scene {
         let path = self.declare(function).path.clone();
         let points = [1, 2].map(|line| Point { path: path.clone(), line, branch: None }).into();
         let own = self.vectors.iter().filter(|(vector, _)| vector.input.entry() == function);
-        let route = Route { points: vec![0], vectors: own.map(|(vector, _)| vector.id).collect() };
+        let route =
+            CoveredPath { points: vec![0], vectors: own.map(|(vector, _)| vector.id).collect() };
         self.coverage.insert(function.into(), Coverage { points, routes: vec![route] });
     }
 
@@ -153,12 +154,13 @@ impl Scene {
             sandbox: "native".into(),
             build: "host".into(),
             version: "1.0.0".into(),
-            python: Environment::default(),
+            python: PythonVersions::default(),
             rustc: None,
             date: TODAY,
             command: "pyrity verify".into(),
+            has_unsaved: false,
         };
-        let run = Run {
+        let run = RunFacts {
             rules: &self.rules,
             api: &self.api,
             port: self,
@@ -255,19 +257,19 @@ pub fn raises(classes: &[&str]) -> Outcome {
 }
 
 pub fn gives(value: Value) -> Answer {
-    Response::Returned(value).into()
+    PortEnd::Returned(value).into()
 }
 
 pub fn err(names: &[&str]) -> Answer {
-    Response::Error { names: strings(names), shown: format!("Err({})", names[0]) }.into()
+    PortEnd::Error { names: strings(names), shown: format!("Err({})", names[0]) }.into()
 }
 
 pub fn panics(message: &str) -> Answer {
-    Response::Panic { message: message.into(), location: None }.into()
+    PortEnd::Panic { message: message.into(), location: None }.into()
 }
 
 pub fn cannot(detail: &str, range: bool) -> Answer {
-    Response::Inexpressible { param: "a".into(), detail: detail.into(), range }.into()
+    PortEnd::Inexpressible { param: "a".into(), detail: detail.into(), range }.into()
 }
 
 pub fn too_wide() -> Answer {
@@ -275,7 +277,7 @@ pub fn too_wide() -> Answer {
 }
 
 pub fn unbound() -> Answer {
-    Response::Skipped { reason: Reason::Unbound, detail: "no such function".into() }.into()
+    PortEnd::Skipped { reason: Reason::Unbound, detail: "no such function".into() }.into()
 }
 
 pub fn cargo_test(passed: bool) -> Lane {

@@ -1,6 +1,6 @@
 //! The lines that settle a run.
 
-use pyrity_corpora::{Answer, Origin, Response, Type, Value};
+use pyrity_corpora::{Answer, Origin, PortEnd, Type, Value};
 use pyrity_verdict::suggest;
 
 use crate::scene::*;
@@ -29,7 +29,7 @@ fn an_error_maps_to_its_type_unless_that_serves_other_classes_too() {
         ("m.g", &["m.Late", "TypeError"], err(&["Error::Old", "Error"])),
         ("m.g", &["TypeError"], err(&["Error::Old", "Error"])),
         ("m.g", &["OSError"], err(&["Error::Io", "Error"])),
-        ("m.h", &["KeyError"], Response::Absent.into()),
+        ("m.h", &["KeyError"], PortEnd::Absent.into()),
     ]);
     assert_eq!(
         lines(&scene),

@@ -7,12 +7,12 @@ use bollard::models::{
     ResourcesUlimits,
 };
 
-use super::host::Facts;
+use super::host::DaemonFacts;
 use super::image::Image;
 use crate::Job;
 use crate::linux::view::{self, Layer, View};
 
-pub fn describe(job: &Job, view: &View, image: &Image, facts: &Facts) -> ContainerCreateBody {
+pub fn describe(job: &Job, view: &View, image: &Image, facts: &DaemonFacts) -> ContainerCreateBody {
     // A name without a value removes one of Docker's defaults.
     let unset = (!job.env.contains_key("HOSTNAME")).then(|| "HOSTNAME".to_owned());
     ContainerCreateBody {
@@ -34,7 +34,7 @@ pub fn describe(job: &Job, view: &View, image: &Image, facts: &Facts) -> Contain
     }
 }
 
-fn confinement(view: &View, image: &Image, facts: &Facts) -> HostConfig {
+fn confinement(view: &View, image: &Image, facts: &DaemonFacts) -> HostConfig {
     let signed = |amount: u64| Some(i64::try_from(amount).unwrap_or(i64::MAX));
     let strings = |texts: &[&str]| Some(texts.iter().map(|&text| text.into()).collect());
     // With this much room, one greedy process meets its own limit first, as it does natively.

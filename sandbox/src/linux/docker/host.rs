@@ -33,15 +33,20 @@ fn local(host: &str) -> Result<Utf8PathBuf, Error> {
 
 /// Docker's, rootless Docker's, rootless Podman's and Podman's.
 fn usual(runtime: Option<String>) -> impl Iterator<Item = Utf8PathBuf> {
-    let own = |name| runtime.as_ref().map(|folder| format!("{folder}/{name}"));
+    let in_runtime_folder = |name| runtime.as_ref().map(|folder| format!("{folder}/{name}"));
     let (docker, podman) = ("/var/run/docker.sock".into(), "/run/podman/podman.sock".into());
-    let all = [Some(docker), own("docker.sock"), own("podman/podman.sock"), Some(podman)];
+    let all = [
+        Some(docker),
+        in_runtime_folder("docker.sock"),
+        in_runtime_folder("podman/podman.sock"),
+        Some(podman),
+    ];
     all.into_iter().flatten().map(Into::into)
 }
 
 /// What matters of a daemon.
 #[derive(Debug)]
-pub struct Facts {
+pub struct DaemonFacts {
     pub description: String,
     /// Then a container's root is the caller, and its other users cannot read the caller's files.
     pub rootless: bool,
@@ -51,7 +56,7 @@ pub struct Facts {
     pub cores: Option<i64>,
 }
 
-impl Facts {
+impl DaemonFacts {
     pub fn new(info: SystemInfo) -> Result<Self, Error> {
         let has = |option| info.security_options.iter().flatten().any(|found| found == option);
         let rootless = has("name=rootless");
@@ -70,8 +75,9 @@ impl Facts {
                     .into(),
             });
         }
-        let ours = std::thread::available_parallelism().map_or(1, |cores| cores.get() as i64);
-        let cores = info.ncpu.filter(|_| info.cpu_cfs_quota == Some(true)).map(|all| all.min(ours));
+        let available = std::thread::available_parallelism().map_or(1, |cores| cores.get() as i64);
+        let cores =
+            info.ncpu.filter(|_| info.cpu_cfs_quota == Some(true)).map(|all| all.min(available));
         Ok(Self { description, rootless, remapped: has("name=userns"), cores })
     }
 }

@@ -11,7 +11,7 @@ use tar::{EntryType, Header};
 use super::daemon::Daemon;
 use crate::Error;
 use crate::linux::user::User;
-use crate::linux::view::{Entry, skeleton};
+use crate::linux::view::{RootEntry, skeleton};
 
 const REPOSITORY: &str = "pyrity-empty";
 
@@ -59,15 +59,15 @@ fn find(daemon: &Daemon, name: &str) -> Result<Option<Image>, Error> {
     }
 }
 
-fn archive(entries: &[(&str, Entry)]) -> io::Result<Vec<u8>> {
+fn archive(entries: &[(&str, RootEntry)]) -> io::Result<Vec<u8>> {
     let mut archive = tar::Builder::new(Vec::new());
     for (path, entry) in entries {
         let mut header = Header::new_gnu();
         let (kind, mode, text) = match entry {
-            Entry::Folder if *path == "/tmp" => (EntryType::Directory, 0o1777, ""),
-            Entry::Folder => (EntryType::Directory, 0o755, ""),
-            Entry::File(text) => (EntryType::Regular, 0o644, text.as_str()),
-            Entry::Link(target) => {
+            RootEntry::Folder if *path == "/tmp" => (EntryType::Directory, 0o1777, ""),
+            RootEntry::Folder => (EntryType::Directory, 0o755, ""),
+            RootEntry::File(text) => (EntryType::Regular, 0o644, text.as_str()),
+            RootEntry::Link(target) => {
                 header.set_link_name(target)?;
                 (EntryType::Symlink, 0o777, "")
             }

@@ -26,12 +26,12 @@ use super::view::View;
 use crate::process::Sink;
 use crate::{Error, Exit, Job, Process, Sandbox, Settings};
 use daemon::Daemon;
-use host::Facts;
+use host::DaemonFacts;
 use image::Image;
 
 pub struct Docker {
     daemon: Daemon,
-    facts: Facts,
+    facts: DaemonFacts,
     settings: Settings,
     /// Held while importing, so that threads do not each import the same image.
     importing: Mutex<()>,
@@ -41,7 +41,7 @@ impl Docker {
     /// `greeting` is how long the daemon may take over its first answers.
     pub fn open(settings: &Settings, greeting: Duration) -> Result<Self, Error> {
         let daemon = Daemon::connect(host::socket(settings)?, greeting)?;
-        let facts = Facts::new(daemon.ask(daemon.api.info())?)?;
+        let facts = DaemonFacts::new(daemon.ask(daemon.api.info())?)?;
         let daemon = Daemon { patience: settings.patience, ..daemon };
         Ok(Self { daemon, facts, settings: settings.clone(), importing: Mutex::new(()) })
     }

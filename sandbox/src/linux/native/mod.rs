@@ -72,14 +72,14 @@ fn start(job: &Job, steps: &[Step], ids: &Ids) -> Result<Process, Error> {
     let (stderr, job_stderr) = pipe()?;
     let (mut report, job_report) = pipe()?;
 
-    let theirs = [job_stdin.as_fd(), job_stdout.as_fd(), job_stderr.as_fd(), job_report.as_fd()];
-    for pipe in &theirs[..3] {
+    let child_end = [job_stdin.as_fd(), job_stdout.as_fd(), job_stderr.as_fd(), job_report.as_fd()];
+    for pipe in &child_end[..3] {
         // Both are comforts: fewer switches, and a `/dev/stdout` that opens, as it does on Docker.
         let _ = rustix::pipe::fcntl_setpipe_size(pipe, CHUNK);
         let _ = fchown(pipe, Some(ids.outside.uid), None);
     }
     let Keeper { pid, lifeline, exit } =
-        launch::start(theirs, steps).map_err(refused("making a user namespace"))?;
+        launch::start(child_end, steps).map_err(refused("making a user namespace"))?;
     drop((job_stdin, job_stdout, job_stderr, job_report));
     ids.write(pid).map_err(refused("mapping users"))?;
     lifeline.signal().map_err(failed)?;
@@ -108,8 +108,8 @@ fn refused(doing: &str) -> impl FnOnce(io::Error) -> Error {
 
 /// Copies both pipes to the sink until both end.
 fn forward(stdout: PipeReader, stderr: PipeReader, sink: &Sink) {
-    type Route = (PipeReader, fn(&Sink, &[u8]));
-    let mut open: Vec<Route> = vec![(stderr, Sink::stderr), (stdout, Sink::stdout)];
+    type Forwarding = (PipeReader, fn(&Sink, &[u8]));
+    let mut open: Vec<Forwarding> = vec![(stderr, Sink::stderr), (stdout, Sink::stdout)];
     let mut buffer = vec![0; CHUNK];
     while !open.is_empty() {
         let mut polled: Vec<_> =

@@ -12,7 +12,7 @@ use super::ids::Ids;
 use super::seccomp;
 use super::step::{HOST, Step};
 use crate::Job;
-use crate::linux::view::{self, Entry, Layer, View};
+use crate::linux::view::{self, Layer, RootEntry, View};
 
 const DEVICES: &[&str] =
     &["/dev/full", "/dev/null", "/dev/random", "/dev/tty", "/dev/urandom", "/dev/zero"];
@@ -26,7 +26,7 @@ const DEVICE_LINKS: &[(&str, &str)] = &[
 ];
 
 pub fn steps(job: &Job, view: &View, ids: &Ids) -> io::Result<Vec<Step>> {
-    let mut recipe = Recipe(vec![Step::Pivot]);
+    let mut recipe = StepList(vec![Step::Pivot]);
     recipe.skeleton(view)?;
     recipe.devices()?;
     recipe.layers(view)?;
@@ -36,15 +36,15 @@ pub fn steps(job: &Job, view: &View, ids: &Ids) -> io::Result<Vec<Step>> {
     Ok(recipe.0)
 }
 
-struct Recipe(Vec<Step>);
+struct StepList(Vec<Step>);
 
-impl Recipe {
+impl StepList {
     fn skeleton(&mut self, view: &View) -> io::Result<()> {
         for (path, entry) in view::skeleton(view.user) {
             self.0.push(match entry {
-                Entry::Folder => Step::Folder(c(path)?),
-                Entry::File(text) => Step::File(c(path)?, text),
-                Entry::Link(target) => Step::Link { path: c(path)?, target: c(target)? },
+                RootEntry::Folder => Step::Folder(c(path)?),
+                RootEntry::File(text) => Step::File(c(path)?, text),
+                RootEntry::Link(target) => Step::Link { path: c(path)?, target: c(target)? },
             });
         }
         self.mount(c"proc", "/proc", "")?;

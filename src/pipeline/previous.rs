@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use pyrity_corpora::store::{self, Index, Store};
-use pyrity_corpora::{Api, Environment};
+use pyrity_corpora::{Api, PythonVersions};
 
-pub struct Earlier {
+pub struct PreviousCorpus {
     /// Empty before the first capture.
     pub index: Index,
     /// What was wrong with the index as a whole, if it had to be salvaged.
     pub damage: Option<store::Error>,
 }
 
-impl Earlier {
+impl PreviousCorpus {
     pub fn read(store: &Store) -> Result<Self> {
-        let empty = || Index::new(Api::default(), Environment::default(), BTreeMap::new());
+        let empty = || Index::new(Api::default(), PythonVersions::default(), BTreeMap::new());
         let (index, damage) = match store.index() {
             Ok(index) => (index, None),
             Err(error) if error.capture_mends() => {
@@ -42,25 +42,14 @@ impl Earlier {
 }
 
 /// One side of a merge conflict, with the modules that only the other has whole.
-fn join(mut ours: Index, theirs: Index) -> Index {
-    for (module, entry) in theirs.modules {
-        if !ours.modules.contains_key(&module) {
-            adopt(&mut ours.api, &theirs.api, |own| own == module);
-            if let Some(source) = theirs.api.modules.get(&module) {
-                ours.api.modules.insert(module.clone(), source.clone());
-            }
-            ours.modules.insert(module, entry);
-        }
+fn join(mut joined: Index, other: Index) -> Index {
+    let is_lacking =
+        |module: &str| other.modules.contains_key(module) && !joined.modules.contains_key(module);
+    joined.api.take_modules(&other.api, is_lacking);
+    let lacking = other.api.modules.iter().filter(|(name, _)| is_lacking(name));
+    joined.api.modules.extend(lacking.map(|(name, module)| (name.clone(), module.clone())));
+    for (module, entry) in other.modules {
+        joined.modules.entry(module).or_insert(entry);
     }
-    ours
-}
-
-/// Gives `api` the functions and classes that `other` has for some modules, in place of its own.
-pub fn adopt(api: &mut Api, other: &Api, is_taken: impl Fn(&str) -> bool) {
-    api.functions.retain(|_, own| !is_taken(&own.module));
-    api.classes.retain(|_, own| !is_taken(&own.module));
-    let functions = other.functions.values().filter(|own| is_taken(&own.module));
-    api.functions.extend(functions.map(|own| (own.name.clone(), own.clone())));
-    let classes = other.classes.values().filter(|own| is_taken(&own.module));
-    api.classes.extend(classes.map(|own| (own.name.clone(), own.clone())));
+    joined
 }

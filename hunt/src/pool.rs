@@ -5,7 +5,9 @@ use std::hash::{DefaultHasher, Hash as _, Hasher};
 
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
-use pyrity_corpora::{Domain, End, Hash, Input, IntDomain, Port, Reply, Signature, Type, Value};
+use pyrity_corpora::{
+    Domain, End, Hash, Input, IntDomain, Kind, Port, PortResult, Signature, Type, Value,
+};
 
 use crate::dictionary::Dictionary;
 use crate::maker::Maker;
@@ -49,7 +51,7 @@ struct Parent {
     picked: u64,
 }
 
-pub struct Frontier<'a> {
+pub struct InputPool<'a> {
     pub entry: &'a Signature,
     /// The budget used, in calls.
     pub spent: u64,
@@ -67,7 +69,7 @@ pub struct Frontier<'a> {
     tried: HashSet<u64>,
 }
 
-impl<'a> Frontier<'a> {
+impl<'a> InputPool<'a> {
     /// `callable` says which methods may extend a sequence; `constants` adds to a function's own.
     pub fn new(
         search: Search<'a>,
@@ -135,6 +137,16 @@ impl<'a> Frontier<'a> {
             self.maker
                 .wide_ints
                 .extend(ranges.map(|(param, range)| ((function.name.clone(), param), range)));
+        }
+    }
+
+    /// Lets a sequence make another instance, which must leave the first one as it is.
+    pub fn allow_second_instance(&mut self) {
+        if self.entry.kind == Kind::Constructor
+            && self.entry.shared_state.is_none()
+            && self.has_methods()
+        {
+            self.maker.methods.push(self.entry);
         }
     }
 
@@ -230,7 +242,7 @@ impl<'a> Frontier<'a> {
     }
 
     /// Learns from one run, and keeps the input as a parent if it showed something new.
-    pub fn observe(&mut self, input: &Input, probe: &Probe, reply: Option<&Reply>) -> Novelty {
+    pub fn observe(&mut self, input: &Input, probe: &Probe, reply: Option<&PortResult>) -> Novelty {
         let weight = input.weight();
         self.spent += self.cost_of_a_call()
             + u64::from(probe.steps / STEPS_PER_CALL)

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Binding, Found, Input, Origin, Outcome, Port, Reason, Reply, Response, Runner, Signature,
-    follow_long_iterators,
+    Binding, Input, Origin, Outcome, Port, PortEnd, PortResult, Reason, Runner, Signature,
+    SourcedInput, follow_long_iterators,
 };
 use pyrity_verdict::{Cause, DifferenceKind, Judgement, Rules, Waiver, judgements};
 
-use crate::frontier::Frontier;
+use crate::pool::InputPool;
 use crate::shrink::{rank, smaller};
 use crate::{Error, Event, Search, SeenDivergence};
 
@@ -30,15 +30,15 @@ pub struct Sides<'a> {
 /// What both sides made of an input. The port gets none that the legacy dropped.
 struct Trial {
     probe: Probe,
-    reply: Option<Reply>,
+    reply: Option<PortResult>,
 }
 
 impl Trial {
     fn extra_cost(&self) -> u64 {
         let answers = self.reply.iter().flat_map(|reply| &reply.answers);
-        let cost = |end: &Response| match end {
-            Response::Timeout => COST_OF_A_HANG,
-            Response::Crash(_) => COST_OF_A_CRASH,
+        let cost = |end: &PortEnd| match end {
+            PortEnd::Timeout => COST_OF_A_HANG,
+            PortEnd::Crash(_) => COST_OF_A_CRASH,
             _ => 0,
         };
         answers.map(|answer| cost(&answer.end)).sum()
@@ -53,8 +53,8 @@ struct Witness {
     seen: (usize, Outcome),
 }
 
-pub struct Pursuit<'a> {
-    pub frontier: Frontier<'a>,
+pub struct EntryHunt<'a> {
+    pub pool: InputPool<'a>,
     pub calls: u64,
     /// The budget that was spent when the latest cause was found, edges of integer types aside.
     pub latest_find: Option<u64>,
@@ -66,7 +66,7 @@ pub struct Pursuit<'a> {
     gaps: BTreeMap<(String, Reason, String), Option<Input>>,
 }
 
-impl<'a> Pursuit<'a> {
+impl<'a> EntryHunt<'a> {
     pub fn new(
         search: Search<'a>,
         sides: &mut Sides,
@@ -76,13 +76,16 @@ impl<'a> Pursuit<'a> {
         seed: u64,
     ) -> Result<Self, Error> {
         let is_bound = |function: &str| matches!(port.binding(function), Binding::Bound { .. });
-        let mut frontier =
-            Frontier::new(search, &mut *sides.legacy, entry, seed, is_bound, |function| {
+        let mut pool =
+            InputPool::new(search, &mut *sides.legacy, entry, seed, is_bound, |function| {
                 port.constants(function)
             })?;
-        frontier.widen_ints(port);
+        pool.widen_ints(port);
+        if port.keeps_several_objects() {
+            pool.allow_second_instance();
+        }
         Ok(Self {
-            frontier,
+            pool,
             calls: 0,
             latest_find: None,
             search,
@@ -94,20 +97,20 @@ impl<'a> Pursuit<'a> {
 
     /// Runs one batch. False when there is nothing left to try.
     pub fn advance(&mut self, sides: &mut Sides) -> Result<bool, Error> {
-        let mut batch = self.frontier.seeds();
+        let mut batch = self.pool.seeds();
         let is_known = !batch.is_empty();
         if !is_known {
-            let unsolved = self.frontier.unsolved();
+            let unsolved = self.pool.unsolved();
             for (input, trial) in unsolved.iter().zip(self.run(sides, &unsolved, true)?) {
-                self.frontier.spent += trial.extra_cost();
-                self.frontier.solve(input, &trial.probe.operands);
-                self.frontier.solve(input, &trial.reply.unwrap_or_default().operands);
+                self.pool.spent += trial.extra_cost();
+                self.pool.solve(input, &trial.probe.operands);
+                self.pool.solve(input, &trial.reply.unwrap_or_default().operands);
             }
-            batch = self.frontier.batch();
+            batch = self.pool.batch();
         }
         for (input, trial) in batch.iter().zip(self.run(sides, &batch, false)?) {
-            self.frontier.spent += trial.extra_cost();
-            self.frontier.observe(input, &trial.probe, trial.reply.as_ref());
+            self.pool.spent += trial.extra_cost();
+            self.pool.observe(input, &trial.probe, trial.reply.as_ref());
             self.judge(input, &trial, is_known);
         }
         Ok(!batch.is_empty())
@@ -220,7 +223,7 @@ impl<'a> Pursuit<'a> {
             self.witnesses.insert(key, Witness { input, is_shrunk: false, seen });
         }
         if !cause.is_edge() {
-            self.latest_find = Some(self.frontier.spent);
+            self.latest_find = Some(self.pool.spent);
         }
     }
 
@@ -247,13 +250,13 @@ impl<'a> Pursuit<'a> {
         let api = self.search.api;
         let hangs = self.witnesses.keys().any(|(_, cause)| cause.kind == DifferenceKind::Timeout);
         let (mut spent, mut tried) = (0, HashSet::new());
-        let must_conform = self.frontier.conforms(&best.input);
+        let must_conform = self.pool.conforms(&best.input);
         'rounds: loop {
             let mut candidates = smaller(api, &best.input);
             candidates.retain(|input| {
                 !tried.contains(input)
-                    && self.frontier.admits(input)
-                    && (!must_conform || self.frontier.conforms(input))
+                    && self.pool.admits(input)
+                    && (!must_conform || self.pool.conforms(input))
             });
             for chunk in candidates.chunks(if hangs { 1 } else { 64 }) {
                 if spent >= SHRINK_CALLS || self.search.is_stopped() {
@@ -264,7 +267,7 @@ impl<'a> Pursuit<'a> {
                     chunk.iter().map(|input| api.with_final_reads(input.clone())).collect();
                 let trials = self.run(sides, &closed, false)?;
                 spent += trials.iter().map(|trial| 1 + trial.extra_cost() / 2).sum::<u64>()
-                    * self.frontier.cost_of_a_call().div_ceil(4);
+                    * self.pool.cost_of_a_call().div_ceil(4);
                 for ((input, closed), trial) in chunk.iter().zip(&closed).zip(trials) {
                     if let Some((at, found)) = self.judge(closed, &trial, false)
                         && closed.calls[at].function == *function
@@ -295,19 +298,19 @@ impl<'a> Pursuit<'a> {
     }
 
     /// What should join the corpus.
-    pub fn into_found(self) -> Vec<Found> {
+    pub fn into_found(self) -> Vec<SourcedInput> {
         let mut witnesses: Vec<Input> =
             self.witnesses.into_values().map(|witness| witness.input).collect();
         witnesses.sort_by_cached_key(rank);
         let witnesses = witnesses.into_iter().map(|input| (Origin::Witness, input));
         let gaps = self.gaps.into_values().flatten().map(|input| (Origin::Explored, input));
         let api = self.search.api;
-        let known = self.search.known.get(&self.frontier.entry.name).into_iter().flatten();
+        let known = self.search.known.get(&self.pool.entry.name).into_iter().flatten();
         let mut seen: BTreeSet<Input> =
             known.map(|found| api.with_final_reads(found.input.clone())).collect();
         let found = witnesses
             .chain(gaps)
-            .map(|(origin, input)| Found { origin, input: api.with_final_reads(input) });
+            .map(|(origin, input)| SourcedInput { origin, input: api.with_final_reads(input) });
         found.filter(|found| seen.insert(found.input.clone())).collect()
     }
 }

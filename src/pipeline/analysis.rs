@@ -13,7 +13,7 @@ use super::retired::{check_retired, inspect, missing, named_as_retired, refuse_m
 use crate::config::Resolved;
 use crate::project::Project;
 
-pub struct Survey {
+pub struct SourceAnalysis {
     pub inspection: Inspection,
     pub manifest: Manifest,
     pub resolved: Resolved,
@@ -23,21 +23,21 @@ pub struct Survey {
     pub modules: BTreeSet<String>,
     /// What the config's names were held against.
     pub(super) names: Api,
-    /// Of the modules, by path, as they were read.
+    /// The hash of each module's file as it was read, by path.
     pub(super) hashes: BTreeMap<String, Hash>,
 }
 
-/// As much of a survey as a plan needs.
+/// As much of a [`SourceAnalysis`] as a plan needs, which is quicker to get.
 #[derive(Default)]
-pub struct Sketch {
+pub struct PlanSummary {
     pub python: Overview,
     pub retired: Vec<String>,
     /// The Rust path that the config gives to a module.
     pub renames: BTreeMap<String, String>,
 }
 
-impl Sketch {
-    /// Fails where [`Survey::new`] does.
+impl PlanSummary {
+    /// Fails where [`SourceAnalysis::new`] does.
     pub fn new(
         project: &Project,
         cache: Option<Utf8PathBuf>,
@@ -65,18 +65,19 @@ impl Sketch {
 
     fn counted(
         project: &Project,
-        inspection: Inspection,
+        mut inspection: Inspection,
         retired: &BTreeSet<String>,
         corpus: Option<&Index>,
     ) -> Result<Self> {
         let resolved = resolved(project, &names(&inspection, corpus))?;
+        forget_secrets(&mut inspection, &resolved);
         let inputs = resolved.function_inputs(&inspection.api);
         let python = Overview::new(inspection, &inputs, &resolved.domain)
             .map_err(|error| located(project, error))?;
         Ok(Self::with(python, retired, &resolved))
     }
 
-    pub fn of(survey: &Survey) -> Self {
+    pub fn of(survey: &SourceAnalysis) -> Self {
         let python = Overview::of(&survey.inspection, &survey.manifest);
         Self::with(python, &survey.retired, &survey.resolved)
     }
@@ -88,16 +89,17 @@ impl Sketch {
     }
 }
 
-impl Survey {
+impl SourceAnalysis {
     /// The `corpus` is needed only for retired modules, of which it is all that is left.
     pub fn new(
         project: &Project,
         cache: Option<Utf8PathBuf>,
         corpus: Option<&Index>,
     ) -> Result<Self> {
-        let (inspection, retired) = read(project, cache, corpus)?;
+        let (mut inspection, retired) = read(project, cache, corpus)?;
         let names = names(&inspection, corpus).into_owned();
         let resolved = resolved(project, &names)?;
+        forget_secrets(&mut inspection, &resolved);
         let inputs = resolved.function_inputs(&inspection.api);
         let manifest = pyrity_planner::manifest(&inspection, &inputs, &resolved.domain)
             .map_err(|error| located(project, error))?;
@@ -120,7 +122,7 @@ impl Survey {
         Ok(())
     }
 
-    /// Of every module, in scope or not.
+    /// One hash of the files of all modules, in scope or not.
     pub(super) fn hash_of_modules(&self) -> Hash {
         Hash::of_json(&self.hashes)
     }
@@ -130,6 +132,12 @@ impl Survey {
         let gone = missing(project, &index.api, &self.inspection.api, &self.retired);
         refuse_missing(project, &gone)
     }
+}
+
+/// A test's call that sets what `redact` names must not become an input, nor the base of one.
+fn forget_secrets(inspection: &mut Inspection, resolved: &Resolved) {
+    let redaction = pyrity_oracle::Redaction(resolved.redact.clone());
+    inspection.forget_calls(|input| redaction.touches(input));
 }
 
 /// The source, and the modules that are retired.
@@ -162,7 +170,8 @@ fn resolved(project: &Project, names: &Api) -> Result<Resolved> {
 
 fn modules_to_capture(inspection: &Inspection, manifest: &Manifest) -> BTreeSet<String> {
     let api = &manifest.api;
-    let is_faulty = |name: &&String| api.modules.get(*name).is_some_and(|own| own.fault.is_some());
+    let is_faulty =
+        |name: &&String| api.modules.get(*name).is_some_and(|known| known.fault.is_some());
     let in_scope = inspection.modules.iter().filter(|module| module.in_scope);
     let faulty = in_scope.map(|module| &module.name).filter(is_faulty);
     let callable = api.entries().map(|entry| &entry.module);
@@ -170,10 +179,10 @@ fn modules_to_capture(inspection: &Inspection, manifest: &Manifest) -> BTreeSet<
 }
 
 fn with_names_of(mut api: Api, other: &Api) -> Api {
-    fn fill<T: Clone>(own: &mut BTreeMap<String, T>, other: &BTreeMap<String, T>) {
+    fn fill<T: Clone>(known: &mut BTreeMap<String, T>, other: &BTreeMap<String, T>) {
         for (name, item) in other {
-            if !own.contains_key(name) {
-                own.insert(name.clone(), item.clone());
+            if !known.contains_key(name) {
+                known.insert(name.clone(), item.clone());
             }
         }
     }

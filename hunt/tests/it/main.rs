@@ -1,0 +1,4 @@
+//! The search, on two sides that are plain functions.
+
+mod fake;
+mod finding;

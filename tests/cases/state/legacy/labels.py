@@ -1,0 +1,5 @@
+import switch
+
+
+def label(text: str) -> str:
+    return text + ("", "!")[switch._settings["on"]]

@@ -1,0 +1,39 @@
+class Missing(Exception):
+    status = 404
+
+
+def find(known: bool) -> int:
+    if not known:
+        raise Missing
+    return 1
+
+
+def keys(flags: list[bool]):
+    return dict.fromkeys(sorted(flags)).keys()
+
+
+def sizes(flags: list[bool]) -> int:
+    return len(flags[:1000])
+
+
+class Queue:
+    def __init__(self) -> None:
+        self._count = 0
+
+    def push(self) -> None:
+        self._count += 1
+
+    def count(self) -> int:
+        return self._count
+
+
+class Chain:
+    def __init__(self) -> None:
+        self._links = 0
+
+    def link(self) -> "Chain":
+        self._links += 1
+        return self
+
+    def links(self) -> int:
+        return self._links

@@ -1,0 +1,6 @@
+_settings = {"on": False}
+
+
+def enable(on: bool) -> bool:
+    _settings["on"] = on
+    return on
