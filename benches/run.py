@@ -10,12 +10,14 @@ import hunting
 import planning
 import published
 import vectors
+import worlds
 from bench import Bench
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "plan": planning.measure,
     "vectors": vectors.measure,
     "scale": vectors.measure_scale,
+    "world": worlds.measure,
     "build": building.measure,
     "hunt": hunting.measure,
     "pairs": published.measure_pairs,

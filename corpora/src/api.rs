@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fields, OrderRule, Type, Value};
+use crate::{Fields, OrderRule, Type, Value, World, WorldUse};
 
 /// The last part of a dotted name.
 pub fn short_name(name: &str) -> &str {
@@ -26,6 +26,9 @@ pub struct Api {
     pub functions: BTreeMap<String, Signature>,
     /// The classes that those functions belong to or mention.
     pub classes: BTreeMap<String, Class>,
+    /// The `[world]` of the config, which every call meets.
+    #[serde(default, skip_serializing_if = "World::is_empty")]
+    pub world: World,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -77,6 +80,8 @@ pub struct Signature {
     /// The places in its result whose order counts although they are dicts, or not although they are lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub order: Vec<OrderRule>,
+    #[serde(default, skip_serializing_if = "WorldUse::is_default")]
+    pub world: WorldUse,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

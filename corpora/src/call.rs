@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fields, Value};
+use crate::{Fields, Value, World};
 
 #[derive(
     Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
@@ -41,13 +41,41 @@ impl Call {
 
 /// One call, or a sequence: a call that yields an instance and then calls on that instance, or calls
 /// of functions that share a module's state. Any of them may have follow-ups.
-#[derive(
-    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(transparent)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
+#[serde(from = "StoredInput")]
+#[schemars(with = "StoredInput")]
 #[non_exhaustive]
 pub struct Input {
     pub calls: Vec<Call>,
+    /// What the calls meet, over the [`crate::Api::base_world`] of their entry.
+    pub world: World,
+}
+
+/// The calls of an input, and its world if it has one.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum StoredInput {
+    Calls(Vec<Call>),
+    InWorld(Vec<Call>, World),
+}
+
+impl From<StoredInput> for Input {
+    fn from(stored: StoredInput) -> Self {
+        match stored {
+            StoredInput::Calls(calls) => Self::new(calls),
+            StoredInput::InWorld(calls, world) => Self { calls, world },
+        }
+    }
+}
+
+impl Serialize for Input {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if self.world.is_empty() {
+            self.calls.serialize(out)
+        } else {
+            (&self.calls, &self.world).serialize(out)
+        }
+    }
 }
 
 impl From<Call> for Input {
@@ -58,13 +86,19 @@ impl From<Call> for Input {
 
 impl Input {
     pub fn new(calls: Vec<Call>) -> Self {
-        Self { calls }
+        Self { calls, world: World::default() }
+    }
+
+    /// The same calls in another world.
+    #[must_use]
+    pub fn in_world(self, world: World) -> Self {
+        Self { world, ..self }
     }
 
     /// The same input with other calls. Whatever else an input holds is kept.
     #[must_use]
     pub fn with_calls(&self, calls: Vec<Call>) -> Self {
-        Self { calls }
+        Self { calls, world: self.world.clone() }
     }
 
     /// The input as far as its call at `index`.
@@ -85,13 +119,22 @@ impl Input {
         VectorId(u64::from_be_bytes(first))
     }
 
+    /// The arguments, and then the values of the world.
     pub fn values(&self) -> impl Iterator<Item = &Value> {
-        self.calls.iter().flat_map(|call| call.args.values())
+        self.calls.iter().flat_map(|call| call.args.values()).chain(self.world.values())
+    }
+
+    /// [`Input::values`], to be changed.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let args = self.calls.iter_mut().flat_map(|call| &mut call.args.0);
+        args.map(|(_, value)| value).chain(self.world.values_mut())
     }
 
     /// How much there is to read; see [`Value::weight`].
     pub fn weight(&self) -> u64 {
-        64 * self.calls.len() as u64 + self.values().map(|value| 16 + value.weight()).sum::<u64>()
+        64 * self.calls.len() as u64
+            + self.world.weight()
+            + self.values().map(|value| 16 + value.weight()).sum::<u64>()
     }
 }
 
@@ -146,9 +189,34 @@ impl Origin {
 }
 
 /// An input with its origin, before it has outcomes.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(from = "StoredSourcedInput<Vec<Call>, World>")]
 pub struct SourcedInput {
     pub origin: Origin,
-    #[serde(rename = "calls")]
     pub input: Input,
+}
+
+/// Owned when it is read, and borrowed when it is written.
+#[derive(Serialize, Deserialize)]
+struct StoredSourcedInput<C, W> {
+    origin: Origin,
+    calls: C,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    world: Option<W>,
+}
+
+impl From<StoredSourcedInput<Vec<Call>, World>> for SourcedInput {
+    fn from(stored: StoredSourcedInput<Vec<Call>, World>) -> Self {
+        Self {
+            origin: stored.origin,
+            input: Input { calls: stored.calls, world: stored.world.unwrap_or_default() },
+        }
+    }
+}
+
+impl Serialize for SourcedInput {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let world = Some(&self.input.world).filter(|world| !world.is_empty());
+        StoredSourcedInput { origin: self.origin, calls: &self.input.calls, world }.serialize(out)
+    }
 }

@@ -71,10 +71,13 @@ impl Domain {
 
     /// Whether a generated input keeps to the domain of each function that it calls.
     pub fn admits_input<'a>(input: &Input, domain_of: impl Fn(&str) -> &'a Domain) -> bool {
-        input.calls.iter().all(|call| {
-            let domain = domain_of(&call.function);
-            (domain.generate || call.args.is_empty())
-                && call.args.values().all(|value| domain.admits(value))
-        })
+        let in_world = |value| domain_of(input.entry()).admits(value);
+        input.world.is_sound()
+            && input.world.values().into_iter().all(in_world)
+            && input.calls.iter().all(|call| {
+                let domain = domain_of(&call.function);
+                (domain.generate || call.args.is_empty())
+                    && call.args.values().all(|value| domain.admits(value))
+            })
     }
 }

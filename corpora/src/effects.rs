@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fields, Value};
+use crate::fresh::is_temporary_name;
+use crate::{Fields, Stderr, Touch, Value, WorldUse};
 
 /// What a call left behind. The legacy's outcomes and the port's answers share it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -14,20 +15,73 @@ pub struct Effects {
     /// What it printed: text, or bytes where that is not UTF-8. See [`Effects::printed`].
     #[serde(default, skip_serializing_if = "Value::is_none")]
     pub stdout: Value,
-    /// Its dealings with the world outside its process, such as `writes a file`. They are not
-    /// compared, so a call that has some is not run.
+    /// What it did to its world, each part only if it has changed: `files`, `tables`, `env`, `cwd`,
+    /// `requests`, `stderr`, what was `written` to file objects, and the `calls` of callables.
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub world: Fields,
+    /// Its dealings with anything else, such as `opens a socket`. They are not compared, so a call that
+    /// has some is not run.
     #[serde(rename = "effects", default, skip_serializing_if = "Vec::is_empty")]
     pub outside: Vec<String>,
+    /// What it used of its world. That guides a search, and is neither stored nor compared.
+    #[serde(default, skip_serializing)]
+    #[schemars(skip)]
+    pub touches: Vec<Touch>,
 }
 
 impl Effects {
     /// The one value that stands for some output, so that equal values mean equal bytes.
     pub fn printed(bytes: Vec<u8>) -> Value {
-        match String::from_utf8(bytes) {
-            Ok(text) if text.is_empty() => Value::None,
-            Ok(text) => Value::Str(text),
-            Err(error) => Value::Bytes(error.into_bytes()),
+        if bytes.is_empty() { Value::None } else { Value::content(bytes) }
+    }
+
+    /// Whether there is nothing to compare.
+    pub fn is_empty(&self) -> bool {
+        self.after.is_empty() && self.stdout.is_none() && self.world.is_empty()
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
+        self.after.values().chain([&self.stdout]).chain(self.world.values())
+    }
+
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.after.values_mut().chain([&mut self.stdout]).chain(self.world.values_mut())
+    }
+
+    /// Leaves of the world only what counts, in one order. A side reports all that it sees: also the
+    /// `queries` of callables that return something, and temporary files that nobody is told of.
+    pub fn tidy(&mut self, rules: &WorldUse, result: Option<&Value>) {
+        if self.world.is_empty() {
+            return;
         }
+        let told = Vec::from_iter(
+            result
+                .into_iter()
+                .chain(self.after.values())
+                .chain([&self.stdout])
+                .map(Value::to_string),
+        )
+        .concat();
+        let is_kept = |path: &Value| {
+            let name = str::from_utf8(path.as_bytes())
+                .ok()
+                .and_then(|path| path.strip_prefix("/tmp/")?.split('/').next());
+            name.is_none_or(|name| !is_temporary_name(name) || told.contains(name))
+        };
+        self.world.0.retain_mut(|(part, value)| match (part.as_str(), value) {
+            ("files", Value::Dict(files)) => {
+                files.retain(|(path, _)| is_kept(path));
+                !files.is_empty()
+            }
+            ("stderr", text) if rules.stderr == Stderr::Empty => {
+                *text = Value::Bool(true);
+                true
+            }
+            ("stderr", _) => rules.stderr == Stderr::Exact,
+            ("queries", _) => rules.callbacks,
+            _ => true,
+        });
+        self.world.0.sort();
     }
 }
 

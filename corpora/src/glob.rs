@@ -52,3 +52,11 @@ impl NameGlob {
         (!self.is_glob(), literal.count())
     }
 }
+
+/// Whether a text fits a pattern in which `*` stands for any text, and all else for itself.
+pub fn matches_wildcards(pattern: &str, text: &str) -> bool {
+    let Some((start, more)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, end) = more.rsplit_once('*').unwrap_or(("", more));
+    let rest = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+    middle.split('*').fold(rest, |rest, part| Some(rest?.split_once(part)?.1)).is_some()
+}

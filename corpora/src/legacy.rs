@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{Api, Input, Outcome, Pattern, PortError, Signature, Value};
+use crate::{Api, Input, Outcome, Pattern, PortError, Signature, Touch, Value, World};
 
 /// The Python, ready to be run.
 pub trait Legacy: Sync {
@@ -34,6 +34,10 @@ pub trait Prober: Send {
         module: &str,
         globals: &[String],
     ) -> Result<Vec<StateUse>, PortError>;
+
+    /// What the import of an entry's module leaves in the world, and the project's own files at the paths
+    /// that were touched.
+    fn found_world(&mut self, entry: &Signature, touches: &[&Touch]) -> Result<World, PortError>;
 
     /// Makes the next probe start in a fresh process that has reported no features.
     fn forget(&mut self);

@@ -7,6 +7,7 @@ mod call;
 mod coverage;
 mod domain;
 mod effects;
+pub mod fresh;
 mod glob;
 mod hangs;
 mod hash;
@@ -17,12 +18,15 @@ mod order;
 mod pattern;
 mod port;
 mod sequence;
+pub mod stand_ins;
 pub mod store;
+mod touch;
 pub mod traps;
 mod types;
 mod typing;
 mod value;
 mod vector;
+mod world;
 
 pub use access::{Access, AccessKind};
 pub use api::{
@@ -33,7 +37,7 @@ pub use call::{Call, Input, Origin, Receiver, SourcedInput, VectorId};
 pub use coverage::{Coverage, CoveredPath, Point};
 pub use domain::{Domain, FloatDomain, IntDomain, TextDomain};
 pub use effects::{Effects, Failure};
-pub use glob::NameGlob;
+pub use glob::{NameGlob, matches_wildcards};
 pub use hangs::limit_after_hangs;
 pub use hash::Hash;
 pub use legacy::{Hints, Legacy, Probe, Prober, StateUse};
@@ -44,6 +48,8 @@ pub use port::{
     Answer, Binding, ITEMS_AT_FIRST, Location, MOST_ITEMS, Port, PortEnd, PortError, PortResult,
     Reason, Runner, follow_long_iterators,
 };
+pub use touch::{Stderr, Touch, WorldUse};
 pub use types::Type;
 pub use value::{Fields, Float, MAX_DEPTH, Member, New, Object, Scalar, Value};
 pub use vector::{End, Outcome, Vector};
+pub use world::{Node, Reply, World};

@@ -181,6 +181,7 @@ impl Display for Value {
 
 impl Api {
     /// An input as one line of Python: `total([1], rate=0.2)`, or `o = Account('ada'); o.hold('car', 10)`.
+    /// Its world follows as a comment.
     ///
     /// Whatever a later call is made on gets a name: `o`, then `o2` and so on.
     pub fn show(&self, input: &Input) -> String {
@@ -206,7 +207,8 @@ impl Api {
                 None => text,
             });
         }
-        statements.join("; ")
+        let calls = statements.join("; ");
+        if input.world.is_empty() { calls } else { format!("{calls}  # where {}", input.world) }
     }
 
     /// What a call is made on, if it needs an instance.

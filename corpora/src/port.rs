@@ -140,6 +140,8 @@ pub struct PortResult {
     /// From an instrumented port: the edges, with bucketed counts, that it has not reported before.
     pub features: Vec<u32>,
     pub operands: Vec<(Value, Value)>,
+    /// Its own fresh values, once samples stand in their places: see [`crate::fresh::adopt`].
+    pub fresh: Vec<String>,
 }
 
 /// What one call of the port did.
@@ -199,6 +201,34 @@ impl From<PortEnd> for Answer {
 }
 
 impl Answer {
+    /// All the values that are compared.
+    pub fn values(&self) -> Vec<&Value> {
+        let result = if let PortEnd::Returned(value) = &self.end { Some(value) } else { None };
+        result
+            .into_iter()
+            .chain(self.effects.values())
+            .chain(self.failure.iter().flat_map(|failure| failure.fields.values()))
+            .collect()
+    }
+
+    /// [`Answer::values`], to be changed.
+    pub fn values_mut(&mut self) -> Vec<&mut Value> {
+        let result = if let PortEnd::Returned(value) = &mut self.end { Some(value) } else { None };
+        result
+            .into_iter()
+            .chain(self.effects.values_mut())
+            .chain(self.failure.iter_mut().flat_map(|failure| failure.fields.values_mut()))
+            .collect()
+    }
+
+    /// See [`Effects::tidy`].
+    #[must_use]
+    pub fn tidied(mut self, signature: &crate::Signature) -> Self {
+        let result = if let PortEnd::Returned(value) = &self.end { Some(value) } else { None };
+        self.effects.tidy(&signature.world, result);
+        self
+    }
+
     /// For a port whose dicts come in an order of its choosing, as those of Python and JSON do.
     pub fn with_dict_order(mut self) -> Self {
         if let PortEnd::Returned(value) = &mut self.end {

@@ -7,7 +7,8 @@ const MOST_OBSERVERS: usize = 8;
 
 impl Api {
     /// What may follow an entry in a sequence: the methods and setters of the instance that it
-    /// makes, and the functions that share its module's state.
+    /// makes, the functions that share its module's state, and those of its module that may find what
+    /// it has stored in the world.
     pub fn followers<'a>(&'a self, entry: &'a Signature) -> Vec<&'a Signature> {
         let class = entry.class.as_deref().filter(|_| entry.makes_instance());
         let members = class.into_iter().flat_map(|class| self.members(class));
@@ -21,7 +22,20 @@ impl Api {
         });
         let elsewhere = entry.state_users.iter().filter_map(|name| self.functions.get(name));
         let sharing = sharing.chain(elsewhere.filter(|user| !user.needs_instance()));
-        on_instance.chain(sharing).filter(|follower| follower.in_scope).collect()
+        let stores = entry.world.changes
+            && entry.world.has_storage()
+            && entry.shared_state.is_none()
+            && !entry.makes_instance();
+        let beside = stores.then(|| {
+            self.functions.range(format!("{}.", entry.module)..format!("{}/", entry.module))
+        });
+        let finding = beside.into_iter().flatten().map(|(_, other)| other).filter(|other| {
+            other.module == entry.module
+                && other.kind == Kind::Function
+                && other.world.has_storage()
+                && other.shared_state.is_none()
+        });
+        on_instance.chain(sharing).chain(finding).filter(|follower| follower.in_scope).collect()
     }
 
     /// The objects that a call of an input makes or may change and that its outcome does not wholly

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Scalar, Value, short_name};
+use crate::{Scalar, Value, short_name, stand_ins};
 
 /// A type, with aliases resolved. Abstract hints take their commonest concrete form: `Sequence[int]`
 /// is a list, `Mapping` a dict, and a `TypeVar` its bound or [`Type::Any`].
@@ -35,9 +35,11 @@ pub enum Type {
     /// Build it with [`Type::union`].
     Union(Vec<Type>),
     Literal(Vec<Value>),
-    /// A key of [`crate::Api::classes`].
+    /// A key of [`crate::Api::classes`], or the class of a file object or a connection.
     Class(String),
-    /// A hint of which no value can be stored, such as a callable or a file, as written.
+    /// A function that pyrity can make, with the type of its result.
+    Callable(Box<Type>),
+    /// A hint of which no value can be stored, as written.
     Unsupported(String),
 }
 
@@ -124,6 +126,9 @@ impl Type {
             Value::Scalar(kind, _) => Self::Scalar(*kind),
             Value::Member(member) => Self::Class(member.class.clone()),
             Value::Object(object) => Self::Class(object.class.clone()),
+            Value::New(new) if new.class == stand_ins::FUNCTION => {
+                Self::Callable(of_all(stand_ins::results(new)))
+            }
             Value::New(new) => Self::Class(new.class.clone()),
             Value::Opaque(name) => Self::Unsupported(name.clone()),
         }
@@ -159,6 +164,7 @@ impl Display for Type {
             Self::Union(options) => f.write_str(&joined(options, " | ")),
             Self::Literal(values) => write!(f, "Literal[{}]", joined(values, ", ")),
             Self::Class(name) => f.write_str(short_name(name)),
+            Self::Callable(result) => write!(f, "Callable[..., {result}]"),
             Self::Unsupported(hint) => f.write_str(hint),
         }
     }

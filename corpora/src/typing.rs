@@ -29,6 +29,10 @@ impl Api {
             (Value::Dict(_), Type::Class(name)) => {
                 self.classes.get(name).is_some_and(|class| class.kind == ClassKind::TypedDict)
             }
+            (Value::New(new), Type::Callable(result)) => {
+                let results = crate::stand_ins::results(new);
+                !results.is_empty() && all(results, result)
+            }
             (Value::New(new), Type::Class(name)) => {
                 let init = self.constructor(&new.class);
                 self.descends(&new.class, name, MOST_BASES)

@@ -168,6 +168,10 @@ impl Fields {
         self.iter().map(|(_, value)| value)
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.0.iter_mut().map(|(_, value)| value)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -190,6 +194,25 @@ impl Value {
 
     pub fn str(text: impl Into<String>) -> Self {
         Self::Str(text.into())
+    }
+
+    /// Text where the bytes are UTF-8, so that equal values mean equal bytes.
+    pub fn content(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Str)
+    }
+
+    /// The bytes of a text or of bytes; none of anything else.
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Str(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
+            _ => &[],
+        }
+    }
+
+    /// A dict with texts for keys.
+    pub fn dict<K: Into<String>>(pairs: impl IntoIterator<Item = (K, Value)>) -> Self {
+        Self::Dict(pairs.into_iter().map(|(key, value)| (Self::str(key), value)).collect())
     }
 
     pub fn is_none(&self) -> bool {

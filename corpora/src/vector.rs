@@ -3,18 +3,63 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Effects, Failure, Input, Origin, SourcedInput, Value, VectorId};
+use crate::fresh::Fresh;
+use crate::{Call, Effects, Failure, Input, Origin, SourcedInput, Value, VectorId, World};
 
-/// One line of the corpus.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// An input with the outcomes that the legacy gave.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(from = "OwnedVector")]
 pub struct Vector {
     pub id: VectorId,
     pub origin: Origin,
-    #[serde(rename = "calls")]
     pub input: Input,
-    /// One for each call that was made. A sequence stops early when its first call gives no instance,
-    /// and after [`End::Outside`] or [`End::Failed`]; the calls left over count nowhere.
     pub outcomes: Vec<Outcome>,
+}
+
+/// One line of the corpus.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct StoredVector<C, W, O> {
+    id: VectorId,
+    origin: Origin,
+    calls: C,
+    /// What the calls meet, over the worlds that `corpus.json` holds for all and for their function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    world: Option<W>,
+    /// One for each call that was made. A sequence stops early when its first call gives no instance,
+    /// and after `outside` or `failed`; the calls left over count nowhere.
+    outcomes: O,
+}
+
+type OwnedVector = StoredVector<Vec<Call>, Box<World>, Vec<Outcome>>;
+
+impl From<OwnedVector> for Vector {
+    fn from(StoredVector { id, origin, calls, world, outcomes }: OwnedVector) -> Self {
+        Self {
+            id,
+            origin,
+            input: Input::new(calls).in_world(world.map(|world| *world).unwrap_or_default()),
+            outcomes,
+        }
+    }
+}
+
+impl Serialize for Vector {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let Self { id, origin, input, outcomes } = self;
+        let world = Some(&input.world).filter(|world| !world.is_empty());
+        StoredVector { id: *id, origin: *origin, calls: &input.calls, world, outcomes }
+            .serialize(out)
+    }
+}
+
+impl JsonSchema for Vector {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Vector".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        OwnedVector::json_schema(generator)
+    }
 }
 
 impl Vector {
@@ -53,6 +98,9 @@ pub struct Outcome {
     /// What a call that returned `None` or a bool did that nothing public shows, such as `logs`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unseen: Vec<String>,
+    /// The values that are new on every run and first appear in this call.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fresh: Vec<Fresh>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -78,6 +126,28 @@ impl From<End> for Outcome {
 }
 
 impl Outcome {
+    /// All the values that are compared.
+    pub fn values(&self) -> Vec<&Value> {
+        self.value()
+            .into_iter()
+            .chain(self.effects.values())
+            .chain(self.failure.iter().flat_map(|failure| failure.fields.values()))
+            .collect()
+    }
+
+    /// [`Outcome::values`], to be changed.
+    pub fn values_mut(&mut self) -> Vec<&mut Value> {
+        let result = match &mut self.end {
+            End::Returned(value) => Some(self.observed.as_mut().unwrap_or(value)),
+            _ => None,
+        };
+        result
+            .into_iter()
+            .chain(self.effects.values_mut())
+            .chain(self.failure.iter_mut().flat_map(|failure| failure.fields.values_mut()))
+            .collect()
+    }
+
     /// The value to compare, if the call returned.
     pub fn value(&self) -> Option<&Value> {
         match &self.end {

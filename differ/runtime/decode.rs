@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::encode::{Encode, encoded};
-use crate::rt::{Call, Refusal, Stop, Value, civil};
+use crate::rt::{Call, Callback, Refusal, Stop, Stream, Value, civil};
 
 #[diagnostic::on_unimplemented(message = "a `{Self}` cannot be built from a Python value")]
 pub trait Decode: Sized + 'static {
@@ -247,6 +247,10 @@ decodes! { |value, call|
     [T: Decode] Wrapping<T> => Wrapping(T::decode(value, call)?);
     [T: Decode] std::io::Cursor<T> => Self::new(T::decode(value, call)?);
     [] OsString => String::decode(value, call)?.into();
+    [] Stream => Stream::new(value)?;
+    [] std::io::BufReader<Stream> => Self::new(Stream::new(value)?);
+    [] Callback => Callback::new(value, call.param())?;
+    [T: Decode, E: 'static] Result<T, E> => Ok(T::decode(value, call)?);
 
     [T: Decode] Box<T> => Box::new(T::decode(value, call)?);
     [T: Decode] Box<[T]> => T::decode_many(value, call)?.into();
@@ -277,6 +281,55 @@ macro_rules! boxed {
 }
 
 boxed! { [T: Decode] T; [T: Decode] [T]; [] str; [] Path; [] OsStr; }
+
+/// Each is a trait of a file object.
+macro_rules! streams {
+    ($($type:ty),*) => {$(
+        impl Boxed for $type {
+            fn boxed(value: &Value, _: &Call) -> Result<Box<Self>, Refusal> {
+                Ok(Box::new(Stream::new(value)?))
+            }
+        }
+
+        impl Decode for Box<$type> {
+            fn decode(value: &Value, call: &Call) -> Result<Self, Refusal> {
+                <$type>::boxed(value, call)
+            }
+        }
+
+        impl Encode for $type {
+            fn encode(&self, _: &mut crate::rt::Encoder) -> Value {
+                Value::Opaque("a file object".into())
+            }
+        }
+    )*};
+}
+
+streams!(
+    dyn std::io::Read,
+    dyn std::io::BufRead,
+    dyn std::io::Write,
+    dyn std::io::Write + Send,
+    dyn std::fmt::Write
+);
+
+impl Encode for Stream {
+    fn encode(&self, _: &mut crate::rt::Encoder) -> Value {
+        Value::Opaque("a file object".into())
+    }
+}
+
+impl Decode for () {
+    fn decode(value: &Value, _: &Call) -> Result<Self, Refusal> {
+        if *value == Value::None { Ok(()) } else { Err(Refusal::kind::<Self>(value)) }
+    }
+}
+
+/// What a callable returns for these arguments.
+pub fn answer<R: Decode>(callback: Callback, args: Vec<Value>) -> R {
+    R::decode(callback.answer(args), &Call::idle())
+        .unwrap_or_else(|refusal| callback.refuse(refusal))
+}
 
 /// The parts of a tuple: the items of a sequence, or the fields of a record.
 pub fn parts<T>(value: &Value, count: usize) -> Result<&[Value], Refusal> {

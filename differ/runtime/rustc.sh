@@ -9,6 +9,15 @@ set -- "$@" -Cpanic=unwind
 
 case "$CARGO_PKG_NAME" in pyrity-*) set -- "$@" --cap-lints=allow ;; esac
 
+# A client with roots of its own trusts the stand-in instead. Such a build must never be shipped.
+case "$CARGO_PKG_NAME $*" in "webpki-roots "*" pki_types="*)
+    for word do
+        shift
+        case $word in */src/lib.rs) word=${0%/*}/roots.rs ;; esac
+        set -- "$@" "$word"
+    done ;;
+esac
+
 case " $PYRITY_INSTRUMENTED " in *" $CARGO_PKG_NAME "*)
     set -- "$@" -Cpasses=sancov-module \
         -Cllvm-args=-sanitizer-coverage-level=3 \

@@ -10,7 +10,7 @@ use pyrity_corpora::{
     Reason, Runner, Signature, Value,
 };
 use pyrity_sandbox::{Exit, Filter, Job, Mount, Process, Sandbox, Stopped, copy_through};
-use pyrity_world::record::event;
+
 use pyrity_world::{LASTING, Outside, Watch};
 use serde::{Deserialize, Serialize};
 
@@ -198,7 +198,9 @@ impl Session<'_> {
         let mut answers = Vec::new();
         for call in &input.calls {
             let signature = self.program.api.functions.get(&call.function);
-            let answer = match call.on {
+            let needs_world = !input.world.is_empty()
+                || signature.is_some_and(|signature| signature.world.is_used());
+            let mut answer = match call.on {
                 Some(_) => PortEnd::Skipped {
                     reason: Reason::Unobserved,
                     detail: "a command keeps no object but that of its sequence".into(),
@@ -206,6 +208,11 @@ impl Session<'_> {
                 .into(),
                 None => self.ask(call, answers.is_empty())?,
             };
+            answer.effects.outside.extend(
+                needs_world.then(|| {
+                    "is a command, which is not given the world that the Python uses".into()
+                }),
+            );
             let is_over = ends_sequence(
                 &answer.end,
                 answers.is_empty() && signature.is_some_and(Signature::makes_instance),
@@ -240,8 +247,7 @@ impl Session<'_> {
             Ok(Ok(said)) => {
                 let mut answer = Answer::from(said).with_dict_order();
                 // A runtime reads files and variables for its own sake at any time.
-                answer.effects.outside =
-                    pyrity_world::effects(outside.take_events() & (LASTING | event::UNWATCHED));
+                answer.effects.outside = pyrity_world::effects(&LASTING, outside.take_events());
                 self.process = Some((process, outside));
                 return Ok(answer);
             }
@@ -295,7 +301,7 @@ impl From<Said> for Answer {
             other => other,
         };
         let failure = matches!(end, PortEnd::Error { .. }).then(|| failure.into());
-        Self { end, effects: Effects { after, stdout, outside: Vec::new() }, failure }
+        Self { end, effects: Effects { after, stdout, ..Effects::default() }, failure }
     }
 }
 

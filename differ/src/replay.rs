@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyrity_corpora::store::{self, Batch, Index, Store};
 use pyrity_corpora::{
-    Answer, Api, Port, PortEnd, PortResult, Runner, Vector, follow_long_iterators,
+    Answer, Api, Port, PortEnd, PortResult, Runner, Vector, follow_long_iterators, fresh,
 };
 use pyrity_verdict::{Judgement, Part, Rules, Tally, judge};
 
@@ -92,6 +92,8 @@ pub fn once<'v>(
             runner.run(&vectors.iter().map(|vector| &vector.input).collect::<Vec<_>>(), false)?;
         for (vector, reply) in vectors.iter().zip(&mut replies) {
             follow_long_iterators(runner, &vector.input, &vector.outcomes, reply)?;
+            reply.answers.iter_mut().for_each(|answer| answer.effects.touches.clear());
+            reply.fresh = fresh::adopt(&vector.outcomes, &mut reply.answers);
         }
         Ok(replies)
     };
@@ -105,7 +107,7 @@ fn twice(
     api: &Api,
     vectors: &[Vector],
 ) -> Result<Vec<Vec<Answer>>, Error> {
-    let mut all = vec![Vec::new(); vectors.len()];
+    let (mut all, mut fresh) = (vec![Vec::new(); vectors.len()], vec![Vec::new(); vectors.len()]);
     let compared = |place: &usize| {
         vectors[*place]
             .outcomes
@@ -116,7 +118,7 @@ fn twice(
     for (&place, reply) in
         places.iter().zip(once(runner, places.iter().map(|&place| &vectors[place]))?)
     {
-        all[place] = reply.answers;
+        (all[place], fresh[place]) = (reply.answers, reply.fresh);
     }
     // A crash or a hang has been confirmed already.
     places.retain(|&place| {
@@ -136,8 +138,23 @@ fn twice(
         if all[place] != second.answers {
             mark_unstable(rules, api, &vectors[place], &mut all[place], &second.answers);
         }
+        if let Some(repeated) = fresh[place].iter().find(|value| second.fresh.contains(value)) {
+            mark_repeated(&vectors[place], &mut all[place], repeated);
+        }
     }
     Ok(all)
+}
+
+/// A value that the Python makes anew each time must not be the same on both runs of the port.
+fn mark_repeated(vector: &Vector, answers: &mut [Answer], value: &str) {
+    let first = vector.outcomes.iter().zip(answers).find(|(outcome, _)| !outcome.fresh.is_empty());
+    first.into_iter().for_each(|(_, answer)| {
+        answer
+            .effects
+            .world
+            .0
+            .push(("the same on every run".into(), pyrity_corpora::Value::str(value)))
+    });
 }
 
 /// Answers that differ only in what is not compared, such as a float's last digits, are one answer.
@@ -160,7 +177,10 @@ fn mark_unstable(
     ) {
         (a, b, ..) if a == b => false,
         (Some(a), Some(b), Some(Judgement::Diverged(_)), Some(Judgement::Diverged(_))) => {
-            [a, b].iter().all(|answer| matches!(answer.end, PortEnd::Returned(_)))
+            // A port that fails to match may well show fresh values of its own.
+            a.end != b.end
+                && vector.outcomes.iter().all(|outcome| outcome.fresh.is_empty())
+                && [a, b].iter().all(|answer| matches!(answer.end, PortEnd::Returned(_)))
         }
         (_, _, a, b) => a.map(std::mem::discriminant) != b.map(std::mem::discriminant),
     };

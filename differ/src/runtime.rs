@@ -20,9 +20,12 @@ pub const FILES: &[(&str, &str)] = embed![
     "core/executor.rs",
     "core/mod.rs",
     "core/shared.rs",
+    "core/shim.rs",
+    "core/stand_ins.rs",
     "core/supervisor.rs",
     "core/system.rs",
     "core/value.rs",
+    "core/world.rs",
     "decode.rs",
     "encode.rs",
     "level.rs",
@@ -36,6 +39,7 @@ pub const FOREIGN: &[(&str, &str)] = embed![
     "foreign/jiff.rs",
     "foreign/num_bigint.rs",
     "foreign/num_rational.rs",
+    "foreign/rusqlite.rs",
     "foreign/rust_decimal.rs",
     "foreign/serde.rs",
     "foreign/serde_json.rs",
@@ -54,5 +58,6 @@ pub fn write(folder: &Utf8Path) -> Result<(), Error> {
     for (name, text) in FILES.iter().chain(FOREIGN) {
         files::write(&folder.join(name), text)?;
     }
+    files::write(&folder.join("roots.rs"), pyrity_world::roots_source())?;
     files::write_program(&folder.join("rustc.sh"), WRAPPER)
 }

@@ -168,7 +168,9 @@ impl<'a> Campaign<'a> {
         let start = entry_hunt.pool.spent;
         let mut has_more = true;
         while has_more
-            && entry_hunt.pool.spent < self.end_of_turn(entry_hunt, start)
+            && (entry_hunt.pool.spent < self.end_of_turn(entry_hunt, start)
+                || entry_hunt.pool.has_traps()
+                || entry_hunt.pool.has_seeds())
             && !self.is_over()
         {
             has_more = entry_hunt.advance(sides)?;
@@ -180,7 +182,9 @@ impl<'a> Campaign<'a> {
     /// A class goes on after a find, since its other methods may still hide one.
     fn end_of_turn(&self, entry_hunt: &EntryHunt, start: u64) -> u64 {
         match entry_hunt.latest_find {
-            _ if entry_hunt.pool.has_methods() => start + self.calls_per_turn * SEQUENCE_FACTOR,
+            _ if entry_hunt.pool.has_methods() && !entry_hunt.pool.entry.world.changes => {
+                start + self.calls_per_turn * SEQUENCE_FACTOR
+            }
             Some(found) => (found.max(start) + self.calls_per_turn / DIVERGED_DIVISOR)
                 .min(start + self.calls_per_turn),
             None => start + self.calls_per_turn,

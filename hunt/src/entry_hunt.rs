@@ -6,7 +6,7 @@ use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
     Binding, Input, Origin, Outcome, Port, PortEnd, PortResult, Reason, Runner, Signature,
-    SourcedInput, follow_long_iterators,
+    SourcedInput, follow_long_iterators, fresh,
 };
 use pyrity_verdict::{Cause, DifferenceKind, Judgement, Rules, Waiver, judgements};
 
@@ -147,6 +147,7 @@ impl<'a> EntryHunt<'a> {
             .filter_map(|probe| probe.outcomes.as_ref());
         for ((input, outcomes), reply) in comparable.iter().zip(outcomes).zip(&mut replies) {
             follow_long_iterators(&mut *sides.port, input, outcomes, reply)?;
+            fresh::adopt(outcomes, &mut reply.answers);
         }
         let mut replies = replies.into_iter();
         self.calls += inputs.len() as u64;
@@ -258,7 +259,11 @@ impl<'a> EntryHunt<'a> {
                     && self.pool.admits(input)
                     && (!must_conform || self.pool.conforms(input))
             });
-            for chunk in candidates.chunks(if hangs { 1 } else { 64 }) {
+            for chunk in candidates.chunks(if hangs {
+                1
+            } else {
+                64 / self.pool.cost_of_a_call().clamp(1, 8) as usize
+            }) {
                 if spent >= SHRINK_CALLS || self.search.is_stopped() {
                     break;
                 }
@@ -285,10 +290,12 @@ impl<'a> EntryHunt<'a> {
         }
     }
 
-    /// A hunt gives up on a hang much sooner than a replay does, so one proves nothing.
+    /// A hunt gives up on a hang much sooner than a replay does, so one proves nothing. Nor does a
+    /// fresh value, whose shape it has only guessed.
     pub fn seen(&self) -> Vec<SeenDivergence> {
-        let seen =
-            self.witnesses.iter().filter(|((_, cause), _)| cause.kind != DifferenceKind::Timeout);
+        let seen = self.witnesses.iter().filter(|((_, cause), witness)| {
+            cause.kind != DifferenceKind::Timeout && witness.seen.1.fresh.is_empty()
+        });
         seen.map(|(_, Witness { input, seen: (call, outcome), .. })| SeenDivergence {
             input: self.search.api.with_final_reads(input.clone()),
             call: *call,

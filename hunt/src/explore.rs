@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
-use pyrity_corpora::{End, Input, Kind, Origin, Signature, SourcedInput};
+use pyrity_corpora::{End, Input, Kind, Origin, Signature, SourcedInput, WorldUse};
 use rayon::prelude::*;
 
 use crate::infer::{by_name, infer};
@@ -14,6 +14,8 @@ use crate::{Error, Event, Search, state};
 /// The budget of a function; a class gets [`SEQUENCE_FACTOR`] times as much.
 const CALLS: u64 = 3000;
 pub const SEQUENCE_FACTOR: u64 = 3;
+/// A file of the project may name another, and that one a third.
+const MOST_RESTARTS: usize = 4;
 /// Explored inputs of one entry, those of earlier captures included, past which only new code counts.
 const ROOM_FOR_SHAPES: usize = 150;
 /// The most inputs that one exploration of an entry adds.
@@ -46,16 +48,25 @@ impl Search<'_> {
         // Those without generated inputs are probed too, since they may have state.
         let all: Vec<_> = self.known.keys().filter_map(|entry| api.functions.get(entry)).collect();
         let mut found = search.for_each(&all, explore_entry)?;
+        let mut with_state = api.clone();
+        for (name, uses) in found.iter().flat_map(|found| &found.uses) {
+            if let Some(function) = with_state.functions.get_mut(name) {
+                function.world.absorb(uses);
+                explored.functions.insert(name.clone(), function.clone());
+            }
+        }
+        let search = Search { api: &with_state, ..*self };
         let changed = all.iter().zip(&found).map(|(entry, found)| (*entry, &found.changed));
         let stateful = by_name(state::learn(search, changed)?);
 
-        let mut with_state = api.clone();
         with_state.functions.extend(stateful.clone());
         explored.functions.extend(stateful);
         let search = Search { api: &with_state, progress: &|_| {}, ..*self };
         let mut sharing = search.entries();
         sharing.retain(|entry| {
-            entry.shared_state.is_some() && api.functions[&entry.name].shared_state.is_none()
+            let before = &api.functions[&entry.name];
+            entry.shared_state != before.shared_state
+                || with_state.followers(entry).len() > api.followers(before).len()
         });
         found.extend(search.for_each(&sharing, explore_entry)?);
         for ExploredEntry { inputs, dropped, .. } in found {
@@ -73,6 +84,8 @@ struct ExploredEntry {
     dropped: u64,
     /// The globals that its calls changed.
     changed: Vec<String>,
+    /// By function, how its calls used their world.
+    uses: BTreeMap<String, WorldUse>,
 }
 
 impl<'a> Search<'a> {
@@ -89,11 +102,42 @@ impl<'a> Search<'a> {
     }
 }
 
-fn explore_entry<'a>(
+/// Starts again whenever the given inputs turn out to need something in their world.
+fn explore_entry(
+    search: Search,
+    prober: &mut dyn Prober,
+    entry: &Signature,
+) -> Result<ExploredEntry, Error> {
+    let mut api = std::borrow::Cow::Borrowed(search.api);
+    for restarts in 0.. {
+        match explore_in_world(
+            Search { api: &api, ..search },
+            prober,
+            &api.functions[&entry.name],
+            restarts < MOST_RESTARTS,
+        )? {
+            Exploration::Done(explored) => return Ok(explored),
+            Exploration::Needs(world) => api
+                .to_mut()
+                .functions
+                .entry(entry.name.clone())
+                .and_modify(|entry| entry.world.found = world),
+        };
+    }
+    unreachable!("the last start goes on to its end")
+}
+
+enum Exploration {
+    Done(ExploredEntry),
+    Needs(pyrity_corpora::World),
+}
+
+fn explore_in_world<'a>(
     search: Search<'a>,
     prober: &mut dyn Prober,
     entry: &'a Signature,
-) -> Result<ExploredEntry, Error> {
+    may_restart: bool,
+) -> Result<Exploration, Error> {
     prober.changed_globals(entry)?;
     let generates = search.settings.domain(&entry.name).generate;
     let mut pool = InputPool::new(search, prober, entry, 0, |_| true, |_| Vec::new())?;
@@ -104,7 +148,11 @@ fn explore_entry<'a>(
             pool.observe(input, &probe, None);
         }
     }
-    let factor = if pool.has_methods() { SEQUENCE_FACTOR } else { 1 };
+    let found = pool.sightings.found(search, prober, entry)?;
+    if may_restart && found != entry.world.found {
+        return Ok(Exploration::Needs(found));
+    }
+    let factor = if pool.has_methods() && !entry.world.changes { SEQUENCE_FACTOR } else { 1 };
     let mut changed = prober.changed_globals(entry)?;
     let budget = pool.spent + CALLS * factor * u64::from(generates);
     let earlier = search
@@ -115,7 +163,10 @@ fn explore_entry<'a>(
         .filter(|found| found.origin == Origin::Explored)
         .count();
     let mut kept = Vec::new();
-    while pool.spent < budget && kept.len() < MOST_KEPT && !search.is_stopped() {
+    while (pool.spent < budget || pool.has_traps())
+        && kept.len() < MOST_KEPT
+        && !search.is_stopped()
+    {
         let unsolved = pool.unsolved();
         for (input, probe) in unsolved.iter().zip(prober.probe(search.api, &unsolved, true)?) {
             pool.solve(input, &probe.operands);
@@ -138,7 +189,12 @@ fn explore_entry<'a>(
     }
     (search.progress)(Event::Finished { entry: entry.name.clone() });
     changed.extend(prober.changed_globals(entry)?);
-    Ok(ExploredEntry { inputs: kept, dropped: pool.dropped, changed })
+    let found = pool.sightings.found(search, prober, entry)?;
+    let mut uses = pool.sightings.uses;
+    if !found.is_empty() {
+        uses.entry(entry.name.clone()).or_default().found = found;
+    }
+    Ok(Exploration::Done(ExploredEntry { inputs: kept, dropped: pool.dropped, changed, uses }))
 }
 
 /// An input outside the domain would count nowhere.

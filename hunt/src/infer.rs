@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Api, Call, End, Input, Kind, Param, Scalar, Signature, Type, Value, short_name,
+    Api, Call, End, Input, Kind, Outcome, Param, Scalar, Signature, Touch, Type, Value, short_name,
 };
 
 use crate::dictionary::Dictionary;
@@ -162,7 +162,7 @@ fn working_calls(api: &Api, prober: &mut dyn Prober, inputs: &[Input]) -> Result
         .zip(probes)
         .flat_map(|(input, probe)| input.calls.iter().zip(probe.outcomes.unwrap_or_default()));
     Ok(calls
-        .filter(|(_, outcome)| matches!(outcome.end, End::Returned(_)))
+        .filter(|(_, outcome)| matches!(end_of(outcome.clone()), End::Returned(_)))
         .map(|(call, _)| call.clone())
         .collect())
 }
@@ -229,7 +229,7 @@ fn guess(
         let ends = prober
             .probe(search.api, &inputs, false)?
             .into_iter()
-            .map(|probe| Some(probe.outcomes?.into_iter().nth(before.len())?.end));
+            .map(|probe| probe.outcomes?.into_iter().nth(before.len()).map(end_of));
         let ends: Vec<Option<End>> = ends.collect();
         let returned: Vec<&Call> = calls
             .iter()
@@ -248,6 +248,20 @@ fn guess(
         }
     }
     Ok(best.map(|(_, typed, call)| (typed, call)))
+}
+
+/// A call that got as far as a file or a request has taken its arguments, whatever it then found.
+fn end_of(outcome: Outcome) -> End {
+    let has_got_far = outcome
+        .effects
+        .touches
+        .iter()
+        .any(|touch| matches!(touch, Touch::File(_) | Touch::Request(_)));
+    if has_got_far && !is_type_error(&outcome.end) {
+        End::Returned(Value::None)
+    } else {
+        outcome.end
+    }
 }
 
 fn is_type_error(end: &End) -> bool {

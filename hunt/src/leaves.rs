@@ -41,7 +41,7 @@ pub fn replaced(input: &Input, mut change: impl FnMut(usize, &Value) -> Option<V
     }
     let mut input = input.clone();
     let mut next = 0;
-    for (_, value) in input.calls.iter_mut().flat_map(|call| &mut call.args.0) {
+    for value in input.values_mut() {
         visit(value, &mut next, &mut change);
     }
     input

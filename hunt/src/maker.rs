@@ -7,13 +7,15 @@ mod sequences;
 mod text;
 mod values;
 mod wide;
+mod worlds;
 
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use num_bigint::BigInt;
-use pyrity_corpora::{Api, Call, Domain, Fields, Input, Param, Signature, Value};
+use pyrity_corpora::{Api, Call, Domain, Fields, Input, Param, Signature, Value, World};
 
+pub use self::worlds::{replies_to, varied_name};
 use crate::Settings;
 use crate::dictionary::Dictionary;
 use crate::leaves::leaves;
@@ -21,6 +23,8 @@ use crate::leaves::leaves;
 pub struct Maker<'a> {
     pub rng: Rng,
     pub dictionary: Dictionary,
+    /// The world beneath that of each input.
+    pub base: World,
     /// The methods that sequences are extended with.
     pub methods: Vec<&'a Signature>,
     /// The chance that a number may be huge. It falls when huge numbers make the Python run long.
@@ -43,6 +47,7 @@ impl<'a> Maker<'a> {
         Self {
             rng: Rng::with_seed(seed),
             dictionary,
+            base: World::default(),
             methods: Vec::new(),
             boldness: 1.0,
             wide_ints: BTreeMap::new(),

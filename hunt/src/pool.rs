@@ -6,13 +6,15 @@ use std::hash::{DefaultHasher, Hash as _, Hasher};
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Domain, End, Hash, Input, IntDomain, Kind, Port, PortResult, Signature, Type, Value,
+    Domain, End, Hash, Input, IntDomain, Kind, Outcome, Port, PortResult, Signature, Touch, Type,
+    Value,
 };
 
 use crate::dictionary::Dictionary;
-use crate::maker::Maker;
+use crate::maker::{Maker, varied_name};
 use crate::shapes::each_shape;
 use crate::solve::solutions;
+use crate::world::{self, Sightings};
 use crate::{Error, Search};
 
 const MOST_SEEDS: usize = 600;
@@ -29,6 +31,10 @@ const WEIGHT_PER_CALL: u64 = 800;
 const HEAVY: u64 = 1600;
 const MOST_HEAVY: usize = 8;
 
+/// For so many touches of one kind, all the known traps are tried.
+const MOST_TRAPPED_PATHS: usize = 4;
+const MOST_TRAPPED: usize = 24;
+
 /// What an input showed that none before it had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Novelty {
@@ -42,6 +48,8 @@ enum Feature {
     Legacy(u32),
     Port(u32),
     Shape(u64),
+    /// A function was called in a world that sets this part.
+    Part(String, String),
 }
 
 struct Parent {
@@ -49,6 +57,8 @@ struct Parent {
     weight: u64,
     returned: bool,
     picked: u64,
+    /// What its calls used of their world, on either side.
+    touches: Vec<Touch>,
 }
 
 pub struct InputPool<'a> {
@@ -56,6 +66,7 @@ pub struct InputPool<'a> {
     /// The budget used, in calls.
     pub spent: u64,
     pub dropped: u64,
+    pub sightings: Sightings,
     search: Search<'a>,
     maker: Maker<'a>,
     seeds: VecDeque<(Input, bool)>,
@@ -65,6 +76,13 @@ pub struct InputPool<'a> {
     /// The parents before this one have had their comparisons solved.
     solved: usize,
     solutions: VecDeque<Input>,
+    /// The touches whose traps have been made, each with whether the Python returned, and the traps that wait.
+    trapped: HashSet<(Touch, bool)>,
+    traps: VecDeque<Input>,
+    /// That of the dearest touch so far.
+    world_cost: u64,
+    /// The hashes of the inputs that a person wrote.
+    written: HashSet<u64>,
     seen: HashSet<Feature>,
     tried: HashSet<u64>,
 }
@@ -111,6 +129,7 @@ impl<'a> InputPool<'a> {
             seed ^ Hash::of(entry.name.as_bytes()).seed(),
         );
         maker.methods = methods;
+        maker.base = search.api.base_world(entry);
         Ok(Self {
             entry,
             spent: 0,
@@ -122,6 +141,11 @@ impl<'a> InputPool<'a> {
             heavy,
             solved: 0,
             solutions: VecDeque::new(),
+            sightings: Sightings::default(),
+            trapped: HashSet::new(),
+            traps: VecDeque::new(),
+            world_cost: 0,
+            written: HashSet::new(),
             seen: HashSet::new(),
             tried: HashSet::new(),
         })
@@ -152,7 +176,16 @@ impl<'a> InputPool<'a> {
 
     /// An input with shared state takes a new process on both sides.
     pub fn cost_of_a_call(&self) -> u64 {
-        if self.entry.shared_state.is_some() { COST_OF_A_PROCESS } else { 1 }
+        self.world_cost + if self.entry.shared_state.is_some() { COST_OF_A_PROCESS } else { 1 }
+    }
+
+    /// Whether known traps of the world are yet to be tried. No budget cuts those short.
+    pub fn has_traps(&self) -> bool {
+        !self.traps.is_empty()
+    }
+
+    pub fn has_seeds(&self) -> bool {
+        !self.seeds.is_empty()
     }
 
     pub fn has_methods(&self) -> bool {
@@ -164,10 +197,8 @@ impl<'a> InputPool<'a> {
     pub fn seeds(&mut self) -> Vec<Input> {
         let mut batch = Vec::new();
         while let Some((input, is_written)) = self.seeds.pop_front() {
-            if is_written && self.parents.len() < 64 {
-                self.adopt(&input, true);
-            }
             let input = self.search.api.with_final_reads(input);
+            self.written.extend(is_written.then(|| hash_of(&input)));
             self.is_new(&input);
             batch.push(input);
             if batch.len() == 32 {
@@ -179,6 +210,15 @@ impl<'a> InputPool<'a> {
 
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
     pub fn batch(&mut self) -> Vec<Input> {
+        let mut traps = Vec::from_iter(
+            std::mem::take(&mut self.traps)
+                .into_iter()
+                .map(|input| self.search.api.with_final_reads(input)),
+        );
+        traps.retain(|input| self.admits(input) && self.is_new(input));
+        if !traps.is_empty() {
+            return traps;
+        }
         let size = (self.spent / 8 / self.cost_of_a_call()).clamp(48, 2048) as usize;
         let mut batch = Vec::with_capacity(size);
         for attempt in 0..size * 4 {
@@ -217,6 +257,13 @@ impl<'a> InputPool<'a> {
         }
         let (parent, other) = (self.pick()?, self.pick()?);
         self.parents[parent].picked += 1;
+        let Parent { input, touches, .. } = &self.parents[parent];
+        if let Some(touch) = self.maker.rng.choice(touches).filter(|_| {
+            input.calls.iter().all(|call| call.args.is_empty()) || self.maker.rng.bool()
+        }) && let Some(varied) = self.maker.vary_world(input, touch)
+        {
+            return Some(varied);
+        }
         Some(self.maker.vary(&self.parents[parent].input, &self.parents[other].input))
     }
 
@@ -236,9 +283,7 @@ impl<'a> InputPool<'a> {
         if self.tried.len() >= MOST_REMEMBERED {
             self.tried.clear();
         }
-        let mut hasher = DefaultHasher::new();
-        input.hash(&mut hasher);
-        self.tried.insert(hasher.finish())
+        self.tried.insert(hash_of(input))
     }
 
     /// Learns from one run, and keeps the input as a parent if it showed something new.
@@ -252,6 +297,16 @@ impl<'a> InputPool<'a> {
             self.maker.boldness = (8.0 / self.dropped as f32).min(1.0);
             return Novelty::None;
         };
+        let returned =
+            outcomes.first().is_some_and(|outcome| matches!(outcome.end, End::Returned(_)));
+        let is_written = !self.written.is_empty() && self.written.remove(&hash_of(input));
+        self.sightings.add(input, outcomes, is_written.then_some(&self.maker.base));
+        let touches = self.touches(outcomes, reply);
+        self.set_traps(input, &touches, returned);
+        let is_adopted = is_written && self.parents.len() < 64;
+        if is_adopted {
+            self.adopt(input, true, touches.clone());
+        }
         let heavy = |parent: &&Parent| parent.weight > self.heavy;
         if weight > self.heavy && self.parents.iter().filter(heavy).nth(MOST_HEAVY).is_some() {
             return Novelty::None;
@@ -264,22 +319,76 @@ impl<'a> InputPool<'a> {
         });
         let of_port =
             reply.into_iter().flat_map(|reply| &reply.features).copied().map(Feature::Port);
-        for feature in probe.features.iter().copied().map(Feature::Legacy).chain(of_port) {
+        let calls = input.calls.iter().zip(outcomes).filter(|(_, outcome)| {
+            !input.world.is_empty() && matches!(outcome.end, End::Returned(_) | End::Raised(_))
+        });
+        let parts = calls.flat_map(|(call, _)| {
+            input.world.parts().map(|part| Feature::Part(call.function.clone(), part))
+        });
+        for feature in
+            probe.features.iter().copied().map(Feature::Legacy).chain(of_port).chain(parts)
+        {
             if self.seen.insert(feature) {
                 novelty = Novelty::Code;
             }
         }
-        let returned =
-            outcomes.first().is_some_and(|outcome| matches!(outcome.end, End::Returned(_)));
-        if novelty != Novelty::None {
-            self.adopt(input, returned);
+        if novelty != Novelty::None && !is_adopted {
+            self.adopt(input, returned, touches);
         }
         novelty
     }
 
-    fn adopt(&mut self, input: &Input, returned: bool) {
+    /// A variable that the port reads is its own only if its source names it.
+    fn touches(&mut self, outcomes: &[Outcome], reply: Option<&PortResult>) -> Vec<Touch> {
+        let is_own = |touch: &&Touch| !matches!(touch, Touch::Variable(name) if !self.maker.dictionary.words.contains(name));
+        let of_port = reply
+            .iter()
+            .flat_map(|reply| &reply.answers)
+            .flat_map(|answer| &answer.effects.touches)
+            .filter(is_own);
+        let is_varied = |touch: &&Touch| match touch {
+            Touch::File(path) => varied_name(path).is_some(),
+            Touch::Variable(name) => Touch::is_free_variable(name),
+            _ => true,
+        };
+        let all = outcomes.iter().flat_map(|outcome| &outcome.effects.touches).chain(of_port);
+        let mut touches = BTreeSet::from_iter(all.clone().filter(is_varied).cloned());
+        // TLS reads the clock, and no result rests on that.
+        if touches.iter().any(|touch| matches!(touch, Touch::Request(_)))
+            && self.trapped.iter().any(|(touch, _)| *touch == Touch::Clock)
+        {
+            touches.remove(&Touch::Clock);
+        }
+        self.world_cost = all.map(world::cost).fold(self.world_cost, u64::max);
+        touches.into_iter().collect()
+    }
+
+    fn set_traps(&mut self, input: &Input, touches: &[Touch], returned: bool) {
+        for touch in touches {
+            let is_alike = |(known, then): &&(Touch, bool)| {
+                std::mem::discriminant(known) == std::mem::discriminant(touch) && *then == returned
+            };
+            let most = if matches!(touch, Touch::Variable(_)) {
+                MOST_TRAPPED
+            } else if returned {
+                MOST_TRAPPED_PATHS
+            } else {
+                2
+            };
+            if self.trapped.iter().filter(is_alike).count() < most
+                && self.search.settings.domain(&self.entry.name).generate
+                && self.trapped.insert((touch.clone(), returned))
+            {
+                let input =
+                    self.maker.conformed(self.search.api.without_final_reads(input.clone()));
+                self.traps.extend(self.maker.world_traps(&input, touch));
+            }
+        }
+    }
+
+    fn adopt(&mut self, input: &Input, returned: bool, touches: Vec<Touch>) {
         let input = self.maker.conformed(self.search.api.without_final_reads(input.clone()));
-        self.parents.push(Parent { weight: input.weight(), input, returned, picked: 0 });
+        self.parents.push(Parent { weight: input.weight(), input, returned, picked: 0, touches });
     }
 
     /// The parents whose comparisons are yet to be seen; none while earlier solutions wait.
@@ -302,6 +411,12 @@ impl<'a> InputPool<'a> {
             found.into_iter().filter(|input| self.maker.conforms(input)).take(MOST_SOLUTIONS),
         );
     }
+}
+
+fn hash_of(input: &Input) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    input.hash(&mut hasher);
+    hasher.finish()
 }
 
 /// The functions, and the constructors of the classes that they take.

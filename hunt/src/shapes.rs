@@ -15,7 +15,8 @@ pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)
             continue;
         };
         let named = call.args.iter().map(|(name, value)| (name.as_str(), value));
-        for (name, value) in named.chain([("", result)]) {
+        let in_world = input.world.values().into_iter().map(|value| (" world", value));
+        for (name, value) in named.chain([("", result)]).chain(in_world) {
             let mut hasher = DefaultHasher::new();
             (&call.function, name).hash(&mut hasher);
             let (place, mut kinds) = (hasher.finish(), kinds(value));

@@ -2,7 +2,9 @@
 
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
-use pyrity_corpora::{Api, ClassKind, Fields, Input, Scalar, Signature, Type, Value, traps};
+use pyrity_corpora::{
+    Api, ClassKind, Fields, Input, Node, Scalar, Signature, Type, Value, World, traps,
+};
 
 use crate::leaves::{leaves, parts, replaced, with_part};
 
@@ -20,6 +22,9 @@ pub fn rank(input: &Input) -> (u64, BigInt) {
 /// Inputs that rank before this one, best first.
 pub fn smaller(api: &Api, input: &Input) -> Vec<Input> {
     let mut candidates = fewer_calls(api, input);
+    candidates.extend(
+        smaller_worlds(&input.world).into_iter().map(|world| input.clone().in_world(world)),
+    );
     let parts = parts(input);
     let keyed = typed_dicts(api, &parts);
     for (index, &part) in parts.iter().enumerate().take(MOST_PARTS) {
@@ -74,6 +79,38 @@ fn fewer_calls(api: &Api, input: &Input) -> Vec<Input> {
         }
     }
     inputs
+}
+
+/// Without some of its parts. Its values shrink as arguments do.
+fn smaller_worlds(world: &World) -> Vec<World> {
+    let changed = |change: &dyn Fn(&mut World)| {
+        let mut world = world.clone();
+        change(&mut world);
+        world
+    };
+    let mut worlds = vec![
+        World::default(),
+        changed(&|world| world.clock = None),
+        changed(&|world| world.stdin = Value::None),
+    ];
+    worlds.extend(
+        shorter(&Vec::from_iter(world.files.clone()))
+            .into_iter()
+            .map(|files| World { files: files.into_iter().collect(), ..world.clone() }),
+    );
+    worlds.extend(world.env.keys().map(|name| changed(&|world| drop(world.env.remove(name)))));
+    worlds.extend(
+        shorter(&world.replies).into_iter().map(|replies| World { replies, ..world.clone() }),
+    );
+    worlds.push(changed(&|world| world.replies.iter_mut().for_each(|reply| reply.headers.clear())));
+    worlds.push(changed(&|world| {
+        world.files.values_mut().for_each(|node| {
+            if let Node::File { mode, .. } = node {
+                *mode = None;
+            }
+        })
+    }));
+    worlds
 }
 
 fn fewer_arguments(signature: Option<&Signature>, args: &Fields) -> Vec<Fields> {

@@ -83,7 +83,11 @@ fn is_cache(
     uses: &StateUse,
     entries: &[&String],
 ) -> Result<bool, Error> {
-    if !uses.is_private {
+    // What is remembered of one world must not show in the next.
+    let uses_world = |entry: &&String| {
+        search.api.functions.get(*entry).is_some_and(|entry| !entry.world.touches.is_empty())
+    };
+    if !uses.is_private || entries.iter().any(uses_world) {
         return Ok(false);
     }
     let inputs_of = |entry: &String| -> Vec<Input> {

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Access, Api, End, Fields, Input, Order, Outcome, Signature, Value, limit_after_hangs,
+    Access, Api, End, Fields, Input, Order, Outcome, Signature, Stderr, Value, limit_after_hangs,
 };
+use pyrity_world::Base;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::channel::{Address, Ending};
+use crate::channel::{Address, Ending, Suspicion};
 use crate::{Error, Session, Settings};
 
 const BATCH_INPUTS: usize = 8192;
@@ -79,7 +80,7 @@ pub(crate) enum Stop {
 pub(crate) struct Pass {
     pub records: Vec<Record>,
     pub accessed: BTreeSet<Access>,
-    pub suspect: bool,
+    pub suspect: Suspicion,
 }
 
 impl Record {
@@ -125,6 +126,17 @@ impl Record {
             outcomes.push(garbled());
         }
         apply_order(api, input, &mut outcomes, Order::Chosen);
+        for (call, Outcome { end, effects, .. }) in input
+            .calls
+            .iter()
+            .zip(&mut outcomes)
+            .filter(|(_, outcome)| !outcome.effects.world.is_empty())
+        {
+            let result = if let End::Returned(value) = end { Some(&*value) } else { None };
+            api.functions
+                .get(&call.function)
+                .inspect(|signature| effects.tidy(&signature.world, result));
+        }
         outcomes
     }
 }
@@ -167,9 +179,9 @@ impl<'a> Batch<'a> {
     ) -> Result<Self, Error> {
         let mut functions: Vec<&Signature> = Vec::new();
         let mut constructors = BTreeMap::new();
-        let mut lines = Vec::new();
+        let (mut lines, mut base) = (Vec::new(), None);
         for (input, is_given) in inputs {
-            let is_given = is_given || input.values().next().is_none();
+            let is_given = is_given || (input.world.is_empty() && input.values().next().is_none());
             let mut calls = Vec::with_capacity(input.calls.len());
             for call in &input.calls {
                 let known = functions.iter().position(|known| known.name == call.function);
@@ -197,13 +209,28 @@ impl<'a> Batch<'a> {
                     false
                 });
             }
-            lines.push(serde_json::to_string(&calls).expect("a value's keys are strings"));
+            let base = base.get_or_insert_with(|| {
+                Base::new(&functions.first().map(|entry| api.base_world(entry)).unwrap_or_default())
+            });
+            let line = serde_json::to_string(&calls).expect("a value's keys are strings");
+            lines.push(if input.world.is_empty() {
+                line
+            } else {
+                format!("{line}\t{}", json!(base.under(&input.world)))
+            });
         }
         let expressions: Vec<_> =
             functions.iter().map(|function| settings.functions.get(&function.name)).collect();
+        let stderr = functions.iter().any(|function| function.world.stderr != Stderr::Ignore);
+        // The worker has no use for a function's world, which may be large.
+        let bare = functions
+            .iter()
+            .map(|&function| Signature { world: Default::default(), ..function.clone() });
         let task = json!({
             "op": "run",
-            "functions": functions,
+            "world": base,
+            "stderr": stderr,
+            "functions": bare.collect::<Vec<_>>(),
             "expressions": expressions,
             "constructors": constructors,
             "steps": settings.steps,
@@ -325,7 +352,7 @@ impl Session {
         }
         let reply = self.with_channel(|channel| channel.ask(address, task, &inputs))?;
         pass.accessed.extend(reply.accessed());
-        pass.suspect |= reply.suspect;
+        pass.suspect.add(reply.suspect);
         let before = pass.records.len();
         let mut texts = reply.body.split('\x1e');
         let partial = texts.next_back().unwrap_or_default();

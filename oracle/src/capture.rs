@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use pyrity_corpora::{
-    Access, Api, End, Input, Order, Origin, Outcome, SourcedInput, Value, Vector,
+    Access, Api, End, Input, Order, Origin, Outcome, SourcedInput, Touch, Value, Vector, fresh,
 };
 
 use crate::batch::{Batch, Mode, Record, apply_order};
+use crate::channel::Suspicion;
 use crate::{Error, Session};
 
 /// The variants in which a doubtful vector is captured again; 0 and 1 are those of every vector.
@@ -17,8 +18,12 @@ const ZONE_EFFECT: &str = "depends on the local time zone";
 const UNREPEATABLE: &str = "gives another outcome than a test saw for the same arguments, so it rests on something that the test set up";
 /// How many calls come before the first that counts, so that even a lone input has a past.
 const WARM_UP: usize = 3;
-/// How many vectors are captured again because their function used the clock or randomness.
+/// How many vectors are captured again because their function used randomness or measured a time.
 const SUSPECT_SAMPLE: usize = 256;
+/// The same for a function that uses its world, whose calls are slow.
+const SLOW_SAMPLE: usize = 4;
+/// The variants that tell where a fresh value starts and ends.
+const FRESH_VARIANTS: std::ops::Range<u32> = 2..6;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Captured {
@@ -36,6 +41,8 @@ struct FirstCapture {
     index: usize,
     record: Record,
     outcomes: Vec<Outcome>,
+    /// The later captures, for as long as they differ from the first only by fresh values.
+    others: Vec<Vec<Outcome>>,
 }
 
 struct Capture<'a> {
@@ -45,7 +52,7 @@ struct Capture<'a> {
     inputs: &'a [SourcedInput],
     entries: Vec<FirstCapture>,
     accessed: BTreeSet<Access>,
-    suspect: bool,
+    suspect: Suspicion,
 }
 
 impl Session {
@@ -71,13 +78,13 @@ impl Session {
     ) -> Result<Captured, Error> {
         let given = inputs.iter().map(|it| (&it.input, !it.origin.is_generated()));
         let batch = Batch::with_origins(api, &self.shared.settings, given)?;
-        let (entries, accessed) = Default::default();
-        let mut capture =
-            Capture { session: self, api, batch, inputs, entries, accessed, suspect: false };
+        let (entries, accessed, suspect) = Default::default();
+        let mut capture = Capture { session: self, api, batch, inputs, entries, accessed, suspect };
         let affordable = capture.screen()?;
         capture.first(&affordable)?;
         let zoned = capture.second()?;
         capture.settle_doubts(doubted || zoned)?;
+        capture.settle_fresh()?;
 
         let Capture { entries, accessed, .. } = capture;
         let kept: BTreeSet<usize> = entries.iter().map(|entry| entry.index).collect();
@@ -98,6 +105,7 @@ impl Session {
             }
             // Only now, so that a list whose order changes from run to run has been quarantined.
             apply_order(api, &found.input, &mut outcomes, Order::Open);
+            outcomes.iter_mut().for_each(|outcome| outcome.effects.touches.clear());
             self.shared.settings.redaction.apply(&found.input, &mut outcomes);
             Vector::new(found.clone(), outcomes)
         };
@@ -131,7 +139,7 @@ impl Capture<'_> {
     fn run(&mut self, order: &[usize], variant: u32) -> Result<Vec<Record>, Error> {
         let pass = self.session.run(&self.batch, order, Mode::Capture, variant, true)?;
         self.accessed.extend(pass.accessed);
-        self.suspect |= pass.suspect;
+        self.suspect.add(pass.suspect);
         Ok(pass.records)
     }
 
@@ -139,7 +147,7 @@ impl Capture<'_> {
         for (&index, record) in order.iter().zip(self.run(order, 0)?) {
             if !(record.is_dropped() && self.may_be_dropped(index)) {
                 let outcomes = record.listed_outcomes(self.api, &self.inputs[index].input);
-                self.entries.push(FirstCapture { index, record, outcomes });
+                self.entries.push(FirstCapture { index, record, outcomes, others: Vec::new() });
             }
         }
         Ok(())
@@ -187,7 +195,28 @@ impl Capture<'_> {
 
     fn again(&mut self, places: &[usize], variant: u32) -> Result<(), Error> {
         for (at, outcomes) in self.differing(places, variant)? {
-            reconcile(&mut self.entries[at].outcomes, outcomes);
+            self.entries[at].fold(outcomes, self.suspect);
+        }
+        Ok(())
+    }
+
+    /// Puts samples in place of fresh values, or quarantines what turns out to have no known shape.
+    fn settle_fresh(&mut self) -> Result<(), Error> {
+        let few = self.chosen(|_, entry| (1..FRESH_VARIANTS.len()).contains(&entry.others.len()));
+        for variant in FRESH_VARIANTS {
+            self.again(&few, variant)?;
+        }
+        for entry in self.entries.iter_mut().filter(|entry| !entry.others.is_empty()) {
+            let others = std::mem::take(&mut entry.others);
+            match with_samples(&entry.outcomes, &others, self.suspect, true)
+                .filter(|_| others.len() >= FRESH_VARIANTS.len())
+            {
+                Some(settled) => entry.outcomes = settled,
+                None => others.into_iter().for_each(|other| reconcile(&mut entry.outcomes, other)),
+            }
+            for outcome in entry.outcomes.iter_mut().filter(|outcome| fresh::is_all(outcome)) {
+                (outcome.end, outcome.observed) = (End::Unstable, None);
+            }
         }
         Ok(())
     }
@@ -196,7 +225,9 @@ impl Capture<'_> {
     /// a difference, it is an effect and no instability; the result says whether it did anywhere.
     fn second(&mut self) -> Result<bool, Error> {
         let all = self.chosen(|_, _| true);
-        let differing = self.differing(&all, 1)?;
+        let mut differing = self.differing(&all, 1)?;
+        differing.retain(|(at, outcomes)| !self.entries[*at].keep_if_fresh(outcomes, self.suspect));
+        let all = self.chosen(|_, entry| entry.others.is_empty());
         let is_other = |kept: &FirstCapture, outcomes: &[Outcome]| {
             !kept.outcomes.iter().map(comparable).eq(outcomes.iter().map(comparable))
         };
@@ -205,7 +236,10 @@ impl Capture<'_> {
             for (at, outcomes) in self.differing(&all, OTHER_ZONE)? {
                 for (first, other) in self.entries[at].outcomes.iter_mut().zip(&outcomes) {
                     if comparable(first) != comparable(other) {
-                        first.effects.outside.push(ZONE_EFFECT.into());
+                        // Where the zone was seen to be read, the search varies it as a part of the world.
+                        if !first.effects.touches.contains(&Touch::Zone) {
+                            first.effects.outside.push(ZONE_EFFECT.into());
+                        }
                         zoned.insert(at);
                     }
                 }
@@ -225,10 +259,16 @@ impl Capture<'_> {
     /// Two captures often agree by chance, so whatever gives cause for doubt gets sixteen more.
     fn settle_doubts(&mut self, all: bool) -> Result<(), Error> {
         if !all && !self.has_unstable() {
-            let stride = self.entries.len().div_ceil(SUSPECT_SAMPLE);
+            let is_slow = self
+                .entries
+                .iter()
+                .flat_map(|entry| &entry.outcomes)
+                .any(|outcome| !outcome.effects.world.is_empty());
+            let stride =
+                self.entries.len().div_ceil(if is_slow { SLOW_SAMPLE } else { SUSPECT_SAMPLE });
             let doubted = self.chosen(|at, entry| {
                 self.inputs[entry.index].origin == Origin::Witness
-                    || self.suspect && at % stride == 0
+                    || self.suspect.is_any() && at % stride == 0
             });
             for variant in MORE_VARIANTS {
                 self.again(&doubted, variant)?;
@@ -241,6 +281,50 @@ impl Capture<'_> {
         }
         Ok(())
     }
+}
+
+impl FirstCapture {
+    fn fold(&mut self, other: Vec<Outcome>, suspect: Suspicion) {
+        if !self.keep_if_fresh(&other, suspect) {
+            std::mem::take(&mut self.others)
+                .into_iter()
+                .chain([other])
+                .for_each(|other| reconcile(&mut self.outcomes, other));
+        }
+    }
+
+    /// Whether another capture differs from the first, and only by fresh values.
+    fn keep_if_fresh(&mut self, other: &[Outcome], suspect: Suspicion) -> bool {
+        let is_same =
+            |known: &[Outcome]| known.iter().map(comparable).eq(other.iter().map(comparable));
+        if self.others.iter().any(|known| is_same(known)) {
+            return true;
+        }
+        if is_same(&self.outcomes) {
+            return false;
+        }
+        self.others.push(other.into());
+        with_samples(&self.outcomes, &self.others, suspect, false).is_some()
+            || self.others.pop().is_none()
+    }
+}
+
+/// The first capture with samples in place of its fresh values, if the others differ by nothing else.
+pub(crate) fn with_samples(
+    first: &[Outcome],
+    others: &[Vec<Outcome>],
+    suspect: Suspicion,
+    is_final: bool,
+) -> Option<Vec<Outcome>> {
+    let mut captures = [&[first.to_vec()], others].concat();
+    fresh::settle(&mut captures, suspect.is_only_time(), is_final)?;
+    let mut settled = captures.swap_remove(0);
+    captures.into_iter().for_each(|other| reconcile(&mut settled, other));
+    settled
+        .iter()
+        .zip(first)
+        .all(|(now, then)| now.end != End::Unstable || then.end == End::Unstable)
+        .then_some(settled)
 }
 
 /// Folds another capture into the first.
@@ -278,11 +362,17 @@ fn reconcile(first: &mut Vec<Outcome>, other: Vec<Outcome>) {
 pub(crate) fn comparable(outcome: &Outcome) -> Outcome {
     let mut outcome = Outcome { changed: false, unseen: Vec::new(), ..outcome.clone() };
     outcome.effects.outside.clear();
+    outcome.effects.touches.clear();
     if let End::Returned(value) = &mut outcome.end {
         *value = outcome.observed.take().unwrap_or_else(|| std::mem::take(value));
         sort_dicts(value);
     }
-    outcome.effects.after.0.iter_mut().for_each(|(_, value)| sort_dicts(value));
+    outcome
+        .effects
+        .after
+        .values_mut()
+        .chain(outcome.effects.world.values_mut())
+        .for_each(sort_dicts);
     outcome
 }
 

@@ -19,7 +19,7 @@ const START_PATIENCE: Duration = Duration::from_secs(120);
 /// Which process is to do a task.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub(crate) struct Address<'a> {
-    /// Decides the hash seed, the random seed, the clock and the time zone.
+    /// Decides the hash seed, the random seed and the time zone.
     pub variant: u32,
     pub instrumented: bool,
     /// Imported before the process is forked; empty for none.
@@ -55,14 +55,32 @@ pub(crate) enum Ending {
     Fault,
 }
 
+/// What a task used that can make its outcomes vary: randomness, and the monotonic clock, a bit each.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+pub(crate) struct Suspicion(u8);
+
+impl Suspicion {
+    pub fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    pub fn is_any(self) -> bool {
+        self.0 != 0
+    }
+
+    /// Whether a number that varies can only be a measured time.
+    pub fn is_only_time(self) -> bool {
+        self.0 == 2
+    }
+}
+
 #[derive(Debug, Deserialize)]
 pub(crate) struct WorkerReply {
     pub end: Ending,
     pub detail: String,
     /// Each a letter for the kind of look, and then a path.
     accessed: Vec<String>,
-    /// Whether the clock or a source of randomness was used.
-    pub suspect: bool,
+    pub suspect: Suspicion,
     #[serde(skip)]
     pub body: String,
 }
@@ -73,6 +91,7 @@ impl WorkerReply {
         self.accessed.iter().filter_map(|look| {
             let (letter, path) = look.split_at_checked(1)?;
             let kind = match letter.as_bytes()[0] {
+                look::WRITTEN | look::EXECUTED => return None,
                 look::READ => AccessKind::Read,
                 look::PROBED => AccessKind::Probed,
                 look::LISTED => AccessKind::Listed,

@@ -102,7 +102,16 @@ impl ExtensionRunner<'_> {
         }
         let fresh = self.session.enter(entry);
         let pass = self.session.run(&batch, &batch.all(), mode, 0, fresh)?;
-        Ok(pass.records.iter().map(answers).collect())
+        let tidied = |(input, record): (&&Input, &Record)| {
+            let signatures =
+                input.calls.iter().filter_map(|call| self.port.api.functions.get(&call.function));
+            answers(record)
+                .into_iter()
+                .zip(signatures)
+                .map(|(answer, signature)| answer.tidied(signature))
+                .collect()
+        };
+        Ok(inputs.iter().zip(&pass.records).map(tidied).collect())
     }
 }
 

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use pyrity_corpora::{Api, Hints, Input, Legacy, PortError, Probe, Prober, Signature, StateUse};
+use pyrity_corpora::{
+    Api, Hints, Input, Legacy, PortError, Probe, Prober, Signature, StateUse, Touch, World, fresh,
+};
 
 use crate::batch::{Batch, Mode};
-use crate::channel::Address;
+use crate::capture::with_samples;
+use crate::channel::{Address, Suspicion};
 use crate::describe::INSPECTION_LIMIT;
 use crate::{Error, Oracle, Session};
 
@@ -50,6 +53,14 @@ impl Prober for Session {
         Ok(Session::state_uses(self, api, module, globals)?)
     }
 
+    fn found_world(&mut self, entry: &Signature, touches: &[&Touch]) -> Result<World, PortError> {
+        let task = serde_json::json!({ "op": "found_world", "touches": touches });
+        let address =
+            Address { instrumented: true, ..Address::new(&entry.module, INSPECTION_LIMIT) };
+        let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
+        Ok(serde_json::from_str(&reply.body).ok().filter(World::is_sound).unwrap_or_default())
+    }
+
     fn forget(&mut self) {
         Session::forget(self);
     }
@@ -75,7 +86,54 @@ impl Session {
             let outcomes = (!record.is_dropped()).then(|| record.outcomes(api, input));
             Probe { outcomes, features, operands, steps }
         });
-        Ok(probes.collect())
+        let mut probes: Vec<Probe> = probes.collect();
+        self.find_fresh(api, inputs, &batch, &mut probes, pass.suspect)?;
+        Ok(probes)
+    }
+
+    /// Runs the inputs that may give fresh values twice more, so that those are not taken for differences.
+    fn find_fresh(
+        &mut self,
+        api: &Api,
+        inputs: &[Input],
+        batch: &Batch,
+        probes: &mut [Probe],
+        suspect: Suspicion,
+    ) -> Result<(), Error> {
+        let may_vary = |outcomes: &Vec<_>| {
+            let has_tables = outcomes.iter().any(|outcome: &pyrity_corpora::Outcome| {
+                outcome.effects.world.get("tables").is_some()
+                    || outcome.effects.touches.contains(&Touch::Postgres)
+            });
+            (suspect.is_any() || has_tables) && fresh::may_be_in(outcomes, suspect.is_only_time())
+        };
+        let mut order: Vec<_> = (0..probes.len())
+            .filter(|&at| probes[at].outcomes.as_ref().is_some_and(may_vary))
+            .collect();
+        let mut others = BTreeMap::<usize, Vec<_>>::new();
+        for variant in [2, 3] {
+            let records = self.run(batch, &order, Mode::Screen, variant, true)?.records;
+            order = order
+                .into_iter()
+                .zip(records)
+                .filter_map(|(at, record)| {
+                    let (first, known) =
+                        (probes[at].outcomes.as_ref()?, others.entry(at).or_default());
+                    known.push(record.outcomes(api, &inputs[at]));
+                    with_samples(first, known, suspect, false)?
+                        .iter()
+                        .any(|outcome| !outcome.fresh.is_empty())
+                        .then_some(at)
+                })
+                .collect();
+        }
+        for at in order {
+            probes[at].outcomes = probes[at]
+                .outcomes
+                .as_ref()
+                .and_then(|first| with_samples(first, &others[&at], suspect, false));
+        }
+        Ok(())
     }
 
     /// The globals that the probes of an entry have changed since this was first asked of its process.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::{Api, Call, End, Input, Origin, Outcome, SourcedInput};
+use pyrity_corpora::{Api, Call, End, Input, Origin, Outcome, SourcedInput, World};
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -55,7 +55,9 @@ pub struct Unstorable {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum RecorderEvent {
-    Call(Call),
+    Call(Call, World),
+    /// What a call on the instance with this name added to its world.
+    World(String, World),
     /// A call on the instance with this name; the first of them made it.
     Step(String, Call),
     /// How a call ended for the test that made it.
@@ -112,7 +114,10 @@ impl Oracle {
         let mut session = self.session()?;
         let mut with_ends: Vec<_> = inputs
             .iter_mut()
-            .filter(|found| found.input.calls.first().is_some_and(|call| seen.contains_key(call)))
+            .filter(|found| {
+                found.input.world.is_empty()
+                    && found.input.calls.first().is_some_and(|call| seen.contains_key(call))
+            })
             .collect();
         for group in with_ends.chunk_by_mut(|a, b| a.input.entry() == b.input.entry()) {
             let batch = Batch::new(api, self.settings(), group.iter().map(|found| &found.input))?;
@@ -134,6 +139,7 @@ impl Oracle {
                 // Any other call is not compared anyway, or not with the arguments that the test gave.
                 let is_plain = matches!(now.end, End::Returned(_) | End::Raised(_))
                     && now.effects.outside.is_empty()
+                    && now.effects.touches.is_empty()
                     && signature.fixed.is_empty();
                 if is_plain && comparable(&Outcome::from(now.end)) != comparable(&then.into()) {
                     found.origin = Origin::Unrepeatable;
@@ -171,11 +177,20 @@ fn assemble(
     let mut seen = BTreeMap::new();
     let mut inputs = Vec::new();
     let mut sequences = BTreeMap::<String, Vec<Call>>::new();
+    let mut worlds = BTreeMap::<String, World>::new();
     let mut unstorable = BTreeMap::<(String, String), u64>::new();
     let mut notes = Vec::new();
     for event in events {
         match event {
-            RecorderEvent::Call(call) => inputs.push(Input::from(call)),
+            RecorderEvent::Call(call, world) => inputs.push(Input::from(call).in_world(world)),
+            RecorderEvent::World(instance, mut world) => {
+                let known = worlds.entry(instance).or_default();
+                let replies =
+                    [std::mem::take(&mut known.replies), std::mem::take(&mut world.replies)]
+                        .concat();
+                world.overlay(known);
+                *known = World { replies, ..world };
+            }
             RecorderEvent::Step(instance, call) => {
                 sequences.entry(instance).or_default().push(call)
             }
@@ -186,8 +201,15 @@ fn assemble(
             RecorderEvent::Note(note) => notes.push(note),
         }
     }
-    inputs.extend(sequences.into_values().map(Input::new));
-    inputs.retain(|input| !redaction.touches(input));
+    inputs.extend(
+        sequences.into_iter().map(|(name, calls)| {
+            Input::new(calls).in_world(worlds.remove(&name).unwrap_or_default())
+        }),
+    );
+    for Input { world, .. } in &mut inputs {
+        world.replies = world.replies.drain(..).map(pyrity_world::traffic::cleaned).collect();
+    }
+    inputs.retain(|input| input.world.is_sound() && !redaction.touches(input));
 
     let entries: BTreeSet<&str> = api.entries().map(|entry| entry.name.as_str()).collect();
     let mut by_entry = BTreeMap::<String, BTreeSet<Input>>::new();

@@ -18,7 +18,9 @@ impl Redaction {
             is_set(&call.args) || (self.0.contains(&call.function) && !call.args.is_empty())
         };
         !self.0.is_empty()
-            && (input.calls.iter().any(sets) || input.values().any(|value| value.any(holds_one)))
+            && (input.calls.iter().any(sets)
+                || input.world.env.keys().any(|name| self.0.contains(name))
+                || input.values().any(|value| value.any(holds_one)))
     }
 
     /// Puts a hash in place of each named text. The port's text is hashed too, and so compared.
@@ -31,6 +33,7 @@ impl Redaction {
             }
             outcome.observed.iter_mut().for_each(|observed| self.hide(observed, is_named));
             self.hide_fields(&mut outcome.effects.after, is_named);
+            self.hide_fields(&mut outcome.effects.world, is_named);
             if let Some(failure) = &mut outcome.failure {
                 self.hide_fields(&mut failure.fields, is_named);
                 self.hide_fields(&mut failure.constants, is_named);

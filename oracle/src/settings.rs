@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
+use pyrity_corpora::World;
 use pyrity_sandbox::Filter;
 use serde::Serialize;
 
@@ -20,6 +21,8 @@ pub struct Settings {
     /// What of the project it may see.
     pub filter: Filter,
     pub redaction: Redaction,
+    /// The world in which modules are imported, and tests are recorded.
+    pub world: World,
     /// By exact function name.
     pub functions: BTreeMap<String, FunctionSettings>,
     /// `[port] extension`. A legacy module is not allowed to import the module that replaces it.
@@ -49,6 +52,7 @@ impl Settings {
             project: None,
             filter: Filter::default(),
             redaction: Redaction::default(),
+            world: World::default(),
             functions: BTreeMap::new(),
             extensions: BTreeMap::new(),
             time_limit: Duration::from_secs(5),

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use pyrity_corpora::World;
 use pyrity_sandbox::{Filter, Job, Mount, Sandbox, copy_through};
 use pyrity_world::record::{self, event};
-use pyrity_world::{EFFECTS, GUEST_RECORD, Watch};
+use pyrity_world::{Base, EFFECTS, GUEST_RECORD, Watch};
 use serde_json::json;
 
 use crate::{Error, Interpreter, Oracle, Settings, editable, worker};
@@ -91,8 +92,6 @@ impl Stage {
         let explained: Vec<_> = hidden().map(explain).collect();
         let mut job = (interpreter.job())
             .env("PYTHONUTF8", "1")
-            .env("LANG", "C.UTF-8")
-            .env("TZ", "UTC")
             // A thread for each core would make sums, and the memory they take, vary by machine.
             .env("OMP_NUM_THREADS", "1")
             .env("OPENBLAS_NUM_THREADS", "1")
@@ -103,7 +102,15 @@ impl Stage {
             vec![Tree { original: base.into(), copy, guest: GUEST_SOURCES.into(), hidden }];
         let installed = Filter { leave_out: filter.leave_out, ..Filter::default() };
         trees.extend(mount_editables(&mut job, &interpreter, settings, view.name, &installed)?);
-        let setup = json!({ "base": GUEST_SOURCES, "root": guest_path(base, &settings.root), "trees": trees.iter().map(|tree| &tree.guest).collect::<Vec<_>>(), "hidden": explained, "watch": watch_layout(), "venv": interpreter.venv(), "extensions": settings.extensions, "is_port": view.is_port, });
+        let world = format!("world-{}.json", view.name);
+        worker::write_shared(
+            &worker,
+            &world,
+            json!(Base::new(&settings.world)).to_string().as_bytes(),
+        )?;
+        let setup = json!({
+            "world": format!("{GUEST_WORKER}/{world}"),
+            "now": World::NOW.as_nanosecond() as u64, "base": GUEST_SOURCES, "root": guest_path(base, &settings.root), "trees": trees.iter().map(|tree| &tree.guest).collect::<Vec<_>>(), "hidden": explained, "watch": watch_layout(), "venv": interpreter.venv(), "extensions": settings.extensions, "is_port": view.is_port, });
         let watch = Watch::install(&worker).map_err(Error::file("write", &worker))?;
         let quiet: Vec<_> = interpreter.job().mounts.into_iter().map(|mount| mount.guest).collect();
         let quiet = quiet.iter().map(Utf8PathBuf::as_path).chain([GUEST_WORKER.into()]);
@@ -118,9 +125,16 @@ impl Stage {
 
 /// What the worker must know to read the listener's record.
 fn watch_layout() -> serde_json::Value {
-    // The worker itself knows which variable Python reads, and those that C reads are the interpreter's.
-    let effects: Vec<_> = EFFECTS.iter().filter(|(bit, _)| *bit != event::VARIABLE).collect();
-    json!({ "path": GUEST_RECORD, "events": record::EVENTS, "listening": record::LISTENING, "written": record::WRITTEN, "taken": record::TAKEN, "ring": record::RING, "effects": effects, "wrote": event::WROTE, "looked": event::LOOKED, "stderr": event::STDERR, "unwatched": event::UNWATCHED })
+    json!({
+        "path": GUEST_RECORD, "socket": record::HELPER_SOCKET, "ring": record::RING,
+        "events": record::EVENTS, "listening": record::LISTENING, "written": record::WRITTEN,
+        "taken": record::TAKEN, "helper": record::HELPER, "dirty": record::DIRTY,
+        "readings": record::READINGS, "stopwatch": record::STOPWATCH, "caller": record::CALLER,
+        "clock": record::CLOCK, "effects": EFFECTS, "wrote": event::WROTE, "looked": event::LOOKED,
+        "stderr": event::STDERR, "unwatched": event::UNWATCHED, "noted": event::NOTED,
+        "moved": event::SETTINGS, "time": event::CLOCK | event::ZONE,
+        "touches": [(event::CLOCK, "clock"), (event::ZONE, "zone"), (event::STDIN, "stdin")],
+    })
 }
 
 /// Where a path under `base` is inside the sandbox.

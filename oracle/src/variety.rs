@@ -39,7 +39,13 @@ pub(crate) fn keep(inputs: BTreeSet<Input>, cap: usize) -> Vec<Input> {
     let mut shapes = BTreeMap::<_, Vec<Input>>::new();
     for input in inputs {
         let functions: BTreeSet<_> = input.calls.iter().map(|call| call.function.clone()).collect();
-        let arguments = input.calls.iter().flat_map(|call| call.args.iter());
+        let in_world = input
+            .world
+            .values()
+            .into_iter()
+            .map(|value| (String::new(), value.clone()))
+            .collect::<Vec<_>>();
+        let arguments = input.calls.iter().flat_map(|call| call.args.iter()).chain(&in_world);
         let arguments: BTreeSet<_> =
             arguments.map(|(name, value)| (name.clone(), likeness(value))).collect();
         shapes.entry((functions, arguments)).or_default().push(input);

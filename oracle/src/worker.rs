@@ -18,6 +18,8 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/annotations.py",
     "pyrity_worker/arguments.py",
     "pyrity_worker/calls.py",
+    "pyrity_worker/changes.py",
+    "pyrity_worker/connections.py",
     "pyrity_worker/containers.py",
     "pyrity_worker/decode.py",
     "pyrity_worker/describe.py",
@@ -41,8 +43,12 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/record.py",
     "pyrity_worker/recorder.py",
     "pyrity_worker/results.py",
+    "pyrity_worker/scene.py",
     "pyrity_worker/scratch.py",
     "pyrity_worker/shared_memory.py",
+    "pyrity_worker/spy.py",
+    "pyrity_worker/stand_ins.py",
+    "pyrity_worker/startup.py",
     "pyrity_worker/state.py",
     "pyrity_worker/suite.py",
     "pyrity_worker/supervisor.py",
@@ -51,6 +57,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/usage.py",
     "pyrity_worker/variant.py",
     "pyrity_worker/watch.py",
+    "pyrity_worker/world.py",
     "startup/sitecustomize.py",
 ];
 
@@ -77,7 +84,7 @@ pub(crate) fn keep_bytecode(folder: &Utf8Path, name: &str, hex_digits: &str) {
 }
 
 /// Replaces a file in one step, readable by the sandbox's user whatever the umask.
-fn write_shared(folder: &Utf8Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
+pub(crate) fn write_shared(folder: &Utf8Path, name: &str, bytes: &[u8]) -> Result<(), Error> {
     let path = folder.join(name);
     let parent = path.parent().unwrap_or(folder);
     let write = || {

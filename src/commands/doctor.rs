@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::{Context, Exit};
+use crate::config::Database;
 use crate::pipeline::Corpus;
 use crate::project::{Project, absolute, shown};
 
@@ -48,6 +49,25 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
     rows.push(CheckRow::new("cargo", cargo(), "install Rust, and put cargo on PATH", builds));
 
     if let Some(project) = project {
+        let worlds = || {
+            project
+                .config
+                .function
+                .values()
+                .map(|table| &table.world)
+                .chain([&project.config.world])
+        };
+        if worlds().any(|world| world.database == Some(Database::Postgres)) {
+            let found = pyrity_world::postgres_programs()
+                .map(|folder| format!("the server's programs are in {folder}"))
+                .context("`initdb` and `postgres` are not under /usr");
+            rows.push(CheckRow::new(
+                "server",
+                found,
+                "install the server, as with `apt install postgresql`",
+                true,
+            ));
+        }
         let remedy = "`pyrity check` or `pyrity capture` brings it up to date";
         rows.push(CheckRow::new("corpus", corpus(context, project), remedy, false));
     }

@@ -7,7 +7,7 @@ use pyrity_verdict::{Compare, EffectsPolicy, ErrorMap};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Inputs;
+use super::{Inputs, WorldTable};
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -27,6 +27,8 @@ pub struct FunctionTable {
     /// What of the Python's `result` is compared.
     pub observe: Option<String>,
     pub effects: Option<EffectsPolicy>,
+    /// Laid over `[world]`.
+    pub world: WorldTable,
     /// Overrides `[errors]`, class by class.
     pub errors: ErrorMap,
     /// Overrides `[compare]`, key by key.
@@ -70,6 +72,7 @@ impl FunctionTable {
             requires: closer.requires.or(self.requires),
             observe: closer.observe.or(self.observe),
             effects: closer.effects.or(self.effects),
+            world: self.world.overridden_by(closer.world),
             generate,
             int,
             float,

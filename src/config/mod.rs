@@ -5,6 +5,7 @@ mod names;
 mod read;
 mod resolved;
 pub mod starter;
+mod world;
 
 use std::collections::BTreeMap;
 
@@ -19,6 +20,7 @@ pub use function::FunctionTable;
 pub use names::no_match;
 pub use read::Text;
 pub use resolved::Resolved;
+pub use world::{Database, WorldTable};
 
 /// The config of pyrity. Its paths are relative to its folder.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -30,6 +32,7 @@ pub struct Config {
     pub errors: ErrorMap,
     pub compare: Compare,
     pub inputs: Inputs,
+    pub world: WorldTable,
     pub gate: GateSettings,
     pub sandbox: pyrity_sandbox::Settings,
     pub limits: Limits,

@@ -178,7 +178,7 @@ impl Resolver<'_> {
     }
 
     fn waiver_conditions(&self) -> Result<BTreeMap<String, Vec<String>>> {
-        let Api { modules, functions, classes } = self.api;
+        let Api { modules, functions, classes, .. } = self.api;
         let mut when: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for waiver in &self.config.waiver {
             let name = &waiver.name;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use pyrity_corpora::store::Index;
-use pyrity_corpora::{Api, Hash};
+use pyrity_corpora::{Api, Hash, World, WorldUse};
 use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
 use super::retired::{check_retired, inspect, missing, named_as_retired, refuse_missing};
@@ -17,6 +17,10 @@ pub struct SourceAnalysis {
     pub inspection: Inspection,
     pub manifest: Manifest,
     pub resolved: Resolved,
+    /// The config's `[world]`.
+    pub world: World,
+    /// By function, its own `world`.
+    worlds: BTreeMap<String, World>,
     /// The modules that `retired` names and whose source is gone.
     pub retired: BTreeSet<String>,
     /// The modules that a capture runs.
@@ -107,6 +111,8 @@ impl SourceAnalysis {
         Ok(Self {
             hashes: hashes.map(|module| (module.path.clone(), module.hash)).collect(),
             modules: modules_to_capture(&inspection, &manifest),
+            world: project.config.world.load(&Default::default(), project)?,
+            worlds: worlds(project, &resolved)?,
 
             inspection,
             manifest,
@@ -119,7 +125,19 @@ impl SourceAnalysis {
     pub(super) fn resolve(&mut self, project: &Project, api: &Api) -> Result<()> {
         self.names = with_names_of(self.inspection.api.clone(), api);
         self.resolved = Resolved::new(&project.config, &project.text, &self.names)?;
+        self.worlds = worlds(project, &self.resolved)?;
         Ok(())
+    }
+
+    /// What the config says of a function's world, with what is `known` of it from its calls.
+    pub(super) fn world_of(&self, function: &str, known: WorldUse) -> WorldUse {
+        let compare = &self.resolved.terms.of(function).compare;
+        WorldUse {
+            given: self.worlds.get(function).cloned().unwrap_or_default(),
+            stderr: compare.stderr.unwrap_or_default(),
+            callbacks: compare.callbacks == Some(true),
+            ..known
+        }
     }
 
     /// One hash of the files of all modules, in scope or not.
@@ -132,6 +150,13 @@ impl SourceAnalysis {
         let gone = missing(project, &index.api, &self.inspection.api, &self.retired);
         refuse_missing(project, &gone)
     }
+}
+
+fn worlds(project: &Project, resolved: &Resolved) -> Result<BTreeMap<String, World>> {
+    let tables = resolved.functions.iter().filter(|(_, table)| table.world != Default::default());
+    tables
+        .map(|(name, table)| Ok((name.clone(), table.world.load(&project.config.world, project)?)))
+        .collect()
 }
 
 /// A test's call that sets what `redact` names must not become an input, nor the base of one.

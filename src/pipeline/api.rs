@@ -18,7 +18,7 @@ pub fn assemble(
 ) -> Api {
     let (analysis, scope) = (&source.analysis, &source.project.config.source);
     let read = &analysis.manifest.api;
-    let mut api = read.clone();
+    let mut api = Api { world: analysis.world.clone(), ..read.clone() };
     for (module, description) in imported {
         description.apply(module, &mut api);
         let unlisted = description
@@ -31,6 +31,7 @@ pub fn assemble(
     for (name, function) in &mut api.functions {
         let is_selected =
             function.in_scope && analysis.modules.contains(&function.module) && scope.selects(name);
+        function.world = analysis.world_of(name, Default::default());
         function.in_scope = read.functions.get(name).map_or(is_selected, |read| read.in_scope);
     }
 

@@ -115,7 +115,10 @@ fn explore_batch(
             inputs: inputs.cloned().collect(),
             functions: functions.cloned().collect(),
         };
-        source.work.remember(&note(start.module), start.key, &explored_module);
+        // The key does not cover the files of the project that a function was found to need.
+        if explored_module.functions.iter().all(|function| function.world.found.files.is_empty()) {
+            source.work.remember(&note(start.module), start.key, &explored_module);
+        }
         explored_module
     };
     Ok(batch.iter().map(share).collect())

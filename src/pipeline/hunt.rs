@@ -244,10 +244,12 @@ impl Hunt<'_> {
     }
 }
 
-/// What a function shares its vectors with: its module's state, or its class, or else nothing.
+/// What a function shares its vectors with: its module's state or storage, or its class, or else nothing.
 fn owner<'a>(api: &'a Api, function: &'a str) -> &'a str {
     let signature = api.functions.get(function);
-    let state_of = |item: &'a Signature| item.shared_state.as_deref();
+    let state_of = |item: &'a Signature| {
+        item.shared_state.as_deref().or(item.world.has_storage().then_some(&item.module))
+    };
     let class = signature.and_then(|item| item.class.as_deref());
     let state = signature.and_then(state_of).or_else(|| api.members(class?).find_map(state_of));
     state.or(class).unwrap_or(function)

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use pyrity_corpora::store::{Listing, Writer};
-use pyrity_corpora::{Api, Call, Domain, Fields, Origin, Signature, SourcedInput, Value};
+use pyrity_corpora::{
+    Api, Call, Domain, Fields, Origin, Signature, SourcedInput, Value, stand_ins,
+};
 
 use pyrity_oracle::Redaction;
 
@@ -136,7 +138,7 @@ pub fn store(writer: &Writer, api: &Api, inputs: Vec<SourcedInput>) -> Result<Ve
 fn names_fit(api: &Api, signature: &Signature, args: &Fields) -> bool {
     let params = &signature.params;
     let cannot_be_made = &mut |value: &Value| match value {
-        Value::New(new) => {
+        Value::New(new) if !stand_ins::is_stand_in(&new.class) => {
             api.constructor(&new.class).is_none_or(|maker| !names_fit(api, maker, &new.args))
         }
         _ => false,

@@ -82,6 +82,7 @@ fn tests_key(source: &Source) -> Hash {
             (file.path().display().to_string(), hash)
         })
         .collect();
+    let world = &source.analysis.world;
     let (source, api, config) =
         (source.analysis.hash_of_modules(), &source.analysis.manifest.api, &source.project.config);
     Hash::of_json(&(
@@ -91,5 +92,6 @@ fn tests_key(source: &Source) -> Hash {
         &config.source.python,
         &config.source.data,
         &config.report.redact,
+        world,
     ))
 }

@@ -109,6 +109,7 @@ impl Source {
         let (config, root) = (&self.project.config, self.project.root());
         let mut settings = pyrity_oracle::Settings::new(root, self.work.private("oracle")?);
         settings.redaction = pyrity_oracle::Redaction(self.analysis.resolved.redact.clone());
+        settings.world = self.analysis.world.clone();
         settings.filter = self.project.visible().filter.clone();
         settings.project = Some(self.project.visible().project.clone());
         settings.functions = self.analysis.resolved.expressions(&self.analysis.names);

@@ -170,6 +170,16 @@ fn settings_hash_under(
         .filter(keeps_messages)
         .map(|function| &function.name)
         .collect();
+    let uses = functions_of(&source.analysis.names, module).map(|function| {
+        (&function.name, source.analysis.world_of(&function.name, Default::default()))
+    });
+    let worlds =
+        (&source.analysis.world, Vec::from_iter(uses.filter(|(_, uses)| !uses.is_default())));
+    let hash = if worlds.0.is_empty() && worlds.1.is_empty() {
+        hash
+    } else {
+        Hash::of_json(&(hash, worlds))
+    };
     // In format 1, `redact` had no part in a capture.
     let redact = if format.is_some() { &source.project.config.report.redact[..] } else { &[] };
     let more = (messages, redact, &source.project.config.source.data);

@@ -87,7 +87,13 @@ fn a_wrong_config_shows_its_line_and_what_was_meant() {
         project.write("pyrity.toml", shop::CONFIG);
         project.edit("pyrity.toml", old, new);
         let run = project.run(&["check", "--json"]);
-        assert_eq!((run.code, &*run.stdout), (Some(2), ""), "{new}: {}", run.text());
+        let said: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+        assert_eq!(
+            (run.code, said["error"]["kind"].is_string()),
+            (Some(2), true),
+            "{new}: {}",
+            run.text()
+        );
         words.iter().fold(run, |run, words| run.says(words));
         assert!(!project.path("parity/corpus.json").exists(), "{new}");
     }

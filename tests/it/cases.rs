@@ -15,6 +15,9 @@ use crate::fixture::Fixture;
 struct Expected {
     /// What the case needs and not every machine has.
     needs: Option<String>,
+    /// The packages of its virtual environment, if it has one.
+    #[serde(default)]
+    venv: Vec<String>,
     /// By name. A name that ends with `*` stands for the functions beneath it that have no row.
     function: BTreeMap<String, Row>,
 }
@@ -34,8 +37,21 @@ impl Expected {
     }
 }
 
+fn run_in(project: &Fixture, command: &mut Command) {
+    assert!(command.current_dir(project.root()).status().unwrap().success(), "{command:?}");
+}
+
 /// What is wrong with the statuses of a case.
 fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
+    if !expected.venv.is_empty() {
+        run_in(project, Command::new("python3").args(["-m", "venv", ".venv"]));
+        run_in(
+            project,
+            Command::new(project.path(".venv/bin/pip"))
+                .args(["install", "-q"])
+                .args(&expected.venv),
+        );
+    }
     let statuses = project.run(&["check", "--json"]).statuses();
     let mut faults = Vec::new();
     for (name, status) in &statuses {
@@ -53,15 +69,7 @@ fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
         .filter(|name| !name.ends_with('*') && !statuses.contains_key(*name));
     faults.extend(absent.map(|name| format!("{name} is not in the verdict")));
     if project.path("mend.patch").exists() {
-        let mut patch = Command::new("git");
-        assert!(
-            patch
-                .args(["apply", "mend.patch"])
-                .current_dir(project.root())
-                .status()
-                .unwrap()
-                .success()
-        );
+        run_in(project, Command::new("git").args(["apply", "mend.patch"]));
         let mended = project.run(&["check", "--json"]).statuses().into_iter();
         let diverged = mended.filter(|(_, status)| status == "diverged");
         faults.extend(diverged.map(|(name, _)| format!("{name} diverges although it is mended")));

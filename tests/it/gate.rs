@@ -220,8 +220,5 @@ fn a_correct_port_passes_after_suggest_adds_five_lines() {
 fn an_empty_body_for_a_function_that_writes_a_file_never_passes() {
     let python = "def save(text: str) -> None:\n    with open('/tmp/saved', 'w', encoding='utf-8') as file:\n        file.write(text)\n";
     let fixture = project(python, "pub fn save(_text: &str) {}\n");
-    fixture.run(&["check", "legacy", "port"]).exits(3);
-    let config = fixture.read("pyrity.toml");
-    fixture.run(&["suggest", "--write"]).exits(0).says("writes a file");
-    assert_eq!(fixture.read("pyrity.toml"), config);
+    fixture.run(&["check", "legacy", "port"]).exits(1).says("/tmp/saved");
 }

@@ -51,7 +51,7 @@ fn fooled(project: &Fixture, source: &str) -> Vec<String> {
 #[test]
 fn no_function_of_the_example_is_matched_by_a_constant() {
     let project = Fixture::copy_of("examples/billing");
-    std::fs::remove_dir_all(project.path("parity")).unwrap();
+
     assert_eq!(fooled(&project, ""), [""; 0]);
 }
 

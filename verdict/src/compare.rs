@@ -5,7 +5,7 @@ mod objects;
 mod pairing;
 mod sequences;
 
-use pyrity_corpora::{Api, Fields, Type, Value};
+use pyrity_corpora::{Api, Fields, Type, Value, fresh};
 
 use crate::path::{Step, Trail};
 use crate::{Compare, FirstDifference, Tolerance, ValuePath};
@@ -29,6 +29,10 @@ pub(crate) struct Comparison<'a> {
     strict: bool,
     /// Whether a strict search passed over a partner only because part of it cannot be compared.
     passed_over: bool,
+    /// Set for the changes to a world, whose dicts have no order.
+    is_in_world: bool,
+    /// Set for rows, in which an int is never a float.
+    is_in_rows: bool,
     /// The first part that could not be compared.
     pub unobserved: Option<String>,
     /// Collected only if present.
@@ -44,6 +48,8 @@ impl<'a> Comparison<'a> {
             probing: false,
             strict: false,
             passed_over: false,
+            is_in_world: false,
+            is_in_rows: false,
             unobserved: None,
             slack: None,
         }
@@ -51,7 +57,11 @@ impl<'a> Comparison<'a> {
 
     pub fn values(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
         use Value::*;
+        if self.is_ignored(at) {
+            return Ok(());
+        }
         let equal = match (legacy, port) {
+            (Opaque(name), _) if name == fresh::DURATION => fresh::is_duration(port),
             (Opaque(name), _) => {
                 return self
                     .unseen(at, format_args!("is a {name}, of which nothing can be compared"));
@@ -77,7 +87,7 @@ impl<'a> Comparison<'a> {
             }
             (Float(python), Float(rust)) => python == rust || self.floats(at, python.0, rust.0),
             (Int(int), Float(float)) | (Float(float), Int(int)) => {
-                numbers::is_exactly(int, float.0)
+                !self.is_in_rows && numbers::is_exactly(int, float.0)
             }
             (Scalar(kind, python), Scalar(other, rust)) => {
                 kind == other && self.scalars(at, *kind, python, rust)
@@ -94,7 +104,15 @@ impl<'a> Comparison<'a> {
         if equal { Ok(()) } else { self.differ(at, Some(legacy), Some(port)) }
     }
 
-    fn differ(&self, at: &Trail<'_>, legacy: Option<&Value>, port: Option<&Value>) -> Compared {
+    pub fn enter_world(&mut self, is_in_rows: bool) {
+        (self.is_in_world, self.is_in_rows) = (true, is_in_rows);
+    }
+
+    pub fn is_ignored(&self, at: &Trail<'_>) -> bool {
+        self.rules.ignore.iter().any(|path| path.covers(at))
+    }
+
+    pub fn differ(&self, at: &Trail<'_>, legacy: Option<&Value>, port: Option<&Value>) -> Compared {
         let spot = || FirstDifference {
             path: at.to_string(),
             legacy: legacy.cloned(),

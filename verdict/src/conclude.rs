@@ -54,7 +54,7 @@ pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> 
         part: Some(part).filter(|part| !part.is_whole()),
         gate: Gate::default(),
         conditions: [conditions::list(&terms, &modules), local].concat(),
-        never_compared: NEVER_COMPARED.map(String::from).into(),
+        never_compared: never_compared(&terms),
         counts,
         strength: strength(modules.iter().flat_map(|module| &module.functions), &reach),
         not_run,
@@ -106,6 +106,13 @@ impl ReportDraft<'_> {
             not_run.extend(evidence.seen.gaps.entries(&name, Some(function)));
             evidence.reach.iter().for_each(|part| reach.merge(part));
             self.count_uses(&evidence.seen);
+            self.conditions.extend(evidence.seen.variety.fresh.iter().map(|what| {
+                Condition::new(
+                    function,
+                    "fresh",
+                    format!("{what} is new on every run, and is compared by its shape"),
+                )
+            }));
             self.conditions.extend(evidence.seen.variety.was_cut.then(|| Condition::cut(function)));
         }
         let functions: Vec<_> =
@@ -287,4 +294,16 @@ fn strength<'a>(functions: impl Iterator<Item = &'a FunctionReport>, reach: &Rea
         Share { reached: api.reached + u64::from(compared), total: api.total + 1 }
     });
     Strength { api, lines: reach.lines(), branches: reach.branches() }
+}
+
+fn never_compared(terms: &Terms) -> Vec<String> {
+    let asked = &terms.default.compare;
+    let stderr = asked.stderr.is_some_and(|how| how != pyrity_corpora::Stderr::Ignore);
+    let is_compared = [stderr, false, asked.messages == Some(true), asked.dict_order == Some(true)];
+    NEVER_COMPARED
+        .into_iter()
+        .zip(is_compared)
+        .filter(|(_, is_compared)| !is_compared)
+        .map(|(name, _)| name.into())
+        .collect()
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, TextDomain};
+use pyrity_corpora::{
+    Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain, Touch,
+};
 
 use crate::redact::Redaction;
 use crate::show::cut;
@@ -71,6 +73,19 @@ impl Condition {
             )
         };
         groups.into_iter().map(condition).collect()
+    }
+
+    pub(crate) fn programs(function: &Signature) -> impl Iterator<Item = Self> {
+        function.world.touches.iter().filter_map(|touch| match touch {
+            Touch::Program(name) => Some(Self::new(
+                &function.name,
+                "program",
+                format!(
+                    "it runs this machine's `{name}`, which is compared only by what it leaves"
+                ),
+            )),
+            _ => None,
+        })
     }
 
     pub(crate) fn cut(function: &str) -> Self {
@@ -155,6 +170,20 @@ fn narrowing(
     if compare.dict_order == Some(false) && base.dict_order != Some(false) {
         found.push(("unordered", "the keys of every dict may come in any order".into()));
     }
+    found.extend(
+        compare
+            .ignore
+            .iter()
+            .filter(|path| !base.ignore.contains(path))
+            .map(|path| ("ignore", format!("{path} is not compared"))),
+    );
+    found.extend(
+        compare
+            .files
+            .keys()
+            .filter(|glob| !base.files.contains_key(*glob))
+            .map(|glob| ("files", format!("files named {glob} are compared as JSON"))),
+    );
     for (path, rule) in compare.paths.iter().filter(|_| compare != base) {
         if rule.sets_tolerance() {
             found.push(tolerance(Some(path.to_string()), compare.tolerance(Some(rule))));

@@ -50,6 +50,8 @@ pub enum DifferenceKind {
     WrongError,
     Arguments,
     Stdout,
+    /// Files, rows, variables, requests or what a stand-in was given differ.
+    World,
     Panic,
     Todo,
     Crash,
@@ -105,6 +107,7 @@ impl DifferenceKind {
             Self::WrongError => "fails with another error",
             Self::Arguments => "leaves its arguments in another state",
             Self::Stdout => "prints something else",
+            Self::World => "does something else to its world",
             Self::Panic => "panics where the Python returns",
             Self::Todo => "reaches a todo!()",
             Self::Crash => "crashes",

@@ -72,7 +72,7 @@ pub(crate) struct FunctionEvidence {
     pub waivers: Vec<usize>,
     pub reach: Option<Reach>,
     pub seen: FunctionTotals,
-    /// The names of the parameters that a call may leave out.
+    /// The names of the parameters that a call may leave out, and of the parts of the world that it reads.
     #[serde(default)]
     pub optional: Vec<String>,
 }
@@ -94,8 +94,9 @@ impl Evidence {
             broken.chain(run.import_errors.keys()).filter(|name| run.part.has_module(name));
         let mut modules: BTreeMap<_, _> =
             broken.map(|name| (name.clone(), run.module(name))).collect();
-        let mut unported = Vec::new();
+        let (mut unported, mut programs) = (Vec::new(), Vec::new());
         for signature in in_scope {
+            programs.extend(Condition::programs(signature));
             let binding = run.port.binding(&signature.name);
             let is_constant = signature.kind == Kind::Constant;
             if (is_constant || signature.if_ported)
@@ -137,7 +138,7 @@ impl Evidence {
                 .collect(),
             critical: run.critical(&tally.critical),
             extras: run.extras.clone(),
-            conditions: [run.conditions.clone(), Condition::left_out(&unported)].concat(),
+            conditions: [run.conditions.clone(), Condition::left_out(&unported), programs].concat(),
         }
     }
 

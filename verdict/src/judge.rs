@@ -65,7 +65,8 @@ impl<'a> Case<'a> {
         let judged = self.ends(&mut comparison, &answer.end).and_then(|unmapped| {
             self.arguments(&mut comparison, answer)
                 .map_err(|Unequal(spot)| self.difference(DifferenceKind::Arguments, 0, spot))?;
-            self.stdout(answer).map(|()| unmapped)
+            self.stdout(answer)?;
+            self.world(&mut comparison, answer).map(|()| unmapped)
         });
         *slack = comparison.slack;
         match (judged, comparison.unobserved) {
@@ -112,7 +113,7 @@ impl<'a> Case<'a> {
         })
     }
 
-    /// What either side did to its world, unless the config says to pass over that.
+    /// What either side did beyond its world, unless the config says to pass over that.
     fn outside_effects(&self) -> Option<String> {
         let sides = [
             ("Python", Some(&self.outcome.effects)),
@@ -131,7 +132,7 @@ impl<'a> Case<'a> {
         self.outcome.value() != Some(&Value::None)
             || self.signature.kind == Kind::Constructor
             || *changed
-            || !(effects.after.is_empty() && effects.stdout.is_none())
+            || !effects.is_empty()
     }
 
     /// Compares the values or the failures. `Ok` holds the detail of an error that is not mapped.
@@ -302,7 +303,9 @@ impl<'a> Case<'a> {
     }
 
     fn stdout(&self, answer: &Answer) -> Result<(), Difference> {
-        if self.outcome.effects.stdout == answer.effects.stdout {
+        if self.outcome.effects.stdout == answer.effects.stdout
+            || self.rules.compare.ignore.iter().any(|path| path.root() == "stdout")
+        {
             return Ok(());
         }
         let spot = FirstDifference {
@@ -312,6 +315,21 @@ impl<'a> Case<'a> {
             reordered: false,
         };
         Err(self.difference(DifferenceKind::Stdout, 0, Some(spot.into())))
+    }
+
+    fn world(&self, comparison: &mut Comparison<'_>, answer: &Answer) -> Result<(), Difference> {
+        if self.rules.effects == EffectsPolicy::Ignore {
+            return Ok(());
+        }
+        comparison
+            .worlds(&self.rules.compare, &self.outcome.effects.world, &answer.effects.world)
+            .map_err(|Unequal(spot)| {
+                let part = spot
+                    .as_ref()
+                    .and_then(|spot| spot.path.split(['[', '.']).next())
+                    .map(String::from);
+                self.difference(DifferenceKind::World, site(part.as_slice()), spot)
+            })
     }
 
     fn difference(

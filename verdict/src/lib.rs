@@ -32,6 +32,7 @@ mod tolerance;
 mod traps;
 mod variety;
 mod waiver;
+mod world;
 
 pub use conclude::conclude;
 pub use counts::{Counts, Share, Status, counted, grouped};
@@ -56,6 +57,6 @@ pub use sequence::{judge, judgements};
 pub use show::{drift, show_answer, show_call, show_outcome};
 pub use suggest::{Hint, Setting, Suggestions, suggest};
 pub use tally::Tally;
-pub use tolerance::{Compare, PathCompare, Tolerance};
+pub use tolerance::{Compare, FileFormat, PathCompare, Tolerance};
 pub use traps::Trap;
 pub use waiver::Waiver;

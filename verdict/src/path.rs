@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 /// The root of every place in a returned value.
 pub(crate) const RESULT: &str = "result";
 
-/// `result` or a parameter's name, then steps: `.field` or `.key`, `[2]`, and `[*]` for any.
+/// `result` or a parameter's name, then steps: `.field` or `.key`, `[2]`, `['a*.log']`, and `[*]` for
+/// any. A part of the world, such as `files`, may come first too.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schemars(with = "String")]
@@ -21,6 +22,8 @@ enum PathStep {
     Any,
     Index(usize),
     Name(String),
+    /// A key, in which `*` stands for any text.
+    Key(String),
 }
 
 /// The way from the root to the values being compared. It lives on the stack.
@@ -90,6 +93,9 @@ impl PathStep {
             (Self::Any, _) => true,
             (Self::Name(name), Step::Name(other)) => name == other,
             (Self::Name(name), Step::Key(Value::Str(other))) => name == other,
+            (Self::Key(glob), Step::Key(Value::Str(key))) => {
+                pyrity_corpora::matches_wildcards(glob, key)
+            }
             (Self::Index(index), Step::Index(other)) => *index == other,
             (Self::Index(index), Step::Key(Value::Int(other))) => {
                 usize::try_from(other) == Ok(*index)
@@ -142,19 +148,28 @@ impl FromStr for ValuePath {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let steps = text.split('.').try_fold(Vec::new(), |mut steps, part| {
-            let mut pieces = part.split('[');
-            let name =
-                pieces.next().filter(|name| !name.is_empty() && !name.contains([']', '*']))?;
-            steps.push(PathStep::Name(name.to_owned()));
-            for piece in pieces {
-                steps.push(match piece.strip_suffix(']')? {
-                    "*" => PathStep::Any,
-                    index => PathStep::Index(index.parse().ok()?),
-                });
-            }
-            Some(steps)
-        });
+        let mut rest = format!(".{text}");
+        let mut step = || {
+            let (step, after) =
+                match (rest.strip_prefix("['"), rest.strip_prefix('['), rest.strip_prefix('.')) {
+                    (Some(quoted), ..) => quoted
+                        .split_once("']")
+                        .map(|(key, after)| (PathStep::Key(key.into()), after))?,
+                    (_, Some(index), _) => match index.split_once(']')? {
+                        ("*", after) => (PathStep::Any, after),
+                        (index, after) => (PathStep::Index(index.parse().ok()?), after),
+                    },
+                    (.., name) => {
+                        let (name, after) =
+                            name?.split_at(name?.find(['.', '[']).unwrap_or(name?.len()));
+                        (!name.is_empty() && !name.contains([']', '*']))
+                            .then(|| (PathStep::Name(name.into()), after))?
+                    }
+                };
+            rest = after.to_owned();
+            Some(step)
+        };
+        let steps = Some(std::iter::from_fn(&mut step).collect()).filter(|_| rest.is_empty());
         steps.map(Self).ok_or_else(|| {
             format!("{text:?} is not a place in a value; write one such as \"result.lines[*].tax\"")
         })
@@ -168,6 +183,7 @@ impl Display for ValuePath {
             PathStep::Any => f.write_str("[*]"),
             PathStep::Index(index) => write!(f, "[{index}]"),
             PathStep::Name(name) => write!(f, ".{name}"),
+            PathStep::Key(key) => write!(f, "['{key}']"),
         })
     }
 }

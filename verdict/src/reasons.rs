@@ -60,7 +60,7 @@ impl ReasonText {
             },
             Reason::Effects => Self {
                 gist: "calls with effects",
-                title: "The Python does more than give a result",
+                title: "A call reaches beyond what can be compared",
                 risk: "The port may write, send or change something else than the Python, or nothing.",
                 remedy: "Test the effect in another way, then compare the rest with `effects = \"ignore\"`.",
             },

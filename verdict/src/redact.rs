@@ -45,7 +45,15 @@ impl<'a> Redaction<'a> {
         secret |= calls.last().is_some_and(|call| {
             names.iter().any(|name| name == pyrity_corpora::short_name(&call.function))
         });
-        Self { names, shown: input.with_calls(calls), secret }
+        let mut shown = input.with_calls(calls);
+        secret |= shown.world.env.keys().any(|name| names.contains(name));
+        secret |=
+            shown.world.values_mut().into_iter().fold(false, |any, value| mask(names, value) | any);
+        if secret {
+            shown.world.values_mut().into_iter().for_each(|value| *value = hidden());
+            shown.world.replies.clear();
+        }
+        Self { names, shown, secret }
     }
 
     pub fn call(&self, api: &Api) -> String {
@@ -120,7 +128,7 @@ impl<'a> Redaction<'a> {
 
     fn mask_the_rest(
         &self,
-        Effects { after, stdout, .. }: &mut Effects,
+        Effects { after, stdout, world, .. }: &mut Effects,
         failure: &mut Option<Box<Failure>>,
     ) {
         let has_named = |failure: &mut Box<Failure>| {
@@ -132,7 +140,7 @@ impl<'a> Redaction<'a> {
             )
         };
         failure.take_if(|failure| self.secret || has_named(failure));
-        after.0.iter_mut().for_each(|(_, value)| _ = self.mask(value));
+        after.values_mut().chain(world.values_mut()).for_each(|value| _ = self.mask(value));
         if self.secret && !stdout.is_none() {
             *stdout = hidden();
         }

@@ -189,8 +189,11 @@ impl<'a> Sequence<'a> {
             Some(PortEnd::Crash(_) | PortEnd::Timeout | PortEnd::Unstable) | None => true,
             _ => makes_instance,
         };
-        let changes =
-            makes_instance || case.outcome.changed || case.signature.shared_state.is_some();
+        let changes = makes_instance
+            || case.outcome.changed
+            || case.signature.shared_state.is_some()
+            || !case.outcome.effects.world.is_empty()
+            || case.answer.is_some_and(|answer| !answer.effects.world.is_empty());
         let later = |reason, what: &str| {
             Judgement::not_run(reason, format!("it follows {}, which {what}", case.call().function))
         };

@@ -57,7 +57,7 @@ pub fn show_answer(answer: &Answer) -> String {
 
 fn with_the_rest(
     end: String,
-    Effects { after, stdout, .. }: &Effects,
+    Effects { after, stdout, world, .. }: &Effects,
     failure: Option<&Failure>,
 ) -> String {
     let end = match failure.and_then(|failure| failure.yielded.as_ref()) {
@@ -68,7 +68,13 @@ fn with_the_rest(
     };
     let arguments = after.iter().map(|(name, value)| format!("{name} afterwards {value}"));
     let printed = (!stdout.is_none()).then(|| format!("stdout {stdout}"));
-    [end].into_iter().chain(arguments).chain(printed).collect::<Vec<_>>().join("; ")
+    [end]
+        .into_iter()
+        .chain(arguments)
+        .chain(printed)
+        .chain(world.iter().map(|(part, changes)| format!("{part} {changes}")))
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 pub(crate) fn cut(mut text: String, longest: usize) -> String {

@@ -6,6 +6,8 @@ use approx::relative_eq;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use pyrity_corpora::Stderr;
+
 use crate::ValuePath;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -26,9 +28,27 @@ pub struct Compare {
     /// Whether the text of an exception is compared with what the port's error displays.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub messages: Option<bool>,
+    /// How much of stderr is compared; by default none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<Stderr>,
+    /// Whether the calls of a callable that returns something are compared too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub callbacks: Option<bool>,
+    /// Files that are compared by value, by globs on their names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, FileFormat>,
+    /// Places that are not compared, such as `files['*.log']`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignore: Vec<ValuePath>,
     /// The same keys for a place in a value, such as `result.lines[*].tax`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub paths: BTreeMap<ValuePath, PathCompare>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileFormat {
+    Json,
 }
 
 /// A tolerance holds for the place and all beneath it, `unordered` for the place alone.
@@ -67,6 +87,10 @@ impl Compare {
         self.unordered = other.unordered.or(self.unordered);
         self.dict_order = other.dict_order.or(self.dict_order);
         self.messages = other.messages.or(self.messages);
+        self.stderr = other.stderr.or(self.stderr);
+        self.callbacks = other.callbacks.or(self.callbacks);
+        self.files.extend(other.files.clone());
+        self.ignore.extend(other.ignore.iter().cloned());
         self.paths.extend(other.paths.clone());
     }
 

@@ -2,6 +2,7 @@
 
 mod numbers;
 mod texts;
+mod world;
 
 use pyrity_corpora::{PortEnd, Value};
 use schemars::JsonSchema;
@@ -35,6 +36,12 @@ pub enum Trap {
     Wrapping,
     Saturation,
     Rounding,
+    Newlines,
+    Append,
+    SameJson,
+    EmptyVariable,
+    ForeignKeys,
+    Transaction,
 }
 
 impl Trap {
@@ -97,6 +104,24 @@ impl Trap {
             Self::Rounding => {
                 "The floats differ only in their last digits, as when the same arithmetic is done in another order; keep the Python's order, or take the tolerance that `pyrity suggest` gives."
             }
+            Self::Newlines => {
+                "Python's text mode reads CRLF and CR as LF, and Rust leaves them as they are; replace them after reading."
+            }
+            Self::Append => {
+                "One side adds to the file and the other starts it anew: Python's \"a\" is append(true), and its \"w\" is File::create, which truncates."
+            }
+            Self::SameJson => {
+                "The files are equal as JSON and differ as text; write it as the Python does, or compare it by value with [compare] files."
+            }
+            Self::EmptyVariable => {
+                "A variable that is set and empty is false in Python, and Ok(\"\") in Rust; filter out the empty one if the Python uses `or`."
+            }
+            Self::ForeignKeys => {
+                "Python's sqlite3 leaves foreign keys off, and rusqlite's bundled SQLite has them on; set PRAGMA foreign_keys as the Python has it."
+            }
+            Self::Transaction => {
+                "One side keeps rows that the other does not. Python's `with connection:` commits all or nothing; rusqlite commits each statement, and rolls back a Transaction that is dropped without commit()."
+            }
             Self::Saturation => {
                 "The result stopped at the end of its type, as `as` from a float and saturating arithmetic do; use a wider type."
             }
@@ -107,7 +132,7 @@ impl Trap {
     /// a trap is not named if inputs of this class, or a plainer one, diverge without it.
     pub(crate) fn doubted_by(self) -> Option<InputClass> {
         match self {
-            Self::Order | Self::Rounding => Some(InputClass::IntegerEdge),
+            Self::Order | Self::Rounding | Self::EmptyVariable => Some(InputClass::IntegerEdge),
             Self::FloorDivision
             | Self::RemainderSign
             | Self::HalfToEven
@@ -130,6 +155,9 @@ pub(crate) fn recognise(
     kind: DifferenceKind,
     spot: Option<&FirstDifference>,
 ) -> Option<Trap> {
+    if let Some(trap) = world::recognise(case, kind, spot) {
+        return Some(trap);
+    }
     match (kind, spot, &case.answer?.end) {
         (DifferenceKind::Overflow, ..) => Some(Trap::Overflow),
         (_, Some(spot), _) if spot.reordered => Some(Trap::Order),

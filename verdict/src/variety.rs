@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use pyrity_corpora::fresh::Fresh;
 use pyrity_corpora::{End, Hash, Kind, ParamKind, Signature, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,8 @@ use crate::judge::Case;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Variety {
-    /// The optional parameters that some call set to something other than their default.
+    /// The optional parameters that some call set to something other than their default, and the parts
+    /// of the world that some input set.
     set: BTreeSet<String>,
     /// What the Python gave on the calls that returned.
     outcomes: Outcomes,
@@ -18,6 +20,9 @@ pub(crate) struct Variety {
     pub unseen: BTreeSet<String>,
     /// Whether some result was an iterator that was not followed to its end.
     pub was_cut: bool,
+    /// The fresh values that were compared by their shape, each with its place.
+    #[serde(default)]
+    pub fresh: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,6 +57,14 @@ impl Variety {
                 self.set.insert(param.name.clone());
             }
         }
+        self.set.extend(case.input.world.parts());
+        for Fresh { shape, place, .. } in &outcome.fresh {
+            self.fresh.insert(if place.is_empty() {
+                shape.to_string()
+            } else {
+                format!("{shape} under `{place}`")
+            });
+        }
         self.unseen.extend(outcome.unseen.iter().cloned());
         self.was_cut |= matches!(outcome.value(), Some(Value::Cut(_)));
         if self.outcomes == Outcomes::Several || !matches!(outcome.end, End::Returned(_)) {
@@ -71,6 +84,7 @@ impl Variety {
         self.outcomes = self.outcomes.and(other.outcomes);
         self.unseen.extend(other.unseen);
         self.was_cut |= other.was_cut;
+        self.fresh.extend(other.fresh);
     }
 
     pub fn has_one_outcome(&self) -> bool {
@@ -85,5 +99,5 @@ impl Variety {
 
 pub(crate) fn optional_params(signature: &Signature) -> Vec<String> {
     let optional = signature.params.iter().filter(|param| param.is_optional());
-    optional.map(|param| param.name.clone()).collect()
+    optional.map(|param| param.name.clone()).chain(signature.world.needed_parts()).collect()
 }

@@ -16,6 +16,8 @@ pub enum Meaning {
     Lists,
     /// It changes the file of the descriptor that is the argument with this index.
     WritesTo(usize),
+    /// It runs the program at a path.
+    Executes(bool),
     /// It is this event, whatever its arguments.
     Is(u32),
 }
@@ -27,14 +29,20 @@ enum Unless {
     Equals(u32, u32),
     Differs(u32, u32),
     HasBit(u32, u32),
+    LacksBit(u32, u32),
 }
 
-use Meaning::{Changes, Is, Lists, Looks, Opens, WritesTo};
-use Unless::{Differs, Equals, HasBit, Never};
+use Meaning::{Changes, Executes, Is, Lists, Looks, Opens, WritesTo};
+use Unless::{Differs, Equals, HasBit, LacksBit, Never};
 
 const EMPTY_PATH: u32 = 0x1000;
 const CLONE_THREAD: u32 = 0x1_0000;
-const UNIX_SOCKET: u32 = 1;
+/// The bit that datagram and raw sockets have in their type.
+const DATAGRAMS: u32 = 2;
+/// A spare argument of `connect`, by which the shim says that the world is at the other end.
+pub const TO_THE_WORLD: u32 = 0x7079_7269;
+/// A signal to this process, which cannot exist, asks the listener to start the helper.
+pub const START_HELPER: u32 = 0x7fff_0001;
 const STDOUT: Unless = Equals(0, 1);
 
 /// Each with its number on x86-64 and on AArch64, which lacks the oldest ones.
@@ -90,11 +98,11 @@ const WATCHED: &[(u32, Option<u32>, Meaning, Unless)] = &[
     (56, Some(220), Is(event::PROCESS), HasBit(0, CLONE_THREAD)),     // clone
     (57, None, Is(event::PROCESS), Never),                            // fork
     (58, None, Is(event::PROCESS), Never),                            // vfork
-    (59, Some(221), Is(event::PROCESS), Never),                       // execve
-    (322, Some(281), Is(event::PROCESS), Never),                      // execveat
-    // An event loop makes Unix sockets for itself.
-    (41, Some(198), Is(event::SOCKET), Equals(0, UNIX_SOCKET)),       // socket
-    (42, Some(203), Is(event::SOCKET), Never),                        // connect
+    (59, Some(221), Executes(false), Never),                          // execve
+    (322, Some(281), Executes(true), Never),                          // execveat
+    // A stream socket does nothing until it is connected or bound.
+    (41, Some(198), Is(event::SOCKET), LacksBit(1, DATAGRAMS)),       // socket
+    (42, Some(203), Is(event::SOCKET), Equals(3, TO_THE_WORLD)),      // connect
     (49, Some(200), Is(event::SOCKET), Never),                        // bind
     (44, Some(206), Is(event::SOCKET), Equals(5, 0)),                 // sendto, with an address
     // A worker wakes its supervisor, which is process 1.
@@ -144,6 +152,7 @@ pub fn filter() -> ([Instruction; MOST_INSTRUCTIONS], usize) {
             Equals(argument, value) => (argument, Instruction(IF_EQUAL, 0, 1, value)),
             Differs(argument, value) => (argument, Instruction(IF_EQUAL, 1, 0, value)),
             HasBit(argument, bit) => (argument, Instruction(IF_ANY_BIT, 0, 1, bit)),
+            LacksBit(argument, bit) => (argument, Instruction(IF_ANY_BIT, 1, 0, bit)),
         };
         add(&[Instruction(IF_EQUAL, 0, 4, number), load(16 + 8 * argument), test, ALLOW, NOTIFY]);
     }

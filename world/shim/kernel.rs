@@ -18,6 +18,24 @@ pub mod number {
     pub const OPENAT: u32 = 257;
     pub const READLINKAT: u32 = 267;
     pub const SECCOMP: u32 = 317;
+    pub const CONNECT: u32 = 42;
+    pub const CLONE: u32 = 56;
+    pub const EXECVE: u32 = 59;
+    pub const EXIT: u32 = 60;
+    pub const KILL: u32 = 62;
+    pub const GETPPID: u32 = 110;
+    pub const SETSID: u32 = 112;
+    pub const GETPGID: u32 = 121;
+    pub const GETTID: u32 = 186;
+    pub const GETDENTS: u32 = 217;
+    pub const CLOCK_GETTIME: u32 = 228;
+    pub const CLOCK_NANOSLEEP: u32 = 230;
+    pub const WAITID: u32 = 247;
+    pub const FACCESSAT: u32 = 269;
+    pub const PSELECT: u32 = 270;
+    pub const PPOLL: u32 = 271;
+    pub const EPOLL_PWAIT: u32 = 281;
+    pub const DUP3: u32 = 292;
 }
 
 #[cfg(not(target_arch = "x86_64"))]
@@ -36,6 +54,24 @@ pub mod number {
     pub const OPENAT: u32 = 56;
     pub const READLINKAT: u32 = 78;
     pub const SECCOMP: u32 = 277;
+    pub const CONNECT: u32 = 203;
+    pub const CLONE: u32 = 220;
+    pub const EXECVE: u32 = 221;
+    pub const EXIT: u32 = 93;
+    pub const KILL: u32 = 129;
+    pub const GETPPID: u32 = 173;
+    pub const SETSID: u32 = 157;
+    pub const GETPGID: u32 = 155;
+    pub const GETTID: u32 = 178;
+    pub const GETDENTS: u32 = 61;
+    pub const CLOCK_GETTIME: u32 = 113;
+    pub const CLOCK_NANOSLEEP: u32 = 115;
+    pub const WAITID: u32 = 95;
+    pub const FACCESSAT: u32 = 48;
+    pub const PSELECT: u32 = 72;
+    pub const PPOLL: u32 = 73;
+    pub const EPOLL_PWAIT: u32 = 22;
+    pub const DUP3: u32 = 24;
 }
 
 /// In place of a folder's descriptor: the working folder.
@@ -47,6 +83,20 @@ pub const WORKING_FOLDER: i32 = -100;
 ///
 /// Each argument that the call takes for a pointer must point to as much memory as it uses.
 pub unsafe fn call(number: u32, given: &[usize]) -> Option<usize> {
+    // SAFETY: the caller vouches for the arguments.
+    let result = unsafe { raw(number, given) };
+    (!ERRORS.contains(&result)).then_some(result as usize)
+}
+
+/// The results that are a negated error number.
+pub const ERRORS: core::ops::Range<isize> = -4095..0;
+
+/// [`call`], with the result as the kernel gives it.
+///
+/// # Safety
+///
+/// As for [`call`].
+pub unsafe fn raw(number: u32, given: &[usize]) -> isize {
     let mut args = [0; 6];
     args.iter_mut().zip(given).for_each(|(slot, value)| *slot = *value);
     let [a, b, c, d, e, f] = args;
@@ -60,7 +110,7 @@ pub unsafe fn call(number: u32, given: &[usize]) -> Option<usize> {
         asm!("svc 0", in("x8") number as usize, inlateout("x0") a => result, in("x1") b,
             in("x2") c, in("x3") d, in("x4") e, in("x5") f);
     }
-    (!(-4095..0).contains(&result)).then_some(result as usize)
+    result
 }
 
 /// A descriptor, which is closed when it is dropped.

@@ -1,6 +1,7 @@
 //! The thread of process 1 that is told of every watched system call in the sandbox.
 //!
-//! It only observes: each call goes on as it was made. As a thread of process 1 it outlives whatever
+//! It only observes: each call goes on as it was made. It also starts the helper, which so escapes
+//! the filter. As a thread of process 1 it outlives whatever
 //! the supervisor kills, and may read the memory of every other process. The C library does not know
 //! of it, so it uses no lock, no heap and no thread-local storage.
 
@@ -12,12 +13,14 @@ use crate::calls::{self, Instruction, Meaning};
 use crate::kernel::{call, number};
 use crate::path::{Path, is_within};
 use crate::record::{self, event, look};
-use crate::{Record, variable};
+use crate::{Record, helper, variable};
 
 const STACK_BYTES: usize = 256 << 10;
 /// Folders of the system, in which a look says nothing about the code's own world.
 const SYSTEM: &[u8] = b"/usr:/lib:/lib32:/lib64:/bin:/sbin:/proc:/sys:/dev:/etc/ld.so.cache:\
-    /etc/ld.so.preload:/etc/alternatives";
+    /etc/ld.so.preload:/etc/alternatives:/etc/localtime:/etc/timezone:/etc/hosts:/etc/host.conf:\
+    /etc/resolv.conf:/etc/gai.conf:/etc/nsswitch.conf:/etc/passwd:/etc/group:/etc/ssl:/etc/pki:\
+    /etc/gnutls:/etc/gss:/etc/krb5.conf:/etc/postgresql-common:/etc/locale.alias:/etc/selinux";
 
 /// The listener's descriptor plus one, once the filter is in place; [`FAILED`] if it cannot be.
 static DESCRIPTOR: AtomicU32 = AtomicU32::new(0);
@@ -116,6 +119,7 @@ extern "C" fn listen(_: *mut c_void) -> c_int {
     // Read before the main thread goes on, and may change the variables.
     let mut listener = Listener {
         quiet: variable(record::QUIET_VARIABLE.as_bytes()).unwrap_or_default(),
+        record_file: variable(record::FILE_VARIABLE.as_bytes()).unwrap_or_default(),
         is_starting: variable(record::START_VARIABLE.as_bytes()).is_some(),
     };
     while DESCRIPTOR.load(SeqCst) == 0 {
@@ -148,6 +152,7 @@ extern "C" fn listen(_: *mut c_void) -> c_int {
 
 struct Listener {
     quiet: &'static [u8],
+    record_file: &'static [u8],
     is_starting: bool,
 }
 
@@ -165,7 +170,22 @@ impl Listener {
                 self.is_starting = false;
                 record.word(record::EVENTS).store(0, SeqCst);
             }
-            Meaning::Is(event) => record.raise(event),
+            Meaning::Is(event::SIGNAL) if args[0] as u32 == calls::START_HELPER => {
+                helper::start(record)
+            }
+            // The C library asks there first for a user's name.
+            Meaning::Is(event::SOCKET)
+                if notification.call == number::CONNECT
+                    && Path::in_memory(process, None, args[1] as usize + 2)
+                        .is_some_and(|path| path.as_bytes() == b"/var/run/nscd/socket") => {}
+            Meaning::Is(event) => {
+                record.stir();
+                record.raise(event)
+            }
+            Meaning::Executes(has_folder) => {
+                record.raise(event::PROCESS);
+                record.add_look(look::EXECUTED, path(has_folder)?.as_bytes());
+            }
             Meaning::WritesTo(0) if args[0] as i32 == 2 => record.raise(event::STDERR),
             Meaning::WritesTo(argument) => {
                 changed(record, &Path::of_descriptor(process, *args.get(argument)? as i32)?);
@@ -173,6 +193,10 @@ impl Listener {
             Meaning::Changes(has_folder) => changed(record, &path(has_folder)?),
             Meaning::Opens(has_folder) => {
                 let path = path(has_folder)?;
+                // The shim of each new program maps the record.
+                if path.as_bytes() == self.record_file {
+                    return None;
+                }
                 if args[1 + usize::from(has_folder)] & WRITING != 0 {
                     changed(record, &path);
                 }
@@ -189,6 +213,10 @@ impl Listener {
     /// Resolving a quiet path asks about each folder above it, which is quiet too.
     fn looked(&self, record: Record, kind: u8, path: &Path) {
         let path = path.as_bytes();
+        // A task that waits looks into /proc, to see whether all others do.
+        if !is_within(path, b"/proc") {
+            record.stir();
+        }
         let folders =
             [SYSTEM, self.quiet].into_iter().flat_map(|list| list.split(|&it| it == b':'));
         let is_quiet = folders.filter(|folder| !folder.is_empty()).any(|folder| {
@@ -207,7 +235,11 @@ fn changed(record: Record, path: &Path) {
         && !path.starts_with(b"/memfd:")
         && !matches!(path, b"/dev/null" | b"/dev/stderr")
         && !path.split(|&byte| byte == b'/').any(|part| part == b"__pycache__");
-    if lasts {
+    record.stir();
+    if lasts && is_within(path, b"/tmp") {
         record.raise(event::WROTE);
+        record.add_look(look::WRITTEN, path);
+    } else if lasts {
+        record.raise(event::ESCAPED);
     }
 }

@@ -53,13 +53,19 @@ impl Path {
         self.bytes.get(..self.length).unwrap_or_default()
     }
 
-    fn in_proc(process: u32) -> Self {
+    pub fn new(start: &[u8]) -> Self {
         let mut path = Self { bytes: [0; 2 * LONGEST], length: 0 };
-        path.push(b"/proc/").push_number(process);
+        path.push(start);
         path
     }
 
-    fn push(&mut self, more: &[u8]) -> &mut Self {
+    pub fn in_proc(process: u32) -> Self {
+        let mut path = Self::new(b"/proc/");
+        path.push_number(process);
+        path
+    }
+
+    pub fn push(&mut self, more: &[u8]) -> &mut Self {
         if let Some(room) = self.bytes.get_mut(self.length..self.length + more.len()) {
             room.copy_from_slice(more);
             self.length += more.len();
@@ -67,7 +73,7 @@ impl Path {
         self
     }
 
-    fn push_number(&mut self, number: u32) -> &mut Self {
+    pub fn push_number(&mut self, number: u32) -> &mut Self {
         if number >= 10 {
             self.push_number(number / 10);
         }

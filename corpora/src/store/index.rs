@@ -208,8 +208,10 @@ impl Index {
         for name in self.modules.keys() {
             parts.entry(name).or_default();
         }
+        let world = (!self.api.world.is_empty()).then(|| Hash::of_json(&self.api.world));
         let seal = |(name, parts): (&str, _)| {
             let hash = Hash::of_json(&(self.modules.get(name), self.api.modules.get(name), parts));
+            let hash = world.map_or(hash, |world| Hash::of_json(&(hash, world)));
             (name.to_owned(), Checksum { hash })
         };
         parts.into_iter().map(seal).collect()
@@ -223,24 +225,35 @@ impl Index {
             format: u32,
             environment: &'a PythonVersions,
             modules: &'a BTreeMap<String, Entry>,
-            api: BTreeMap<&'a str, Lines<'a>>,
+            api: ApiLines<'a>,
             seals: BTreeMap<String, Checksum>,
+        }
+        #[derive(Serialize)]
+        struct ApiLines<'a> {
+            classes: Lines<'a>,
+            functions: Lines<'a>,
+            modules: Lines<'a>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            world: Option<Box<RawValue>>,
         }
         fn lines(items: &BTreeMap<String, impl Serialize>) -> Lines<'_> {
             let line = |item| to_raw_value(item).expect("the API has string keys");
             let items = items.iter();
             items.map(|(name, item)| (&**name, line(item))).collect()
         }
-        let Api { modules, functions, classes } = &self.api;
+        let Api { modules, functions, classes, world } = &self.api;
+        let world =
+            (!world.is_empty()).then(|| to_raw_value(world).expect("a world has string keys"));
         let layout = Layout {
             format: self.format,
             environment: &self.environment,
             modules: &self.modules,
-            api: BTreeMap::from([
-                ("modules", lines(modules)),
-                ("functions", lines(functions)),
-                ("classes", lines(classes)),
-            ]),
+            api: ApiLines {
+                classes: lines(classes),
+                functions: lines(functions),
+                modules: lines(modules),
+                world,
+            },
             seals: self.seals(),
         };
         serde_json::to_string_pretty(&layout).expect("the index has string keys") + "\n"

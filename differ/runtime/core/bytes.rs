@@ -1,6 +1,7 @@
 //! The bytes between pyrity and the harness. Both compile this file.
 //!
-//! A request is a length of four bytes, flags, the time limit, the hangs so far, and counted inputs.
+//! A request is a length of four bytes, flags, the time limit, the hangs so far, the base world, and
+//! counted inputs, each of which starts with its own world.
 //! The harness answers in lines of records: each input's answers, then its `END`.
 
 #![allow(dead_code, reason = "each side reads what the other writes")]
@@ -15,6 +16,8 @@ pub mod flag {
     pub const ISOLATED: u64 = 8;
     /// Follow iterators to their end.
     pub const LONG: u64 = 16;
+    /// Report what is written to stderr.
+    pub const STDERR: u64 = 32;
 }
 
 /// What a call is made on.
@@ -51,6 +54,8 @@ pub mod tag {
     pub const MEMBER: u8 = b'm';
     pub const OBJECT: u8 = b'o';
     pub const NEW: u8 = b'+';
+    /// A file object, a connection or a callable.
+    pub const STAND_IN: u8 = b'@';
     pub const OPAQUE: u8 = b'?';
     /// An omitted argument whose default cannot be stored.
     pub const UNKNOWN: u8 = b'_';

@@ -108,6 +108,11 @@ impl<'a> Call<'a> {
         self.args.get(param).unwrap_or(&Value::Unknown)
     }
 
+    /// The index of the parameter whose argument was last asked for.
+    pub fn param(&self) -> usize {
+        self.param.get()
+    }
+
     /// The arguments are decoded: what follows is the port's own work.
     pub fn begin(&self) {
         coverage::begin();
@@ -175,9 +180,8 @@ impl<'a> Call<'a> {
         let call = Call::new(args, self.bindings);
         let made = catch_unwind(AssertUnwindSafe(|| call.make(binding, &mut instance)));
         call.end();
-        // As on the Python's side, what a constructor prints or touches is not the call's doing.
+        // As on the Python's side, what a constructor prints is not the call's doing.
         system::discard_stdout();
-        system::take_events();
         match made {
             Ok(Ok(_)) => Ok(instance),
             Ok(Err(Stop::Refused(_, refusal))) => Err(Some(refusal)),

@@ -12,7 +12,8 @@ use std::time::Duration;
 use super::bytes::{Reader, Writer, flag, receiver, record};
 use super::shared::Shared;
 use super::value::{FOLLOWS_LONG, maybe};
-use super::{Binding, Call, Instance, Stop, Value, coverage, system};
+use super::world::{Base, World};
+use super::{Binding, Call, Instance, Stop, Value, coverage, shim, stand_ins, system};
 
 /// After so many bytes of answers, the supervisor gets its turn.
 const TURN: usize = 4 << 20;
@@ -61,6 +62,9 @@ pub struct Worker<'a> {
     pub bindings: &'static [Option<Binding>],
     /// The file behind stdout.
     pub printed: &'a File,
+    /// The file behind stderr, if that is compared.
+    pub complaints: &'a File,
+    pub base: &'a Base,
     pub process: u32,
 }
 
@@ -69,8 +73,7 @@ impl Worker<'_> {
         panic::set_hook(Box::new(|panic| {
             swap_location(panic.location().map(|at| (at.file().into(), at.line())));
         }));
-        system::take_events();
-        let mut taken = 0;
+        let (mut taken, mut entered) = (0, None);
         let mut out = Writer::default();
         loop {
             let flags = self.shared.flags.load(SeqCst);
@@ -79,9 +82,23 @@ impl Worker<'_> {
             let is_isolated = flags & flag::ISOLATED != 0;
             let mut inputs = Reader(self.shared.inputs());
             while let Some(input) = inputs.bytes() {
-                self.answer_input(&mut Reader(input), &mut out);
+                let mut calls = Reader(input);
+                let own = calls.bytes().unwrap_or_default();
+                // A port may remember what it has read of a world, so each has a process of its own.
+                if entered.is_some() && !own.is_empty() {
+                    self.shared.spent.store(true, SeqCst);
+                    break;
+                }
+                let world = entered.get_or_insert_with(|| {
+                    let world = World::enter(self.shared, self.base, own);
+                    forget_events();
+                    world.unwrap_or_else(|| system::quit())
+                });
+                self.answer_input(&mut calls, world, &mut out);
                 taken += input.len();
-                self.shared.spent.fetch_or(is_isolated || taken > LIFETIME_INPUT, SeqCst);
+                self.shared
+                    .spent
+                    .fetch_or(is_isolated || world.is_spent || taken > LIFETIME_INPUT, SeqCst);
                 if self.shared.written() > TURN || self.shared.spent.load(SeqCst) {
                     break;
                 }
@@ -93,9 +110,10 @@ impl Worker<'_> {
         }
     }
 
-    fn answer_input(&self, calls: &mut Reader, out: &mut Writer) {
+    fn answer_input(&self, calls: &mut Reader, world: &mut World, out: &mut Writer) {
+        stand_ins::reset();
         let (mut instance, mut kept) = (Instance::default(), Vec::<(KeptObject, Instance)>::new());
-        let mut spent = Duration::ZERO;
+        let (mut spent, mut last) = (Duration::ZERO, 0);
         while let Some(Planned { place, on, binding, args }) = Planned::read(calls) {
             let call = Call::new(&args, self.bindings);
             let (mut temporary, had_instance) = (Instance::default(), instance.exists());
@@ -107,7 +125,8 @@ impl Worker<'_> {
                     .map_or(&mut temporary, |(_, kept)| kept),
                 On::Nothing => &mut temporary,
             };
-            self.answer_call(&call, binding, receiver, out);
+            world.reach(place, std::mem::replace(&mut last, place));
+            self.answer_call(&call, binding, receiver, world, out);
             spent += call.spent.get();
             self.send(out);
             if had_instance && !instance.exists() {
@@ -125,15 +144,22 @@ impl Worker<'_> {
             let _ = catch_unwind(AssertUnwindSafe(|| drop((kept, instance))));
             self.leave_if_forked();
             self.take_printed();
-            system::take_events();
+            forget_events();
+            world.is_spent |= shim::is_dirty();
         }
         coverage::report(out.byte(record::END).number(spent.as_nanos() as u64));
         self.send(out);
         self.shared.finish_input();
     }
 
-    fn answer_call(&self, call: &Call, binding: usize, instance: &mut Instance, out: &mut Writer) {
-        let variables = system::variables_stamp();
+    fn answer_call(
+        &self,
+        call: &Call,
+        binding: usize,
+        instance: &mut Instance,
+        world: &mut World,
+        out: &mut Writer,
+    ) {
         let ended = catch_unwind(AssertUnwindSafe(|| call.make(binding, instance)));
         self.leave_if_forked();
         call.end();
@@ -147,21 +173,29 @@ impl Worker<'_> {
         match ended {
             Ok(Ok(value)) => value.write(out.byte(record::RETURNED)),
             Ok(Err(stop)) => write_stop(stop, call, out),
-            Err(payload) => {
-                let (file, line) = swap_location(None).unwrap_or_default();
-                out.byte(record::PANIC).text(message(&*payload)).text(&file).number(line.into())
-            }
+            Err(payload) => match stand_ins::take_refusal() {
+                Some((param, refusal)) => write_stop(Stop::Refused(param, refusal), call, out),
+                None => {
+                    let (file, line) = swap_location(None).unwrap_or_default();
+                    out.byte(record::PANIC).text(message(&*payload)).text(&file).number(line.into())
+                }
+            },
         };
         let changed = catch_unwind(AssertUnwindSafe(|| call.changed())).unwrap_or_default();
         out.count(changed.len());
         for (param, value) in changed {
             value.write(out.count(param));
         }
-        let events = system::take_events();
-        out.bytes(&self.take_printed()).byte((variables != system::variables_stamp()).into());
-        events
-            .iter()
-            .fold(out.byte(events.is_some().into()), |out, &events| out.number(events.into()));
+        out.bytes(&self.take_printed());
+        let is_compared = self.shared.flags.load(SeqCst) & flag::STDERR != 0;
+        let said = is_compared
+            .then(|| take_all(self.complaints).ok())
+            .flatten()
+            .filter(|said| !said.is_empty());
+        world.write_changes(
+            Vec::from_iter(said.map(|said| ("stderr", stand_ins::content(said)))),
+            out,
+        );
     }
 
     /// A copy that the port has forked must not come back to write answers.
@@ -178,13 +212,11 @@ impl Worker<'_> {
         if position == Some(0) {
             return Vec::new();
         }
-        let mut file = self.printed;
-        let mut printed = vec![0; file.metadata().map_or(0, |file| file.len() as usize)];
-        let taken = file.read_exact_at(&mut printed, 0).and(file.set_len(0)).and(file.rewind());
+        let taken = take_all(self.printed);
         // With stdout closed or replaced, later inputs would lose what they print.
         let is_intact = taken.is_ok() && system::stdout_position() == Some(0);
         self.shared.spent.fetch_or(!is_intact, SeqCst);
-        printed
+        taken.unwrap_or_default()
     }
 
     fn send(&self, out: &mut Writer) {
@@ -194,6 +226,21 @@ impl Worker<'_> {
         }
         out.0.clear();
     }
+}
+
+/// Empties a file in memory.
+fn take_all(mut file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; file.metadata()?.len() as usize];
+    if !bytes.is_empty() {
+        file.read_exact_at(&mut bytes, 0)?;
+        file.set_len(0).and(file.rewind())?;
+    }
+    Ok(bytes)
+}
+
+fn forget_events() {
+    shim::take_events();
+    shim::take_looks();
 }
 
 pub const TOO_LARGE: &str = "a result past the limit of size";

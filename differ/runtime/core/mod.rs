@@ -11,11 +11,15 @@ pub mod civil;
 mod coverage;
 mod executor;
 mod shared;
+mod shim;
+pub mod stand_ins;
 mod supervisor;
 mod system;
 mod value;
+mod world;
 
 pub use call::{Binding, Call, Instance, Refusal, Stop};
 pub use executor::block_on;
+pub use stand_ins::{Callback, Stream};
 pub use supervisor::serve;
 pub use value::{Encoder, Member, New, Object, Value};

@@ -22,6 +22,8 @@ pub struct Shared {
     pub resting: AtomicBool,
     /// The child is no longer fit for another input.
     pub spent: AtomicBool,
+    /// The child waits for the helper of its world.
+    pub asking: AtomicBool,
     /// The inputs that are finished, and the bytes of their records, as one word.
     finished: AtomicU64,
     /// Those bytes and the answers of the input in hand.
@@ -49,6 +51,7 @@ impl Shared {
         self.written.store(0, SeqCst);
         self.resting.store(false, SeqCst);
         self.spent.store(false, SeqCst);
+        self.asking.store(false, SeqCst);
     }
 
     pub fn inputs(&self) -> &[u8] {

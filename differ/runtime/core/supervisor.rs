@@ -10,7 +10,9 @@ use super::Binding;
 use super::bytes::{Reader, Writer, flag, record, to_line};
 use super::child::{TOO_LARGE, Worker};
 use super::shared::Shared;
+use super::shim;
 use super::system::{self, Child, State};
+use super::world::{self, Base};
 
 const MOST_OUTPUT: u64 = 16 << 20;
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -35,10 +37,11 @@ struct Supervisor {
     shared: &'static Shared,
     nothing: File,
     printed: File,
-    /// The stderr of a child that runs one input alone.
+    /// The stderr of a child that runs one input alone, or whose stderr is compared.
     complaints: File,
     child: Option<Child>,
     flags: u64,
+    base: Base,
     /// A slow input has turned out to end. It may be a process's start that is slow, which replacing
     /// the child early would pay for again and again.
     patient: bool,
@@ -55,6 +58,7 @@ impl Supervisor {
             complaints: system::scratch_file()?,
             child: None,
             flags: 0,
+            base: Base::default(),
             patient: false,
             last_sent: Instant::now(),
         })
@@ -70,10 +74,13 @@ impl Supervisor {
             let mut request = Reader(&request);
             let mut number = || request.number().ok_or(io::ErrorKind::InvalidData);
             let (flags, limit, hangs) = (number()?, Duration::from_millis(number()?), number()?);
-            self.flags = flags;
-            if flags & flag::FRESH != 0 {
+            let mut bytes =
+                || request.bytes().map(<[u8]>::to_vec).ok_or(io::ErrorKind::InvalidData);
+            let base = Base { text: bytes()?, layout: bytes()? };
+            if flags & flag::FRESH != 0 || base != self.base {
                 self.dismiss();
             }
+            (self.flags, self.base) = (flags, base);
             self.answer(request, limit, hangs)?;
         }
         Ok(())
@@ -188,7 +195,7 @@ impl Supervisor {
                 continue;
             }
             looked = Instant::now();
-            if self.shared.finished() != input {
+            if self.shared.finished() != input || self.shared.asking.load(SeqCst) {
                 (input, cpu, asleep) = (self.shared.finished(), child.cpu_time(), Duration::ZERO);
             } else if child.is_asleep() {
                 asleep += tick;
@@ -206,24 +213,42 @@ impl Supervisor {
         for mut file in [&self.printed, &self.complaints] {
             file.set_len(0).and(file.rewind())?;
         }
+        for folder in [world::WORKING_FOLDER, world::HOME] {
+            let _ = fs::create_dir(folder);
+        }
+        // The child sees the clock of its world.
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
         if let Some(child) = Child::fork()? {
             return Ok(child);
         }
-        let stderr = if alone { &self.complaints } else { &self.nothing };
+        let stderr =
+            if alone || self.flags & flag::STDERR != 0 { &self.complaints } else { &self.nothing };
         system::become_child([&self.nothing, &self.printed, stderr], MOST_OUTPUT);
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
         system::seed_randomness(if self.flags & flag::GUIDED == 0 { now } else { 0 });
         let process = std::process::id();
-        Worker { shared: self.shared, bindings: self.bindings, printed: &self.printed, process }
-            .work()
+        Worker {
+            shared: self.shared,
+            bindings: self.bindings,
+            printed: &self.printed,
+            complaints: &self.complaints,
+            base: &self.base,
+            process,
+        }
+        .work()
     }
 
-    /// Ends the child, and clears away the files that it left.
+    /// Ends the child. The helper clears its world; only what lies beyond that calls for more.
     fn dismiss(&mut self) {
-        if self.child.take().is_some() && std::process::id() == 1 {
+        let had_child = self.child.take().is_some();
+        if had_child
+            && (shim::take_untidy() || system::is_short_of_room())
+            && system::end_all_others()
+        {
             let folders =
                 system::WRITABLE.iter().flat_map(|folder| folder.to_str()).flat_map(fs::read_dir);
-            for entry in folders.flatten().flatten() {
+            for entry in
+                folders.flatten().flatten().filter(|entry| entry.file_name() != "pyrity-watch")
+            {
                 let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
             }
         }

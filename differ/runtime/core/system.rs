@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::raw::{c_char, c_int, c_long, c_ulong, c_void};
 use std::ptr::null_mut;
-use std::sync::OnceLock;
+
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -50,7 +50,11 @@ mod c {
         pub safe fn clock_gettime(clock: c_int, time: &mut Timespec) -> c_int;
         pub fn statvfs(path: *const c_char, facts: &mut [c_ulong; 32]) -> c_int;
         pub static environ: *const *const c_char;
-        pub fn dlsym(library: *mut c_void, name: *const c_char) -> Option<extern "C" fn() -> u32>;
+        pub fn dlsym(
+            library: *mut c_void,
+            name: *const c_char,
+        ) -> Option<extern "C" fn(u64) -> u64>;
+        pub safe fn umask(mask: u32) -> u32;
         pub fn prctl(option: c_int, ...) -> c_int;
         pub fn memfd_create(name: *const c_char, flags: c_int) -> c_int;
         pub fn mmap(
@@ -71,6 +75,7 @@ fn checked(result: c_int) -> io::Result<c_int> {
 /// Keeps children from this process's descriptors and memory, and holds their signals for [`pause`].
 pub fn become_supervisor() {
     set_readable(false);
+    c::umask(0o022);
     c::sigprocmask(0, &CHILD_SIGNAL, None);
 }
 
@@ -80,11 +85,25 @@ fn set_readable(is_readable: bool) {
     unsafe { c::prctl(PR_SET_DUMPABLE, c_ulong::from(is_readable)) };
 }
 
-/// What the listener saw since this was last called; nothing if its library is not loaded.
-pub fn take_events() -> Option<u32> {
-    static TAKE: OnceLock<Option<extern "C" fn() -> u32>> = OnceLock::new(); // SAFETY: the name is a C string, and the function of that name has this signature.
-    TAKE.get_or_init(|| unsafe { c::dlsym(null_mut(), c"pyrity_take_events".as_ptr()) })
-        .map(|take| take())
+/// A function of the preloaded shim, all of which take and give one number.
+pub fn find_function(name: &CStr) -> Option<extern "C" fn(u64) -> u64> {
+    // SAFETY: the name is a C string, and the function of that name has this signature.
+    unsafe { c::dlsym(null_mut(), name.as_ptr()) }
+}
+
+#[allow(unused_unsafe, reason = "they are safe functions in older editions")]
+pub fn set_variable(name: &str, value: Option<&str>) {
+    // SAFETY: a child sets its variables before it runs any of the port, so it has no other thread.
+    unsafe {
+        match value {
+            Some(value) => std::env::set_var(name, value),
+            None => std::env::remove_var(name),
+        }
+    }
+}
+
+pub fn replace_stdin(file: &File) {
+    c::dup2(file.as_raw_fd(), 0);
 }
 
 /// A number that changes when a variable is set or removed, which no system call shows.
@@ -162,6 +181,12 @@ pub fn has_children() -> bool {
     c::waitid(0, 0, &mut [0; 16], ENDED_NO_HANG_AND_NO_WAIT) == 0
 }
 
+pub fn has_running_children() -> bool {
+    const ENDED_NO_HANG_AND_NO_WAIT: c_int = 0x100_0005;
+    let mut ended = [0; 16];
+    c::waitid(0, 0, &mut ended, ENDED_NO_HANG_AND_NO_WAIT) == 0 && ended[0] == 0
+}
+
 /// Stops this process until it is resumed.
 pub fn suspend() {
     c::raise(SIGSTOP);
@@ -188,7 +213,7 @@ pub enum State {
     Killed(i32),
 }
 
-/// Dropping it ends it, and in a sandbox everything that it started.
+/// Dropping it ends it.
 pub struct Child {
     id: c_int,
     reaped: bool,
@@ -241,14 +266,19 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        // Only process 1 of a sandbox may signal all: anywhere else that would reach the user's.
-        if std::process::id() == 1 {
-            while c::kill(-1, SIGKILL) == 0 && c::waitpid(-1, &mut 0, 0) > 0 {}
-        } else if !self.reaped {
+        if !self.reaped {
             c::kill(self.id, SIGKILL);
             c::waitpid(self.id, &mut 0, 0);
         }
     }
+}
+
+/// Ends every other process, the helper of the world too, and says whether it did. Only process 1 of
+/// a sandbox may: anywhere else that would reach the user's.
+pub fn end_all_others() -> bool {
+    let is_first = std::process::id() == 1;
+    while is_first && c::kill(-1, SIGKILL) == 0 && c::waitpid(-1, &mut 0, 0) > 0 {}
+    is_first
 }
 
 static RANDOM: AtomicU64 = AtomicU64::new(0);

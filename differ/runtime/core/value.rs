@@ -30,6 +30,8 @@ pub enum Value {
     Member(Box<Member>),
     Object(Box<Object>),
     New(Box<New>),
+    /// What pyrity makes itself: its class, the parameter that it is passed as, and its arguments.
+    StandIn(String, String, Vec<Value>),
     /// From the port, the name of a type; to the port, what the argument is.
     Opaque(String),
     /// An omitted argument whose default cannot be stored.
@@ -104,6 +106,7 @@ impl Value {
             Self::Scalar(kind, _) => return format!("a {kind}"),
             Self::Member(_) => "this enum member",
             Self::Object(_) | Self::New(_) => "this object",
+            Self::StandIn(class, ..) => return format!("a {class}"),
             Self::Opaque(what) => what,
             Self::Unknown => "a default that cannot be stored",
         };
@@ -137,6 +140,7 @@ impl Value {
                 args: input.many(Self::read)?,
                 fields: input.many(Reader::text)?,
             })),
+            tag::STAND_IN => Self::StandIn(input.text()?, input.text()?, input.many(Self::read)?),
             tag::OPAQUE => Self::Opaque(input.text()?),
             tag::UNKNOWN => Self::Unknown,
             _ => return None,
@@ -173,7 +177,9 @@ impl Value {
             .maybe_text(member.text.as_deref()),
             Self::Object(object) => object.write(out.byte(tag::OBJECT)),
             Self::Opaque(name) => out.byte(tag::OPAQUE).text(name),
-            Self::New(_) | Self::Unknown => out.byte(tag::OPAQUE).text("argument"),
+            Self::New(_) | Self::StandIn(..) | Self::Unknown => {
+                out.byte(tag::OPAQUE).text("argument")
+            }
         }
     }
 }

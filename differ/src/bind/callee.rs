@@ -8,7 +8,7 @@ use syn::{FnArg, GenericParam, Pat, ReturnType, Type};
 use super::code::{Argument, Ending, Invocation, Receiver};
 use super::generics::GUESSES;
 use super::pairing::pair;
-use super::{Binder, Bound, Refused, Scope, argument};
+use super::{Binder, Bound, Refused, Scope, argument, callback};
 use crate::source::name_of;
 
 pub struct Callee<'a> {
@@ -60,21 +60,26 @@ impl<'a> Binder<'a> {
             detail: format!("{}: {}", callee.target, refused.detail),
             ..refused
         })?;
-        if let Some((name, _)) = params
-            .iter()
-            .find(|(_, ty)| mentions(ty, &["Fn", "FnMut", "FnOnce"]) && !mentions(ty, &["Option"]))
-        {
-            return Err(Refused::new(
-                Reason::Signature,
-                format!(
-                    "{}: `{name}` is a function, which cannot be built from a Python value",
-                    callee.target
-                ),
-            ));
-        }
         let hints: Vec<_> =
             paired.iter().map(|&index| python.params[index].argument_type()).collect();
         let mut scope = callee.scope.clone().with(&callee.signature.generics);
+        let mut callbacks = Vec::new();
+        for (place, ((name, ty), hint)) in params.iter().zip(&hints).enumerate() {
+            let is_callable =
+                hint.options().iter().any(|option| matches!(option, Hint::Callable(_)));
+            let callback = callback::argument(&scope, ty, &argument(place).into_token_stream());
+            if callback.is_some() && !is_callable && !mentions(ty, &["Option"]) {
+                let remedy = "give the Python's a hint such as `Callable[[str], int]`, or pass one in a test";
+                return Err(Refused::new(
+                    Reason::Signature,
+                    format!(
+                        "{}: `{name}` is a function, and no callable can be made for it; {remedy}",
+                        callee.target
+                    ),
+                ));
+            }
+            callbacks.push(callback.filter(|_| is_callable));
+        }
         params.iter().zip(&hints).for_each(|((_, ty), hint)| scope.meet(ty, hint));
         let returns =
             if let ReturnType::Type(_, ty) = &callee.signature.output { Some(&**ty) } else { None };
@@ -88,19 +93,26 @@ impl<'a> Binder<'a> {
         let mut attempts: Vec<super::Attempt> = Vec::new();
         for guess in 0..GUESSES {
             scope.guess = guess;
-            let arguments =
-                params.iter().zip(&hints).zip(&paired).map(|(((_, ty), hint), &param)| {
+            let arguments = params.iter().zip(&hints).zip(&paired).zip(&callbacks).map(
+                |((((_, ty), hint), &param), callback)| {
+                    if let Some((declared, _)) = callback {
+                        return Argument { param, declared: declared.clone(), known: quote!(_) };
+                    }
                     let known = scope.concrete(ty, hint);
                     Argument {
                         param,
                         declared: if mentions(ty, &["impl"]) { known.clone() } else { quote!(_) },
                         known,
                     }
-                });
-            let values = receiver
-                .map(|_| quote!(__this))
-                .into_iter()
-                .chain((0..params.len()).map(|place| argument(place).into_token_stream()));
+                },
+            );
+            let values = receiver.map(|_| quote!(__this)).into_iter().chain(
+                callbacks.iter().enumerate().map(|(place, callback)| {
+                    callback
+                        .clone()
+                        .map_or_else(|| argument(place).into_token_stream(), |(_, made)| made)
+                }),
+            );
             let (path, generics) = (&callee.path, turbofish(&scope, &callee.signature.generics));
             let attempt = self.attempt(
                 python,

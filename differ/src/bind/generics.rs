@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::TokenStream;
-use pyrity_corpora::{Scalar, Type as Hint};
+use pyrity_corpora::{Scalar, Type as Hint, stand_ins};
 use quote::{ToTokens, quote};
 use syn::{GenericArgument, PathArguments, Type, TypeParamBound, WherePredicate};
 
@@ -107,6 +107,12 @@ impl<'a> Scope<'a> {
 
     fn meet_bounds<'b>(&mut self, bounds: impl Iterator<Item = &'b TypeParamBound>, hint: &Hint) {
         for bound in traits(bounds) {
+            if let (PathArguments::Parenthesized(function), Hint::Callable(result)) =
+                (&bound.arguments, present(hint))
+                && let syn::ReturnType::Type(_, ty) = &function.output
+            {
+                self.meet(ty, &result);
+            }
             match (named_item(bound), bound.ident.to_string().as_str()) {
                 (Some(ty), _) => self.meet(ty, &item(hint)),
                 (None, "AsRef" | "Borrow" | "Into" | "TryInto") => {
@@ -177,6 +183,11 @@ impl<'a> Scope<'a> {
         Some(if arguments.is_empty() { start } else { quote!(#start<#(#arguments),*>) })
     }
 
+    /// The bounds of a type parameter.
+    pub(super) fn bounds_of(&self, ty: &Type) -> Vec<&'a TypeParamBound> {
+        self.bounds.get(&text(ty)).cloned().unwrap_or_default()
+    }
+
     pub(super) fn parameter(&self, name: &str) -> TokenStream {
         self.fixed.get(name).cloned().unwrap_or_else(|| {
             self.bounded(name, &self.hints.get(name).cloned().unwrap_or_default())
@@ -219,6 +230,10 @@ impl<'a> Scope<'a> {
         } else if has(&["IntoIterator"]).is_some() {
             let items = items();
             quote!(Vec<#items>)
+        } else if has(&super::callback::TRAITS).is_some() {
+            quote!(_)
+        } else if hint.options().iter().any(is_file_object) {
+            quote!(rt::Stream)
         } else if has(&["Read", "BufRead"]).is_some() {
             quote!(std::io::Cursor<Vec<u8>>)
         } else if let Some(target) = has(&["AsRef", "Borrow", "Into", "TryInto"])
@@ -271,6 +286,7 @@ impl Binder<'_> {
                 within(quote!(Option), &[&present(hint)])
             }
             Hint::Union(options) => self.rust_type(&options[guess % options.len()], 0),
+            Hint::Class(_) if is_file_object(hint) => quote!(rt::Stream),
             Hint::Class(class) => {
                 self.counterpart(class).map_or(quote!(_), |found| self.type_of(found.item))
             }
@@ -342,6 +358,10 @@ fn held<'s>(segment: &'s syn::PathSegment, hint: &Hint) -> impl Iterator<Item = 
         Hint::Class(_) => (ty, Hint::Any),
         hint => (ty, item(&hint)),
     })
+}
+
+fn is_file_object(hint: &Hint) -> bool {
+    matches!(hint, Hint::Class(class) if [stand_ins::TEXT_FILE, stand_ins::BINARY_FILE].contains(&class.as_str()))
 }
 
 /// Without `None`.

@@ -1,6 +1,7 @@
 //! Decides which Rust each Python function stands against, and writes the code that calls it.
 
 mod attribute;
+mod callback;
 mod callee;
 mod class;
 mod closure;

@@ -43,7 +43,13 @@ pub fn test(table: &Table, api: &Api, input: &Input, last: &Outcome) -> Option<S
         !call.args.is_empty()
             && api.functions.get(&call.function).is_some_and(Signature::has_setter)
     };
-    if input.calls.iter().any(|call| call.on.is_some() || assigns(call)) {
+    // Nor can it lay out a world, or make up a fresh value.
+    let uses_world = |call: &Call| {
+        api.functions.get(&call.function).is_some_and(|function| function.world.is_used())
+    };
+    let needs_world =
+        !input.world.is_empty() || !last.fresh.is_empty() || input.calls.iter().any(uses_world);
+    if needs_world || input.calls.iter().any(|call| call.on.is_some() || assigns(call)) {
         return None;
     }
     let (call, before) = input.calls.split_last()?;

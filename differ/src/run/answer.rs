@@ -5,6 +5,7 @@ use std::time::Duration;
 use pyrity_corpora::{
     Answer, Effects, Failure, Fields, Member, Object, PortEnd, Reason, Scalar, Signature, Value,
 };
+use pyrity_world::Changes;
 use pyrity_world::record::event;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
@@ -30,14 +31,13 @@ pub struct Unnamed {
     end: PortEnd,
     refused: usize,
     after: Vec<(usize, Value)>,
-    stdout: Value,
-    events: u32,
+    effects: Effects,
     failure: Option<Box<Failure>>,
 }
 
 impl From<PortEnd> for Unnamed {
     fn from(end: PortEnd) -> Self {
-        Self { end, refused: 0, after: Vec::new(), stdout: Value::None, events: 0, failure: None }
+        Self { end, refused: 0, after: Vec::new(), effects: Effects::default(), failure: None }
     }
 }
 
@@ -53,11 +53,11 @@ impl Unnamed {
             end: self.end,
             effects: Effects {
                 after: self.after.into_iter().map(|(index, value)| (name(index), value)).collect(),
-                stdout: self.stdout,
-                outside: pyrity_world::effects(self.events),
+                ..self.effects
             },
             failure: self.failure,
         }
+        .tidied(signature)
     }
 
     fn read(kind: u8, input: &mut Reader, places: &Places) -> Option<Self> {
@@ -97,11 +97,33 @@ impl Unnamed {
             _ => return None,
         };
         let after = input.many(|input| input.count().zip(value(input, 0)))?;
-        let stdout = Effects::printed(input.bytes()?.to_vec());
-        let settings = if input.flag()? { event::SETTINGS } else { 0 };
-        let events = input.maybe(Reader::number)?.map_or(event::UNWATCHED, |events| events as u32);
-        Some(Self { end, refused, after, stdout, events: events | settings, failure })
+        Some(Self { end, refused, after, effects: effects(input)?, failure })
     }
+}
+
+/// What a call printed, and what it did to its world and beyond.
+fn effects(input: &mut Reader) -> Option<Effects> {
+    let stdout = Effects::printed(input.bytes()?.to_vec());
+    let events = input.maybe(Reader::number)?.map_or(event::UNWATCHED, |events| events as u32);
+    let (mut touches, mut outside) = pyrity_world::touches(events, input.bytes()?);
+    let silent = |_| Changes {
+        problem: Some("pyrity's helper does not answer in the sandbox".into()),
+        ..Changes::default()
+    };
+    let mut changes: Changes = input
+        .maybe(Reader::bytes)?
+        .map(|answer| serde_json::from_slice(answer).unwrap_or_else(silent))
+        .unwrap_or_default();
+    outside.extend(
+        changes
+            .problem
+            .map(|problem| format!("has a world that cannot be laid out or read: {problem}")),
+    );
+    outside.extend(input.flag()?.then(|| "leaves a process running".into()));
+    outside.append(&mut changes.effects);
+    touches.append(&mut changes.touches);
+    changes.world.0.extend(input.many(|input| input.text().zip(value(input, 0)))?);
+    Some(Effects { stdout, world: changes.world, outside, touches, ..Effects::default() })
 }
 
 impl Ended {
@@ -191,8 +213,11 @@ mod tests {
             3,
             0,
             0,
-            0,
             1,
+            0,
+            0,
+            0,
+            0,
             0,
             record::END,
             0,

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use pyrity_corpora::{Api, Input, PortError, PortResult, Runner};
+use pyrity_corpora::{Api, Input, PortError, PortResult, Runner, Stderr};
 use pyrity_sandbox::{Exit, Job, Mount, Process, Sandbox, Stopped};
-use pyrity_world::Watch;
+use pyrity_world::{Watch, record};
 
 pub use self::request::ends_sequence;
 
@@ -32,6 +32,7 @@ pub struct Harness {
     job: Option<Job>,
     sandbox: Arc<dyn Sandbox>,
     time_limit: Duration,
+    compares_stderr: bool,
     /// The hangs that were confirmed, by entry, and apart for hunts.
     hangs: Mutex<BTreeMap<(String, bool), u64>>,
 }
@@ -49,7 +50,8 @@ impl Harness {
         let job = executable.map(|executable| {
             let job = Job::new(GUEST).mount(Mount::read_only(executable, GUEST));
             let quiet = sources.iter().map(|mount| mount.guest.as_path());
-            let mut job = watch.job(job, quiet.chain([GUEST.into()]));
+            let mut job =
+                watch.job(job, quiet.chain([GUEST.into()])).env(record::VARIABLES_VARIABLE, "1");
             job.mounts.extend(sources.iter().cloned());
             job
         });
@@ -59,6 +61,10 @@ impl Harness {
             job,
             sandbox,
             time_limit: settings.time_limit,
+            compares_stderr: api
+                .functions
+                .values()
+                .any(|function| function.world.stderr != Stderr::Ignore),
             hangs: Mutex::default(),
         })
     }
@@ -122,6 +128,7 @@ impl<'a> Worker<'a> {
                     .is_some_and(|entry| entry.shared_state.is_some()),
                 flag::ISOLATED,
             ),
+            (self.harness.compares_stderr, flag::STDERR),
             (true, asked),
         ];
         let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).sum();

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use pyrity_corpora::{
     Answer, Binding, ClassKind, Fields, Input, New, Param, ParamKind, PortEnd, PortResult, Reason,
-    Receiver, Signature, Value, fold_name,
+    Receiver, Signature, Value, fold_name, stand_ins,
 };
+use pyrity_world::{Base, Layout};
 
 use super::Harness;
 use super::answer::Ended;
@@ -23,6 +24,7 @@ pub struct HarnessBatch<'a> {
     inputs: &'a [&'a Input],
     /// For every call of every input, its signature if it is sent, else its answer.
     calls: Vec<Result<&'a Signature, PortEnd>>,
+    base: Base,
     body: Writer,
 }
 
@@ -30,8 +32,16 @@ impl<'a> HarnessBatch<'a> {
     /// Takes inputs from the front of `inputs`, which are of one entry.
     pub fn of(harness: &'a Harness, inputs: &mut &'a [&'a Input]) -> Self {
         let (all, entry) = (*inputs, inputs.first().map_or("", |input| input.entry()));
+        let base = Base::new(
+            &harness
+                .api
+                .functions
+                .get(entry)
+                .map(|entry| harness.api.base_world(entry))
+                .unwrap_or_default(),
+        );
         let mut request =
-            Self { entry, sent: 0, inputs: &[], calls: Vec::new(), body: Writer::default() };
+            Self { entry, sent: 0, inputs: &[], calls: Vec::new(), base, body: Writer::default() };
         let find = |function: &str| {
             harness.api.functions.get(function).zip(harness.table.callable(function))
         };
@@ -39,6 +49,12 @@ impl<'a> HarnessBatch<'a> {
         while let Some((input, rest)) = inputs.split_first().filter(|_| request.body.0.len() < FULL)
         {
             *inputs = rest;
+            let own = (!input.world.is_empty()).then(|| request.base.under(&input.world));
+            if let Some(detail) = own.as_ref().unwrap_or(&request.base.layout).problem.clone() {
+                request.calls.push(Err(PortEnd::Skipped { reason: Reason::Environment, detail }));
+                continue;
+            }
+            let start = calls.bytes(&own.as_ref().map(layout).unwrap_or_default()).0.len();
             for (place, call) in input.calls.iter().enumerate() {
                 let planned = plan(
                     harness,
@@ -53,18 +69,22 @@ impl<'a> HarnessBatch<'a> {
                     break;
                 }
             }
-            if !calls.0.is_empty() {
+            if calls.0.len() > start {
                 request.body.bytes(&calls.0);
                 request.sent += 1;
-                calls.0.clear();
             }
+            calls.0.clear();
         }
         Self { inputs: &all[..all.len() - inputs.len()], ..request }
     }
 
     pub fn frame(&self, flags: u64, limit: Duration, hangs: u64) -> Vec<u8> {
         let mut head = Writer::default();
-        head.number(flags).number(limit.as_millis() as u64).number(hangs);
+        head.number(flags)
+            .number(limit.as_millis() as u64)
+            .number(hangs)
+            .text(&self.base.text)
+            .bytes(&layout(&self.base.layout));
         let length = (head.0.len() + self.body.0.len()) as u32;
         [&length.to_le_bytes()[..], &head.0, &self.body.0].concat()
     }
@@ -97,9 +117,18 @@ impl<'a> HarnessBatch<'a> {
                 });
                 answers.extend(answer);
             }
-            PortResult { answers, features, operands }
+            PortResult { answers, features, operands, fresh: Vec::new() }
         })
     }
+}
+
+fn layout(layout: &Layout) -> Vec<u8> {
+    let mut out = Writer::default();
+    layout.env.iter().fold(out.count(layout.env.len()), |out, (name, value)| {
+        out.text(name).maybe_text(value.as_deref())
+    });
+    out.number(layout.clock).text(&layout.text).byte(layout.has_stdin.into());
+    out.0
 }
 
 /// `makes_instance` is true of a first call whose instance the later ones need.
@@ -189,6 +218,9 @@ fn arguments(harness: &Harness, signature: &Signature, args: &Fields, out: &mut 
             (None, _, ParamKind::Rest) => out.byte(tag::TUPLE).count(0),
             (None, _, ParamKind::Keywords) => out.byte(tag::DICT).count(0),
             (None, None | Some(Value::Opaque(_)), _) => out.byte(tag::UNKNOWN),
+            (Some(Value::New(new)), ..) if stand_ins::is_stand_in(&new.class) => {
+                write_stand_in(harness, new, &param.name, out)
+            }
             (Some(value), ..) | (None, Some(value), _) => write(harness, value, out),
         };
     }
@@ -229,12 +261,25 @@ fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut W
                 .byte(member.value.is_some().into());
             member.value.iter().fold(out, |out, value| write(harness, value, out))
         }
+        Value::New(new) if stand_ins::is_stand_in(&new.class) => {
+            write_stand_in(harness, new, "", out)
+        }
         Value::New(new) => write_new(harness, new, out),
         Value::Surrogates(_) => out.byte(tag::OPAQUE).text("a lone surrogate"),
         Value::Cut(_) | Value::Object(_) | Value::Opaque(_) | Value::Digest(_) => {
             out.byte(tag::OPAQUE).text("a value that cannot be rebuilt")
         }
     }
+}
+
+fn write_stand_in<'w>(
+    harness: &Harness,
+    new: &New,
+    label: &str,
+    out: &'w mut Writer,
+) -> &'w mut Writer {
+    let out = out.byte(tag::STAND_IN).text(&new.class).text(label).count(new.args.0.len());
+    new.args.values().fold(out, |out, value| write(harness, value, out))
 }
 
 fn write_new<'w>(harness: &Harness, new: &New, out: &'w mut Writer) -> &'w mut Writer {

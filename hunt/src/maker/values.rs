@@ -1,6 +1,6 @@
 //! Values of a given type, and variants that keep to it.
 
-use pyrity_corpora::{Class, ClassKind, New, Type, Value};
+use pyrity_corpora::{Class, ClassKind, New, Type, Value, World, stand_ins};
 
 use super::Maker;
 use crate::leaves::tidy;
@@ -62,11 +62,37 @@ impl Maker<'_> {
             Type::Dict(key, value) => Value::Dict(
                 (0..self.length()).filter_map(|_| self.value(key).zip(self.value(value))).collect(),
             ),
+            Type::Callable(result) => {
+                let count = if **result == Type::None { 1 } else { self.rng.usize(1..6) };
+                stand_ins::make(
+                    stand_ins::FUNCTION,
+                    Value::List((0..count).map(|_| self.value(result)).collect::<Option<_>>()?),
+                )
+            }
+            Type::Class(name) if stand_ins::is_stand_in(name) => self.stand_in(name)?,
             Type::Class(name) => self.instance(self.api.classes.get(name)?)?,
             _ => return None,
         };
         tidy(&mut value);
         Some(value)
+    }
+
+    /// Nothing says whether a file object is read or written, and only an empty one serves for writing.
+    fn stand_in(&mut self, class: &str) -> Option<Value> {
+        let known =
+            self.dictionary.instances.get(class).and_then(|known| self.rng.choice(known)).cloned();
+        let argument = match (class, self.rng.bool()) {
+            (stand_ins::CONNECTION, _) if self.base.files.contains_key(World::DATABASE) => {
+                Value::str(World::DATABASE)
+            }
+            (stand_ins::CONNECTION, _) if known.is_none() => Value::str("database.sqlite"),
+            (stand_ins::CONNECTION, _) => return known,
+            (stand_ins::TEXT_FILE, is_empty) => {
+                Value::Str(if is_empty { String::new() } else { self.text() })
+            }
+            (_, is_empty) => Value::Bytes(if is_empty { Vec::new() } else { self.bytes() }),
+        };
+        Some(stand_ins::make(class, argument))
     }
 
     fn items(&mut self, item: &Type) -> Vec<Value> {
@@ -186,6 +212,14 @@ impl Maker<'_> {
                     .iter()
                     .find(|field| *key == Value::str(&field.name))?;
                 self.vary_value(value, &field.ty);
+            }
+            (Value::New(new), Type::Callable(result)) => {
+                self.vary_value(new.args.values_mut().next()?, &Type::List(result.clone()))
+            }
+            (Value::New(new), _)
+                if [stand_ins::TEXT_FILE, stand_ins::BINARY_FILE].contains(&new.class.as_str()) =>
+            {
+                self.vary_value(new.args.values_mut().next()?, &Type::Any)
             }
             (Value::New(new), Type::Class(_)) => {
                 self.vary_arguments(self.api.constructor(&new.class)?, &mut new.args)

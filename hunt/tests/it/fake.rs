@@ -41,6 +41,14 @@ impl Prober for Side {
         Ok(Vec::new())
     }
 
+    fn found_world(
+        &mut self,
+        _: &Signature,
+        _: &[&pyrity_corpora::Touch],
+    ) -> Result<pyrity_corpora::World, PortError> {
+        Ok(Default::default())
+    }
+
     fn forget(&mut self) {}
 }
 

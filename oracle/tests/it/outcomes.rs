@@ -47,7 +47,7 @@ fn the_project_may_name_its_modules_like_the_standard_library() {
 fn what_a_function_seldom_does_is_seen_amid_many_plain_calls() {
     let source = r#"
 #> seldom {"n": -1} => -1 stdout="rare\n"
-#> seldom {"n": -2} => -2 effects=["looks for a file outside its project","writes a file"]
+#> seldom {"n": -2} => -2 world={"files":{"out":""}}
 #> seldom {"n": -3} => [-3]
 #> seldom {"n": -4} => failed: ends its process: SystemExit
 #> seldom {"n": -5} => failed: its result is an int of more than 524,288 bits

@@ -47,6 +47,14 @@ CONTAINERS = {
 MAPPINGS = (dict, abc.Mapping, abc.MutableMapping, collections.OrderedDict, collections.defaultdict)
 WRAPPERS = ("Annotated", "Final", "ClassVar", "Required", "NotRequired", "ReadOnly")
 UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
+# The classes for which pyrity makes an argument, and the class of what it makes.
+STAND_INS = {
+    **dict.fromkeys(("TextIO", "StringIO", "TextIOBase", "TextIOWrapper"), "io.StringIO"),
+    **dict.fromkeys(("BinaryIO", "BytesIO", "BufferedIOBase", "BufferedReader"), "io.BytesIO"),
+    **dict.fromkeys(("BufferedWriter", "RawIOBase"), "io.BytesIO"),
+}
+# What a callable may be given, if its result is to follow from its arguments on both sides alike.
+ATOMIC = ("bool", "int", "float", "str", "bytes", "none")
 # An alias may refer to itself.
 MAX_DEPTH = 6
 
@@ -67,6 +75,13 @@ class Types:
         origin, args = typing.get_origin(hint) or hint, typing.get_args(hint)
         if getattr(origin, "_name", None) == "Literal":
             return {"literal": [form for form in map(stored, args) if not is_opaque(form)]}
+        if origin is abc.Callable and args and isinstance(args[0], list):
+            *takes, gives = (self.of(arg, module, depth + 1) for arg in (*args[0], args[1]))
+            if gives == "none" or (all(it in ATOMIC for it in takes) and gives in ATOMIC):
+                return {"callable": gives}
+            return {"unsupported": "Callable"}
+        if origin is typing.IO and args:
+            return {"class": "io.BytesIO" if args[0] is bytes else "io.StringIO"}
         parts = [self.of(arg, module, depth + 1) for arg in args if arg is not Ellipsis]
         first, second = [*parts, "any", "any"][:2]
         if origin in UNIONS:
@@ -86,6 +101,10 @@ class Types:
         name = class_name(cls)
         if imports.is_project(cls.__module__) and "<locals>" not in name:
             self.mentioned.append(cls)
+            return {"class": name}
+        if cls.__module__ in ("typing", "io", "_io") and cls.__name__ in STAND_INS:
+            return {"class": STAND_INS[cls.__name__]}
+        if name == "sqlite3.Connection":
             return {"class": name}
         if name in SCALARS or name.startswith("pathlib."):
             return {"scalar": SCALARS.get(name, "path")}

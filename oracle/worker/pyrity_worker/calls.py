@@ -1,20 +1,22 @@
 """The subject of functions and methods: makes the calls of a batch, and writes their outcomes.
 
 A line is the calls of one input, each its function's index, its arguments, its flags and perhaps
-what it follows up. A record is one field for each call, each followed by a tab, and then the record
-separator. A field of `!` drops the input, and one that starts with `#` holds what a mode adds.
+what it follows up. The layout of its world, if it has one, follows after a tab. A record is one
+field for each call, each followed by a tab, and then the record separator. A field of `!` drops the
+input, and one that starts with `#` holds what a mode adds.
 """
 
 from __future__ import annotations
 
 import functools
+import itertools
 import json
 import os
 import sys
 from _pickle import loads
 from json.encoder import encode_basestring as quote
 
-from . import effects, failures, state, variant
+from . import changes, effects, failures, scratch, stand_ins, startup, state, variant, world
 from .decode import Decoder, Unbuildable
 from .effects import LostOutput, take_output
 from .encode import ATOMS, Drained, IteratorFailed, TooLarge, class_name, opaque
@@ -36,27 +38,23 @@ DICT_VIEWS = ("dict_keys", "dict_values", "dict_items")
 OUTSIDE = '{"end":"outside"}'
 
 scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
-# The effects that every call of a function has, through variables that were read at import.
-standing_effects: Callable[[dict[str, Any]], list[str]] | None = None
+# The variables that a function rests on, although they were read at import.
+import_variables: Callable[[dict[str, Any]], list[str]] | None = None
 
 
 class Calls:
     def __init__(self, task: dict[str, Any], mode: Mode, shared: SharedMemory) -> None:
         self.mode, self.shared = mode, shared
-        self.decoder = self.make_decoder()
+        self.task = task
         self.results = Results(mode.budget)
         self.signatures = task["constructors"]
-        self.constructors: dict[str, Function] = {}
-        self.functions = [self.make_function(signature) for signature in task["functions"]]
-        for function, expressions in zip(self.functions, task["expressions"]):
-            if expressions and not function.missing:
-                function.set_expressions(expressions, mode.compile)
-            if standing_effects:
-                function.standing_effects = standing_effects(function.signature)
+        self.find_functions()
+        # The line in hand.
+        self.line = ""
         # Whether each input gets a process of its own, as it changes the module's globals.
         self.is_isolated = "shared_state" in task["functions"][0]
         self.stdout = sys.stdout
-        self.events = effects.record.events
+        self.events, self.dirty = world.record.events, world.record.dirty
         # What the present call is made on, and what the sequence's first call made.
         self.receiver: Any = None
         self.instance: Any = None
@@ -64,6 +62,16 @@ class Calls:
         # The result and the arguments of the last call.
         self.made: tuple[Any, dict[str, Any]] = (None, {})
         self.extras = ""
+
+    def find_functions(self) -> None:
+        self.decoder = self.make_decoder()
+        self.constructors: dict[str, Function] = {}
+        self.functions = [self.make_function(signature) for signature in self.task["functions"]]
+        for function, expressions in zip(self.functions, self.task["expressions"]):
+            if expressions and not function.missing:
+                function.set_expressions(expressions, self.mode.compile)
+            if import_variables:
+                function.import_variables = import_variables(function.signature)
 
     def make_decoder(self) -> Decoder:
         return Decoder(self.construct)
@@ -89,13 +97,26 @@ class Calls:
         """Stops early when the reply is nearly full or this process is no longer fit to go on."""
         self.shared.memory.seek(BODY)
         effects.collect(is_import=True)
+        world.start(self.task["world"])
+        world.record.store("stopwatch", 0)
+        if self.task["stderr"]:
+            changes.keep_stderr()
         self.discard_side_effects()
-        if not self.is_isolated:
+        if not self.is_isolated and not startup.may_repeat():
             self.write_records(lines)
             return
-        for line in lines:
-            if not self.play_in_a_fork(line):
+        for needs_a_fork, group in itertools.groupby(lines, self.needs_a_fork):
+            alike = list(group)
+            if not (
+                all(map(self.play_in_a_fork, alike)) if needs_a_fork else self.write_records(alike)
+            ):
                 break
+
+    def needs_a_fork(self, line: str) -> bool:
+        text = line.partition("\t")[2]
+        return self.is_isolated or startup.must_repeat(
+            json.loads(text) if text else self.task["world"]["layout"]
+        )
 
     def write_records(self, lines: list[str]) -> bool:
         """Whether more may follow."""
@@ -109,6 +130,8 @@ class Calls:
                 goes_on = False
                 break
         variant.note_randomness()
+        if world.record.store("stopwatch", 0):
+            variant.current.suspect(variant.STOPWATCH)
         return goes_on
 
     def play_in_a_fork(self, line: str) -> bool:
@@ -121,6 +144,7 @@ class Calls:
                     os.kill(os.getpid(), -status)
                 os._exit(status)
             memory.seek(end)
+            world.forget()
             return status == 0
         try:
             effects.start_process()
@@ -135,11 +159,13 @@ class Calls:
 
     def play(self, line: str) -> str:
         """The rest of an input's record."""
-        calls = scan(line, 0)[0]
+        calls, end = scan(line, 0)
         is_tagged = '"$' in line
         self.instance = self.receiver = None
         try:
             index, args, flags = calls[0]
+            self.line = line
+            self.enter_world(line[end + 1 :], flags)
             field = self.call(self.functions[index], args, is_tagged, flags)
             if len(calls) > 1:
                 field = self.play_later(self.functions[index], field, calls[1:], is_tagged)
@@ -149,6 +175,32 @@ class Calls:
             self.retire()
             field = self.past_limit(str(lost)).args[0]
         return f"{field}\t\x1e"
+
+    def enter_world(self, layout: str, flags: int) -> None:
+        if stand_ins.made:
+            stand_ins.reset()
+        try:
+            world.enter(layout)
+            if startup.may_repeat() and startup.must_repeat(world.layout):
+                startup.repeat()
+                self.find_functions()
+        except Exception as error:
+            # A search may make a world that cannot be, or one in which the module does not start.
+            if layout and not flags & IS_GIVEN:
+                raise self.outside() from None
+            cause = (
+                error
+                if isinstance(error, world.Problem)
+                else f"its import raises {class_name(type(error))}"
+            )
+            raise self.failed(f"its world cannot be laid out: {cause}") from None
+        finally:
+            if self.events[0] or effects.touches:
+                effects.discard()
+                take_output()
+                effects.touches.clear()
+                effects.missed.clear()
+                effects.folder[0] = scratch.WORKDIR
 
     def play_later(self, entry: Function, field: str, calls: list[Any], is_tagged: bool) -> str:
         """Makes the calls after the first. Gives the last field, and writes those before it."""
@@ -165,6 +217,7 @@ class Calls:
             elif function.needs_instance and self.instance is None:
                 break
             self.write(field)
+            world.step_clock()
             self.made = (None, {})
             if follows and not self.can_follow_up(function):
                 field = self.no_follow_up()
@@ -215,10 +268,10 @@ class Calls:
             else:
                 result = self.invoke(function, args, flags)
         except BaseException as error:
-            self.finish_call(function, error)
+            self.finish_call(function, error, flags)
             end = self.failure(function, error)
         else:
-            self.finish_call(function, result)
+            self.finish_call(function, result, flags)
             self.made = (result, args)
             atom = ATOMS.get(type(result))
             try:
@@ -252,25 +305,69 @@ class Calls:
     def call_directly(self, function: Function, args: dict[str, Any]) -> Any:
         return function.target(*args.values())
 
-    def finish_call(self, function: Function, result: object) -> None:
+    def finish_call(self, function: Function, result: object, flags: int) -> None:
         if printed := take_output():
             self.extras += f',"stdout":{printed}'
         sys.stdout = self.stdout
-        if effects.open_files:
-            effects.flush_open_files()
-        if not (self.events[0] or effects.seen or effects.unseen or function.standing_effects):
+        is_astir = self.events[0] or self.dirty[0] or stand_ins.made or changes.import_files
+        if not (
+            is_astir
+            or effects.seen
+            or effects.unseen
+            or effects.touches
+            or function.import_variables
+        ):
             return
         effects.leave_if_forked()
-        effects.collect()
-        if found := sorted(effects.seen.union(function.standing_effects)):
-            self.extras += f',"effects":{json.dumps(found)}'
-        if effects.unseen and (result is None or type(result) is bool):
-            self.extras += f',"unseen":{json.dumps(sorted(effects.unseen))}'
+        changes.flush()
+        try:
+            done = changes.take(self.look_at_quietly)
+        except stand_ins.Overwritten:
+            raise self.outside() from None
+        self.check_world(done, flags)
+        for name in function.import_variables:
+            effects.touch({"variable": name})
+        parts = {"world": done["world"], "effects": sorted(effects.seen)}
+        if result is None or type(result) is bool:
+            parts["unseen"] = sorted(effects.unseen)
+        self.extras += "".join(f',"{key}":{json.dumps(it)}' for key, it in parts.items() if it)
+        if effects.touches:
+            self.extras += f',"touches":[{",".join(effects.touches)}]'
+            effects.touches.clear()
         self.discard_side_effects()
+
+    def check_world(self, done: dict[str, Any], flags: int) -> None:
+        """A made-up path or host that leads out of the world is no input. Any other is a gap."""
+        is_made_up = not flags & IS_GIVEN
+        has_left = any(effect.endswith("outside its world") for effect in effects.seen)
+        if is_made_up and has_left and ('"/' in self.line or ".." in self.line):
+            raise self.outside()
+        if request := done.get("unanswered"):
+            if is_made_up and done["is_other_host"] and request.split("/")[2] in self.line.lower():
+                raise self.outside()
+            raise self.failed(f"sends {request}, for which no reply is given under [world]")
+
+    def look_at_quietly(self, value: Any) -> str:
+        try:
+            return self.results.encode(value)
+        except Exception:
+            return opaque(type(value).__name__)
+
+    def outside(self) -> Stop:
+        self.extras = ""
+        effects.discard()
+        return Stop(OUTSIDE)
 
     def discard_side_effects(self) -> None:
         """What constructors, properties and expressions do is not the call's doing."""
-        if self.events[0] or effects.seen or effects.unseen:
+        if (
+            self.events[0]
+            or effects.seen
+            or effects.unseen
+            or effects.variables
+            or effects.programs
+            or effects.connections.made
+        ):
             effects.leave_if_forked()
             effects.discard()
         self.results.ran_code = False
@@ -421,6 +518,7 @@ class Calls:
 
     def failed(self, why: str) -> Stop:
         self.extras = ""
+        effects.discard()
         return failed(why)
 
     def past_limit(self, why: str) -> Stop:

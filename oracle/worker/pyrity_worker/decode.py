@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import sys
 
-from . import imports
+from . import imports, stand_ins
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,7 +95,11 @@ class Decoder:
 
     def fields(self, named: dict[str, Any]) -> dict[str, Any]:
         build = self.build
-        return {k: build(v) if type(v) in (list, dict) else v for k, v in named.items()}
+        built = {k: build(v) if type(v) in (list, dict) else v for k, v in named.items()}
+        for name, value in built.items() if stand_ins.made else ():
+            if issubclass(type(value), stand_ins.StandIn):
+                value.label = name
+        return built
 
     def build(self, value: Any, hashable: bool = False) -> Any:
         cls = type(value)
@@ -119,6 +123,8 @@ class Decoder:
             if name not in self.enums:
                 self.enums[name] = self.find_class(name)
             return self.member(self.enums[name], content["name"], self.build(content.get("value")))
+        if tag == "$new" and content["class"] in stand_ins.MAKERS:
+            return stand_ins.make(content["class"], self.fields(content["args"]))
         if tag == "$new":
             return self.construct(content["class"], self.fields(content["args"]))
         if tag == "$opaque":

@@ -1,4 +1,4 @@
-"""What the legacy does besides returning: its output, the files it looks at, and its effects.
+"""What the legacy does besides returning: its output, and what it uses of its world and beyond.
 
 The listener sees all that takes a system call. Variables, log lines and warnings take none, so the
 standard library's functions for those are wrapped here.
@@ -6,8 +6,6 @@ standard library's functions for those are wrapped here.
 
 from __future__ import annotations
 
-import gc
-import io
 import json
 import os
 import sys
@@ -15,7 +13,8 @@ import warnings
 from contextlib import suppress
 from importlib import machinery
 
-from . import imports, scratch, watch
+from . import imports, scratch, watch, world
+from .connections import Connections
 from .shared_memory import MAX_STDOUT, SharedMemory
 
 TYPE_CHECKING = False
@@ -25,21 +24,34 @@ if TYPE_CHECKING:
     from typing import Any
 
 # The kinds of look, as the listener writes them; the last is the worker's own.
-READ, PROBED, LISTED, SOUGHT = "rpls"
-# The interpreter reads variables with these prefixes for its own sake.
-OWN_VARIABLES = ("PYTHON", "_PYTHON")
+READ, PROBED, LISTED, WRITTEN, EXECUTED, SOUGHT = "rplwxs"
+# Only the Python's side has these variables.
+OWN_VARIABLES = ("PYTHON", "_PYTHON", "PYRITY_WATCH_", "OMP_", "OPENBLAS_")
+# The code through which a variable is read by whoever calls it.
+GO_BETWEENS = ("<frozen", os.__file__, os.path.__file__, os.path.dirname(__file__))
+MAX_TOUCHES = 64
 
-# Since they were last taken: the effects, and what was done that nothing public shows.
+# Since they were last taken: the effects beyond the world, and what nothing public shows.
 seen: set[str] = set()
 unseen: set[str] = set()
+# What was used of the world, as JSON, and the paths of the programs that were run.
+touches: dict[str, None] = {}
+programs: set[str] = set()
+# Each variable that was set, as it was and as it is.
+variables: dict[str, tuple[str | None, str | None]] = {}
+# Whether the working folder was changed, and which it was last known to be.
+has_moved = [False]
+folder = [scratch.WORKDIR]
+connections = Connections()
 # Why the call cannot be trusted, if it asked for a file that is kept from it.
 missed: list[str] = []
 # Every look at the project's files, by this process and those that it was forked from.
 accessed: set[str] = set()
-# The variables that the project's modules read as they were imported, by module and line.
+# What the first import used: variables by module and line, and paths of the world.
 import_variables: dict[tuple[str, int], str] = {}
-# Files that an import opened for writing. What a call writes to one may wait in its buffer.
-open_files: list[Any] = []
+import_reads: set[tuple[str, str]] = set()
+import_writes: set[str] = set()
+import_read_the_clock = [False]
 
 record: watch.Record
 _shared: SharedMemory
@@ -62,87 +74,118 @@ def leave_if_forked() -> None:
 def listen(shared: SharedMemory) -> None:
     """Starts to watch, before the legacy is imported."""
     global record, _shared
-    record, _shared = watch.Record(imports.setup["watch"]), shared
+    record, _shared = world.record, shared
     _links.update(scratch.links(imports.setup))
     record.take_looks()
     record.take_events()
-    imports.listeners.append(lambda is_starting: collect(is_import=not is_starting))
+    imports.listeners.append(_on_import)
     _watch_module_search()
     _watch_variables()
     _watch_warnings()
 
 
+def _on_import(is_starting: bool) -> None:
+    collect(is_import=not is_starting)
+    if not is_starting:
+        connections.watch()
+
+
 def end_loading() -> None:
     """The legacy is imported: from now on, whatever happens is the doing of a call."""
     global _is_loaded
-    _is_loaded = True
     collect(is_import=True)
+    _is_loaded = True
     if logging := sys.modules.get("logging"):
         with suppress(AttributeError):  # The project may have a module of that name.
             logging.Logger.isEnabledFor = _noting(logging.Logger.isEnabledFor, unseen, "logs")
+            logging.Logger.makeRecord = _timeless(logging.Logger.makeRecord)
+            logging.Formatter.formatTime = _timeless(logging.Formatter.formatTime)
     if not record.is_listening:
         for name in filter(imports.is_project, list(sys.modules)):
             _note(READ, str(sys.modules[name].__file__))
+
+
+def touch(what: object) -> None:
+    if len(touches) < MAX_TOUCHES or not isinstance(what, dict) or "file" not in what:
+        touches[json.dumps(what)] = None
+    record.note()
 
 
 def collect(is_import: bool = False) -> None:
     """Moves what the listener saw into this module's sets. An import's effects are not a call's."""
     events, layout = record.take_events(), record.layout
     # Not `any`, which would stop at the first.
-    outside = [not _is_project_file(look[0], look[1:], is_import) for look in record.take_looks()]
+    outside = [not _is_within_sight(look[0], look[1:], is_import) for look in record.take_looks()]
     if is_import:
-        if events & layout["wrote"]:
-            _find_open_files()
+        import_read_the_clock[0] |= not _is_loaded and _is_in_the_project(events & layout["time"])
         return
     if True not in outside:
         events &= ~layout["looked"]
     seen.update(effect for bit, effect in layout["effects"] if events & bit)
+    touches.update((f'"{name}"', None) for bit, name in layout["touches"] if events & bit)
     if events & layout["stderr"]:
         unseen.add("writes to stderr")
+    if events & layout["time"]:
+        record.store("readings", 0)
+    if events & layout["moved"]:
+        has_moved[0] = True
+        world.disturb()
+
+
+def _is_in_the_project(has_read_the_clock: int) -> bool:
+    """Many libraries read the clock as they are imported, and keep that to themselves."""
+    if not has_read_the_clock:
+        return False
+    modules = (sys.modules[name] for name in list(sys.modules) if imports.is_project(name))
+    kinds = {type(it).__name__ for module in modules for it in list(vars(module).values())}
+    return bool(kinds & {"datetime", "date", "struct_time"})
 
 
 def discard() -> None:
-    """Forgets the effects so far, though not the files that they rest on."""
+    """Forgets the effects so far, though not what they rest on."""
     collect()
     seen.clear()
     unseen.clear()
+    programs.clear()
+    variables.clear()
+    connections.reset()
+    has_moved[0] = False
 
 
-def flush_open_files() -> None:
-    for file in open_files:
-        with suppress(OSError, ValueError):
-            file.flush()
-
-
-def _find_open_files() -> None:
-    if not any(int(name) > 3 for name in os.listdir("/proc/self/fd")):
-        return
-    buffered = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
-    files = (value for value in gc.get_objects() if type(value) in buffered)
-    streams = (sys.stdout, sys.stderr, sys.stdin)
-    open_files[:] = [it for it in files if it not in streams and not it.closed and it.writable()]
-
-
-def _is_project_file(kind: str, path: str, is_import: bool) -> bool:
-    """Notes a look if it is one at the project, and says whether it was."""
+def _is_within_sight(kind: str, path: str, is_import: bool) -> bool:
+    """Notes a look, and says whether it was one at the project or the world."""
     setup = imports.setup
-    if path.startswith(scratch.WORKDIR + "/"):
-        name, slash, rest = path[len(scratch.WORKDIR) + 1 :].partition("/")
-        linked = _links.get(f"{scratch.WORKDIR}/{name}")
-        if not linked:
-            # If the project gets such a file, the working folder will have it.
-            for folder in {setup["root"], setup["base"]}:
-                _check_hidden(f"{folder}/{name}{slash}{rest}", is_import)
-                if is_import:
-                    _note(PROBED, f"{folder}/{name}")
-            return False
-        path = linked + slash + rest
+    if kind == EXECUTED:
+        programs.update(() if is_import else (path,))
+        return True
     if any(_is_within(path, tree) for tree in setup["trees"]):
         _check_hidden(path, is_import)
         _note(kind, path)
         return True
-    # Resolving a path asks about each folder above it.
-    return kind == PROBED and any(_is_within(at, path) for at in (scratch.WORKDIR, *setup["trees"]))
+    if not path.startswith("/tmp/"):
+        # Resolving a path asks about each folder above it.
+        return kind == PROBED and any(
+            _is_within(at, path) for at in (scratch.WORKDIR, *setup["trees"])
+        )
+    name, slash, rest = path.removeprefix(f"{scratch.WORKDIR}/").partition("/")
+    linked = _links.get(f"{scratch.WORKDIR}/{name}")
+    if linked:
+        _check_hidden(linked + slash + rest, is_import)
+        _note(READ if kind == WRITTEN else kind, linked + slash + rest)
+    elif name:
+        # If the project gets such a file, the working folder will have it.
+        for top in {setup["root"], setup["base"]}:
+            _check_hidden(f"{top}/{name}{slash}{rest}", is_import)
+            if is_import:
+                _note(PROBED, f"{top}/{name}")
+    way = "listing" if kind == LISTED else "file"
+    if not _is_loaded and kind == WRITTEN:
+        import_writes.add(path.removesuffix("-wal"))
+    elif not _is_loaded and linked:
+        import_reads.add((way, path))
+    elif _is_loaded and (linked or not is_import):
+        touch({way: path.removesuffix(" (deleted)").encode(errors="replace").decode()})
+    return True
 
 
 def _is_within(path: str, folder: str) -> bool:
@@ -196,31 +239,48 @@ def _watch_variables() -> None:
     get, iterate = environ.__getitem__, environ.__iter__
 
     def get_watched(self: Any, name: Any) -> Any:
-        if not (isinstance(name, str) and name.startswith(OWN_VARIABLES)):
-            _read_variable(name)
+        _read_variable(os.fsdecode(name) if isinstance(name, bytes) else name)
         return get(self, name)
 
     def iterate_watched(self: Any) -> Any:
-        _read_variable(None)
-        return iterate(self)
+        _read_variable("*")
+        return (name for name in iterate(self) if not os.fsdecode(name).startswith(OWN_VARIABLES))
+
+    def setting(function: Callable[..., None]) -> Callable[..., None]:
+        def set_watched(name: Any, *value: Any) -> None:
+            function(name, *value)
+            before = os.environ._data.get(os.fsencode(name))  # type: ignore[attr-defined]
+            name, before = os.fsdecode(name), None if before is None else os.fsdecode(before)
+            world.original_variables.setdefault(name, before)
+            now = os.fsdecode(value[0]) if value else None
+            variables[name] = (variables.get(name, (before,))[0], now)
+            world.disturb()
+            record.note()
+
+        return set_watched
 
     environ.__getitem__, environ.__iter__ = get_watched, iterate_watched
-    for name in ("putenv", "unsetenv"):
-        setattr(os, name, _noting(getattr(os, name), seen, "changes its process's environment"))
+    os.putenv, os.unsetenv = setting(os.putenv), setting(os.unsetenv)
 
 
 def _read_variable(name: object) -> None:
-    is_plain = isinstance(name, str) and name.isascii() and name.isidentifier()
-    effect = f"reads the variable {name}" if is_plain else "reads an environment variable"
+    """It counts if the project reads it, or names it to a library that does."""
+    frames: list[FrameType] = []
     frame: FrameType | None = sys._getframe()
-    while imports.depth and frame and frame.f_code.co_name != "<module>":
+    while frame and not (frames and frames[-1].f_code.co_name == "<module>"):
+        if not frame.f_code.co_filename.startswith(GO_BETWEENS):
+            frames.append(frame)
         frame = frame.f_back
-    if imports.depth and not (frame and frame.f_code.co_filename.startswith(imports.root)):
-        return  # A library reads it for its own import.
-    if not _is_loaded and frame:
-        import_variables.setdefault((frame.f_globals["__name__"], frame.f_lineno), effect)
-    elif "reads an environment variable" not in seen:  # Else it is going through them all.
-        seen.add(effect)
+    own = [frame for frame in frames if frame.f_code.co_filename.startswith(imports.root)]
+    if not own or not isinstance(name, str) or not name.isascii():
+        return
+    is_settings = "pydantic" in frames[0].f_code.co_filename
+    if own[0] is not frames[0] and name not in own[0].f_code.co_consts and not is_settings:
+        return
+    if _is_loaded:
+        touch({"variable": name})
+    else:
+        import_variables.setdefault((own[-1].f_globals["__name__"], own[-1].f_lineno), name)
 
 
 def _watch_warnings() -> None:
@@ -233,6 +293,20 @@ def _watch_warnings() -> None:
         warn(message, category, stacklevel + 1, *more, **named)
 
     warnings.warn = watched
+    warnings.showwarning = lambda *_, **__: unseen.add("warns")
+
+
+def _timeless(function: Callable[..., Any]) -> Callable[..., Any]:
+    """That a log line is stamped does not make its function depend on the clock."""
+
+    def stamped(*args: Any, **keywords: Any) -> Any:
+        before = record.events[0]
+        try:
+            return function(*args, **keywords)
+        finally:
+            record.events[0] &= before | ~record.layout["time"] & 0xFFFFFFFF
+
+    return stamped
 
 
 def _noting(function: Callable[..., Any], into: set[str], what: str) -> Callable[..., Any]:

@@ -197,6 +197,9 @@ class ExtensionCalls(Calls):
     def can_follow_up(self, function: Function) -> bool:
         return bool(function.missing) or super().can_follow_up(function)
 
+    def check_world(self, done: dict[str, Any], flags: int) -> None:
+        """Whatever only the port does is for the verdict to judge."""
+
     def no_follow_up(self) -> str:
         skipped = {"reason": "unobserved", "detail": "the extension gives no such object"}
         return f'{{"end":{_answer("skipped", skipped)}}}'

@@ -101,7 +101,8 @@ class Function:
         self.observe: Any = None
         self.when: list[tuple[str, Any]] = []
         self.keeps_message = False
-        self.standing_effects: list[str] = []
+        # The variables that it rests on, although they were read at import.
+        self.import_variables: list[str] = []
         # How many parameters come before the first that is fixed, and so may go by position.
         self.leading = self._count_leading() if self.fixed and not self.missing else len(names)
 

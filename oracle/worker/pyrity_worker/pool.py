@@ -37,7 +37,7 @@ class Pool:
         os.ftruncate(self.descriptor, shared_memory.SIZE)
         self.shared = shared_memory.SharedMemory(self.descriptor)
         self.stdout = scratch.anonymous_file()
-        self.scratch = scratch.Scratch(json.loads(setup))
+        self.scratch = scratch.Scratch()
         self.record = watch.Record(json.loads(setup)["watch"])
         self.alive: set[int] = set()
         self.statuses: dict[int, int] = {}
@@ -100,7 +100,6 @@ class Pool:
             if end == "died":
                 raise Ended("import", f"it ends its process: {detail}") from None
             raise Ended("import" if end == "timeout" else end, detail) from None
-        self.scratch.keep()
         self.loaded[index, instrumented] = (module, process)
         return process
 
@@ -207,7 +206,8 @@ class Pool:
         """A process that left its group may be a fork loop, so then everything goes."""
         self._reap()
         others = {int(name) for name in os.listdir("/proc") if name.isdigit()} - self.alive
-        if any(_group(other) not in self.alive for other in others - {shared_memory.SUPERVISOR}):
+        strays = (it for it in others - {shared_memory.SUPERVISOR} if _group(it) not in self.alive)
+        if not all(_descends(stray, self.record.helper()) for stray in strays):
             self._end_all()
 
     def _end_all(self) -> None:
@@ -223,6 +223,15 @@ def _group(process: int) -> int:
         return os.getpgid(process)
     except OSError:
         return 0
+
+
+def _descends(process: int, ancestor: int) -> bool:
+    """A process that has just ended counts as anybody's."""
+    while process not in (ancestor, 0, shared_memory.SUPERVISOR):
+        if not (facts := _proc(process, "stat").rpartition(b") ")[2].split()):
+            return True
+        process = int(facts[1])
+    return process == ancestor != 0
 
 
 def _cpu_time(process: int) -> float:

@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from . import calls, effects, imports, modes, quick, scratch, shared_memory, variant
+from . import calls, effects, imports, modes, quick, shared_memory, startup, variant, world
 from .function import BadExpression
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ TASKS = {
     "bodies": "instrument",
     "bind": "extension",
     "record": "record",
+    "found_world": "startup",
     "state_uses": "usage",
     "changed_globals": "module_state",
 }
@@ -107,7 +108,12 @@ class Process:
             self.shared.note("fault", traceback.format_exc())
 
     def load(self, module: str, instrumented: bool) -> None:
-        os.chdir(scratch.WORKDIR)
+        world.connect(self.shared)
+        try:
+            startup.enter_base()
+        except world.Problem as problem:
+            self.shared.note("import", f"its world cannot be laid out: {problem}")
+            return
         if instrumented:
             from . import instrument, traced_modes  # noqa: F401
 
@@ -136,7 +142,8 @@ class Process:
         if effects.import_variables:
             from . import usage
 
-            calls.standing_effects = usage.VariableReaders().effects_of
+            calls.import_variables = usage.VariableReaders().variables_of
+        startup.leave_base(module)
 
 
 def _subject(task: dict[str, Any]) -> type[calls.Calls]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import effects
+from . import changes, effects, stand_ins, startup, world
 from .calls import CAN_CHANGE, Calls, scan
 from .encode import ATOMS
 from .modes import MAX_OUTCOME
@@ -27,16 +27,21 @@ class QuickCalls(Calls):
     def records(self, lines: list[str]) -> Iterator[str]:
         function, *others = self.functions
         is_special = function.requires or function.when or function.observe or function.restorers
-        is_special = is_special or function.standing_effects or effects.open_files
+        is_special = is_special or function.import_variables or changes.import_files
+        is_special = is_special or self.is_isolated or startup.may_repeat()
         if others or is_special or function.kind != "function" or function.missing:
             yield from super().records(lines)
             return
         target, direct, stdout = function.target, function.direct, self.stdout
         events, seen, unseen = self.events, effects.seen, effects.unseen
+        is_ready = False
         for line in lines:
-            calls: Any = () if '"$' in line else scan(line, 0)[0]
+            calls: Any = (
+                scan(line, 0)[0] if is_ready and '"$' not in line and "\t" not in line else ()
+            )
             if len(calls) != 1 or calls[0][2] & CAN_CHANGE or tuple(calls[0][1]) not in direct:
                 yield self.play(line)
+                is_ready = world.is_ready() and not stand_ins.made
                 continue
             try:
                 result = target(*calls[0][1].values())
@@ -55,6 +60,11 @@ class QuickCalls(Calls):
                     continue
                 self.early = (result, None)
             yield self.play(line)
+            is_ready = world.is_ready()
+
+    def enter_world(self, layout: str, flags: int) -> None:
+        if self.early is None:
+            super().enter_world(layout, flags)
 
     def call_directly(self, function: Function, args: dict[str, Any]) -> Any:
         early, self.early = self.early, None

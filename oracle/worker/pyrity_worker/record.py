@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from . import imports
+from . import imports, world
 from .recorder import EVENTS, FOLDER, TASK
 
 MAX_BYTES = 32 << 20
@@ -19,6 +19,9 @@ SUITE = f"import sys; sys.path[0] = {WORKER!r}; from pyrity_worker.suite import 
 
 
 def record(task: dict[str, Any]) -> list[Any]:
+    with open(imports.setup["world"], encoding="utf-8") as base:
+        world.start(json.load(base))
+    world.enter("")
     os.makedirs(f"{FOLDER}/bin")
     with open(TASK, "w", encoding="utf-8") as file:
         json.dump({**task, "setup": imports.setup}, file)
@@ -61,8 +64,10 @@ def _run(what: str, words: list[str], cwd: str, more: dict[str, str], limit: flo
             stderr=stderr,
             start_new_session=True,
         )
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(limit)
+        # In real time: the world's clock would run on as soon as a test waits for anything.
+        deadline = os.times().elapsed + limit
+        while child.poll() is None and os.times().elapsed < deadline:
+            signal.sigtimedwait({signal.SIGUSR2}, 0.01)
         status = child.poll()
         with suppress(OSError):
             os.killpg(child.pid, signal.SIGKILL)

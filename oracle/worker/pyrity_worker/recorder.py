@@ -6,23 +6,27 @@ import datetime
 import enum
 import functools
 import inspect
+import io
 import json
 import os
 import threading
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib import machinery
 from json.encoder import encode_basestring as quote
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import failures, imports, state, variant
+from . import failures, imports, scene, state, variant, world
 from .arguments import NAMESPACES, Arguments, Unstorable, record_fields
 from .containers import restorers
 from .describe import KINDS
 from .encode import Encoder, TooLarge, class_name, opaque
 from .function import lookup
 from .patches import Patches
+from .scene import Scene
+from .spy import Spy
 
 FOLDER = "/tmp/pyrity-recording"
 TASK = f"{FOLDER}/task.json"
@@ -69,8 +73,8 @@ def emit(event: str) -> None:
 class Instance:
     """An object whose making was seen. It is kept alive, so that its id stays its own."""
 
-    def __init__(self, value: object, maker: str, args: str) -> None:
-        self.value, self.maker, self.args = value, maker, args
+    def __init__(self, value: object, maker: str, args: str, made_in: Scene | None = None) -> None:
+        self.value, self.maker, self.args, self.scene = value, maker, args, made_in
         self.sequence = ""
         self.calls: list[str] = []
         # Calls that its own methods make are no steps of its sequence.
@@ -81,6 +85,25 @@ class Instance:
 
 class NotKept(Unstorable):
     """An argument that cannot be stored, though others of its kind can."""
+
+
+def _stand_in(value: Any, name: str) -> tuple[str, Json] | None:
+    """The class and the arguments of what stands in for a file object or a connection."""
+    try:
+        if name.startswith("_io."):
+            content = scene.remainder(value)
+            return "io.StringIO" if isinstance(value, io.TextIOBase) else "io.BytesIO", {
+                "content": content
+            }
+        if name == "sqlite3.Connection":
+            flags = {
+                "foreign_keys": bool(value.execute("PRAGMA foreign_keys").fetchone()[0]),
+                "named_rows": bool(value.row_factory),
+            }
+            return name, {"database": scene.copy_database(value), **flags}
+    except Exception:
+        raise NotKept(f"an instance of {name} that cannot be read") from None
+    return None
 
 
 class Constructed(Arguments):
@@ -97,6 +120,10 @@ class Constructed(Arguments):
         name = class_name(cls)
         if cls.__module__.startswith(("unittest.mock", "mock")):
             raise NotKept("a mock")
+        if stand_in := _stand_in(value, name):
+            return f'{{"$new":{{"class":"{stand_in[0]}","args":{self.mapping(stand_in[1])}}}}}'
+        if cls is Spy:
+            return str(value.placeholder)
         is_own = imports.is_project(cls.__module__) or issubclass(cls, enum.Enum)
         is_key = cls is frozenset and bool(self.path)
         if not (name in EXACT or is_own or is_key or value is self.restorable):
@@ -161,22 +188,17 @@ class Recorder:
         @functools.wraps(original)
         def wrapper(*args: Any, **keywords: Any) -> Any:
             name, is_own = function["name"], not is_bound or args[0] is owner
-            encoded = self.encode(name, bind, args[is_bound:], keywords) if is_own else None
+            if getattr(self.local, "is_busy", False) or not is_own:
+                return original(*args, **keywords)
+            spied, named = (
+                tuple(map(_spied, args)),
+                {key: _spied(it) for key, it in keywords.items()},
+            )
+            encoded = self.encode(name, bind, spied[is_bound:], named)
             if encoded is None:
                 return original(*args, **keywords)
-            is_new = _is_whole(encoded) and self.emit_call(name, encoded)
-            try:
-                result = original(*args, **keywords)
-            except Exception as error:
-                if is_new:
-                    cls: type = type(error)
-                    self.emit_end(name, encoded, failures.raised(cls))
-                raise
-            if is_new:
-                self.emit_end(name, encoded, _returned(result))
-            elif not _is_whole(encoded):
-                self.emit_call(name, encoded)
-            return result
+            spies = [it for it in (*spied, *named.values()) if type(it) is Spy]
+            return self.call(name, Scene(encoded), spies, lambda: original(*spied, **named))
 
         for extra in dir(original) if not isinstance(original, FunctionType) else ():
             if not extra.startswith("_"):  # Such as `cache_clear`.
@@ -184,6 +206,29 @@ class Recorder:
         if isinstance(owner, type):
             return classmethod(wrapper) if is_bound else staticmethod(wrapper)
         return wrapper
+
+    def call(self, name: str, seen: Scene, spies: list[Spy], make: Callable[[], Any]) -> Any:
+        """The call is written down before it is made, unless only its end tells its world."""
+        is_early = seen.is_known_before() and not spies and _is_whole(seen.args)
+        is_new = is_early and self.emit_call(name, seen.args, seen)
+        end, has_returned = None, False
+        try:
+            with seen:
+                result = make()
+            end, has_returned = _returned(result), True
+            return result
+        except Exception as error:
+            cls: type = type(error)
+            end = failures.raised(cls)
+            raise
+        finally:
+            args: str | None = seen.args
+            for spy in spies:
+                args = args and spy.text(args)
+            if args and not is_early and (has_returned or _is_whole(args)):
+                is_new = self.emit_call(name, args, seen)
+            if args and is_new and _is_whole(args) and seen.is_plain and seen.text() == "{}":
+                self.emit_end(name, args, end)
 
     def wrap_method(self, function: Json, cls: Any, short: str) -> object:
         own, inherited = vars(cls).get(short), getattr(cls, short)
@@ -195,10 +240,14 @@ class Recorder:
         def wrapper(value: Any, /, *args: Any, **keywords: Any) -> Any:
             is_new = type(value) is cls and not (is_constructor and id(value) in self.instances)
             encoded = self.encode(name, bind, args, keywords) if is_new else None
+            known = None if is_constructor else self.instances.get(id(value))
+            is_outer = encoded and not (known and known.depth)
+            seen = Scene(encoded, known and known.scene) if encoded and is_outer else None  # type: ignore[arg-type]
+            encoded = seen.args if seen else encoded
             whole = encoded if encoded and _is_whole(encoded) else None
-            if is_constructor:
-                known = self.note_construction(name, value, whole) if whole else None
-            else:
+            if is_constructor and whole:
+                known = self.instances[id(value)] = Instance(value, name, whole, seen)
+            elif not is_constructor:
                 known = self.note_step(function, value, whole) if is_new else None
             original = own.__get__(value, type(value)) if own else getattr(super(cls, value), short)
             # `object.__init__` takes the arguments of `__new__` only while it is not overridden.
@@ -206,16 +255,23 @@ class Recorder:
             if known:
                 known.depth += 1
             try:
-                result = None if is_absent else original(*args, **keywords)
+                with seen or nullcontext():
+                    result = None if is_absent else original(*args, **keywords)
             finally:
                 if known:
                     known.depth -= 1
+                if known and seen and whole:
+                    self.end_step(known, seen, is_constructor)
             if known and is_constructor:
                 known.fingerprint = state.fingerprint(value, {})
             elif encoded and not whole and is_constructor:
                 self.emit_call(name, encoded)
             elif encoded and not whole and known and not known.depth:
-                self.emit_step(Instance(value, known.maker, known.args), name, _call(name, encoded))
+                self.emit_step(
+                    Instance(value, known.maker, known.args, known.scene),
+                    name,
+                    _call(name, encoded),
+                )
             return result
 
         return wrapper
@@ -262,13 +318,16 @@ class Recorder:
         if self.functions[name]["in_scope"]:
             emit(json.dumps({"unstorable": [name, reason]}))
 
-    def emit_call(self, name: str, args: str) -> bool:
+    def emit_call(self, name: str, args: str, seen: Scene | None = None) -> bool:
         """Whether the call is new."""
-        call = _call(name, args)
+        if (given := seen.text() if seen else "{}") is None:
+            self.note_unstorable(name, "its world is larger than 1 MiB")
+            return False
+        call = f"[{_call(name, args)},{given}]"
         if call in self.written:
             return False
         self.written.add(call)
-        self.bytes[name] += len(call)
+        self.bytes[name] += min(len(call), MAX_BYTES // 100)
         emit(f'{{"call":{call}}}')
         return True
 
@@ -277,10 +336,16 @@ class Recorder:
         if end and not self.patches.any():
             emit(f'{{"saw":[{_call(name, args)},{end}]}}')
 
-    def note_construction(self, name: str, value: Any, args: str) -> Instance:
-        self.emit_call(name, args)
-        self.instances[id(value)] = Instance(value, name, args)
-        return self.instances[id(value)]
+    def end_step(self, known: Instance, seen: Scene, is_constructor: bool) -> None:
+        if is_constructor:
+            self.emit_call(known.maker, known.args, seen)
+        elif known.sequence:
+            self.emit_world(known, seen)
+        seen.new_files()
+
+    def emit_world(self, known: Instance, seen: Scene | None) -> None:
+        if seen and (given := seen.text()) not in (None, "{}"):
+            emit(f'{{"world":["{known.sequence}",{given}]}}')
 
     def note_step(self, function: Json, value: Any, args: str | None) -> Instance | None:
         name = function["name"]
@@ -306,9 +371,14 @@ class Recorder:
             self.sequences += 1
             known.sequence, known.calls = f"{os.getpid()}.{self.sequences}", []
             calls.insert(0, _call(known.maker, known.args))
+            self.emit_world(known, known.scene)
         known.calls += calls
         self.bytes[name] += sum(map(len, calls))
         emit("\n".join(f'{{"step":["{known.sequence}",{call}]}}' for call in calls))
+
+
+def _spied(value: Any) -> Any:
+    return Spy(value) if type(value) is FunctionType else value
 
 
 def _is_whole(args: str) -> bool:
@@ -364,6 +434,8 @@ def start(add_packages: bool) -> Json:
         task: Json = json.load(file)
     imports.configure(task["setup"])
     variant.enter(0, None)
+    world.connect(None)
+    scene.start()
     recorder = Recorder(task["functions"])
     execute = machinery.SourceFileLoader.exec_module
 
@@ -372,6 +444,7 @@ def start(add_packages: bool) -> Json:
         if str(loader.path).startswith(imports.root):
             recorder.wrap_module(module)
         recorder.patches.watch(module)
+        scene.watch(module)
 
     machinery.SourceFileLoader.exec_module = exec_module  # type: ignore[assignment,method-assign]
     if add_packages:

@@ -7,8 +7,9 @@ import io
 from json.encoder import encode_basestring as quote
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
-from . import imports, variant
+from . import imports
 from .encode import FIRST_ITEMS, Drained, Encoder, Reach, TooLarge, class_name, is_iterator, opaque
+from .stand_ins import StandIn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,17 +17,27 @@ if TYPE_CHECKING:
 
     from .encode import Writer
 
-NOT_DATA = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, io.IOBase)
+NOT_DATA = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, io.IOBase, StandIn)
 # A property often makes another object that has properties, without end.
 PROPERTY_DEPTH = 3
+
+
+def run_async(awaitable: Any) -> Any:
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    try:
+        return loop.run_until_complete(awaitable)
+    finally:
+        loop.close()
 
 
 def settle(result: Any, reach: Reach | None) -> Any:
     """Does the work that a coroutine or an iterator has put off."""
     if hasattr(type(result), "__await__"):
-        result = variant.run_async(result)
+        result = run_async(result)
     if hasattr(type(result), "__anext__"):
-        return Drained(variant.run_async(_gather(result, reach)), reach)
+        return Drained(run_async(_gather(result, reach)), reach)
     return Drained(result, reach) if _is_lazy(type(result)) else result  # type: ignore[arg-type]
 
 

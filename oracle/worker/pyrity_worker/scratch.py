@@ -1,4 +1,4 @@
-"""The writable places of the sandbox, which every function finds as the import left them."""
+"""The writable places of the sandbox, which every new process finds empty."""
 
 from __future__ import annotations
 
@@ -7,7 +7,10 @@ from contextlib import suppress
 
 FOLDERS = ("/tmp", "/dev/shm")
 WORKDIR = "/tmp/work"
+HOME = "/tmp/home"
 BYTECODE = "/dev/shm/pyrity-bytecode"
+# The helper of the world makes these, and clears them away itself.
+HELPERS = ("/tmp/pyrity-postgres", "/dev/shm/pyrity-world")
 
 
 def anonymous_file() -> int:
@@ -18,39 +21,30 @@ def anonymous_file() -> int:
 
 
 def links(setup: dict[str, str]) -> dict[str, str]:
-    """What each link of the working folder points to. Code may run from its root or its project."""
+    """The project's file behind each name of the working folder, from its top and its root."""
     folders = (setup["base"], setup["root"])
     return {f"{WORKDIR}/{name}": f"{at}/{name}" for at in folders for name in os.listdir(at)}
 
 
 class Scratch:
-    def __init__(self, setup: dict[str, str]) -> None:
-        self.links = links(setup)
-        self.kept = {WORKDIR, BYTECODE, *self.links}
-        self.keep()
+    def __init__(self) -> None:
+        # What is there at first are mount points.
+        self.kept = {WORKDIR, HOME, BYTECODE, *HELPERS, *self._entries()}
 
     def _entries(self) -> set[str]:
         found: set[str] = set()
-        for folder in (*FOLDERS, WORKDIR):
+        for folder in (*FOLDERS, WORKDIR, HOME):
             with suppress(OSError):
                 found.update(f"{folder}/{name}" for name in os.listdir(folder))
         return found
 
-    def keep(self) -> None:
-        """Spares what is there now: mount points, and what an import made."""
-        self.kept |= self._entries()
-
     def clear(self) -> None:
-        """The working folder links to the sources, so relative paths can be read and written."""
         found = self._entries()
         for path in found - self.kept:
             _remove(path)
-        for folder in {WORKDIR, BYTECODE} - found:
+        for folder in {WORKDIR, HOME, BYTECODE} - found:
             with suppress(OSError):
                 os.mkdir(folder)
-        for link in self.links.keys() - found:
-            with suppress(OSError):
-                os.symlink(self.links[link], link)
 
 
 def _remove(path: str) -> None:

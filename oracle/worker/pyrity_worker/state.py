@@ -11,6 +11,7 @@ from types import FunctionType, MemberDescriptorType, ModuleType
 
 from . import imports
 from .function import LIST_ITERATOR
+from .stand_ins import StandIn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +72,11 @@ def image(value: object) -> bytes | None:
 
 def images(args: dict[str, Any]) -> dict[str, bytes | None]:
     """Of the arguments that a call can change. To use up an iterator is not to change it."""
-    return {name: image(value) for name, value in args.items() if type(value) not in CONSTANT}
+    return {name: image(value) for name, value in args.items() if _can_change(value)}
+
+
+def _can_change(value: object) -> bool:
+    return type(value) not in CONSTANT and not issubclass(type(value), StandIn)
 
 
 def fingerprint(value: Any, met: dict[int, int], depth: int = 0) -> object:
@@ -92,7 +97,7 @@ def fingerprint(value: Any, met: dict[int, int], depth: int = 0) -> object:
         parts = [*dict.keys(value), *dict.values(value)]
     elif isinstance(value, (list, tuple, set, frozenset, deque, bytearray)):
         parts = list(value)
-    elif isinstance(value, (type, ModuleType, FunctionType, enum.Enum)):
+    elif isinstance(value, (type, ModuleType, FunctionType, enum.Enum, StandIn)):
         return id(value)
     elif isinstance(value, (io.StringIO, io.BytesIO)) and not value.closed:
         parts = [value.getvalue(), value.tell()]

@@ -33,7 +33,7 @@ def main() -> None:
             "end": end,
             "detail": detail,
             "accessed": pool.accessed(),
-            "suspect": bool(pool.shared.head[shared_memory.SUSPECT]),
+            "suspect": pool.shared.head[shared_memory.SUSPECT] & 3,
         }
         _send(head, pool.shared.body().replace(b"\n", b" ") + b"\n")
 

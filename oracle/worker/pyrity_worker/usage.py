@@ -213,15 +213,15 @@ class VariableReaders:
 
     def __init__(self) -> None:
         usage = Usage()
-        self.effects: defaultdict[str, set[str]] = defaultdict(set)
-        for (module, line), effect in effects.import_variables.items():
+        self.readers: defaultdict[str, set[str]] = defaultdict(set)
+        for (module, line), variable in effects.import_variables.items():
             for it in usage.statements:
                 first = min(
                     part.lineno for part in [it.node, *getattr(it.node, "decorator_list", ())]
                 )
                 if it.module.__name__ == module and first <= line <= (it.node.end_lineno or first):
-                    self.effects[f"{effect} at import"] |= usage.resting_on(it.binds)
+                    self.readers[variable] |= usage.resting_on(it.binds)
 
-    def effects_of(self, signature: dict[str, Any]) -> list[str]:
+    def variables_of(self, signature: dict[str, Any]) -> list[str]:
         names = _names_of(signature, *CONSTRUCTORS)
-        return [effect for effect, resting in self.effects.items() if names & resting]
+        return [variable for variable, resting in self.readers.items() if names & resting]

@@ -9,6 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# None is ever dropped, which would close its descriptor a second time.
+_mappings: list[mmap.mmap] = []
+
 
 class Record:
     """pyrity gives the layout, so that it is written down only once."""
@@ -18,16 +21,37 @@ class Record:
         self.ring: int = layout["ring"]
         try:
             with open(layout["path"], "r+b") as file:
+                # The mapping keeps a descriptor of its own, which the legacy could write to.
+                os.close(spare := os.dup(file.fileno()))
                 self.memory = mmap.mmap(file.fileno(), 0)
+                os.close(spare)
         except (OSError, ValueError):
             self.memory = mmap.mmap(-1, 2 * self.ring)
         self.words = memoryview(self.memory)[: self.ring].cast("I")
         self.is_listening = bool(self.words[layout["listening"]])
         # Its one item is not zero if there is an event to take.
         self.events = self.words[layout["events"] :][:1]
+        self.dirty = self.words[layout["dirty"] :][:1]
+        self.clock = memoryview(self.memory)[: self.ring].cast("Q")[layout["clock"] :][:1]
+        _mappings.append(self.memory)
         # Without a listener, every call has the event that says so.
         self.standing = 0 if self.is_listening else layout["unwatched"]
         self.events[0] |= self.standing
+
+    def store(self, word: str, value: int) -> int:
+        """Gives what the word held."""
+        before, self.words[self.layout[word]] = self.words[self.layout[word]], value
+        return int(before)
+
+    def helper(self) -> int:
+        return int(self.words[self.layout["helper"]])
+
+    def has_helper(self) -> bool:
+        return bool(self.helper()) and os.path.exists(f"/proc/{self.helper()}")
+
+    def note(self) -> None:
+        """Says that something has happened which takes no system call."""
+        self.events[0] |= self.layout["noted"]
 
     def take_events(self) -> int:
         events, self.events[0] = self.events[0], self.standing

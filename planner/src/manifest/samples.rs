@@ -35,7 +35,7 @@ impl Sampler<'_, '_> {
         let mut values = match ty {
             _ if self.depth > MAX_DEPTH && !ty.options().contains(&Type::None) => Vec::new(),
             _ if self.depth > MAX_DEPTH => vec![Value::None],
-            Type::Any | Type::Unsupported(_) => Vec::new(),
+            Type::Any | Type::Unsupported(_) | Type::Callable(_) => Vec::new(),
             Type::None => vec![Value::None],
             Type::Bool => vec![Value::Bool(true), Value::Bool(false)],
             Type::Int => self.ints(),

@@ -80,7 +80,9 @@ impl Stubs<'_> {
 
     fn is_known(&self, ty: &Type) -> bool {
         match ty {
-            Type::Unsupported(_) | Type::Scalar(Scalar::Fraction | Scalar::Complex) => false,
+            Type::Unsupported(_)
+            | Type::Callable(_)
+            | Type::Scalar(Scalar::Fraction | Scalar::Complex) => false,
             Type::Class(name) => self.catalog.types.contains_key(name),
             Type::Dict(key, value) => self.is_ordered(key) && self.is_known(value),
             _ => items_of(ty).iter().all(|item| self.is_known(item)),

@@ -185,7 +185,8 @@ impl Comparison<'_> {
     /// A dict of the Python's, against anything but a struct.
     pub(super) fn mapping(&mut self, at: &Trail<'_>, legacy: &Value, port: &Value) -> Compared {
         let legacy_items = legacy.pairs().unwrap_or_default();
-        let order_counts = self.rules.dict_order.unwrap_or(matches!(legacy, Value::OrderedDict(_)));
+        let order_counts = !self.is_in_world
+            && self.rules.dict_order.unwrap_or(matches!(legacy, Value::OrderedDict(_)));
         let port_items = match port {
             Value::Dict(port_items) | Value::OrderedDict(port_items) => port_items,
             // A list of pairs is how Rust keeps an order without another crate.
@@ -225,6 +226,13 @@ impl Comparison<'_> {
         legacy_items: &[(Value, Value)],
         port_items: &[(Value, Value)],
     ) -> Compared {
+        let is_ignored = |(key, _): &(Value, Value)| self.is_ignored(&at.then(Step::Key(key)));
+        if !self.rules.ignore.is_empty() && legacy_items.iter().chain(port_items).any(is_ignored) {
+            let [legacy, port] = [legacy_items, port_items].map(|items| {
+                Vec::from_iter(items.iter().filter(|item| !is_ignored(item)).cloned())
+            });
+            return self.dicts(at, &legacy, &port);
+        }
         if legacy_items.iter().map(|(key, _)| key).eq(port_items.iter().map(|(key, _)| key)) {
             return self.entries(at, legacy_items.iter().zip(port_items));
         }

@@ -153,6 +153,24 @@ fn compare(now: &Compare, before: &Compare) -> Vec<String> {
     if before.messages == Some(true) && now.messages != Some(true) {
         found.push("the text of errors is no longer compared".into());
     }
+    found.extend(
+        now.ignore
+            .iter()
+            .filter(|path| !before.ignore.contains(path))
+            .map(|path| format!("{path} is ignored")),
+    );
+    found.extend(
+        now.files
+            .keys()
+            .filter(|glob| !before.files.contains_key(*glob))
+            .map(|glob| format!("files named {glob} are compared by value")),
+    );
+    if now.stderr.unwrap_or_default() < before.stderr.unwrap_or_default() {
+        found.push("less of stderr is compared".into());
+    }
+    if before.callbacks == Some(true) && now.callbacks != Some(true) {
+        found.push("the calls of callables are no longer compared".into());
+    }
     // One path may take over from another wherever the two overlap.
     let paths = || now.paths.keys().chain(before.paths.keys());
     let places: BTreeSet<_> =

@@ -13,7 +13,7 @@ pub(super) fn between(legacy: &str, port: &str, operands: &[&Value]) -> Option<T
         .sum();
     let (python, rust) = (legacy[same..].chars().next(), port[same..].chars().next());
     let kept = |char: char| !char.is_ascii() && texts(operands).any(|text| text.contains(char));
-    if legacy.replace("True", "true").replace("False", "false") == port {
+    if legacy != port && legacy.replace("True", "true").replace("False", "false") == port {
         Some(Trap::BoolText)
     } else if is_same_float(number_at(legacy, same), number_at(port, same)) {
         Some(Trap::FloatText)

@@ -1,5 +1,7 @@
 """Invoices in the form that the accounting system imports."""
 
+from pathlib import Path
+
 from billing.fees import total
 
 
@@ -17,3 +19,10 @@ def format_amount(cents: int) -> str:
 def ledger_line(customer: str, amounts: list[int]) -> str:
     """One invoice as a line of fixed width."""
     return f"{customer[:24]:<24}{format_amount(total(amounts)):>16}"
+
+
+def append_to_ledger(path: Path, customer: str, amounts: list[int]) -> None:
+    """Add an invoice to the end of the ledger, which is made if there is none."""
+    line = ledger_line(customer, amounts)
+    with path.open("a", encoding="utf-8") as ledger:
+        ledger.write(f"{line}\n")

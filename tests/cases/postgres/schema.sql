@@ -1,0 +1,2 @@
+CREATE TABLE account (id serial PRIMARY KEY, cents bigint NOT NULL CHECK (cents >= 0));
+INSERT INTO account (cents) VALUES (100), (5);
