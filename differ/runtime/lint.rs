@@ -1,6 +1,7 @@
 //! A harness of one binding, through which the compiler and clippy read the runtime.
 
 #![allow(unused_macros, reason = "generated bindings use them")]
+#![allow(clippy::result_large_err, reason = "a call makes one `Stop` at most, and then ends")]
 
 #[path = "core/mod.rs"]
 pub mod rt;

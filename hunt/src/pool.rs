@@ -234,6 +234,10 @@ impl<'a> InputPool<'a> {
                 break;
             }
         }
+        // Where nearly all that can be made has been tried, the making is what takes the time.
+        if batch.len() < size / 4 {
+            self.spent += size as u64;
+        }
         batch
     }
 

@@ -84,7 +84,9 @@ fn contains_both_sides(backend: &str) {
         for (harm, allowed) in HARMS {
             let found = function(&report, &format!("{side}_{harm}"));
             let matched = found["counts"]["matched"].as_u64().unwrap();
-            assert!(found["counts"]["total"] == 3 && allowed.contains(&matched), "{found}");
+            // That no vector gives the Python any stdin counts as one more, which was not run.
+            let total = 3 + u64::from((side, *harm) == ("python", "reads"));
+            assert!(found["counts"]["total"] == total && allowed.contains(&matched), "{found}");
         }
     }
     assert_ne!(function(&report, "port_wavers")["status"], "matched");

@@ -144,10 +144,11 @@ fn all_numbered(folder: &[u8], mut test: impl FnMut(u32) -> bool) -> bool {
     const NAME: usize = 19;
     let Some(folder) = File::open(folder, 0) else { return true };
     let mut buffer = [0_u8; 4096];
-    // SAFETY: the kernel writes no more than the buffer's length.
-    while let Some(length @ 1..) =
+    let fill = |buffer: &mut [u8]| {
+        // SAFETY: the kernel writes no more than the buffer's length.
         unsafe { call(number::GETDENTS, &[folder.0, buffer.as_mut_ptr() as usize, buffer.len()]) }
-    {
+    };
+    while let Some(length @ 1..) = fill(&mut buffer) {
         let mut entries = buffer.get(..length).unwrap_or_default();
         while let Some(&[low, high]) = entries.get(16..18)
             && let Some((entry, rest)) =

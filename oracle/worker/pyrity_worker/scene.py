@@ -157,7 +157,10 @@ def _stdin() -> Any:
 def _frozen() -> str | None:
     """The time that a test has set, if it has."""
     with suppress(Exception):
-        if type(time.time).__name__ != "builtin_function_or_method" or "time_machine" in sys.modules:
+        if (
+            type(time.time).__name__ != "builtin_function_or_method"
+            or "time_machine" in sys.modules
+        ):
             now = float(time.time())
             if abs(now - world.record.clock[0] / 1e9) > 1 and 1 < now < 2**33:
                 return time.strftime("%Y-%m-%dT%H:%M:%S", _gmtime(now)) + f"{now % 1:.3f}"[1:] + "Z"

@@ -188,7 +188,7 @@ impl Files {
         &self,
         path: &Path,
         left: &mut (usize, u64),
-        visit: &mut dyn FnMut(&Path, &Metadata, Vec<u8>) -> Result<(), Problem>,
+        visit: &mut impl FnMut(&Path, &Metadata, Vec<u8>) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
         // Another process may remove it at any time.
         let Some(metadata) = fs::symlink_metadata(path)

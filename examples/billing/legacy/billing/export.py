@@ -21,8 +21,12 @@ def ledger_line(customer: str, amounts: list[int]) -> str:
     return f"{customer[:24]:<24}{format_amount(total(amounts)):>16}"
 
 
-def append_to_ledger(path: Path, customer: str, amounts: list[int]) -> None:
-    """Add an invoice to the end of the ledger, which is made if there is none."""
+def append_to_ledger(path: Path, customer: str, amounts: list[int]) -> bool:
+    """Add an invoice to the end of the ledger, and say whether that could be written."""
     line = ledger_line(customer, amounts)
-    with path.open("a", encoding="utf-8") as ledger:
-        ledger.write(f"{line}\n")
+    try:
+        with path.open("a", encoding="utf-8") as ledger:
+            ledger.write(f"{line}\n")
+    except (OSError, ValueError):
+        return False
+    return True
