@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use camino::Utf8Path;
-use pyrity_corpora::{Answer, Api, Call, SourcedInput, Origin, Outcome, Signature, Vector};
+use pyrity_corpora::{Answer, Api, Call, Origin, Outcome, Signature, SourcedInput, Vector};
 use pyrity_verdict::{Rules, Tally};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
