@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{Ident, TokenStream};
 use pyrity_corpora::{Class, ClassKind, Field, Kind, Signature, Type, Value, short_name};
+use pyrity_planner::migration::STUB;
 use quote::quote;
 
 use super::operators::Traits;
@@ -34,6 +35,9 @@ impl<'a> Stubs<'a> {
             }
             let method = self.attempt(member, |stubs| match member.kind {
                 Kind::Attribute if public.contains(own) => Ok(None),
+                Kind::Attribute if member.has_setter() => {
+                    stubs.property(member, own, &mut taken).map(Some)
+                }
                 Kind::Constructor => stubs.function(member, "new", &mut taken).map(Some),
                 _ if own.starts_with("__") && own.ends_with("__") => {
                     stubs.special(member, &name, &mut traits, &mut taken)
@@ -56,6 +60,32 @@ impl<'a> Stubs<'a> {
         self.push([quote!(#docs #definition)]);
         self.push((!methods.is_empty()).then(|| quote!(impl #name { #(#methods)* })));
         self.push(traits.into_items());
+    }
+
+    /// The getter of a property that can be assigned to, and its setter if that has a Rust form.
+    fn property(
+        &mut self,
+        property: &Signature,
+        name: &str,
+        taken: &mut BTreeSet<String>,
+    ) -> Result<TokenStream, String> {
+        let getter =
+            self.function(&Signature { params: Vec::new(), ..property.clone() }, name, taken)?;
+        let value = self.parameter_type(property, &property.params[0]).ty;
+        let setter_name = format!("set_{name}");
+        let value = self
+            .owned(&value, property.class.as_deref())
+            .ok()
+            .filter(|_| taken.insert(setter_name.clone()));
+        let setter = value.map(|value| {
+            let (ident, returns) = (
+                names::ident(&setter_name),
+                self.fallible(quote!(()), &self.legacy.behaviour(property)),
+            );
+            let returns = (returns.to_string() != "()").then(|| quote!(-> #returns));
+            quote! { pub fn #ident(&mut self, value: #value) #returns { todo!(#STUB) } }
+        });
+        Ok(quote!(#getter #setter))
     }
 
     /// A record's fields are public. What state any other class keeps is the porter's choice.
