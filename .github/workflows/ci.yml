@@ -19,4 +19,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Allow user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: bash .ci/run
+      - run: bash .ci/run --all
