@@ -147,8 +147,9 @@ impl Project {
                 stems.any(|outer| stem(known).starts_with(&outer))
             };
             let include = &self.config.source.include;
-            let same_scope =
-                located.include.is_empty() || (!include.is_empty() && include.iter().all(asked));
+            let same_scope = located.include.is_empty()
+                || (include.is_empty() && self.config.program.is_some())
+                || (!include.is_empty() && include.iter().all(asked));
             if resolved(&located.root) != self.root() || !same_scope {
                 bail!("{python} is not the Python that [source] names in {config}; {advice}");
             }

@@ -19,6 +19,8 @@ fn main() {
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.args(["--edition=2024", "--crate-type=cdylib", "--crate-name=shim", "--cfg=preloaded"]);
     rustc.args(["-Cpanic=abort", "-Copt-level=2", "-Clto", "-Cstrip=symbols", "--target", &target]);
+    // An instrumented executable is linked with it, and so finds it by this path in the sandbox.
+    rustc.arg("-Clink-arg=-Wl,-soname,/pyrity-shim.so");
     if let Ok(linker) = env::var("RUSTC_LINKER")
         && target == variable("TARGET")
     {

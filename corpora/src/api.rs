@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::program::Program;
 use crate::{Fields, OrderRule, Type, Value, World, WorldUse};
 
 /// The last part of a dotted name.
@@ -26,6 +27,9 @@ pub struct Api {
     pub functions: BTreeMap<String, Signature>,
     /// The classes that those functions belong to or mention.
     pub classes: BTreeMap<String, Class>,
+    /// The commands that are compared as a whole. Each is a module too.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub programs: BTreeMap<String, Program>,
     /// The `[world]` of the config, which every call meets.
     #[serde(default, skip_serializing_if = "World::is_empty")]
     pub world: World,
@@ -97,6 +101,10 @@ pub enum Kind {
     Attribute,
     /// A constant of a module or class, or an enum member; compared only where the port has one.
     Constant,
+    /// The first call of each input of a program. It does nothing, and counts nowhere.
+    Start,
+    /// A run of a program that reaches one subcommand, or none.
+    Run,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -190,6 +198,7 @@ pub struct LeftOut {
 #[serde(rename_all = "snake_case")]
 pub enum LeftOutKind {
     SpecialMethod,
+    Function,
     Constant,
     File,
     Folder,
@@ -222,9 +231,9 @@ impl Param {
 }
 
 impl Signature {
-    /// Whether it is called on an instance, and so never starts an input.
+    /// Whether it is called on an instance, or a started program, and so never starts an input.
     pub fn needs_instance(&self) -> bool {
-        matches!(self.kind, Kind::Method | Kind::Attribute)
+        matches!(self.kind, Kind::Method | Kind::Attribute | Kind::Run)
     }
 
     /// Whether it is a property that can be assigned to.
@@ -257,6 +266,9 @@ impl Api {
     pub fn take_modules(&mut self, other: &Self, is_taken: impl Fn(&str) -> bool) {
         self.functions.retain(|_, function| !is_taken(&function.module));
         self.classes.retain(|_, class| !is_taken(&class.module));
+        self.programs.retain(|name, _| !is_taken(name));
+        let programs = other.programs.iter().filter(|(name, _)| is_taken(name));
+        self.programs.extend(programs.map(|(name, program)| (name.clone(), program.clone())));
         let functions = other.functions.iter().filter(|(_, function)| is_taken(&function.module));
         self.functions.extend(functions.map(|(name, function)| (name.clone(), function.clone())));
         let classes = other.classes.iter().filter(|(_, class)| is_taken(&class.module));
@@ -275,8 +287,8 @@ impl Api {
             .filter(move |signature| signature.class.as_deref() == Some(class))
     }
 
-    /// The functions that inputs can start with: those in scope, and the makers of instances for
-    /// methods in scope.
+    /// The functions that inputs can start with: those in scope, the starts of programs, and the makers
+    /// of instances for methods in scope.
     pub fn entries(&self) -> impl Iterator<Item = &Signature> {
         let serves = |class: &str| {
             self.members(class).any(|member| member.in_scope && member.needs_instance())
@@ -284,7 +296,8 @@ impl Api {
         self.functions.values().filter(move |signature| {
             let serves_methods =
                 || signature.makes_instance() && signature.class.as_deref().is_some_and(serves);
-            !signature.needs_instance() && (signature.in_scope || serves_methods())
+            !signature.needs_instance()
+                && (signature.in_scope || signature.kind == Kind::Start || serves_methods())
         })
     }
 }

@@ -37,7 +37,12 @@ pub trait Prober: Send {
 
     /// What the import of an entry's module leaves in the world, and the project's own files at the paths
     /// that were touched.
-    fn found_world(&mut self, entry: &Signature, touches: &[&Touch]) -> Result<World, PortError>;
+    fn found_world(
+        &mut self,
+        api: &Api,
+        entry: &Signature,
+        touches: &[&Touch],
+    ) -> Result<World, PortError>;
 
     /// Makes the next probe start in a fresh process that has reported no features.
     fn forget(&mut self);

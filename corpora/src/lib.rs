@@ -17,6 +17,7 @@ mod literal;
 mod order;
 mod pattern;
 mod port;
+pub mod program;
 mod sequence;
 pub mod stand_ins;
 pub mod store;

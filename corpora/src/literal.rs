@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter, Write};
 
+use crate::program::Run;
 use crate::{
     Api, Call, Fields, Float, Input, Kind, ParamKind, Receiver, Scalar, Signature, Value,
     short_name,
@@ -181,10 +182,20 @@ impl Display for Value {
 
 impl Api {
     /// An input as one line of Python: `total([1], rate=0.2)`, or `o = Account('ada'); o.hold('car', 10)`.
-    /// Its world follows as a comment.
-    ///
-    /// Whatever a later call is made on gets a name: `o`, then `o2` and so on.
+    /// The runs of a program are written for a shell. Its world follows as a comment.
     pub fn show(&self, input: &Input) -> String {
+        let calls = match self.program_of(input.entry()) {
+            Some((name, _)) => {
+                let runs = input.calls.iter().filter_map(Run::of).map(|run| format!("{name}{run}"));
+                runs.collect::<Vec<_>>().join("; ")
+            }
+            None => self.show_calls(input),
+        };
+        if input.world.is_empty() { calls } else { format!("{calls}  # where {}", input.world) }
+    }
+
+    /// Whatever a later call is made on gets a name: `o`, then `o2` and so on.
+    fn show_calls(&self, input: &Input) -> String {
         let receivers: Vec<_> = input.calls.iter().map(|call| self.receiver(call)).collect();
         let named: BTreeSet<&Receiver> = receivers.iter().flatten().collect();
         let name_of = |receiver: &Receiver| match named.iter().position(|it| *it == receiver)? {
@@ -207,8 +218,7 @@ impl Api {
                 None => text,
             });
         }
-        let calls = statements.join("; ");
-        if input.world.is_empty() { calls } else { format!("{calls}  # where {}", input.world) }
+        statements.join("; ")
     }
 
     /// What a call is made on, if it needs an instance.

@@ -162,6 +162,8 @@ pub enum PortEnd {
     Returned(Value),
     /// `Option::None`, which is Python's `None` or a way to fail.
     Absent,
+    /// A program ended with this status, and did not panic.
+    Exited(u8),
     /// An `Err`, or an exception of an extension module.
     Error {
         /// What `[errors]` may call it, most exact first: `Error::Empty`, `Error`. For a boxed error,

@@ -1,5 +1,6 @@
 //! The calls that can follow others in an input, and those that end it to show what it left.
 
+use crate::program::Run;
 use crate::{Api, Call, Fields, Input, Kind, Receiver, Signature, Type, Value};
 
 /// How many methods without arguments an object with private state is followed up with.
@@ -10,6 +11,9 @@ impl Api {
     /// makes, the functions that share its module's state, and those of its module that may find what
     /// it has stored in the world.
     pub fn followers<'a>(&'a self, entry: &'a Signature) -> Vec<&'a Signature> {
+        if entry.kind == Kind::Start {
+            return self.functions_of(&entry.module).filter(|it| it.kind == Kind::Run).collect();
+        }
         let class = entry.class.as_deref().filter(|_| entry.makes_instance());
         let members = class.into_iter().flat_map(|class| self.members(class));
         let on_instance =
@@ -76,8 +80,13 @@ impl Api {
 
     /// Ends an input with the calls that show its final state: a read of every public attribute of
     /// its instance, and then the methods without arguments of the [`Api::followed_objects`] of its
-    /// last call. An input that already ends so comes back as it is.
+    /// last call. An input that already ends so comes back as it is. A program needs no reads, but
+    /// each of its runs is filed anew under the subcommand that its words reach.
     pub fn with_final_reads(&self, input: Input) -> Input {
+        if let Some((name, program)) = self.program_of(input.entry()) {
+            let runs: Vec<_> = input.calls.iter().filter_map(Run::of).collect();
+            return program.input(name, &runs).in_world(input.world);
+        }
         let mut input = self.relinked(self.without_final_reads(input));
         let mut reads = Vec::new();
         let entry = self.functions.get(input.entry()).filter(|entry| entry.makes_instance());

@@ -110,6 +110,12 @@ pub enum End {
     /// The exception's class and then its bases, nearest first, without `BaseException` and `object`.
     /// Names are dotted unless built in.
     Raised(Vec<String>),
+    /// A program ended with this status.
+    Exited(u8),
+    /// A program's parser refused its words.
+    Refused,
+    /// A program showed its help or its version, and succeeded.
+    Helped,
     /// The captures differ from each other. No value is kept, so the corpus stays repeatable.
     Unstable,
     /// `requires` is false or raises, or an argument's constructor raises.
@@ -122,6 +128,18 @@ pub enum End {
 impl From<End> for Outcome {
     fn from(end: End) -> Self {
         Self { end, ..Self::default() }
+    }
+}
+
+impl End {
+    /// Whether the call did its work: it returned, or its program ran and exited with 0.
+    pub fn is_success(&self) -> bool {
+        matches!(self, Self::Returned(_) | Self::Exited(0))
+    }
+
+    /// Whether a port can be held to it.
+    pub fn is_comparable(&self) -> bool {
+        !matches!(self, Self::Unstable | Self::Outside | Self::Failed(_))
     }
 }
 

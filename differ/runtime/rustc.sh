@@ -21,7 +21,12 @@ esac
 case " $PYRITY_INSTRUMENTED " in *" $CARGO_PKG_NAME "*)
     set -- "$@" -Cpasses=sancov-module \
         -Cllvm-args=-sanitizer-coverage-level=3 \
-        -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
-        -Cllvm-args=-sanitizer-coverage-trace-compares ;;
+        -Cllvm-args=-sanitizer-coverage-inline-8bit-counters
+    # The harness takes the counters and the operands itself. A program leaves its counters to the shim.
+    if [ -z "$PYRITY_SHIM" ]; then
+        set -- "$@" -Cllvm-args=-sanitizer-coverage-trace-compares
+    else
+        set -- "$@" "-Clink-arg=$PYRITY_SHIM"
+    fi ;;
 esac
 exec "$@"

@@ -18,6 +18,7 @@ use crate::run::ends_sequence;
 use crate::{Error, Settings, files};
 
 const GUEST: &str = "/port";
+const GIVEN: &str = "/given";
 /// A program's first answer may have to wait for its runtime.
 const START: u32 = 5;
 
@@ -94,6 +95,45 @@ fn is_report_folder(path: &Utf8Path) -> bool {
     ["report.json", "attestation.json"].iter().all(|name| path.join(name).exists())
 }
 
+/// Copies what a command may see into a folder of this name. Gives the mounts that show it, and the
+/// command's words with each file by its path in the sandbox. `key` is its place in the config.
+pub fn stage(
+    settings: &Settings,
+    key: &str,
+    words: &[String],
+    name: &str,
+) -> Result<(Vec<Mount>, Vec<String>), Error> {
+    let program = words
+        .first()
+        .ok_or_else(|| Error::setting(key, "give the program, such as [\"./port\"]"))?;
+    if program.contains('/') && !settings.base.join(program).is_file() {
+        return Err(Error::setting(
+            key,
+            format!("there is no file `{program}`; build it first, or correct the path"),
+        ));
+    }
+    let _lock = files::lock(&settings.work)?;
+    let copy = settings.work.join(name);
+    copy_through(&visible(settings).0, &settings.base, &copy)?;
+    let (mut mounts, mut staged) = (vec![Mount::read_only(&copy, GUEST)], Vec::new());
+    for (number, word) in words.iter().enumerate() {
+        let file = settings.base.join(word);
+        staged.push(if !file.is_file() || is_system(&file) {
+            word.clone()
+        } else if word.starts_with('/') || word.starts_with("..") || !copy.join(word).is_file() {
+            // The copy leaves out build folders, where a compiled program usually lies.
+            let alone = settings.work.join(format!("{name}-{number}"));
+            let guest = format!("{GIVEN}/{number}/{}", file.file_name().unwrap_or("file"));
+            files::write_program(&alone, fs::read(&file).map_err(Error::file("read", &file))?)?;
+            mounts.push(Mount::read_only(alone, &guest));
+            guest
+        } else {
+            format!("{GUEST}/{word}")
+        });
+    }
+    Ok((mounts, staged))
+}
+
 impl CommandPort {
     pub fn new(
         settings: &Settings,
@@ -101,44 +141,11 @@ impl CommandPort {
         api: &Api,
         sandbox: Arc<dyn Sandbox>,
     ) -> Result<Self, Error> {
-        let program = words.first().ok_or_else(|| {
-            Error::setting("[port] command", "give the program, such as [\"./port\"]")
-        })?;
-        if program.contains('/') && !settings.base.join(program).is_file() {
-            return Err(Error::setting(
-                "[port] command",
-                format!("there is no file `{program}`; build it first, or correct the path"),
-            ));
-        }
-        let _lock = files::lock(&settings.work)?;
-        let copy = settings.work.join("command");
-        copy_through(&visible(settings).0, &settings.base, &copy)?;
+        let (mounts, staged) = stage(settings, "[port] command", words, "command")?;
         // Under a shell the program is not process 1, so signals end it as they do anywhere.
-        let mut job = Job::new("/bin/sh")
-            .args(["-c", "\"$@\"; exit $?", "sh"])
-            .mount(Mount::read_only(&copy, GUEST))
-            .workdir(GUEST);
-        for (number, word) in words.iter().enumerate() {
-            let file = settings.base.join(word);
-
-            // The copy leaves out build folders, where a compiled program usually lies.
-            if file.is_file()
-                && !is_system(&file)
-                && (word.starts_with(['/']) || word.starts_with("..") || !copy.join(word).is_file())
-            {
-                let (program_copy, guest) = (
-                    settings.work.join(format!("command-{number}")),
-                    format!("/given/{number}/{}", file.file_name().unwrap_or("file")),
-                );
-                files::write_program(
-                    &program_copy,
-                    fs::read(&file).map_err(Error::file("read", &file))?,
-                )?;
-                job = job.mount(Mount::read_only(program_copy, &guest)).args([guest]);
-            } else {
-                job = job.args([word]);
-            }
-        }
+        let mut job =
+            Job::new("/bin/sh").args(["-c", "\"$@\"; exit $?", "sh"]).args(staged).workdir(GUEST);
+        job.mounts = mounts;
         job.use_image = true;
         let watch = Watch::install(&settings.work).map_err(Error::file("write", &settings.work))?;
         Ok(Self {

@@ -1,23 +1,19 @@
 //! From a crate to a harness and its table, doing no more than a change requires.
 
 use std::collections::BTreeMap;
-use std::fs;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use pyrity_corpora::{Api, Hash, Reason, Signature, cache, short_name};
 use pyrity_sandbox::{Mount, Sandbox};
 use serde::{Deserialize, Serialize};
 
 use crate::bind::{Attempt, Binder, Bound, Refused};
-use crate::cargo::{Cargo, Confined, Graph, Package, Project, Workspace, copy_sources};
-use crate::fingerprint::walk;
+use crate::cargo::{Cargo, Confined, Goal, Graph, Package, Project, Workspace, copy_sources};
 use crate::harness::{self, Decision, Rounds, Unit};
+use crate::kept::{self, content, hash_of};
 use crate::source::Index;
 use crate::table::{Callable, Row, Table};
-use crate::{Error, Event, Progress, Settings, files, fingerprint, runtime};
-
-/// Builds that are kept, since another run may be using one.
-const KEPT_BUILDS: usize = 4;
+use crate::{Error, Event, Progress, Settings, files, runtime};
 
 pub struct Compiled {
     pub table: Table,
@@ -31,9 +27,7 @@ pub struct Compiled {
 struct Note {
     key: Hash,
 
-    executable: Hash,
-    /// The files that rustc and build scripts read, which a fingerprint cannot all know.
-    read: BTreeMap<Utf8PathBuf, Hash>,
+    executable: kept::Kept,
     table: Table,
 }
 
@@ -50,7 +44,7 @@ pub fn compile(
     let tools =
         (&cargo.toolchain, Vec::from_iter(cargo.configs().iter().map(|file| hash_of(file))));
     // Taken before the copy, so that an edit meanwhile makes the build stale.
-    let content = Hash::of_json(&(fingerprint(settings)?, build_script_inputs(&project)));
+    let content = content(settings, &project)?;
     let key = Hash::of_json(&(
         content,
         settings,
@@ -60,18 +54,15 @@ pub fn compile(
     ));
     let sources = copy_sources(settings, &project, &work.join("sources"))?;
     let note_path = work.join(if settings.release { "timing.json" } else { "parity.json" });
-    let stored = |hash: &Hash| work.join("bin").join(hash.short());
-    let is_intact = |note: &Note| {
-        fs::read(stored(&note.executable)).is_ok_and(|bytes| Hash::of(&bytes) == note.executable)
-    };
-    let has_same_files =
-        |note: &Note| note.read.iter().all(|(file, hash)| hash_of(file) == Some(*hash));
+    let shelf = work.join("bin");
     let toolchain = cargo.toolchain.clone();
-    let earlier = cache::recall(&note_path, content).filter(has_same_files);
+    let earlier =
+        cache::recall::<Note>(&note_path, content).filter(|note| note.executable.is_current());
     let is_edited = earlier.is_none();
-    if let Some(note) = earlier.filter(|note| note.key == key && is_intact(note)) {
+    if let Some(note) = earlier.filter(|note| note.key == key && note.executable.is_intact(&shelf))
+    {
         return Ok(Compiled {
-            executable: Some(stored(&note.executable)),
+            executable: Some(note.executable.path(&shelf)),
             table: note.table,
             toolchain,
             sources,
@@ -91,7 +82,7 @@ pub fn compile(
         progress,
     };
     let confined = settings.sandboxed_build.then_some(sandbox);
-    let (table, built) = match build.run(confined, &work)? {
+    let (table, built) = match build.run(confined)? {
         Ok(done) => done,
         Err(complaint) => {
             return Ok(Compiled {
@@ -102,52 +93,15 @@ pub fn compile(
             });
         }
     };
-    let bytes = fs::read(&built).map_err(Error::file("read", &built))?;
-    let executable = Hash::of(&bytes);
-    sweep(&work.join("bin"));
-    files::write_program(&stored(&executable), bytes)?;
-    let read = dependencies(&built).into_iter().filter(|file| !file.starts_with(&work));
-    let read = read.filter_map(|file| hash_of(&file).map(|hash| (file, hash))).collect();
-    let note = Note { key, executable, read, table };
+    kept::sweep(&shelf);
+    let note = Note { key, executable: kept::Kept::new(&built, &shelf, &work)?, table };
     cache::remember(&note_path, content, &note);
-    Ok(Compiled { table: note.table, executable: Some(stored(&executable)), toolchain, sources })
-}
-
-/// Of a file, or of all the files in a folder.
-fn hash_of(path: &Utf8Path) -> Option<Hash> {
-    if path.is_dir() {
-        return Some(Hash::of_json(
-            &walk(path).map(|file| (file.clone(), hash_of(&file))).collect::<BTreeMap<_, _>>(),
-        ));
-    }
-    Some(Hash::of(&fs::read(path).ok()?))
-}
-
-/// A build script may read any file of its package without saying so.
-fn build_script_inputs(project: &Project) -> Vec<Option<Hash>> {
-    let folders = project.local.iter().flat_map(|local| &local.folders);
-    folders
-        .filter(|folder| folder.join("build.rs").exists())
-        .map(|folder| hash_of(folder))
-        .collect()
-}
-
-/// The files in the `.d` file that cargo writes beside an executable.
-fn dependencies(executable: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let rule =
-        fs::read_to_string(executable.with_extension("d")).unwrap_or_default().replace("\\ ", "\0");
-    rule.split_whitespace().skip(1).map(|file| file.replace('\0', " ").into()).collect()
-}
-
-fn sweep(folder: &Utf8Path) {
-    let mut builds: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
-    builds.sort_by_key(|build| {
-        std::cmp::Reverse(build.metadata().and_then(|build| build.modified()).ok())
-    });
-    for old in builds.iter().skip(KEPT_BUILDS) {
-        // One that cannot be removed only takes up room.
-        let _ = fs::remove_file(old.path());
-    }
+    Ok(Compiled {
+        executable: Some(note.executable.path(&shelf)),
+        table: note.table,
+        toolchain,
+        sources,
+    })
 }
 
 struct Build<'a> {
@@ -165,7 +119,6 @@ impl Build<'_> {
     fn run(
         &self,
         sandbox: Option<&dyn Sandbox>,
-        work: &Utf8Path,
     ) -> Result<Result<(Table, Utf8PathBuf), String>, Error> {
         let graph = match self.workspace.resolve(&self.cargo, self.progress)? {
             Ok(graph) => graph,
@@ -188,14 +141,19 @@ impl Build<'_> {
         let interface = Hash::of_json(&(&index.interface, &graph, &self.cargo.toolchain));
         let mut rounds = Rounds::resume(folder, &units, interface);
         let confined = sandbox
-            .map(|sandbox| Confined::new(sandbox, &self.cargo, self.sources, work))
+            .map(|sandbox| Confined::new(sandbox, &self.cargo, self.sources, folder))
             .transpose()?;
+        let goal = Goal {
+            folder,
+            own: graph.own().map(|package| package.name.as_str()).collect(),
+            binaries: None,
+        };
         if self.is_edited {
-            self.cargo.forget_builds(folder, &graph, confined.as_ref());
+            self.cargo.forget_builds(&goal, confined.as_ref());
         }
         let built = rounds.run(binds.len(), |round| {
             (self.progress)(Event::Building { round });
-            self.cargo.build(folder, &graph, confined.as_ref(), self.progress)
+            self.cargo.build(&goal, confined.as_ref(), self.progress)
         })?;
         let executable = match built {
             Ok(executable) => executable,

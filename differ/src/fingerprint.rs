@@ -8,16 +8,25 @@ use pyrity_corpora::Hash;
 
 use crate::cargo::{Local, Project, config};
 use crate::places::relative;
-use crate::{Error, PortSource, Settings, command};
+use crate::{Error, PortSource, ProgramPort, Settings, command};
 
 /// Reads files and runs nothing. Where the port lies, and how its lines end, make no difference.
 pub fn fingerprint(settings: &Settings) -> Result<Hash, Error> {
-    if let PortSource::Command(words) = &settings.source {
-        return Ok(Hash::of_json(&(
-            words,
-            hashes(&settings.base, command::files(settings, words)),
-        )));
-    }
+    let of_command = |words: &Vec<String>| {
+        Hash::of_json(&(words, hashes(&settings.base, command::files(settings, words))))
+    };
+    let main = match &settings.source {
+        PortSource::Command(words) => of_command(words),
+        PortSource::Nothing => Hash::of(b""),
+        _ => of_crate(settings)?,
+    };
+    Ok(settings.programs.values().fold(main, |hash, port| match port {
+        ProgramPort::Command(words) => Hash::of_json(&(hash, of_command(words))),
+        ProgramPort::Binary(_) => hash,
+    }))
+}
+
+pub fn of_crate(settings: &Settings) -> Result<Hash, Error> {
     let mut project = Project::find(settings)?;
     project.dependency.remove("path");
     let files = project.local.as_ref().map(|local| hashes(&local.folder, sources(local)));

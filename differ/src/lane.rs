@@ -35,7 +35,7 @@ pub fn cargo_test(
     }
     progress(Event::Building { round: 1 });
     let sources = copy_sources(&settings, &project, &settings.work.join("sources"))?;
-    let confined = Confined::new(&*sandbox, &cargo, &sources, &settings.work)?;
+    let confined = Confined::new(&*sandbox, &cargo, &sources, &settings.work.join("lane"))?;
     let output = confined
         .cargo(&["test", "--no-fail-fast", "--target-dir", confined.target().as_str()], &[])?;
     let stdout = String::from_utf8_lossy(&output.stdout);

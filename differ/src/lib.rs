@@ -1,6 +1,7 @@
 //! Binds, builds and runs a Rust port against a corpus.
 //!
-//! [`build`] reads the port with `syn`, generates a harness that calls it, and compiles that.
+//! [`build`] reads the port with `syn`, generates a harness that calls it, and compiles that. For a
+//! program it builds the crate's binaries.
 //! [`replay`] runs any port over a corpus, and [`mutants`] and [`cargo_test`] are the gate's lanes.
 
 mod bind;
@@ -13,10 +14,13 @@ mod event;
 mod files;
 mod fingerprint;
 mod harness;
+mod kept;
 mod lane;
 mod mutants;
+mod offer;
 mod paste;
 mod places;
+mod programs;
 mod replay;
 mod run;
 mod runtime;
@@ -30,5 +34,6 @@ pub use event::{Event, Progress};
 pub use fingerprint::fingerprint;
 pub use lane::cargo_test;
 pub use mutants::mutants;
+pub use offer::{Targets, binary_for, counterparts};
 pub use replay::{once, replay};
-pub use settings::{ClassSettings, PortSource, Settings};
+pub use settings::{ClassSettings, PortSource, ProgramPort, Settings};

@@ -17,6 +17,17 @@ pub enum PortSource {
     Dependency(toml::Table),
     /// A program that speaks the JSON Lines protocol, and its arguments.
     Command(Vec<String>),
+    /// No functions are ported, and each program has a command of its own.
+    Nothing,
+}
+
+/// What stands for a Python program.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub enum ProgramPort {
+    /// A binary of the crate.
+    Binary(String),
+    /// Any executable, and the words that always follow it.
+    Command(Vec<String>),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -31,6 +42,8 @@ pub struct Settings {
     /// The Rust module of a Python module.
     pub modules: BTreeMap<String, String>,
     pub classes: BTreeMap<String, ClassSettings>,
+    /// Any other program stands against the binary of its name, or else the only one.
+    pub programs: BTreeMap<String, ProgramPort>,
     /// Build for timing: optimised, and without the counters that guide a hunt.
     pub release: bool,
     /// Compile in the sandbox, offline.
@@ -67,6 +80,7 @@ impl Settings {
             functions: BTreeMap::new(),
             modules: BTreeMap::new(),
             classes: BTreeMap::new(),
+            programs: BTreeMap::new(),
             release: false,
             sandboxed_build: true,
             filter: Filter::default(),

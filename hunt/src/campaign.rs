@@ -9,7 +9,7 @@ use pyrity_verdict::Rules;
 use rayon::prelude::*;
 
 use crate::entry_hunt::{EntryHunt, Sides};
-use crate::explore::SEQUENCE_FACTOR;
+
 use crate::{Error, Event, Search};
 
 /// A brief hunt shares this many calls among its entries, within the bounds for each.
@@ -182,8 +182,8 @@ impl<'a> Campaign<'a> {
     /// A class goes on after a find, since its other methods may still hide one.
     fn end_of_turn(&self, entry_hunt: &EntryHunt, start: u64) -> u64 {
         match entry_hunt.latest_find {
-            _ if entry_hunt.pool.has_methods() && !entry_hunt.pool.entry.world.changes => {
-                start + self.calls_per_turn * SEQUENCE_FACTOR
+            _ if entry_hunt.pool.factor() > 1 => {
+                start + entry_hunt.pool.budget(self.calls_per_turn)
             }
             Some(found) => (found.max(start) + self.calls_per_turn / DIVERGED_DIVISOR)
                 .min(start + self.calls_per_turn),

@@ -175,8 +175,14 @@ impl<'a> EntryHunt<'a> {
                     // A waived divergence must not stand for one that is not waived.
                     let (signature, outcome) =
                         (self.search.api.functions.get(function)?, outcomes.get(at)?);
-                    let covers =
-                        |waiver: &Waiver| waiver.covers(signature, &input.calls[at], outcome, true);
+                    let covers = |waiver: &Waiver| {
+                        waiver.covers(
+                            signature,
+                            &input.calls[at],
+                            outcome,
+                            Some(difference.cause().kind),
+                        )
+                    };
                     let mut cause = difference.cause();
                     cause.site ^= u32::from(self.rules.waivers.iter().any(covers)) << 31;
                     self.note(function, cause, so_far(), (at, outcome.clone()));

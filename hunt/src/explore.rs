@@ -11,15 +11,16 @@ use crate::infer::{by_name, infer};
 use crate::pool::{InputPool, Novelty};
 use crate::{Error, Event, Search, state};
 
-/// The budget of a function; a class gets [`SEQUENCE_FACTOR`] times as much.
+/// The budget of a function.
 const CALLS: u64 = 3000;
-pub const SEQUENCE_FACTOR: u64 = 3;
+
 /// A file of the project may name another, and that one a third.
 const MOST_RESTARTS: usize = 4;
 /// Explored inputs of one entry, those of earlier captures included, past which only new code counts.
 const ROOM_FOR_SHAPES: usize = 150;
 /// The most inputs that one exploration of an entry adds.
 const MOST_KEPT: usize = 300;
+const KEPT_PER_COMMAND: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Explored {
@@ -152,9 +153,16 @@ fn explore_in_world<'a>(
     if may_restart && found != entry.world.found {
         return Ok(Exploration::Needs(found));
     }
-    let factor = if pool.has_methods() && !entry.world.changes { SEQUENCE_FACTOR } else { 1 };
+
     let mut changed = prober.changed_globals(entry)?;
-    let budget = pool.spent + CALLS * factor * u64::from(generates);
+    let budget = pool.spent + pool.budget(CALLS) * u64::from(generates);
+    let most_kept = MOST_KEPT
+        + KEPT_PER_COMMAND
+            * search
+                .api
+                .functions_of(&entry.module)
+                .filter(|it| entry.kind == Kind::Start && it.kind == Kind::Run)
+                .count();
     let earlier = search
         .known
         .get(&entry.name)
@@ -164,7 +172,7 @@ fn explore_in_world<'a>(
         .count();
     let mut kept = Vec::new();
     while (pool.spent < budget || pool.has_traps())
-        && kept.len() < MOST_KEPT
+        && kept.len() < most_kept
         && !search.is_stopped()
     {
         let unsolved = pool.unsolved();
@@ -180,9 +188,9 @@ fn explore_in_world<'a>(
         let probes = prober.probe(search.api, &batch, false)?;
         (search.progress)(Event::Called { calls: batch.len() as u64 });
         for (input, probe) in batch.into_iter().zip(probes) {
-            let has_room = earlier + kept.len() < ROOM_FOR_SHAPES * factor as usize;
+            let has_room = earlier + kept.len() < ROOM_FOR_SHAPES * pool.factor() as usize;
             let least = if has_room { Novelty::Shape } else { Novelty::Code };
-            if pool.observe(&input, &probe, None) >= least && is_evidence(&probe) {
+            if pool.observe(&input, &probe, None) >= least && is_evidence(entry, &probe) {
                 kept.push(input);
             }
         }
@@ -198,6 +206,7 @@ fn explore_in_world<'a>(
 }
 
 /// An input outside the domain would count nowhere.
-fn is_evidence(probe: &Probe) -> bool {
-    probe.outcomes.iter().flatten().next().is_some_and(|outcome| outcome.end != End::Outside)
+fn is_evidence(entry: &Signature, probe: &Probe) -> bool {
+    let first = probe.outcomes.iter().flatten().nth(usize::from(entry.kind == Kind::Start));
+    first.is_some_and(|outcome| outcome.end != End::Outside)
 }

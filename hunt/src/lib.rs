@@ -15,6 +15,7 @@ mod shapes;
 mod shrink;
 mod solve;
 mod state;
+mod trapping;
 mod world;
 
 use std::collections::BTreeMap;

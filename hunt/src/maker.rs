@@ -2,6 +2,8 @@
 
 mod numbers;
 mod patterns;
+mod run_traps;
+mod runs;
 mod scalars;
 mod sequences;
 mod text;
@@ -13,8 +15,10 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use num_bigint::BigInt;
-use pyrity_corpora::{Api, Call, Domain, Fields, Input, Param, Signature, Value, World};
+use pyrity_corpora::{Api, Call, Domain, Fields, Input, Kind, Param, Signature, Value, World};
 
+use self::runs::Vocabulary;
+pub use self::runs::argument_for;
 pub use self::worlds::{replies_to, varied_name};
 use crate::Settings;
 use crate::dictionary::Dictionary;
@@ -31,6 +35,9 @@ pub struct Maker<'a> {
     pub boldness: f32,
     /// By function and parameter, the least and the greatest int of a port's type that is wider than `i64`.
     pub wide_ints: BTreeMap<(String, String), (BigInt, BigInt)>,
+    /// By name, what a call has written to a file. That shows what such a file looks like.
+    pub written: BTreeMap<String, Value>,
+    vocabulary: Vocabulary,
     api: &'a Api,
     settings: &'a Settings,
     /// Of the function whose arguments are being made.
@@ -51,6 +58,8 @@ impl<'a> Maker<'a> {
             methods: Vec::new(),
             boldness: 1.0,
             wide_ints: BTreeMap::new(),
+            written: BTreeMap::new(),
+            vocabulary: Vocabulary::default(),
             api,
             settings,
             domain: settings.default,
@@ -66,7 +75,8 @@ impl<'a> Maker<'a> {
         self.narrow = self.one_in(4);
         let mut input = Input::from(self.call(entry)?);
         if !self.methods.is_empty() {
-            for _ in 0..self.rng.usize(..7) {
+            let later = if entry.kind == Kind::Start { 1..4 } else { 0..7 };
+            for _ in 0..self.rng.usize(later) {
                 let call = self.later_call(&input.calls);
                 input.calls.extend(call);
             }
@@ -81,12 +91,20 @@ impl<'a> Maker<'a> {
         let mut input = parent.clone();
         self.narrow = self.one_in(6);
         self.siblings = leaves(parent).into_iter().take(24).map(|(_, leaf)| leaf.clone()).collect();
+        if self.api.program_of(parent.entry()).is_some() {
+            let lines =
+                Vec::from_iter(parent.calls.iter().filter_map(|call| self.api.line_of(call)));
+            let values = lines.iter().flat_map(|line| line.given()).flat_map(|given| &given.values);
+            self.siblings = values.chain(parent.world.files.keys()).map(Value::str).collect();
+        }
         let changes = [1, 1, 1, 1, 2, 2, 3, 5][self.rng.usize(..8)];
         for _ in 0..changes {
             if !self.methods.is_empty() && self.one_in(2) {
                 self.vary_sequence(&mut input.calls, &other.calls);
             } else {
-                let at = self.rng.usize(..input.calls.len());
+                let is_started =
+                    self.api.program_of(input.entry()).is_some() && input.calls.len() > 1;
+                let at = self.rng.usize(usize::from(is_started)..input.calls.len());
                 let lender =
                     other.calls.iter().find(|call| call.function == input.calls[at].function);
                 self.vary_call(&mut input.calls[at], lender);
@@ -100,6 +118,14 @@ impl<'a> Maker<'a> {
     /// The input with new arguments in place of those that break their type or domain, as a test of
     /// error handling does. Their variants would all be calls that no port is meant to take.
     pub fn conformed(&mut self, mut input: Input) -> Input {
+        if self.api.program_of(input.entry()).is_some() {
+            input.calls.retain(|call| {
+                self.api
+                    .line_of(call)
+                    .is_none_or(|line| line.is_canonical() && !line.asks_for_help())
+            });
+            return input;
+        }
         for call in &mut input.calls {
             let Some(signature) = self.api.functions.get(&call.function) else {
                 continue;
@@ -126,11 +152,15 @@ impl<'a> Maker<'a> {
                 .functions
                 .get(&call.function)
                 .is_some_and(|function| self.api.arguments_fit(&call.args, function))
+                && self.api.line_of(call).is_none_or(|line| line.is_canonical())
         })
     }
 
     pub fn call(&mut self, signature: &Signature) -> Option<Call> {
         self.domain = *self.settings.domain(&signature.name);
+        if signature.kind == Kind::Run {
+            return self.run(signature);
+        }
         Some(Call::new(&signature.name, self.arguments(signature)?))
     }
 
@@ -184,7 +214,9 @@ impl<'a> Maker<'a> {
             return;
         };
         self.domain = *self.settings.domain(&signature.name);
-        if let Some(lender) = lender.filter(|_| self.one_in(10))
+        if signature.kind == Kind::Run {
+            self.vary_run(call);
+        } else if let Some(lender) = lender.filter(|_| self.one_in(10))
             && let Some((name, lent)) = self.rng.choice(&lender.args.0)
             && let Some((_, value)) = call.args.0.iter_mut().find(|(key, _)| key == name)
         {

@@ -6,14 +6,15 @@ use std::hash::{DefaultHasher, Hash as _, Hasher};
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Domain, End, Hash, Input, IntDomain, Kind, Outcome, Port, PortResult, Signature, Touch, Type,
-    Value,
+    Answer, Domain, End, Hash, Input, IntDomain, Kind, Outcome, Port, PortResult, Signature, Touch,
+    Type, Value,
 };
 
 use crate::dictionary::Dictionary;
-use crate::maker::{Maker, varied_name};
-use crate::shapes::each_shape;
+use crate::maker::{Maker, argument_for, varied_name};
+use crate::shapes::{each_shape, kinds_of_words};
 use crate::solve::solutions;
+use crate::trapping::Trapped;
 use crate::world::{self, Sightings};
 use crate::{Error, Search};
 
@@ -31,9 +32,16 @@ const WEIGHT_PER_CALL: u64 = 800;
 const HEAVY: u64 = 1600;
 const MOST_HEAVY: usize = 8;
 
-/// For so many touches of one kind, all the known traps are tried.
-const MOST_TRAPPED_PATHS: usize = 4;
-const MOST_TRAPPED: usize = 24;
+/// A class gets this many times the budget of a function.
+const SEQUENCE_FACTOR: u64 = 3;
+/// A program gets this many runs, and more for each subcommand up to a limit.
+const RUNS: u64 = 800;
+const RUNS_PER_COMMAND: u64 = 120;
+const MOST_RUNS: u64 = 4000;
+/// Of a made-up input. A longer history comes from a world in which its files are there already.
+const MOST_RUNS_IN_A_ROW: usize = 6;
+/// Traps go in batches too, so that a search can end on time.
+const TRAPS_AT_ONCE: usize = 256;
 
 /// What an input showed that none before it had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +56,7 @@ enum Feature {
     Legacy(u32),
     Port(u32),
     Shape(u64),
-    /// A function was called in a world that sets this part.
+    /// A function was called in a world that sets this part, or a run had this kind of word.
     Part(String, String),
 }
 
@@ -76,8 +84,7 @@ pub struct InputPool<'a> {
     /// The parents before this one have had their comparisons solved.
     solved: usize,
     solutions: VecDeque<Input>,
-    /// The touches whose traps have been made, each with whether the Python returned, and the traps that wait.
-    trapped: HashSet<(Touch, bool)>,
+    trapped: Trapped,
     traps: VecDeque<Input>,
     /// That of the dearest touch so far.
     world_cost: u64,
@@ -130,6 +137,7 @@ impl<'a> InputPool<'a> {
         );
         maker.methods = methods;
         maker.base = search.api.base_world(entry);
+        let traps = maker.first_runs(entry).into();
         Ok(Self {
             entry,
             spent: 0,
@@ -142,8 +150,8 @@ impl<'a> InputPool<'a> {
             solved: 0,
             solutions: VecDeque::new(),
             sightings: Sightings::default(),
-            trapped: HashSet::new(),
-            traps: VecDeque::new(),
+            trapped: Trapped::default(),
+            traps,
             world_cost: 0,
             written: HashSet::new(),
             seen: HashSet::new(),
@@ -174,9 +182,28 @@ impl<'a> InputPool<'a> {
         }
     }
 
-    /// An input with shared state takes a new process on both sides.
+    fn is_program(&self) -> bool {
+        self.entry.kind == Kind::Start
+    }
+
+    /// An input with shared state takes a new process on both sides, and so does each run.
     pub fn cost_of_a_call(&self) -> u64 {
-        self.world_cost + if self.entry.shared_state.is_some() { COST_OF_A_PROCESS } else { 1 }
+        let is_process = self.entry.shared_state.is_some() || self.is_program();
+        self.world_cost + if is_process { COST_OF_A_PROCESS } else { 1 }
+    }
+
+    /// How many times the budget of a function this entry is worth.
+    pub fn factor(&self) -> u64 {
+        match self.has_methods() && (self.is_program() || !self.entry.world.changes) {
+            true => SEQUENCE_FACTOR,
+            false => 1,
+        }
+    }
+
+    /// The budget of this entry, given that of a function.
+    pub fn budget(&self, calls: u64) -> u64 {
+        let runs = (RUNS + RUNS_PER_COMMAND * self.maker.methods.len() as u64).min(MOST_RUNS);
+        if self.is_program() { runs * (COST_OF_A_PROCESS + 20) } else { calls * self.factor() }
     }
 
     /// Whether known traps of the world are yet to be tried. No budget cuts those short.
@@ -188,7 +215,7 @@ impl<'a> InputPool<'a> {
         !self.seeds.is_empty()
     }
 
-    pub fn has_methods(&self) -> bool {
+    fn has_methods(&self) -> bool {
         !self.maker.methods.is_empty()
     }
 
@@ -210,12 +237,15 @@ impl<'a> InputPool<'a> {
 
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
     pub fn batch(&mut self) -> Vec<Input> {
-        let mut traps = Vec::from_iter(
-            std::mem::take(&mut self.traps)
-                .into_iter()
-                .map(|input| self.search.api.with_final_reads(input)),
-        );
-        traps.retain(|input| self.admits(input) && self.is_new(input));
+        let mut traps = Vec::new();
+        while traps.len() < TRAPS_AT_ONCE
+            && let Some(input) = self.traps.pop_front()
+        {
+            let input = self.search.api.with_final_reads(input);
+            if self.admits(&input) && self.is_new(&input) {
+                traps.push(input);
+            }
+        }
         if !traps.is_empty() {
             return traps;
         }
@@ -226,8 +256,11 @@ impl<'a> InputPool<'a> {
             let Some(input) = solution.or_else(|| self.make()) else {
                 continue;
             };
-            let input = self.search.api.with_final_reads(input);
-            if self.admits(&input) && self.is_new(&input) {
+            let input = self.search.api.with_final_reads(self.shortened(input));
+            if self.admits(&input)
+                && (!self.is_program() || self.conforms(&input))
+                && self.is_new(&input)
+            {
                 batch.push(input);
             }
             if batch.len() == size {
@@ -241,12 +274,24 @@ impl<'a> InputPool<'a> {
         batch
     }
 
+    /// Runs are dear, and one tells the next nothing unless the program changes its world.
+    fn shortened(&self, mut input: Input) -> Input {
+        if self.is_program() {
+            let has_memory = self.sightings.uses.values().any(|uses| uses.changes);
+            let most = if has_memory { MOST_RUNS_IN_A_ROW } else { 1 };
+            input.calls.drain(1..input.calls.len().saturating_sub(most).max(1));
+        }
+        input
+    }
+
     pub fn admits(&self, input: &Input) -> bool {
         let admits = |input: &Input| {
             Domain::admits_input(input, |function| self.search.settings.domain(function))
         };
-        admits(input)
-            || (!self.maker.wide_ints.is_empty() && admits(&self.maker.without_wide_ints(input)))
+        self.search.api.may_generate(input)
+            && (admits(input)
+                || (!self.maker.wide_ints.is_empty()
+                    && admits(&self.maker.without_wide_ints(input))))
     }
 
     /// Whether every argument is of its parameter's type.
@@ -293,7 +338,8 @@ impl<'a> InputPool<'a> {
     /// Learns from one run, and keeps the input as a parent if it showed something new.
     pub fn observe(&mut self, input: &Input, probe: &Probe, reply: Option<&PortResult>) -> Novelty {
         let weight = input.weight();
-        self.spent += self.cost_of_a_call()
+        let processes = if self.is_program() { input.calls.len() as u64 - 1 } else { 1 };
+        self.spent += self.cost_of_a_call() * processes
             + u64::from(probe.steps / STEPS_PER_CALL)
             + weight / WEIGHT_PER_CALL;
         let Some(outcomes) = &probe.outcomes else {
@@ -301,12 +347,18 @@ impl<'a> InputPool<'a> {
             self.maker.boldness = (8.0 / self.dropped as f32).min(1.0);
             return Novelty::None;
         };
-        let returned =
-            outcomes.first().is_some_and(|outcome| matches!(outcome.end, End::Returned(_)));
+        let telling = if self.is_program() { outcomes.last() } else { outcomes.first() };
+        let returned = telling.is_some_and(|outcome| outcome.end.is_success());
         let is_written = !self.written.is_empty() && self.written.remove(&hash_of(input));
         self.sightings.add(input, outcomes, is_written.then_some(&self.maker.base));
-        let touches = self.touches(outcomes, reply);
-        self.set_traps(input, &touches, returned);
+        outcomes.iter().for_each(|outcome| self.maker.note_written(outcome));
+        let answers = reply.map_or(&[][..], |reply| &reply.answers);
+        let touches = self.touches(outcomes, answers);
+        if self.is_program() {
+            self.set_traps_of_runs(input, outcomes, answers);
+        } else {
+            touches.iter().for_each(|touch| self.set_traps("", input, touch, returned));
+        }
         let is_adopted = is_written && self.parents.len() < 64;
         if is_adopted {
             self.adopt(input, true, touches.clone());
@@ -324,10 +376,17 @@ impl<'a> InputPool<'a> {
         let of_port =
             reply.into_iter().flat_map(|reply| &reply.features).copied().map(Feature::Port);
         let calls = input.calls.iter().zip(outcomes).filter(|(_, outcome)| {
-            !input.world.is_empty() && matches!(outcome.end, End::Returned(_) | End::Raised(_))
+            outcome.end.is_comparable()
+                && (self.entry.kind == Kind::Start || !input.world.is_empty())
         });
-        let parts = calls.flat_map(|(call, _)| {
-            input.world.parts().map(|part| Feature::Part(call.function.clone(), part))
+        let parts = calls.flat_map(|(call, outcome)| {
+            let kinds =
+                self.search.api.line_of(call).map(|line| kinds_of_words(&line, &outcome.end));
+            let in_world =
+                input.world.parts().filter(|_| !matches!(outcome.end, End::Refused | End::Helped));
+            in_world
+                .chain(kinds.unwrap_or_default())
+                .map(|part| Feature::Part(call.function.clone(), part))
         });
         for feature in
             probe.features.iter().copied().map(Feature::Legacy).chain(of_port).chain(parts)
@@ -343,13 +402,9 @@ impl<'a> InputPool<'a> {
     }
 
     /// A variable that the port reads is its own only if its source names it.
-    fn touches(&mut self, outcomes: &[Outcome], reply: Option<&PortResult>) -> Vec<Touch> {
+    fn touches(&mut self, outcomes: &[Outcome], answers: &[Answer]) -> Vec<Touch> {
         let is_own = |touch: &&Touch| !matches!(touch, Touch::Variable(name) if !self.maker.dictionary.words.contains(name));
-        let of_port = reply
-            .iter()
-            .flat_map(|reply| &reply.answers)
-            .flat_map(|answer| &answer.effects.touches)
-            .filter(is_own);
+        let of_port = answers.iter().flat_map(|answer| &answer.effects.touches).filter(is_own);
         let is_varied = |touch: &&Touch| match touch {
             Touch::File(path) => varied_name(path).is_some(),
             Touch::Variable(name) => Touch::is_free_variable(name),
@@ -359,7 +414,7 @@ impl<'a> InputPool<'a> {
         let mut touches = BTreeSet::from_iter(all.clone().filter(is_varied).cloned());
         // TLS reads the clock, and no result rests on that.
         if touches.iter().any(|touch| matches!(touch, Touch::Request(_)))
-            && self.trapped.iter().any(|(touch, _)| *touch == Touch::Clock)
+            && self.trapped.has(&Touch::Clock)
         {
             touches.remove(&Touch::Clock);
         }
@@ -367,25 +422,36 @@ impl<'a> InputPool<'a> {
         touches.into_iter().collect()
     }
 
-    fn set_traps(&mut self, input: &Input, touches: &[Touch], returned: bool) {
-        for touch in touches {
-            let is_alike = |(known, then): &&(Touch, bool)| {
-                std::mem::discriminant(known) == std::mem::discriminant(touch) && *then == returned
+    fn set_traps(&mut self, scope: &str, input: &Input, touch: &Touch, returned: bool) {
+        if self.search.settings.domain(&self.entry.name).generate
+            && self.trapped.admit(scope, touch, returned)
+        {
+            let input = self.maker.conformed(self.search.api.without_final_reads(input.clone()));
+            self.traps.extend(self.maker.world_traps(&input, touch));
+        }
+    }
+
+    /// Each subcommand is ported by itself, so each gets the traps of what it uses.
+    fn set_traps_of_runs(&mut self, input: &Input, outcomes: &[Outcome], answers: &[Answer]) {
+        for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate() {
+            let Some(line) = self.search.api.line_of(call).filter(|line| line.is_canonical())
+            else {
+                continue;
             };
-            let most = if matches!(touch, Touch::Variable(_)) {
-                MOST_TRAPPED
-            } else if returned {
-                MOST_TRAPPED_PATHS
-            } else {
-                2
-            };
-            if self.trapped.iter().filter(is_alike).count() < most
-                && self.search.settings.domain(&self.entry.name).generate
-                && self.trapped.insert((touch.clone(), returned))
+            let touches =
+                self.touches(&outcomes[at..=at], answers.get(at..=at).unwrap_or_default());
+            let so_far = input.up_to(at);
+            self.traps.extend(self.maker.run_traps(&so_far, outcome, &touches).unwrap_or_default());
+            for touch in
+                touches.iter().filter(|_| !matches!(outcome.end, End::Refused | End::Helped))
             {
-                let input =
-                    self.maker.conformed(self.search.api.without_final_reads(input.clone()));
-                self.traps.extend(self.maker.world_traps(&input, touch));
+                let label = argument_for(&line, touch).map_or("", |argument| argument.label());
+                self.set_traps(
+                    &format!("{} {label}", call.function),
+                    &so_far,
+                    touch,
+                    outcome.end.is_success(),
+                );
             }
         }
     }

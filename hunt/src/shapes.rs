@@ -6,13 +6,16 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use num_bigint::Sign;
+use pyrity_corpora::program::Line;
 use pyrity_corpora::{End, Input, Outcome, Value};
 
 /// Calls `note` with a key for each kind of argument on which a call returned, and each kind of result.
 pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)) {
     for (call, outcome) in input.calls.iter().zip(outcomes) {
-        let End::Returned(result) = &outcome.end else {
-            continue;
+        let result = match &outcome.end {
+            End::Returned(result) => result,
+            End::Exited(0) => &outcome.effects.stdout,
+            _ => continue,
         };
         let named = call.args.iter().map(|(name, value)| (name.as_str(), value));
         let in_world = input.world.values().into_iter().map(|value| (" world", value));
@@ -26,6 +29,21 @@ pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)
             }
         }
     }
+}
+
+/// A name for each option, choice and leniency of a run, with how it ended. The parser is a
+/// library, so coverage shows none of them.
+pub fn kinds_of_words(line: &Line, end: &End) -> Vec<String> {
+    let uses = line.given().map(|given| {
+        let choice = given.values.first().filter(|value| given.argument.choices.contains(value));
+        format!("{} {} {choice:?}", given.argument.name, given.flag)
+    });
+    let whole = format!("{end:?} {} {:?}", line.has_mistake, line.leniencies);
+    let is_telling = line.is_canonical() || *end == End::Refused;
+    uses.filter(|_| is_telling)
+        .chain([String::new()])
+        .map(|part| format!("{whole} {part}"))
+        .collect()
 }
 
 /// A bit for each kind in the value.

@@ -70,7 +70,7 @@ impl Sightings {
         if !self.uses.values().any(|uses| !uses.touches.is_empty()) {
             return Ok(found);
         }
-        let mut files = prober.found_world(entry, &Vec::from_iter(&self.paths))?;
+        let mut files = prober.found_world(search.api, entry, &Vec::from_iter(&self.paths))?;
         files.files.retain(|name, node| search.api.world.files.get(name) != Some(node));
         found.overlay(&files);
         if self.uses.values().any(|uses| uses.touches.contains(&Touch::Zone)) {

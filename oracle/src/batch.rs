@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use pyrity_corpora::program::Run;
 use pyrity_corpora::{
-    Access, Api, End, Fields, Input, Order, Outcome, Signature, Stderr, Value, limit_after_hangs,
+    Access, Api, End, Fields, Hash, Input, Order, Origin, Outcome, Signature, Stderr, Value,
+    limit_after_hangs,
 };
 use pyrity_world::Base;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::channel::{Address, Ending, Suspicion};
+use crate::channel::{Address, Ending, ProgramAddress, Suspicion};
 use crate::{Error, Session, Settings};
 
 const BATCH_INPUTS: usize = 8192;
@@ -19,6 +21,10 @@ const MAX_INPUT_BYTES: usize = 16 << 20;
 
 /// The last resort against a generated input whose work no counted step shows.
 const GENERATED_LIMIT: Duration = Duration::from_millis(250);
+/// A run of a program may take this many times the steps, and the time, of a generated call.
+const PROGRAM_FACTOR: u32 = 10;
+/// Besides witnesses and the config's own, one in so many inputs of a program gets a real start.
+const REAL_STARTS: u64 = 32;
 /// After this many confirmed hangs of one entry, the rest are taken at their word.
 const CONFIRMED_HANGS: u32 = 2;
 
@@ -46,8 +52,11 @@ impl Mode {
 /// Inputs as the worker reads them.
 pub(crate) struct Batch<'a> {
     module: &'a str,
+    pub program: Option<ProgramAddress<'a>>,
     task: serde_json::Value,
     lines: Vec<String>,
+    /// For a program, the hash of all that each input's record rests on.
+    pub keys: Vec<Hash>,
 }
 
 /// One call as the worker reads it: its function's index in the task, its arguments and its flags.
@@ -57,6 +66,8 @@ enum Line<'a> {
     Call(usize, &'a Fields, u8),
     /// Also the call and the parameter whose object it is made on.
     FollowUp(usize, &'a Fields, u8, usize, Option<&'a str>),
+    /// The words of a run take the place of arguments, and the file of its stdin follows.
+    Run(usize, Vec<String>, u8, Option<String>),
 }
 
 /// What came back for one input.
@@ -168,20 +179,30 @@ impl<'a> Batch<'a> {
         settings: &Settings,
         inputs: impl IntoIterator<Item = &'a Input>,
     ) -> Result<Self, Error> {
-        Self::with_origins(api, settings, inputs.into_iter().map(|input| (input, false)))
+        Self::with_origins(api, settings, inputs.into_iter().map(|input| (input, None)))
     }
 
-    /// With each input, whether a person gave it. Its iterators are then followed much further.
+    /// With each input, its origin if it is to be captured. If a person gave it, its iterators are
+    /// followed much further.
     pub fn with_origins(
         api: &'a Api,
         settings: &Settings,
-        inputs: impl IntoIterator<Item = (&'a Input, bool)>,
+        inputs: impl IntoIterator<Item = (&'a Input, Option<Origin>)>,
     ) -> Result<Self, Error> {
         let mut functions: Vec<&Signature> = Vec::new();
         let mut constructors = BTreeMap::new();
-        let (mut lines, mut base) = (Vec::new(), None);
-        for (input, is_given) in inputs {
-            let is_given = is_given || (input.world.is_empty() && input.values().next().is_none());
+        let (mut lines, mut base, mut keys, mut program) = (Vec::new(), None, Vec::new(), None);
+        for (input, origin) in inputs {
+            program = program.or_else(|| {
+                lines.is_empty().then(|| ProgramAddress::of(api, input.entry())).flatten()
+            });
+            let starts_anew = program.is_some()
+                && origin.is_some_and(|origin| {
+                    matches!(origin, Origin::Witness | Origin::Config)
+                        || input.id().0 % REAL_STARTS == 0
+                });
+            let is_given = origin.is_some_and(|origin| !origin.is_generated())
+                || (input.world.is_empty() && input.values().next().is_none());
             let mut calls = Vec::with_capacity(input.calls.len());
             for call in &input.calls {
                 let known = functions.iter().position(|known| known.name == call.function);
@@ -195,6 +216,16 @@ impl<'a> Batch<'a> {
                     u8::from(can_change) | u8::from(is_given) << 1,
                 );
                 calls.push(match &call.on {
+                    _ if let Some(Run { words, stdin }) = program.and_then(|_| Run::of(call)) => {
+                        let asks_for_help =
+                            api.line_of(call).is_some_and(|line| line.asks_for_help());
+                        Line::Run(
+                            index,
+                            words,
+                            flags | u8::from(starts_anew) << 2 | u8::from(asks_for_help) << 3,
+                            stdin,
+                        )
+                    }
                     None => Line::Call(index, &call.args, flags),
                     Some(on) => {
                         Line::FollowUp(index, &call.args, flags, on.call, on.param.as_deref())
@@ -212,6 +243,7 @@ impl<'a> Batch<'a> {
             let base = base.get_or_insert_with(|| {
                 Base::new(&functions.first().map(|entry| api.base_world(entry)).unwrap_or_default())
             });
+            keys.extend(program.map(|_| Hash::of_json(&(input, is_given, starts_anew, &*base))));
             let line = serde_json::to_string(&calls).expect("a value's keys are strings");
             lines.push(if input.world.is_empty() {
                 line
@@ -226,8 +258,7 @@ impl<'a> Batch<'a> {
         let bare = functions
             .iter()
             .map(|&function| Signature { world: Default::default(), ..function.clone() });
-        let task = json!({
-            "op": "run",
+        let mut task = json!({ "op": "run",
             "world": base,
             "stderr": stderr,
             "functions": bare.collect::<Vec<_>>(),
@@ -235,7 +266,20 @@ impl<'a> Batch<'a> {
             "constructors": constructors,
             "steps": settings.steps,
         });
-        Ok(Self { module: functions.first().map_or("", |entry| &entry.module), task, lines })
+        if let Some((name, known)) = functions.first().and_then(|entry| api.program_of(&entry.name))
+        {
+            let file = known.launch.to_string();
+            task["usage_names"] =
+                json!([name, &known.root().name, file.rsplit(['/', ' ']).next().unwrap_or(name)]);
+            task["steps"] = json!(settings.steps * PROGRAM_FACTOR);
+        }
+        Ok(Self {
+            module: functions.first().map_or("", |entry| &entry.module),
+            program,
+            task,
+            lines,
+            keys,
+        })
     }
 
     pub fn all(&self) -> Vec<usize> {
@@ -295,7 +339,7 @@ impl Patience {
 
 impl Session {
     /// One record for each index in `order`.
-    pub(crate) fn run(
+    pub(crate) fn run_each(
         &mut self,
         batch: &Batch,
         order: &[usize],
@@ -305,6 +349,9 @@ impl Session {
     ) -> Result<Pass, Error> {
         let confirms = !mode.is_instrumented();
         let full = match mode {
+            Mode::Screen | Mode::Probe | Mode::Operands if batch.program.is_some() => {
+                GENERATED_LIMIT * PROGRAM_FACTOR
+            }
             Mode::Screen | Mode::Probe | Mode::Operands => GENERATED_LIMIT,
             _ => self.shared.settings.time_limit,
         };
@@ -314,6 +361,7 @@ impl Session {
             instrumented: mode.is_instrumented(),
             probing: matches!(mode, Mode::Probe | Mode::Operands | Mode::Port | Mode::LongPort),
             fresh,
+            program: batch.program,
             ..Address::new(batch.module, full)
         };
         let mut task = batch.task.clone();

@@ -76,7 +76,7 @@ impl Session {
         inputs: &[SourcedInput],
         doubted: bool,
     ) -> Result<Captured, Error> {
-        let given = inputs.iter().map(|it| (&it.input, !it.origin.is_generated()));
+        let given = inputs.iter().map(|it| (&it.input, Some(it.origin)));
         let batch = Batch::with_origins(api, &self.shared.settings, given)?;
         let (entries, accessed, suspect) = Default::default();
         let mut capture = Capture { session: self, api, batch, inputs, entries, accessed, suspect };
@@ -127,6 +127,10 @@ impl Capture<'_> {
     /// The inputs that are left once the instrumented code has tried the generated ones.
     fn screen(&mut self) -> Result<Vec<usize>, Error> {
         let mut all = self.batch.all();
+        // A run is dear, and exploring has just made those that it found.
+        if self.batch.program.is_some() {
+            return Ok(all);
+        }
         let generated: Vec<_> = all.iter().copied().filter(|&at| self.may_be_dropped(at)).collect();
         let pass = self.session.run(&self.batch, &generated, Mode::Screen, 0, true)?;
         let mut screened = pass.records.iter();
@@ -259,11 +263,12 @@ impl Capture<'_> {
     /// Two captures often agree by chance, so whatever gives cause for doubt gets sixteen more.
     fn settle_doubts(&mut self, all: bool) -> Result<(), Error> {
         if !all && !self.has_unstable() {
-            let is_slow = self
-                .entries
-                .iter()
-                .flat_map(|entry| &entry.outcomes)
-                .any(|outcome| !outcome.effects.world.is_empty());
+            let is_slow = self.batch.program.is_some()
+                || self
+                    .entries
+                    .iter()
+                    .flat_map(|entry| &entry.outcomes)
+                    .any(|outcome| !outcome.effects.world.is_empty());
             let stride =
                 self.entries.len().div_ceil(if is_slow { SLOW_SAMPLE } else { SUSPECT_SAMPLE });
             let doubted = self.chosen(|at, entry| {

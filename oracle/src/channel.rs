@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use pyrity_corpora::{Access, AccessKind};
+use pyrity_corpora::program::Launch;
+use pyrity_corpora::{Access, AccessKind, Api, Signature};
 use pyrity_sandbox::{Exit, Process, Stopped};
 use pyrity_world::record::look;
 use serde::de::DeserializeOwned;
@@ -24,6 +25,8 @@ pub(crate) struct Address<'a> {
     pub instrumented: bool,
     /// Imported before the process is forked; empty for none.
     pub module: &'a str,
+    /// The program that the process is to run, in place of that import.
+    pub program: Option<ProgramAddress<'a>>,
     /// Probing has a process of its own, so that other tasks do not make it forget.
     pub probing: bool,
     /// Whether to fork anew rather than go on in the last process.
@@ -32,10 +35,40 @@ pub(crate) struct Address<'a> {
     pub limit: f64,
 }
 
+#[derive(Debug, Clone, Copy, Serialize)]
+pub(crate) struct ProgramAddress<'a> {
+    pub name: &'a str,
+    pub launch: &'a Launch,
+    pub libraries: &'a [String],
+}
+
+impl<'a> ProgramAddress<'a> {
+    pub fn of(api: &'a Api, function: &str) -> Option<Self> {
+        let (name, program) = api.program_of(function)?;
+        Some(Self { name, launch: &program.launch, libraries: &program.libraries })
+    }
+}
+
 impl<'a> Address<'a> {
+    /// That of the process in which a function is called, or a program is run.
+    pub fn of(api: &'a Api, function: &'a Signature, limit: Duration) -> Self {
+        Self {
+            program: ProgramAddress::of(api, &function.name),
+            ..Self::new(&function.module, limit)
+        }
+    }
+
     pub fn new(module: &'a str, limit: Duration) -> Self {
         let limit = limit.as_secs_f64();
-        Self { variant: 0, instrumented: false, module, probing: false, fresh: true, limit }
+        Self {
+            variant: 0,
+            instrumented: false,
+            module,
+            program: None,
+            probing: false,
+            fresh: true,
+            limit,
+        }
     }
 }
 

@@ -25,6 +25,10 @@ struct FunctionBody {
 }
 
 impl FunctionBody {
+    fn is_entered(&self, passed: &BTreeSet<u32>) -> bool {
+        self.points.iter().any(|(mark, ..)| passed.contains(mark))
+    }
+
     fn defines(&self, function: &Signature) -> bool {
         // A plain attribute has the line of the method that sets it, but no code.
         let is_data = matches!(function.kind, Kind::Attribute | Kind::Constant);
@@ -59,33 +63,47 @@ impl Session {
             return Ok(BTreeMap::new());
         }
         let read = pass.accessed.iter().filter(|access| access.kind == AccessKind::Read);
-        let paths: Vec<_> = read.map(|access| &access.path).collect();
-        let task = json!({ "op": "bodies", "paths": paths });
-        let address =
-            Address { instrumented: true, ..Address::new(batch.module(), INSPECTION_LIMIT) };
+        let paths: Vec<_> =
+            read.map(|access| &access.path).filter(|_| batch.program.is_none()).collect();
+        let files = inputs.first().map(|input| api.files_behind(input.entry())).unwrap_or_default();
+        let task = json!({ "op": "bodies", "paths": paths, "files": files });
+        let address = Address {
+            instrumented: true,
+            program: batch.program,
+            ..Address::new(batch.module(), INSPECTION_LIMIT)
+        };
         let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
         let bodies: Vec<FunctionBody> =
             if reply.end == Ending::Done { parse(&reply.body)? } else { Vec::new() };
+        let passed: BTreeSet<u32> =
+            routes.values().flat_map(|routes| routes.keys().flatten()).copied().collect();
         let covered = routes.into_iter().filter_map(|(name, routes)| {
-            Some((name.into(), cover(api, api.functions.get(name)?, &bodies, routes)))
+            let function = api.functions.get(name).filter(|it| it.kind != Kind::Start)?;
+            let own: BTreeSet<u32> = routes.keys().flatten().copied().collect();
+            let is_in_scope = |body: &FunctionBody| {
+                api.functions
+                    .values()
+                    .any(|other| other.in_scope && other.kind != Kind::Run && body.defines(other))
+            };
+            let counts = |body: &&FunctionBody| match function.kind {
+                // What no run enters is held against the program as a whole.
+                Kind::Run => {
+                    body.is_entered(&own)
+                        || (name == function.module
+                            && !body.is_entered(&passed)
+                            && !is_in_scope(body))
+                }
+                _ => body.defines(function) || (body.is_entered(&own) && !is_in_scope(body)),
+            };
+            Some((name.into(), cover(bodies.iter().filter(counts), routes)))
         });
         Ok(covered.collect())
     }
 }
 
-fn cover(
-    api: &Api,
-    function: &Signature,
-    bodies: &[FunctionBody],
-    routes: CoveredPaths,
-) -> Coverage {
-    let passed: BTreeSet<u32> = routes.keys().flatten().copied().collect();
-    let is_helper = |body: &FunctionBody| {
-        body.points.iter().any(|(mark, ..)| passed.contains(mark))
-            && !api.functions.values().any(|other| other.in_scope && body.defines(other))
-    };
+fn cover<'a>(bodies: impl Iterator<Item = &'a FunctionBody>, routes: CoveredPaths) -> Coverage {
     let mut meanings = BTreeMap::<u32, Vec<Point>>::new();
-    for body in bodies.iter().filter(|body| body.defines(function) || is_helper(body)) {
+    for body in bodies {
         for &(mark, line, branch) in &body.points {
             meanings.entry(mark).or_default().push(Point { path: body.path.clone(), line, branch });
         }

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use pyrity_corpora::program::{Command, Program};
 use pyrity_corpora::{Access, Api, Class, Hints, Signature, StateUse};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::channel::{Address, Ending, WorkerReply, parse};
+use crate::channel::{Address, Ending, ProgramAddress, WorkerReply, parse};
 use crate::{Error, Session};
 
 pub(crate) const INSPECTION_LIMIT: Duration = Duration::from_secs(60);
@@ -29,12 +30,16 @@ pub struct Description {
     /// Public functions that the module makes as it runs, which the API lacks. [`Self::apply`]
     /// leaves them out, since only the caller knows whether they are in scope.
     pub unlisted: Vec<Signature>,
+    /// What the parser accepts, if the module is a program too.
+    pub command: Option<Command>,
     /// The versions of the distributions that it imports.
     pub packages: BTreeMap<String, String>,
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 struct Described {
+    command: Option<Command>,
     functions: Vec<Signature>,
     classes: Vec<Class>,
     missing: Vec<String>,
@@ -45,6 +50,13 @@ struct Described {
 impl Description {
     /// Puts what was seen of `module` in place of what was read.
     pub fn apply(&self, module: &str, api: &mut Api) {
+        let start = api.functions.get(&Program::start(module)).cloned();
+        if let (Some(program), Some(start), Some(command)) =
+            (api.programs.get(module), start, &self.command)
+        {
+            let program = Program { command: Some(command.clone()), ..program.clone() };
+            api.set_program(module, program, &start.path, start.line);
+        }
         for function in &self.functions {
             if function.module == module || !api.functions.contains_key(&function.name) {
                 api.functions.insert(function.name.clone(), function.clone());
@@ -61,25 +73,55 @@ impl Description {
 impl Session {
     /// Imports a module and holds the API against it. A type that `api` gives is kept.
     pub fn describe(&mut self, api: &Api, module: &str) -> Result<Description, Error> {
-        let functions: Vec<_> = api.functions.values().filter(|it| it.module == module).collect();
+        let functions: Vec<_> =
+            api.functions_of(module).filter(|it| !it.is_of_a_program()).collect();
         let classes: Vec<_> = api.classes.values().filter(|it| it.module == module).collect();
-        let task = json!({
-            "op": "describe",
-            "module": module,
-            "functions": functions,
-            "classes": classes,
-            "known": api.classes.keys().collect::<Vec<_>>(),
-        });
-        let reply = self.inspect(module, &task)?;
-        let accessed = reply.accessed().collect();
-        let (fault, described) = match reply.end {
-            Ending::Done => (None, parse(&reply.body)?),
-            _ => (Some(reply.detail), Described::default()),
-        };
-        let Described { functions, classes, missing, unlisted, packages } = described;
+        let program = ProgramAddress::of(api, &Program::start(module));
+        let mut replies = Vec::new();
+        if program.is_none() || !functions.is_empty() || !classes.is_empty() {
+            let task = json!({
+                "op": "describe",
+                "module": module,
+                "functions": functions,
+                "classes": classes,
+                "known": api.classes.keys().collect::<Vec<_>>(),
+            });
+            replies.push(self.inspect(module, &task)?);
+        }
+        if program.is_some() {
+            let address = Address { program, ..Address::new(module, INSPECTION_LIMIT) };
+            replies.push(
+                self.with_channel(|channel| channel.ask(address, &json!({ "op": "parser" }), ""))?,
+            );
+        }
+        let accessed = replies.iter().flat_map(WorkerReply::accessed).collect();
+        let fault =
+            replies.iter().find(|reply| reply.end != Ending::Done).map(|it| it.detail.clone());
+        let mut parts =
+            replies.iter().filter(|_| fault.is_none()).map(|reply| parse::<Described>(&reply.body));
+        let Described { functions, classes, missing, unlisted, mut packages, mut command } =
+            parts.next().transpose()?.unwrap_or_default();
+        if let Some(of_program) = parts.next().transpose()? {
+            packages.extend(of_program.packages);
+            command = of_program.command;
+        }
+        command
+            .iter_mut()
+            .for_each(|command| self.shared.settings.redaction.hide_defaults(command));
+        let command = command.or_else(|| program.map(|_| Command::unknown()));
         self.note_packages(&packages);
         let import = fault.as_deref().map_or(Ok(()), |fault| Err(self.explain(fault)));
-        Ok(Description { import, fault, accessed, functions, classes, missing, unlisted, packages })
+        Ok(Description {
+            import,
+            fault,
+            accessed,
+            functions,
+            classes,
+            missing,
+            unlisted,
+            command,
+            packages,
+        })
     }
 
     /// Adds to an import's error which interpreter was tried.
@@ -96,8 +138,11 @@ impl Session {
     pub fn hints(&mut self, api: &Api, functions: &[String]) -> Result<Hints, Error> {
         let functions: Vec<_> = functions.iter().filter_map(|it| api.functions.get(it)).collect();
         let Some(first) = functions.first() else { return Ok(Hints::default()) };
-        let reply =
-            self.inspect(&first.module, &json!({ "op": "hints", "functions": functions }))?;
+        let address = Address::of(api, first, INSPECTION_LIMIT);
+        let files = api.files_behind(&first.name);
+        let functions = if address.program.is_some() { &[] } else { &functions[..] };
+        let task = json!({ "op": "hints", "functions": functions, "files": files });
+        let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
         match reply.end {
             Ending::Done => parse(&reply.body),
             _ => Ok(Hints::default()),
@@ -111,7 +156,7 @@ impl Session {
         module: &str,
         globals: &[String],
     ) -> Result<Vec<StateUse>, Error> {
-        let functions: Vec<_> = api.functions.values().collect();
+        let functions: Vec<_> = api.functions.values().filter(|it| !it.is_of_a_program()).collect();
         let task = json!({ "op": "state_uses", "module": module, "functions": functions, "globals": globals });
         let reply = self.inspect(module, &task)?;
         match reply.end {

@@ -15,6 +15,7 @@ mod interpreter;
 mod packages;
 mod pieces;
 mod probe;
+mod recall;
 mod record;
 mod redaction;
 mod session;

@@ -53,10 +53,14 @@ impl Prober for Session {
         Ok(Session::state_uses(self, api, module, globals)?)
     }
 
-    fn found_world(&mut self, entry: &Signature, touches: &[&Touch]) -> Result<World, PortError> {
+    fn found_world(
+        &mut self,
+        api: &Api,
+        entry: &Signature,
+        touches: &[&Touch],
+    ) -> Result<World, PortError> {
         let task = serde_json::json!({ "op": "found_world", "touches": touches });
-        let address =
-            Address { instrumented: true, ..Address::new(&entry.module, INSPECTION_LIMIT) };
+        let address = Address { instrumented: true, ..Address::of(api, entry, INSPECTION_LIMIT) };
         let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
         Ok(serde_json::from_str(&reply.body).ok().filter(World::is_sound).unwrap_or_default())
     }
@@ -138,6 +142,9 @@ impl Session {
 
     /// The globals that the probes of an entry have changed since this was first asked of its process.
     pub fn changed_globals(&mut self, entry: &Signature) -> Result<Vec<String>, Error> {
+        if entry.is_of_a_program() {
+            return Ok(Vec::new());
+        }
         let fresh = self.enter(&entry.name);
         let address = Address {
             instrumented: true,
@@ -162,7 +169,9 @@ impl Session {
 
     /// Times the code as it is, by function, on inputs that share one entry.
     pub fn time(&mut self, api: &Api, inputs: &[Input]) -> Result<BTreeMap<String, Timing>, Error> {
-        let batch = Batch::new(api, &self.shared.settings, inputs)?;
+        // As if given by hand, so that a program is really started.
+        let given = inputs.iter().map(|input| (input, Some(pyrity_corpora::Origin::Config)));
+        let batch = Batch::with_origins(api, &self.shared.settings, given)?;
         let pass = self.run(&batch, &batch.all(), Mode::Time, 0, true)?;
         let mut timings = BTreeMap::<String, Timing>::new();
         for (input, record) in inputs.iter().zip(pass.records) {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::{Api, Call, End, Input, Origin, Outcome, SourcedInput, World};
+use pyrity_corpora::program::{Program, Run};
+use pyrity_corpora::{Api, Call, End, Input, Origin, Outcome, SourcedInput, Touch, World};
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -56,6 +57,8 @@ pub struct Unstorable {
 #[serde(rename_all = "snake_case")]
 enum RecorderEvent {
     Call(Call, World),
+    /// A program, and the words of a run.
+    Run(String, Vec<String>, World),
     /// What a call on the instance with this name added to its world.
     World(String, World),
     /// A call on the instance with this name; the first of them made it.
@@ -86,7 +89,8 @@ impl Oracle {
 
         let task = json!({
             "op": "record",
-            "functions": api.functions.values().collect::<Vec<_>>(),
+            "functions": api.functions.values().filter(|it| !it.is_of_a_program()).collect::<Vec<_>>(),
+        "programs": Vec::from_iter(api.programs.iter().map(|(name, it)| json!({ "name": name, "launch": it.launch, "command": it.root() }))),
             "paths": paths.iter().map(|path| guest_path(base, path)).collect::<Vec<_>>(),
             "command": match &suite { Suite::Command { line, .. } => Some(line), Suite::Tests(_) => None },
             "limit": PROGRAM_LIMIT.as_secs(),
@@ -183,6 +187,15 @@ fn assemble(
     for event in events {
         match event {
             RecorderEvent::Call(call, world) => inputs.push(Input::from(call).in_world(world)),
+            RecorderEvent::Run(name, words, mut world) => {
+                world.env.retain(|name, value| {
+                    Touch::is_free_variable(name)
+                        || (["TZ", "HOME"].contains(&name.as_str()) && !value.is_none())
+                });
+                let run =
+                    |program: &Program| program.input(&name, &[Run::new(words)]).in_world(world);
+                inputs.extend(api.programs.get(&name).map(run));
+            }
             RecorderEvent::World(instance, mut world) => {
                 let known = worlds.entry(instance).or_default();
                 let replies =
@@ -209,7 +222,7 @@ fn assemble(
     for Input { world, .. } in &mut inputs {
         world.replies = world.replies.drain(..).map(pyrity_world::traffic::cleaned).collect();
     }
-    inputs.retain(|input| input.world.is_sound() && !redaction.touches(input));
+    inputs.retain(|input| input.world.is_sound() && !redaction.touches(api, input));
 
     let entries: BTreeSet<&str> = api.entries().map(|entry| entry.name.as_str()).collect();
     let mut by_entry = BTreeMap::<String, BTreeSet<Input>>::new();

@@ -1,6 +1,7 @@
 //! Keeps the values that `[report] redact` names out of what a capture or a recording stores.
 
-use pyrity_corpora::{End, Fields, Input, Outcome, Value, short_name};
+use pyrity_corpora::program::{Argument, Command};
+use pyrity_corpora::{Api, End, Fields, Input, Outcome, Value, short_name};
 
 /// Dotted names of functions, and bare names of parameters, fields and keys.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -8,14 +9,17 @@ pub struct Redaction(pub Vec<String>);
 
 impl Redaction {
     /// Whether an input gives a value to something that is named.
-    pub fn touches(&self, input: &Input) -> bool {
+    pub fn touches(&self, api: &Api, input: &Input) -> bool {
         let is_set = |fields: &Fields| fields.iter().any(|(name, _)| self.0.contains(name));
         let holds_one = &mut |value: &Value| match value {
             Value::New(new) => is_set(&new.args),
             _ => value.pairs().into_iter().flatten().any(|(key, _)| self.names_key(key)),
         };
         let sets = |call: &pyrity_corpora::Call| {
-            is_set(&call.args) || (self.0.contains(&call.function) && !call.args.is_empty())
+            api.line_of(call)
+                .is_some_and(|line| line.given().any(|given| self.names(given.argument)))
+                || is_set(&call.args)
+                || (self.0.contains(&call.function) && !call.args.is_empty())
         };
         !self.0.is_empty()
             && (input.calls.iter().any(sets)
@@ -33,6 +37,10 @@ impl Redaction {
             }
             outcome.observed.iter_mut().for_each(|observed| self.hide(observed, is_named));
             self.hide_fields(&mut outcome.effects.after, is_named);
+            self.hide(
+                &mut outcome.effects.stdout,
+                is_named && matches!(outcome.end, End::Exited(_)),
+            );
             self.hide_fields(&mut outcome.effects.world, is_named);
             if let Some(failure) = &mut outcome.failure {
                 self.hide_fields(&mut failure.fields, is_named);
@@ -40,6 +48,15 @@ impl Redaction {
                 failure.yielded.iter_mut().flatten().for_each(|item| self.hide(item, is_named));
             }
         }
+    }
+
+    fn names(&self, argument: &Argument) -> bool {
+        self.0.iter().any(|name| argument.is_called(name))
+    }
+
+    pub(crate) fn hide_defaults(&self, command: &mut Command) {
+        command.arguments.iter_mut().filter(|it| self.names(it)).for_each(|it| it.default = None);
+        command.commands.iter_mut().for_each(|inner| self.hide_defaults(inner));
     }
 
     fn names_key(&self, key: &Value) -> bool {

@@ -19,6 +19,7 @@ pub struct Oracle {
 pub(crate) struct Shared {
     pub stage: Stage,
     pub settings: Settings,
+    pub recalled: crate::recall::Recalled,
     version: OnceLock<String>,
     packages: Mutex<BTreeMap<String, String>>,
     idle: Mutex<Vec<Channel>>,
@@ -68,6 +69,7 @@ impl Oracle {
             version: OnceLock::new(),
             packages: Mutex::default(),
             idle: Mutex::default(),
+            recalled: Mutex::default(),
         };
         Ok(Self { shared: Arc::new(shared) })
     }

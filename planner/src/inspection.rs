@@ -170,7 +170,7 @@ impl fmt::Display for Problem {
 
 impl Inspection {
     /// Leaves out some of the calls that tests and doctests make, so that no input derives from them.
-    pub fn forget_calls(&mut self, is_unwanted: impl Fn(&Input) -> bool) {
-        self.leads.sightings.retain(|sighting| !is_unwanted(&sighting.input));
+    pub fn forget_calls(&mut self, is_unwanted: impl Fn(&Api, &Input) -> bool) {
+        self.leads.sightings.retain(|sighting| !is_unwanted(&self.api, &sighting.input));
     }
 }

@@ -13,6 +13,7 @@ pub mod migration;
 mod names;
 mod overview;
 mod parse;
+mod programs;
 mod sightings;
 mod source;
 mod syntax;
@@ -26,4 +27,5 @@ pub use inspection::{
 pub use manifest::{FunctionInputs, Manifest, manifest};
 pub use overview::Overview;
 pub use parse::{parse_arguments, parse_input};
+pub use programs::{Offered, offered, parse_runs};
 pub use source::{Located, locate};

@@ -69,20 +69,26 @@ impl Overview {
         }
     }
 
+    pub fn modules(&self) -> &[SourceModule] {
+        &self.modules
+    }
+
     pub(crate) fn functions_of(&self, module: &str) -> &[Counted] {
         self.functions.by_module.get(module).map_or(&[], Vec::as_slice)
     }
 }
 
 fn has_api(api: &Api) -> bool {
-    api.functions.keys().any(|name| !name.ends_with(".main"))
+    api.functions.values().any(|it| !it.name.ends_with(".main") && !it.is_of_a_program())
 }
 
 fn functions(api: &Api, calls: &FxHashMap<&str, usize>, has_api: bool) -> Functions {
     let mut modules = FxHashMap::<&str, Vec<Counted>>::default();
     let (mut paths, mut indices) = (Vec::new(), FxHashMap::default());
-    for function in
-        api.functions.values().filter(|item| item.in_scope && item.kind != Kind::Constant)
+    for function in api
+        .functions
+        .values()
+        .filter(|item| item.in_scope && item.kind != Kind::Constant && !item.is_of_a_program())
     {
         let path = *indices.entry(&function.path).or_insert_with(|| {
             paths.push(function.path.clone());

@@ -1,22 +1,35 @@
 //! Reads the calls, argument lists and types that users write in the config and on the command line.
 
+use pyrity_corpora::program::Program;
 use pyrity_corpora::{Api, Call, Fields, Input, Kind, Signature, Type, Value};
 
-use crate::Error;
 use crate::error::nearest;
 use crate::eval::{Arguments, Evaluated, Evaluator, NOT_LITERAL};
 use crate::hints::Hints;
 use crate::names::{Meaning, candidates};
 use crate::syntax::{self, Expr, Stmt};
+use crate::{Error, parse_runs};
 
-/// A call such as `billing.fees.total([1])`, or a sequence such as `o = Account('ada'); o.hold('car', 1)`.
+/// A call such as `billing.fees.total([1])`, or a sequence such as `o = Account('ada'); o.hold('car', 1)`,
+/// or runs such as `todo add milk; list`.
 pub fn parse_input(api: &Api, text: &str) -> Result<Input, Error> {
+    let (first, rest) = text.trim().split_once([' ', ';']).unwrap_or((text.trim(), ""));
+    if api.programs.contains_key(first) && !rest.trim_start().starts_with(['=', '(']) {
+        return parse_runs(api, &Program::start(first), &text.trim()[first.len()..]);
+    }
     input_in(api, "", text).map_err(|cause| bad_input(text, "a call".to_owned(), cause))
 }
 
 /// The argument list of a call to `function`, such as `[100, 250], rate=0.2`.
 pub fn parse_arguments(api: &Api, function: &str, text: &str) -> Result<Call, Error> {
     let signature = signature(api, function)?;
+    if signature.is_of_a_program() {
+        let mut calls = parse_runs(api, function, text)?.calls;
+        let cause =
+            format!("it must be one run that reaches `{function}`, without the program's name");
+        let only = calls.pop().filter(|call| calls.len() == 1 && call.function == function);
+        return only.ok_or_else(|| bad_input(text, format!("a run of {function}"), cause));
+    }
     let bound =
         arguments(api, &signature.module, text).and_then(|given| given.bind(&signature.params));
     bound

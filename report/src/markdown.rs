@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use pyrity_verdict::{ModuleReport, Report, Status, counted, grouped};
+use pyrity_verdict::{Finding, ModuleReport, Report, Status, counted, grouped};
 
 use crate::findings::{self, Shown};
 use crate::text::{pieces, plain_lines, short};
@@ -90,12 +90,11 @@ fn module(module: &ModuleReport) -> String {
 fn finding(shown: &Shown<'_>) -> String {
     let (name, summary) = (code(shown.function), prose(&shown.finding.summary));
     let title = format!("{name} {summary} ({})", counted(shown.finding.vectors, "vector"));
-    let test = shown.finding.test.as_ref().filter(|test| test.len() < 2000);
-    let test = test.map(|test| {
-        format!(
-            "<details><summary>A test to paste</summary>\n\n{}\n</details>\n",
-            block("rust", test)
-        )
+    let Finding { test, script, .. } = shown.finding;
+    let pieces = [(test, "A test to paste", "rust"), (script, "A script that repeats it", "sh")];
+    let test = pieces.into_iter().find_map(|(text, summary, language)| {
+        let text = block(language, text.as_ref().filter(|text| text.len() < 2000)?);
+        Some(format!("<details><summary>{summary}</summary>\n\n{text}\n</details>\n"))
     });
     format!("{title}\n\n{}{}", block("text", &shown.block(120)), test.unwrap_or_default())
 }

@@ -28,6 +28,12 @@ impl Learned {
             let kind = match (&outcome.end, outcome.value()) {
                 (_, Some(value)) => shape(value),
                 (End::Raised(classes), _) => format!("raises {}", classes.join(" ")),
+                (End::Exited(status), _) => format!(
+                    "{status} {} {}",
+                    outcome.effects.stdout.is_none(),
+                    outcome.effects.world.is_empty()
+                ),
+                (End::Refused, _) => "refused".into(),
                 _ => continue,
             };
             let learned = all.entry(call.function.clone()).or_default();

@@ -15,7 +15,10 @@ pub struct Legacy<'a> {
     pub(crate) plan: &'a Plan,
     /// The folder to which the plan's paths are relative.
     pub(crate) home: &'a Utf8Path,
+    /// Without the programs.
     pub(crate) api: Api,
+    /// Those that the corpus has come with their parsers.
+    pub(crate) programs: BTreeMap<String, pyrity_corpora::program::Program>,
     pub(crate) corpus: Option<&'a Index>,
     pub(crate) learned: BTreeMap<String, Learned>,
     pub(crate) outlines: BTreeMap<&'a str, Outline>,
@@ -32,7 +35,22 @@ impl<'a> Legacy<'a> {
     ) -> Result<Self, store::Error> {
         let mut api = source.manifest.api.clone();
         let mut learned = BTreeMap::new();
+        let mut programs = api.programs.clone();
         if let Some((store, index)) = corpus {
+            for (name, program) in &mut programs {
+                let Some((known, entry)) =
+                    index.api.programs.get(name).zip(index.modules.get(name))
+                else {
+                    continue;
+                };
+                program.command =
+                    known.command.clone().filter(|_| entry.capture.import_error.is_none());
+                if source.inspection.modules.iter().all(|module| module.name != *name) {
+                    for vector in store.vectors(entry)? {
+                        Learned::add(&mut learned, &index.api, &vector?);
+                    }
+                }
+            }
             for module in &source.inspection.modules {
                 let is_fresh = |entry: &&store::Entry| {
                     entry
@@ -56,6 +74,9 @@ impl<'a> Legacy<'a> {
                 api.classes.extend(classes.map(|(name, found)| (name.clone(), found.clone())));
             }
         }
+        // A program's `main` stands for the function that starts it.
+        let mut api = api.without_programs();
+        api.functions.retain(|name, _| programs.values().all(|it| !it.launch.is_function(name)));
         let modules = source.inspection.modules.iter().filter(|module| !module.compiled);
         let outline = |module: &SourceModule| {
             Outline::of(&read_plain(source.root, &module.path).unwrap_or_default())
@@ -67,6 +88,7 @@ impl<'a> Legacy<'a> {
             plan,
             home,
             api,
+            programs,
             learned,
             outlines,
             source,

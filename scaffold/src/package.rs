@@ -13,7 +13,7 @@ use crate::{LeftOut, Legacy};
 
 const ROOT: &str = "crate";
 
-/// What stands for the classes of Python's standard library.
+/// What stands for Python's standard library.
 const DEPENDENCIES: &[(&str, &str)] = &[
     ("chrono", r#"chrono = { version = "0.4.35", default-features = false, features = ["std"] }"#),
     (
@@ -21,6 +21,7 @@ const DEPENDENCIES: &[(&str, &str)] = &[
         r#"rust_decimal = { version = "1", default-features = false, features = ["std"] }"#,
     ),
     ("uuid", r#"uuid = "1""#),
+    ("clap", r#"clap = { version = "4", features = ["derive", "env"] }"#),
 ];
 
 /// Paths are relative to the project's folder.
@@ -39,6 +40,9 @@ pub struct Scaffold {
     pub left_out: Vec<LeftOut>,
     /// For `[errors]`: each exception class with its variant.
     pub errors: BTreeMap<String, String>,
+    /// For `[program]`: each command with its Python.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub programs: BTreeMap<String, String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -107,8 +111,33 @@ impl Scaffold {
             );
         }
         let crates = stubs.values().flat_map(|stubs| stubs.needs.crates.iter().copied());
-        scaffold.add_manifest(legacy.home, target, &crates.collect());
+        let clap = scaffold.add_programs(legacy, target).then_some("clap");
+        scaffold.add_manifest(legacy.home, target, &crates.chain(clap).collect());
         scaffold
+    }
+
+    /// Whether it has added a `main`.
+    fn add_programs(&mut self, legacy: &Legacy, target: &Target) -> bool {
+        let before = self.files.len();
+        for (name, program) in &legacy.programs {
+            self.programs.insert(name.clone(), program.launch.to_string());
+            let own = target.file(&format!("src/bin/{}.rs", name.replace(['.', '/'], "-")));
+            let main = (legacy.programs.len() == 1).then(|| target.file("src/main.rs"));
+            let existing = main.iter().chain([&own]).find(|file| legacy.home.join(file).exists());
+            match (existing, &program.command) {
+                (Some(file), _) => self.kept.push(file.clone()),
+                (None, Some(command)) => {
+                    let file = main.clone().filter(|_| *name == target.name).unwrap_or(own.clone());
+                    self.files.insert(file, stubs::program::source(name, command));
+                    self.declared.push(name.clone());
+                }
+                (None, None) => self.left_out.push(LeftOut {
+                    function: format!("the program {name}"),
+                    reason: "only running it shows its parser; run `pyrity capture`, and then `pyrity scaffold` again".into(),
+                }),
+            }
+        }
+        self.files.len() > before
     }
 
     fn add_manifest(&mut self, home: &Utf8Path, target: &Target, crates: &BTreeSet<&str>) {

@@ -5,9 +5,10 @@ use std::fmt::{self, Display, Formatter};
 use std::fs;
 
 use camino::Utf8Path;
+use pyrity_corpora::program::Program;
 use pyrity_corpora::store::Index;
 use pyrity_planner::migration::page::{count, visible};
-use pyrity_planner::migration::{Approval, ItemKind, Plan, STUB, Step};
+use pyrity_planner::migration::{Approval, ItemKind, Plan, PlannedModule, STUB, Step};
 use pyrity_verdict::{Counts, grouped};
 use serde::Serialize;
 
@@ -164,12 +165,25 @@ impl Facts<'_> {
 
     fn with_functions<'s>(&'s self, step: &'s Step) -> impl Iterator<Item = &'s String> {
         let names = step.modules.iter().map(|mapping| &mapping.source_module);
-        names.filter(|name| {
-            self.plan
-                .modules
-                .iter()
-                .any(|module| module.name == **name && !module.functions.is_empty())
-        })
+        let programs = self.plan.programs.iter().filter(|it| {
+            step.modules.iter().any(|mapping| {
+                it.module.as_ref() == Some(&mapping.source_module)
+                    && it.name != mapping.source_module
+            })
+        });
+        programs.map(|it| &it.name).chain(names.filter(|name| {
+            self.plan.modules.iter().any(|module| module.name == **name && self.is_compared(module))
+        }))
+    }
+
+    /// Whether a module has vectors of its own, rather than being judged through a program.
+    fn is_compared(&self, module: &PlannedModule) -> bool {
+        let is_behind = |index: &Index| {
+            let mut starts = index.api.programs.keys().map(|name| Program::start(name));
+            !index.modules.contains_key(&module.name)
+                && starts.any(|start| index.api.files_behind(&start).contains(module.path.as_str()))
+        };
+        !module.functions.is_empty() && !self.corpus.is_some_and(is_behind)
     }
 
     /// The modules with functions that the corpus lacks, or holds for an older source.
@@ -183,11 +197,8 @@ impl Facts<'_> {
                 entry.capture.files.opened.get(path).is_none_or(|then| Some(*then) == now)
             })
         };
-        let wanted = self
-            .plan
-            .modules
-            .iter()
-            .filter(|module| module.in_scope && !module.functions.is_empty());
+        let wanted =
+            self.plan.modules.iter().filter(|module| module.in_scope && self.is_compared(module));
         wanted.filter(|module| !is_captured(&module.name, &module.path)).count()
     }
 

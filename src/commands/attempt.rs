@@ -13,9 +13,10 @@ use crate::pipeline::Attempt;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   pyrity try \"billing.fees.total([100, 250], rate=0.2)\"
-  pyrity try \"o = Account('ada'); o.deposit(5); o.balance\"")]
+  pyrity try \"o = Account('ada'); o.deposit(5); o.balance\"
+  pyrity try \"todo add milk; list\"")]
 pub struct Args {
-    /// A call as Python, or a sequence of calls on one instance
+    /// A call as Python, a sequence of calls on one instance, or runs of a program
     call: String,
 }
 
@@ -57,7 +58,8 @@ fn rows(attempt: &Attempt) -> Vec<CallRow> {
         let [call, legacy, port] = show_call(rules, api, vector, index, answers.get(index));
         CallRow { call, legacy, port, status, detail }
     };
-    judgements.iter().enumerate().map(row).collect()
+    let is_started = api.program_of(vector.input.entry()).is_some() && judgements.len() > 1;
+    judgements.iter().enumerate().skip(is_started.into()).map(row).collect()
 }
 
 fn text(row: &CallRow) -> String {

@@ -30,7 +30,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let python = pyrity_planner::locate(args.python.as_deref().unwrap_or(folder))?;
     let crates = match &args.rust {
         Some(rust) => vec![absolute(rust)?],
-        None => crates_in(folder, DEPTH),
+        None => crates_in(folder),
     };
     let port = crates.first().filter(|_| crates.len() == 1);
     let mut text = starter::minimal(folder, &python, port.map(Utf8PathBuf::as_path));
@@ -50,15 +50,21 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Passed)
 }
 
-/// The folders of the library crates under `folder`.
-fn crates_in(folder: &Utf8Path, depth: usize) -> Vec<Utf8PathBuf> {
-    if folder.join("Cargo.toml").is_file() && folder.join("src/lib.rs").is_file() {
+/// The folders of the crates under `folder`: those with a library if there are any, else those with a `main`.
+fn crates_in(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let mut kinds =
+        ["src/lib.rs", "src/main.rs"].into_iter().map(|root| crates_with(root, folder, DEPTH));
+    kinds.find(|crates| !crates.is_empty()).unwrap_or_default()
+}
+
+fn crates_with(root: &str, folder: &Utf8Path, depth: usize) -> Vec<Utf8PathBuf> {
+    if folder.join("Cargo.toml").is_file() && folder.join(root).is_file() {
         return vec![folder.to_owned()];
     }
     let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
     entries
         .filter(|entry| depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()))
         .filter(|entry| !entry.file_name().starts_with('.') && entry.file_name() != "target")
-        .flat_map(|entry| crates_in(entry.path(), depth - 1))
+        .flat_map(|entry| crates_with(root, entry.path(), depth - 1))
         .collect()
 }

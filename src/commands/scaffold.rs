@@ -160,6 +160,14 @@ fn extended_config(planned: &Planned, scaffold: &Scaffold) -> Result<Option<Stri
                 value(Array::from_iter(callable.map(|module| &module.name)));
         }
     }
+    for (name, python) in
+        scaffold.programs.iter().filter(|_| planned.project.config.program.is_none())
+    {
+        let programs = config.entry("program").or_insert(table());
+        programs.as_table_mut().into_iter().for_each(|programs| programs.set_implicit(true));
+        programs[name] = table();
+        programs[name]["python"] = value(python);
+    }
     let after = config.to_string();
     let after_as_saved = || {
         if text.contains("\r\n") {

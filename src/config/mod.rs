@@ -2,6 +2,7 @@
 
 mod function;
 mod names;
+mod program;
 mod read;
 mod resolved;
 pub mod starter;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 
 pub use function::FunctionTable;
 pub use names::no_match;
+pub use program::ProgramTable;
 pub use read::Text;
 pub use resolved::Resolved;
 pub use world::{Database, WorldTable};
@@ -44,6 +46,8 @@ pub struct Config {
     pub module: BTreeMap<String, ModuleTable>,
     /// By a class's dotted name, or by a glob.
     pub class: BTreeMap<String, ClassSettings>,
+    /// By the command's name. Without this table they are looked for, and with an empty one there are none.
+    pub program: Option<BTreeMap<String, ProgramTable>>,
     pub waiver: Vec<WaiverTable>,
 }
 
@@ -156,6 +160,15 @@ pub struct WaiverTable {
     /// Whether it covers every divergence.
     #[serde(default)]
     pub diverged: bool,
+    /// Whether it covers what a program's parser takes by being lenient and the port refuses.
+    #[serde(default)]
+    pub leniency: bool,
+}
+
+impl Config {
+    pub fn programs(&self) -> impl Iterator<Item = (&String, &ProgramTable)> {
+        self.program.iter().flatten()
+    }
 }
 
 impl SourceTable {

@@ -72,6 +72,23 @@ impl Text {
             let message = "`command` is empty; give a program and its arguments";
             return Err(self.error(&["port", "command"], message));
         }
+        for (name, program) in config.programs() {
+            let fault = match (&program.rust, program.command.as_deref()) {
+                _ if name.is_empty()
+                    || name
+                        .contains(|char: char| char.is_whitespace() || "/*?[{".contains(char)) =>
+                {
+                    "a program's name is one word, such as `todo`"
+                }
+                _ if port.extension.is_some() => {
+                    "a program needs an executable, and [port] names an extension; check it with a config of its own"
+                }
+                (Some(_), Some(_)) => "a program takes only one of `rust` and `command`",
+                (_, Some([])) => "`command` is empty; give an executable",
+                _ => continue,
+            };
+            return Err(self.error(&["program", name], fault));
+        }
         match config.waiver.iter().find(|waiver| waiver.reason.trim().is_empty()) {
             Some(waiver) => Err(self.error(
                 &["waiver", &waiver.name],

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use pyrity_corpora::{Api, Domain, NameGlob, Signature};
+use pyrity_corpora::{Api, Domain, Kind, NameGlob, Signature};
 use pyrity_differ::ClassSettings;
 use pyrity_oracle::FunctionSettings;
 use pyrity_planner::FunctionInputs;
@@ -110,7 +110,11 @@ impl Resolver<'_> {
         let pattern = NameGlob::new(name).map_err(|error| refuse(error.to_string()))?;
         let matches: Vec<_> = known.clone().filter(|known| pattern.matches(known)).collect();
         let mut faulty = self.api.modules.iter().filter(|(_, module)| module.fault.is_some());
-        if matches.is_empty() && !faulty.any(|(module, _)| name.starts_with(&format!("{module}.")))
+        // Only running a program shows its subcommands.
+        let mut unseen = self.api.programs.iter().filter(|(_, program)| program.command.is_none());
+        if matches.is_empty()
+            && !unseen.any(|(program, _)| name.starts_with(&format!("{program} ")))
+            && !faulty.any(|(module, _)| name.starts_with(&format!("{module}.")))
         {
             return Err(refuse(no_match(name, what, known)));
         }
@@ -136,10 +140,37 @@ impl Resolver<'_> {
 
     fn functions(&self) -> Result<BTreeMap<String, FunctionTable>> {
         let mut merged: BTreeMap<String, FunctionTable> = BTreeMap::new();
-        let known = self.api.functions.keys();
+        for (program, table) in self.config.programs() {
+            for function in self.api.functions_of(program).filter(|it| it.is_of_a_program()) {
+                let own = if function.kind == Kind::Start {
+                    table.for_the_start()
+                } else {
+                    table.for_a_run()
+                };
+                merged.insert(function.name.clone(), own);
+            }
+        }
+        let known = self
+            .api
+            .functions
+            .iter()
+            .filter(|(_, it)| it.kind != Kind::Start)
+            .map(|(name, _)| name);
         for (key, table, names) in self.tables("function", &self.config.function, known)? {
             let signatures: Vec<_> = names.iter().map(|&name| &self.api.functions[name]).collect();
             self.check_parameters(key, table, &signatures)?;
+            let is_for_calls =
+                !(table.inputs.is_empty() && table.critical.is_empty() && table.types.is_empty())
+                    || table.fixed.is_some()
+                    || table.observe.is_some()
+                    || table.rust.is_some();
+            if let Some(run) = signatures.iter().find(|it| is_for_calls && it.kind == Kind::Run) {
+                let message = format!(
+                    "`{}` is a command, which has no `inputs`, `critical`, `types`, `fixed`, `observe` or `rust` here; see [program.{}]",
+                    run.name, run.module
+                );
+                return Err(self.text.error(&["function", key], message));
+            }
             for signature in signatures {
                 let mut table = table.clone();
                 table.types.retain(|name, _| parameters(signature).any(|known| known == name));
@@ -187,6 +218,12 @@ impl Resolver<'_> {
             if pattern.is_glob() {
                 let message = "a waiver takes no glob; name one module, class or function";
                 return Err(self.text.error(&["waiver", name], message));
+            }
+            if waiver.leniency && !self.api.programs.contains_key(name) {
+                return Err(self.text.error(
+                    &["waiver", name],
+                    no_match(name, "program", self.api.programs.keys()),
+                ));
             }
             let Some(condition) = &waiver.when else {
                 continue;

@@ -6,12 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use pyrity_corpora::store::Index;
-use pyrity_corpora::{Api, Hash, World, WorldUse};
+use pyrity_corpora::{Api, Hash, Stderr, World, WorldUse};
 use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
 use super::retired::{check_retired, inspect, missing, named_as_retired, refuse_missing};
+use super::{port, programs};
 use crate::config::Resolved;
 use crate::project::Project;
+use crate::work::Work;
+use pyrity_differ::Settings;
 
 pub struct SourceAnalysis {
     pub inspection: Inspection,
@@ -27,6 +30,10 @@ pub struct SourceAnalysis {
     pub modules: BTreeSet<String>,
     /// What the config's names were held against.
     pub(super) names: Api,
+    /// The API as it was read, with the functions that are judged through a program.
+    whole: Api,
+    /// Whether there may be such functions.
+    pub(super) is_narrowed: bool,
     /// The hash of each module's file as it was read, by path.
     pub(super) hashes: BTreeMap<String, Hash>,
 }
@@ -48,7 +55,7 @@ impl PlanSummary {
         corpus: Option<&Index>,
     ) -> Result<Self> {
         if corpus.is_some() {
-            let (inspection, retired) = read(project, cache, corpus)?;
+            let (inspection, retired) = read(project, cache, corpus, None)?;
             return Self::counted(project, inspection, &retired, corpus);
         }
         let located = |error| located(project, error);
@@ -57,7 +64,8 @@ impl PlanSummary {
         let sketch = match sources.recall(key) {
             Some((python, renames)) => Self { python, renames, retired: Vec::new() },
             None => {
-                let inspection = sources.inspect().map_err(located)?;
+                let mut inspection = sources.inspect().map_err(located)?;
+                add_programs(project, &mut inspection, None, &Api::default())?;
                 let sketch = Self::counted(project, inspection, &BTreeSet::new(), None)?;
                 sources.remember(key, &sketch.python, &sketch.renames);
                 sketch
@@ -95,14 +103,26 @@ impl PlanSummary {
 
 impl SourceAnalysis {
     /// The `corpus` is needed only for retired modules, of which it is all that is left.
+    /// A plan has no `work` folder, and so takes in all functions, whatever the port has so far.
     pub fn new(
         project: &Project,
         cache: Option<Utf8PathBuf>,
         corpus: Option<&Index>,
+        work: Option<&Work>,
     ) -> Result<Self> {
-        let (mut inspection, retired) = read(project, cache, corpus)?;
+        let port = |resolved: &Resolved| {
+            work.map(|work| port::settings(project, resolved, work))
+                .transpose()
+                .map(Option::flatten)
+        };
+        let (mut inspection, retired) =
+            read(project, cache, corpus, port(&Resolved::default())?.as_ref())?;
         let names = names(&inspection, corpus).into_owned();
         let resolved = resolved(project, &names)?;
+        let (whole, nothing) = (inspection.api.clone(), Api::default());
+        let earlier = corpus.map_or(&nothing, |index| &index.api);
+        let is_narrowed =
+            programs::narrow(project, &mut inspection, port(&resolved)?.as_ref(), earlier)?;
         forget_secrets(&mut inspection, &resolved);
         let inputs = resolved.function_inputs(&inspection.api);
         let manifest = pyrity_planner::manifest(&inspection, &inputs, &resolved.domain)
@@ -119,11 +139,14 @@ impl SourceAnalysis {
             resolved,
             retired,
             names,
+            whole,
+            is_narrowed,
         })
     }
 
     pub(super) fn resolve(&mut self, project: &Project, api: &Api) -> Result<()> {
-        self.names = with_names_of(self.inspection.api.clone(), api);
+        self.names = with_names_of(self.whole.clone(), api);
+        self.names.programs.extend(api.programs.clone());
         self.resolved = Resolved::new(&project.config, &project.text, &self.names)?;
         self.worlds = worlds(project, &self.resolved)?;
         Ok(())
@@ -134,7 +157,11 @@ impl SourceAnalysis {
         let compare = &self.resolved.terms.of(function).compare;
         WorldUse {
             given: self.worlds.get(function).cloned().unwrap_or_default(),
-            stderr: compare.stderr.unwrap_or_default(),
+            stderr: compare.stderr.unwrap_or(if self.names.program_of(function).is_some() {
+                Stderr::Empty
+            } else {
+                Stderr::Ignore
+            }),
             callbacks: compare.callbacks == Some(true),
             ..known
         }
@@ -162,7 +189,7 @@ fn worlds(project: &Project, resolved: &Resolved) -> Result<BTreeMap<String, Wor
 /// A test's call that sets what `redact` names must not become an input, nor the base of one.
 fn forget_secrets(inspection: &mut Inspection, resolved: &Resolved) {
     let redaction = pyrity_oracle::Redaction(resolved.redact.clone());
-    inspection.forget_calls(|input| redaction.touches(input));
+    inspection.forget_calls(|api, input| redaction.touches(api, input));
 }
 
 /// The source, and the modules that are retired.
@@ -170,16 +197,29 @@ fn read(
     project: &Project,
     cache: Option<Utf8PathBuf>,
     corpus: Option<&Index>,
+    port: Option<&Settings>,
 ) -> Result<(Inspection, BTreeSet<String>)> {
     let nothing = Api::default();
     let earlier = corpus.map_or(&nothing, |index| &index.api);
     let mut retired = named_as_retired(project, earlier)?;
-    let inspection = inspect(project, cache, earlier, &retired).map_err(|error| {
+    let mut inspection = inspect(project, cache, earlier, &retired).map_err(|error| {
         let gone = missing(project, earlier, &nothing, &retired);
         refuse_missing(project, &gone).err().unwrap_or(error)
     })?;
+    add_programs(project, &mut inspection, port, earlier)?;
     retired.retain(|module| !inspection.api.modules.contains_key(module));
     Ok((inspection, retired))
+}
+
+fn add_programs(
+    project: &Project,
+    inspection: &mut Inspection,
+    port: Option<&Settings>,
+    earlier: &Api,
+) -> Result<()> {
+    let chosen =
+        programs::chosen(project, &inspection.modules, || programs::targets(project, port))?;
+    programs::add(project, inspection, chosen, earlier)
 }
 
 fn names<'a>(inspection: &'a Inspection, corpus: Option<&Index>) -> Cow<'a, Api> {
@@ -214,6 +254,7 @@ fn with_names_of(mut api: Api, other: &Api) -> Api {
     fill(&mut api.modules, &other.modules);
     fill(&mut api.functions, &other.functions);
     fill(&mut api.classes, &other.classes);
+    fill(&mut api.programs, &other.programs);
     api
 }
 

@@ -29,10 +29,15 @@ pub fn assemble(
     }
     // Reading has applied `include` and `exclude` to all but what only the import showed.
     for (name, function) in &mut api.functions {
-        let is_selected =
-            function.in_scope && analysis.modules.contains(&function.module) && scope.selects(name);
+        let is_selected = function.in_scope
+            && analysis.modules.contains(&function.module)
+            && (function.is_of_a_program() || scope.selects(name));
         function.world = analysis.world_of(name, Default::default());
         function.in_scope = read.functions.get(name).map_or(is_selected, |read| read.in_scope);
+        function.if_ported |= read
+            .functions
+            .get(name)
+            .map_or(analysis.is_narrowed && !function.is_of_a_program(), |read| read.if_ported);
     }
 
     let is_gone = |module: &str| {
@@ -51,7 +56,11 @@ pub fn assemble(
     }
 
     // The vectors that are kept may need classes and constructors that this run has not imported.
-    for (name, helper) in previous.functions.iter().filter(|(_, function)| !function.in_scope) {
+    for (name, helper) in previous
+        .functions
+        .iter()
+        .filter(|(_, function)| !function.in_scope && !function.is_of_a_program())
+    {
         if api
             .functions
             .get(name)

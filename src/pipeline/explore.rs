@@ -9,7 +9,7 @@ use pyrity_corpora::{Api, Hash, Origin, Signature, SourcedInput};
 use pyrity_hunt::{Event, Known, Search};
 use serde::{Deserialize, Serialize};
 
-use super::state::{self, functions_of};
+use super::state;
 use super::{Source, inputs};
 
 /// Modules are explored together until they have this many entries: enough to keep every core
@@ -84,7 +84,7 @@ fn start<'a>(source: &Source, api: &Api, module: &'a String) -> Result<Start<'a>
     let key = Hash::of_json(&(
         (source.analysis.hash_of_modules(), state::settings_hash(source, module)),
         source.oracle()?.environment()?,
-        functions_of(api, module).collect::<Vec<_>>(),
+        api.functions_of(module).collect::<Vec<_>>(),
         &seeds,
     ));
     Ok(Start { module, seeds, key })

@@ -246,6 +246,9 @@ impl Hunt<'_> {
 
 /// What a function shares its vectors with: its module's state or storage, or its class, or else nothing.
 fn owner<'a>(api: &'a Api, function: &'a str) -> &'a str {
+    if let Some((program, _)) = api.program_of(function) {
+        return program;
+    }
     let signature = api.functions.get(function);
     let state_of = |item: &'a Signature| {
         item.shared_state.as_deref().or(item.world.has_storage().then_some(&item.module))

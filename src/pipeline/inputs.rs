@@ -61,11 +61,11 @@ pub(super) fn store_recorded(
 }
 
 /// Removes the recorded inputs that hold what `redact` names, from before it did.
-pub(super) fn purge_redacted(source: &Source, writer: &Writer) -> Result<()> {
+pub(super) fn purge_redacted(source: &Source, writer: &Writer, api: &Api) -> Result<()> {
     let redaction = Redaction(source.analysis.resolved.redact.clone());
     let is_secret = |found: &SourcedInput| {
         matches!(found.origin, Origin::Recorded | Origin::Unrepeatable)
-            && redaction.touches(&found.input)
+            && redaction.touches(api, &found.input)
     };
     for module in source.analysis.modules.iter().filter(|_| !redaction.0.is_empty()) {
         writer.retain_found(module, |found| !is_secret(found))?;
@@ -94,7 +94,8 @@ fn still_applies(source: &Source, api: &Api, found: &SourcedInput) -> bool {
     };
     found.origin == Origin::Config
         || (found.input.calls.iter().all(fits)
-            && (!found.origin.is_generated() || is_in_domain(source, found)))
+            && (!found.origin.is_generated()
+                || (is_in_domain(source, found) && api.may_generate(&found.input))))
 }
 
 /// A hunt also takes ints beyond `i64` where the port does, unless the config bounds them.

@@ -24,6 +24,7 @@ mod modules;
 mod outcomes;
 pub mod port;
 mod previous;
+pub mod programs;
 mod record;
 mod replay;
 mod retired;

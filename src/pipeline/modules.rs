@@ -41,7 +41,7 @@ impl<'a> Modules<'a> {
         let recalled =
             record::recalled_tests(source, options.check_environment).filter(|_| !options.force);
         let must_record = recalled.is_none() && !source.analysis.modules.is_empty();
-        inputs::purge_redacted(source, &writer)?;
+        inputs::purge_redacted(source, &writer, &previous.api)?;
         if let Some(recalled) = recalled {
             inputs::store_recorded(source, &writer, &source.analysis.manifest.api, recalled)?;
         }

@@ -10,8 +10,10 @@ use pyrity_differ::{Built, Event, PortSource, Settings};
 use pyrity_oracle::Extension;
 
 use super::Source;
-use crate::config::Crate;
+use crate::config::{Crate, Resolved};
 use crate::console::Step;
+use crate::project::Project;
+use crate::work::Work;
 
 pub struct BuiltPort {
     /// Of the port's content.
@@ -97,7 +99,13 @@ pub(super) fn build(source: &Source, settings: &Settings, api: &Api) -> Result<B
 /// own files may lie in it.
 fn legacy_paths(source: &Source) -> Vec<Utf8PathBuf> {
     let (root, api) = (source.project.root(), &source.analysis.names);
-    let words = source.project.config.port.command.iter().flatten();
+    let config = &source.project.config;
+    let words = config
+        .programs()
+        .map(|(_, program)| &program.command)
+        .chain([&config.port.command])
+        .flatten()
+        .flatten();
     let own: Vec<_> = words
         .map(|word| source.project.path(word.as_ref()))
         .filter(|file| file.is_file())
@@ -116,21 +124,35 @@ fn legacy_paths(source: &Source) -> Vec<Utf8PathBuf> {
 
 /// None for an extension.
 pub(super) fn port_settings(source: &Source) -> Result<Option<Settings>> {
-    let (config, resolved) = (&source.project.config, &source.analysis.resolved);
+    match settings(&source.project, &source.analysis.resolved, &source.work)? {
+        Some(settings) => Ok(Some(Settings { legacy: legacy_paths(source), ..settings })),
+        None if source.project.config.port.extension.is_some() => Ok(None),
+        None => bail!(
+            "{} names no port; add `crate = \"FOLDER\"` under [port], or start a crate with \
+             `pyrity scaffold`",
+            source.project.text.name
+        ),
+    }
+}
+
+/// None where there is nothing to build or to start.
+pub(super) fn settings(
+    project: &Project,
+    resolved: &Resolved,
+    work: &Work,
+) -> Result<Option<Settings>> {
+    let config = &project.config;
     let port = match (&config.port.krate, &config.port.command) {
         (Some(Crate::Folder(folder)), _) => PortSource::Crate(folder.clone()),
         (Some(Crate::Dependency(table)), _) => PortSource::Dependency(table.clone()),
         (_, Some(command)) => PortSource::Command(command.clone()),
-        _ if config.port.extension.is_some() => return Ok(None),
-        _ => bail!(
-            "{} names no port; add `crate = \"FOLDER\"` under [port], or start a crate with \
-                 `pyrity scaffold`",
-            source.project.text.name
-        ),
+        _ if config.programs().any(|(_, program)| program.command.is_some()) => PortSource::Nothing,
+        _ => return Ok(None),
     };
-    let mut settings = Settings::new(port, &source.project.folder, source.work.private("port")?);
-    settings.filter = source.project.visible().for_the_port();
-    settings.legacy = legacy_paths(source);
+    let mut settings = Settings::new(port, &project.folder, work.private("port")?);
+    settings.filter = project.visible().for_the_port();
+    settings.programs =
+        config.programs().filter_map(|(name, table)| Some((name.clone(), table.port()?))).collect();
     let functions = resolved.functions.iter();
     settings.functions =
         functions.filter_map(|(name, table)| Some((name.clone(), table.rust.clone()?))).collect();

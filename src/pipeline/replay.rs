@@ -85,7 +85,7 @@ fn speed(
     options: &VerifyOptions,
 ) -> Result<Option<Speed>> {
     let returned = |vector: &&Vector| {
-        ran_through(vector) && vector.outcomes.iter().all(|item| item.value().is_some())
+        ran_through(vector) && vector.outcomes.iter().all(|item| item.end.is_success())
     };
     let inputs: Vec<&Input> = vectors.iter().filter(returned).map(|item| &item.input).collect();
     let Some(function) = inputs.first().map(|input| input.entry().to_owned()) else {
@@ -96,8 +96,11 @@ fn speed(
     }
     let replies = super::verify::run(built, &inputs)?;
     let answered = inputs.into_iter().zip(replies).filter(|(input, reply)| {
-        use pyrity_corpora::PortEnd::{Absent, Returned};
-        let returns = reply.answers.iter().filter(|item| matches!(item.end, Returned(_) | Absent));
+        use pyrity_corpora::PortEnd::{Absent, Exited, Returned};
+        let returns = reply
+            .answers
+            .iter()
+            .filter(|item| matches!(item.end, Returned(_) | Absent | Exited(0)));
         returns.count() == input.calls.len()
     });
     let inputs: Vec<Input> = answered.map(|(input, _)| input.clone()).collect();
@@ -105,6 +108,8 @@ fn speed(
         return Ok(None);
     }
     let legacy = source.oracle()?.session()?.time(api, &inputs)?;
+    let function =
+        api.program_of(&function).map_or(function.clone(), |(program, _)| program.into());
     Ok(Some(Speed {
         function,
         calls: legacy.values().map(|timing| timing.calls).sum(),

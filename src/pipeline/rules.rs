@@ -18,7 +18,7 @@ pub fn rules(source: &Source, api: &Api) -> Result<Rules> {
 }
 
 fn waiver(source: &Source, api: &Api, table: &WaiverTable) -> Result<Waiver> {
-    let WaiverTable { name, reason, expires, call, when, diverged } = table.clone();
+    let WaiverTable { name, reason, expires, call, when, diverged, leniency } = table.clone();
     let parse = |call: &String| {
         let refuse = |message: String| source.project.text.error(&["waiver", call], message);
         if !api.functions.contains_key(&name) {
@@ -29,7 +29,7 @@ fn waiver(source: &Source, api: &Api, table: &WaiverTable) -> Result<Waiver> {
         parsed.map(|call| call.args).map_err(|error| refuse(error.to_string()))
     };
     let args = call.as_ref().map(parse).transpose()?;
-    Ok(Waiver { name, reason, expires, call, args, when, diverged })
+    Ok(Waiver { name, reason, expires, call, args, when, diverged, leniency })
 }
 
 fn critical(source: &Source, api: &Api) -> Result<Vec<Input>> {
@@ -38,12 +38,22 @@ fn critical(source: &Source, api: &Api) -> Result<Vec<Input>> {
     let given = manifest.inputs.values().flatten().filter(|found| !found.origin.is_generated());
     let mut inputs: Vec<Input> = given
         .filter(|found| !ids.is_empty() && ids.contains(&&found.input.id()))
-        .map(|found| found.input.clone())
+        .map(|found| {
+            if api.program_of(found.input.entry()).is_some() {
+                api.with_final_reads(found.input.clone())
+            } else {
+                found.input.clone()
+            }
+        })
         .collect();
     for (name, table) in &source.analysis.resolved.functions {
         // The manifest knows nothing of a retired module.
         if !manifest.critical.contains_key(name) && api.functions.contains_key(name) {
             for text in &table.critical {
+                if api.program_of(name).is_some() {
+                    inputs.push(pyrity_planner::parse_runs(api, name, text)?);
+                    continue;
+                }
                 let call = parse_arguments(api, name, text).map(Input::from);
                 inputs.push(call.or_else(|_| pyrity_planner::parse_input(api, text))?);
             }

@@ -42,8 +42,12 @@ impl Source {
         work.clear_logs();
         let store = project.store();
         let previous = PreviousCorpus::read(&store)?;
-        let analysis =
-            SourceAnalysis::new(&project, Some(work.private("cache")?), Some(&previous.index))?;
+        let analysis = SourceAnalysis::new(
+            &project,
+            Some(work.private("cache")?),
+            Some(&previous.index),
+            Some(&work),
+        )?;
         for problem in &analysis.inspection.problems {
             console.warn(problem);
         }

@@ -51,7 +51,11 @@ impl ModuleState {
         for module in modules {
             let state = match index.modules.get(module) {
                 Some(entry) => Self::of(source, module, &entry.capture, purpose)?,
-                None if is_newly_source(index, module) => Self::Incomplete,
+                None if is_newly_source(index, module)
+                    || (index.format == 1 && analysis.names.programs.contains_key(module)) =>
+                {
+                    Self::Incomplete
+                }
                 None => {
                     let path =
                         analysis.manifest.api.modules.get(module).map_or("", |read| &read.path);
@@ -126,14 +130,10 @@ pub fn defined_in<'a, T>(
     beneath.map(|(_, item)| item).filter(move |item| module_of(item) == module)
 }
 
-pub fn functions_of<'a>(api: &'a Api, module: &'a str) -> impl Iterator<Item = &'a Signature> {
-    defined_in(&api.functions, module, |function| &function.module)
-}
-
 /// The `when` expressions of the waivers, for each function of a module that has some.
 pub(super) fn conditions(source: &Source, module: &str) -> Conditions {
     let when = |function: &Signature| source.analysis.resolved.when.get_key_value(&function.name);
-    let named = functions_of(&source.analysis.names, module).filter_map(when);
+    let named = source.analysis.names.functions_of(module).filter_map(when);
     named.map(|(name, expressions)| (name.clone(), expressions.clone())).collect()
 }
 
@@ -160,17 +160,28 @@ fn settings_hash_under(
         );
         (shape != Default::default()).then(|| (function.name.clone(), shape))
     };
-    let shapes: Vec<_> = functions_of(&source.analysis.names, module).filter_map(shape).collect();
+    // Format 1 knew no programs.
+    let functions = || {
+        source
+            .analysis
+            .names
+            .functions_of(module)
+            .filter(|it| format.is_some() || !it.is_of_a_program())
+    };
+    let shapes: Vec<_> = functions().filter_map(shape).collect();
     let limits = source.project.config.limits;
     let hash = Hash::of_json(&(resolved.domain, limits.python, shapes));
     let hash = limits.steps.map_or(hash, |steps| Hash::of_json(&(hash, steps)));
     let keeps_messages =
         |function: &&Signature| resolved.terms.of(&function.name).compare.messages == Some(true);
-    let messages: Vec<_> = functions_of(&source.analysis.names, module)
+    let messages: Vec<_> = source
+        .analysis
+        .names
+        .functions_of(module)
         .filter(keeps_messages)
         .map(|function| &function.name)
         .collect();
-    let uses = functions_of(&source.analysis.names, module).map(|function| {
+    let uses = functions().map(|function| {
         (&function.name, source.analysis.world_of(&function.name, Default::default()))
     });
     let worlds =
@@ -180,6 +191,8 @@ fn settings_hash_under(
     } else {
         Hash::of_json(&(hash, worlds))
     };
+    let program = source.analysis.names.programs.get(module).filter(|_| format.is_some());
+    let hash = program.map_or(hash, |it| Hash::of_json(&(hash, &it.launch, &it.libraries)));
     // In format 1, `redact` had no part in a capture.
     let redact = if format.is_some() { &source.project.config.report.redact[..] } else { &[] };
     let more = (messages, redact, &source.project.config.source.data);
@@ -194,7 +207,7 @@ fn settings_hash_under(
 /// interpreter that the config names.
 pub(super) fn inputs_hash(source: &Source, module: &str) -> Result<Hash> {
     let (manifest, config) = (&source.analysis.manifest, &source.project.config);
-    let functions: Vec<_> = functions_of(&manifest.api, module).collect();
+    let functions: Vec<_> = manifest.api.functions_of(module).collect();
     let classes = defined_in(&manifest.api.classes, module, |class| &class.module);
     let read = functions.iter().map(|function| manifest.inputs.get(&function.name));
     Ok(Hash::of_json(&(
@@ -247,6 +260,7 @@ pub(super) fn change_of_scope(source: &Source, index: &Index) -> Option<String> 
         function.in_scope
             && !in_scope(&index.api, &function.name)
             && !is_newly_source(index, &function.module)
+            && !(index.format == 1 && function.is_of_a_program())
     };
     if let Some(new) = now.functions.values().find(is_new) {
         return Some(format!("{} ({}) was never captured", new.name, place(&new.path)));
@@ -254,6 +268,7 @@ pub(super) fn change_of_scope(source: &Source, index: &Index) -> Option<String> 
     let has_left = |function: &&Signature| {
         let is_wanted = || match now.functions.get(&function.name) {
             Some(read) => read.in_scope,
+            None if function.is_of_a_program() => now.programs.contains_key(&function.module),
             None => source.project.config.source.selects(&function.name),
         };
         function.in_scope && !analysis.retired.contains(&function.module) && !is_wanted()

@@ -91,6 +91,13 @@ impl Verification<'_> {
             };
             conditions.extend(entry.capture.dropped.iter().map(condition));
         }
+        let (modules, programs) =
+            (&self.source.analysis.inspection.modules, index.api.programs.keys());
+        conditions.extend(
+            programs.filter_map(|name| {
+                super::programs::condition(&index.api, modules, name, &coverage)
+            }),
+        );
         let run = RunFacts {
             rules: &rules,
             api: &index.api,

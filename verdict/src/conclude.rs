@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::{Binding, Reason};
 
-use crate::evidence::{FunctionEvidence, ModuleEvidence};
+use crate::evidence::{FunctionEvidence, ModuleEvidence, Subject};
 use crate::gaps::is_about_binding;
 use crate::strength::Reach;
 use crate::tally::FunctionTotals;
@@ -139,7 +139,7 @@ impl ReportDraft<'_> {
 
     /// Gives a function that has no vector, or none that returns, the one that says so.
     fn complete(&self, function: &mut FunctionEvidence, import_error: Option<&str>) {
-        let FunctionEvidence { binding, waivers, seen, .. } = function;
+        let FunctionEvidence { binding, waivers, seen, subject, .. } = function;
         if let Binding::NotRun { reason, detail, .. } = binding {
             seen.gaps.blame(*reason, detail);
         }
@@ -154,6 +154,18 @@ impl ReportDraft<'_> {
                 (Reason::NoInputs, "each of its inputs is outside the domain")
             }
             (0, ..) => (Reason::NoInputs, "no input was found or could be generated"),
+            _ if *subject == Subject::Group => return,
+            (_, _, Binding::Bound { .. })
+                if seen.returned == 0 && seen.raised && *subject == Subject::Command =>
+            {
+                // Refusals alone are no evidence at all, since a port that refuses everything matches them.
+                let detail = "the Python succeeded on no run";
+                if seen.counts.matched > 0 {
+                    function.reach = None;
+                    return seen.unmatch(Reason::OnlyErrors, detail, waivers);
+                }
+                (Reason::OnlyErrors, detail)
+            }
             (_, _, Binding::Bound { .. }) if seen.returned == 0 && seen.raised => {
                 (Reason::OnlyErrors, "the Python raised on every input")
             }

@@ -57,6 +57,7 @@ impl Condition {
         let condition = |((kind, why), names): ((LeftOutKind, &String), Vec<&str>)| {
             let noun = match kind {
                 LeftOutKind::SpecialMethod => "special method",
+                LeftOutKind::Function => "function",
                 LeftOutKind::Constant => "constant",
                 LeftOutKind::File => "file",
                 LeftOutKind::Folder => "folder",
@@ -73,6 +74,18 @@ impl Condition {
             )
         };
         groups.into_iter().map(condition).collect()
+    }
+
+    /// The Python functions behind a program: how many are judged through it, and those that no run reached.
+    pub fn behind_a_program(program: &str, all: usize, unreached: &[&str]) -> Self {
+        let all = counted(all as u64, "Python function");
+        let more = if unreached.len() > NAMES_SHOWN { ", …" } else { "" };
+        let shown = unreached[..unreached.len().min(NAMES_SHOWN)].join(", ");
+        let rest = match unreached.len() {
+            0 => "runs reach them all".to_owned(),
+            count => format!("no run reaches {count}: {shown}{more}"),
+        };
+        Self::new(program, "through", format!("it is all that judges {all}, and {rest}"))
     }
 
     pub(crate) fn programs(function: &Signature) -> impl Iterator<Item = Self> {

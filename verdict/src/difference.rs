@@ -58,6 +58,15 @@ pub enum DifferenceKind {
     Timeout,
     Unstable,
     Overflow,
+    /// A program exits with another status.
+    Status,
+    Stderr,
+    /// A program takes words that the Python's parser refuses.
+    Accepted,
+    /// A program fails where the Python shows its help or its version.
+    NoHelp,
+    /// A program refuses words that the Python's parser takes only by being lenient.
+    Leniency,
 }
 
 /// The most unusual thing in an input, plainest first.
@@ -114,6 +123,11 @@ impl DifferenceKind {
             Self::Timeout => "hangs",
             Self::Unstable => "answers differently from run to run",
             Self::Overflow => "overflows",
+            Self::Status => "exits with another status",
+            Self::Stderr => "uses stderr in another way",
+            Self::Accepted => "accepts what the Python's parser refuses",
+            Self::NoHelp => "fails where the Python shows its help or its version",
+            Self::Leniency => "is less lenient than the Python's parser",
         }
     }
 }

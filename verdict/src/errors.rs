@@ -1,14 +1,18 @@
 //! The `[errors]` table, and when two failures are equal.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use pyrity_corpora::{PortEnd, short_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// By Python class, bare or dotted: the types and variants that the port may answer, or `Err`,
-/// `None` and `panic`. A function overrides it by class, with `extend`.
+/// `None`, `panic` and `exit`. A function overrides it by class, with `extend`.
 pub type ErrorMap = BTreeMap<String, Vec<String>>;
+
+/// What `[errors]` calls any failing status of a program.
+static EXIT: LazyLock<[String; 1]> = LazyLock::new(|| ["exit".into()]);
 
 /// A way in which a port fails that `[errors]` can allow.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -50,6 +54,7 @@ impl<'a> Failing<'a> {
         match response {
             PortEnd::Error { names, .. } => Some(Self::Err(names)),
             PortEnd::Absent => Some(Self::None),
+            PortEnd::Exited(1..) => Some(Self::Err(&*EXIT)),
             PortEnd::Panic { message, .. } if !is_overflow(message) && !is_todo(message) => {
                 Some(Self::Panic)
             }

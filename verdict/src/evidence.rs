@@ -75,6 +75,18 @@ pub(crate) struct FunctionEvidence {
     /// The names of the parameters that a call may leave out, and of the parts of the world that it reads.
     #[serde(default)]
     pub optional: Vec<String>,
+    #[serde(default)]
+    pub subject: Subject,
+}
+
+/// What a row of a report stands for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Subject {
+    #[default]
+    Function,
+    Command,
+    /// A command with subcommands, whose own runs are mostly refusals.
+    Group,
 }
 
 impl Evidence {
@@ -102,8 +114,11 @@ impl Evidence {
             if (is_constant || signature.if_ported)
                 && matches!(binding, Binding::NotRun { reason: Reason::Unbound, .. })
             {
-                let kind =
-                    if is_constant { LeftOutKind::Constant } else { LeftOutKind::SpecialMethod };
+                let kind = match () {
+                    () if is_constant => LeftOutKind::Constant,
+                    () if run.api.programs.is_empty() => LeftOutKind::SpecialMethod,
+                    () => LeftOutKind::Function,
+                };
                 unported.push(LeftOut {
                     kind,
                     name: signature.name.clone(),
@@ -231,7 +246,12 @@ impl RunFacts<'_> {
             waivers: self.waivers(|waiver| waiver.names(signature)),
             reach: coverage.map(|coverage| Reach::new(coverage, &matched, |path| self.path(path))),
             seen,
-            optional: optional_params(signature),
+            optional: optional_params(self.api, signature),
+            subject: match self.api.commands_of(&signature.name).as_deref() {
+                None => Subject::Function,
+                Some([.., last]) if !last.commands.is_empty() => Subject::Group,
+                Some(_) => Subject::Command,
+            },
         }
     }
 

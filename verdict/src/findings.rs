@@ -1,11 +1,14 @@
 //! Groups divergences by cause, and keeps the smallest witness of each.
 
-use pyrity_corpora::{Answer, Input, Location, Outcome, Port, PortEnd, VectorId};
+use std::collections::BTreeSet;
+
+use pyrity_corpora::{Answer, Input, Location, Outcome, Port, PortEnd, Value, VectorId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::judge::Case;
 use crate::redact::Redaction;
+use crate::script;
 use crate::show::{self, LONGEST};
 use crate::{
     Cause, Difference, Finding, InputClass, Place, Rules, Tolerance, Trap, TrapNote, traps,
@@ -55,6 +58,8 @@ struct Witness {
     place: Option<Place>,
     panic_at: Option<Location>,
     test: Option<String>,
+    #[serde(default)]
+    script: Option<String>,
     /// What the test is made from, until it is; absent if any of it is redacted.
     #[serde(skip)]
     raw: Option<(Input, Outcome)>,
@@ -73,10 +78,20 @@ impl Witness {
         let (legacy, port) = (redaction.outcome(case.outcome), redaction.answer(answer));
         let large = legacy.len().max(port.len()) > SHORT;
         let place = difference.spot.as_deref().filter(|_| open && large).map(show::place);
+        let call = redaction.call(case.api);
+        let input = redaction.input().filter(|_| open);
+        let files = [&case.outcome.effects, &answer.effects]
+            .map(|it| it.world.get("files").and_then(Value::pairs).unwrap_or_default());
+        let differing = files
+            .into_iter()
+            .flatten()
+            .filter(|file| !files.iter().all(|side| side.contains(file)));
+        let differing = Vec::from_iter(BTreeSet::from_iter(differing.map(|(name, _)| name)));
         Self {
             size,
-            call: redaction.call(case.api),
-            place: place.filter(|place| place.path != crate::path::RESULT),
+            call,
+            place: place
+                .filter(|place| place.path != crate::path::RESULT && place.path != "stderr"),
             legacy,
             port,
             panic_at: match &answer.end {
@@ -84,7 +99,11 @@ impl Witness {
                 _ => None,
             },
             test: None,
-            raw: redaction.input().filter(|_| open).map(|input| (input, case.outcome.clone())),
+            script: input
+                .as_ref()
+                .and_then(|input| script::of(case.api, input, &differing))
+                .filter(|it| it.len() <= 10 * LONGEST),
+            raw: input.map(|input| (input, case.outcome.clone())),
         }
     }
 }
@@ -211,6 +230,7 @@ fn finding(group: Group, legacy_at: &Location, port_at: Option<&Location>) -> Fi
         legacy_at: legacy_at.clone(),
         port_at: witness.panic_at.filter(in_own_file).or(port_at.cloned()),
         test: witness.test,
+        script: witness.script,
         id: witness.size.1,
     }
 }

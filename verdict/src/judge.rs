@@ -33,6 +33,15 @@ impl Judgement {
     pub(crate) fn not_run(reason: Reason, detail: impl Into<String>) -> Self {
         Self::NotRun { reason, detail: detail.into() }
     }
+
+    /// The kind of difference, if it is a divergence.
+    pub fn divergence(&self) -> Option<DifferenceKind> {
+        if let Self::Diverged(difference) = self { Some(difference.cause.kind) } else { None }
+    }
+
+    pub(crate) fn is_about_leniency(&self) -> bool {
+        self.divergence() == Some(DifferenceKind::Leniency)
+    }
 }
 
 /// One call of an input, with all that its judgement rests on.
@@ -62,12 +71,11 @@ impl<'a> Case<'a> {
         let mut comparison =
             Comparison::new(&self.rules.compare, self.api, &self.signature.returns);
         comparison.slack = slack.take();
-        let judged = self.ends(&mut comparison, &answer.end).and_then(|unmapped| {
-            self.arguments(&mut comparison, answer)
-                .map_err(|Unequal(spot)| self.difference(DifferenceKind::Arguments, 0, spot))?;
-            self.stdout(answer)?;
-            self.world(&mut comparison, answer).map(|()| unmapped)
-        });
+        let judged = if self.is_run() {
+            self.run(&mut comparison, answer)
+        } else {
+            self.function(&mut comparison, answer)
+        };
         *slack = comparison.slack;
         match (judged, comparison.unobserved) {
             (Err(difference), _) => Judgement::Diverged(difference),
@@ -86,11 +94,31 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// `Ok` holds the detail of an error that is not mapped.
+    fn function(
+        &self,
+        comparison: &mut Comparison<'_>,
+        answer: &Answer,
+    ) -> Result<Option<String>, Difference> {
+        let unmapped = self.ends(comparison, &answer.end)?;
+        self.arguments(comparison, answer)
+            .map_err(|Unequal(spot)| self.difference(DifferenceKind::Arguments, 0, spot))?;
+        self.stdout(answer)?;
+        self.world(comparison, &self.outcome.effects.world, &answer.effects.world)
+            .map(|()| unmapped)
+    }
+
     /// The answer, unless something keeps it from being compared.
     fn comparable(&self) -> Result<&'a Answer, Judgement> {
         let fitted = self.generated && self.rules.fit_port;
         Err(match (&self.outcome.end, self.answer.map(|answer| &answer.end)) {
             (End::Outside, _) => Judgement::Outside,
+            // Parsers differ in which they see first, the mistake or the wish for help.
+            (End::Refused, Some(PortEnd::Exited(0)))
+                if self.api.line_of(self.call()).is_some_and(|line| line.asks_for_help()) =>
+            {
+                Judgement::Outside
+            }
             (_, Some(PortEnd::Inexpressible { range: true, .. })) if fitted => Judgement::Outside,
             (End::Failed(why), _) => Judgement::not_run(Reason::Environment, why),
             (_, Some(PortEnd::Skipped { reason, detail })) => Judgement::not_run(*reason, detail),
@@ -136,7 +164,7 @@ impl<'a> Case<'a> {
     }
 
     /// Compares the values or the failures. `Ok` holds the detail of an error that is not mapped.
-    fn ends(
+    pub fn ends(
         &self,
         comparison: &mut Comparison<'_>,
         response: &PortEnd,
@@ -150,10 +178,13 @@ impl<'a> Case<'a> {
             (_, PortEnd::Crash(_)) => (Kind::Crash, 0),
             (_, PortEnd::Timeout) => (Kind::Timeout, 0),
             (_, PortEnd::Unstable) => (Kind::Unstable, 0),
-            (None, _) => return self.failures(comparison, response),
-            (Some(_), PortEnd::Panic { location, .. }) => {
+            _ if matches!(self.outcome.end, End::Raised(_)) => {
+                return self.failures(comparison, response);
+            }
+            (_, PortEnd::Panic { location, .. }) => {
                 (Kind::Panic, location.as_ref().map_or(0, |at| at.line))
             }
+            (None, _) => (Kind::Value, 0),
             (Some(_), PortEnd::Error { names, .. }) => (Kind::Error, site(names)),
             (Some(legacy), _) => {
                 let port =
@@ -252,9 +283,9 @@ impl<'a> Case<'a> {
         comparison.values(&Trail::root(RESULT), &Value::Iter(legacy), &Value::Iter(port))
     }
 
-    /// `None` and a panic hold nothing, and the config has said that they will do.
+    /// `None`, a panic and an exit status hold nothing, and the config has said that they will do.
     fn error_details(&self, comparison: &mut Comparison<'_>, failing: Failing<'_>) -> Compared {
-        if !matches!(failing, Failing::Err(_)) {
+        if self.is_run() || !matches!(failing, Failing::Err(_)) {
             return Ok(());
         }
         let (legacy, port) = self.both_failures();
@@ -302,8 +333,10 @@ impl<'a> Case<'a> {
             .try_for_each(|(name, port)| comparison.values(&Trail::root(name), passed(name), port))
     }
 
-    fn stdout(&self, answer: &Answer) -> Result<(), Difference> {
-        if self.outcome.effects.stdout == answer.effects.stdout
+    pub fn stdout(&self, answer: &Answer) -> Result<(), Difference> {
+        let (legacy, port) = (&self.outcome.effects.stdout, &answer.effects.stdout);
+        if legacy == port
+            || (matches!(legacy, Value::Digest(_)) && port.digest().as_ref() == Some(legacy))
             || self.rules.compare.ignore.iter().any(|path| path.root() == "stdout")
         {
             return Ok(());
@@ -317,22 +350,28 @@ impl<'a> Case<'a> {
         Err(self.difference(DifferenceKind::Stdout, 0, Some(spot.into())))
     }
 
-    fn world(&self, comparison: &mut Comparison<'_>, answer: &Answer) -> Result<(), Difference> {
+    pub fn world(
+        &self,
+        comparison: &mut Comparison<'_>,
+        legacy: &Fields,
+        port: &Fields,
+    ) -> Result<(), Difference> {
         if self.rules.effects == EffectsPolicy::Ignore {
             return Ok(());
         }
-        comparison
-            .worlds(&self.rules.compare, &self.outcome.effects.world, &answer.effects.world)
-            .map_err(|Unequal(spot)| {
-                let part = spot
-                    .as_ref()
-                    .and_then(|spot| spot.path.split(['[', '.']).next())
-                    .map(String::from);
-                self.difference(DifferenceKind::World, site(part.as_slice()), spot)
-            })
+        comparison.worlds(&self.rules.compare, legacy, port).map_err(|Unequal(spot)| {
+            let part =
+                spot.as_ref().and_then(|spot| spot.path.split(['[', '.']).next()).map(String::from);
+            let kind = if part.as_deref() == Some("stderr") {
+                DifferenceKind::Stderr
+            } else {
+                DifferenceKind::World
+            };
+            self.difference(kind, site(part.as_slice()), spot)
+        })
     }
 
-    fn difference(
+    pub fn difference(
         &self,
         kind: DifferenceKind,
         site: u32,

@@ -23,6 +23,8 @@ mod reasons;
 mod redact;
 mod report;
 mod rules;
+mod runs;
+mod script;
 mod sequence;
 mod show;
 mod strength;

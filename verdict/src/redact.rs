@@ -1,7 +1,7 @@
 //! Hides the values that `[report] redact` names, before any of them becomes text.
 
 use pyrity_corpora::{
-    Answer, Api, Effects, End, Failure, Fields, Input, Outcome, PortEnd, Signature, Value,
+    Answer, Api, Call, Effects, End, Failure, Fields, Input, Outcome, PortEnd, Signature, Value,
 };
 
 use crate::Rules;
@@ -22,11 +22,11 @@ impl<'a> Redaction<'a> {
         let names = rules.redact.as_slice();
         let mut calls: Vec<_> = input.calls.iter().take(index + 1).cloned().collect();
         let mut secret = calls.iter().any(|call| names.contains(&call.function));
-        if secret {
-            calls
-                .iter_mut()
-                .flat_map(|call| &mut call.args.0)
-                .for_each(|(_, value)| *value = hidden());
+        for call in calls.iter_mut().filter(|_| secret) {
+            match api.program_of(&call.function) {
+                Some(_) => hide_words(call),
+                None => call.args.values_mut().for_each(|value| *value = hidden()),
+            }
         }
         // An argument that is left out or fixed is as secret as one that is given.
         let has_named = |signature: &Signature| {
@@ -39,6 +39,12 @@ impl<'a> Redaction<'a> {
         for call in calls.iter_mut().filter(|_| !names.is_empty()) {
             secret |= api.functions.get(&call.function).is_some_and(has_named)
                 || call.args.values().any(|value| value.any(constructs_named));
+            let mut arguments =
+                api.commands_of(&call.function).into_iter().flatten().flat_map(|it| &it.arguments);
+            if arguments.any(|it| names.iter().any(|name| it.is_called(name))) {
+                secret = true;
+                hide_words(call);
+            }
             secret |= mask_fields(names, &mut call.args);
         }
         // A method or an attribute that has a hidden field's name gives that field.
@@ -156,6 +162,13 @@ impl<'a> Redaction<'a> {
 
 fn hidden() -> Value {
     Value::Opaque(HIDDEN.into())
+}
+
+/// Leaves of a run only the names of its subcommands.
+fn hide_words(call: &mut Call) {
+    let words = call.function.split(' ').skip(1).map(Value::str).chain([hidden()]);
+    call.args.0.retain(|(name, _)| name == "words");
+    call.args.values_mut().for_each(|value| *value = Value::List(words.clone().collect()));
 }
 
 /// Hides a value if its name is among `names`, and else what is so named inside it. Like the two

@@ -7,6 +7,7 @@ use pyrity_corpora::{
 };
 
 use crate::compare::ToleranceUsed;
+use crate::difference::DifferenceKind;
 use crate::judge::Case;
 use crate::{Judgement, Rules};
 
@@ -53,7 +54,8 @@ pub(crate) struct Sequence<'a> {
 
 pub(crate) struct Judged<'a> {
     pub case: Case<'a>,
-    /// The function that it counts under: for a follow-up, the one that made or changed the object.
+    /// The function that it counts under: for a follow-up, the one that made or changed the object, and
+    /// for a leniency that the port lacks, the program itself.
     pub owner: &'a Signature,
     pub judgement: Judgement,
     /// The earlier call that kept this one from being compared. Its waiver covers this one too.
@@ -130,7 +132,13 @@ impl<'a> Sequence<'a> {
             && matches!(judgement, Judgement::NotRun { reason: Reason::Unbound, .. });
         let judgement =
             if lacking || !case.signature.in_scope { Judgement::Uncounted } else { judgement };
-        Judged { case, owner: case.signature, judgement, blocker, slack: slack.unwrap_or_default() }
+        let program = self
+            .api
+            .functions
+            .get(&case.signature.module)
+            .filter(|_| judgement.is_about_leniency());
+        let owner = program.unwrap_or(case.signature);
+        Judged { case, owner, judgement, blocker, slack: slack.unwrap_or_default() }
     }
 
     /// A follow-up that matches adds nothing. Any other counts under the call that it follows up.
@@ -185,7 +193,7 @@ impl<'a> Sequence<'a> {
         );
         let makes_instance = case.index == 0 && case.signature.makes_instance();
         let over = match response {
-            Some(PortEnd::Returned(_)) => false,
+            Some(PortEnd::Returned(_) | PortEnd::Exited(_)) => false,
             Some(PortEnd::Crash(_) | PortEnd::Timeout | PortEnd::Unstable) | None => true,
             _ => makes_instance,
         };
@@ -205,7 +213,11 @@ impl<'a> Sequence<'a> {
             Judgement::Diverged(_) if !case.signature.in_scope => {
                 later(Reason::Narrowed, "is out of scope and differs in the port")
             }
-            Judgement::Diverged(_) if !changes && !over && self.is_waived(case) => return None,
+            Judgement::Diverged(difference)
+                if !changes && !over && self.is_waived(case, difference.cause().kind) =>
+            {
+                return None;
+            }
             Judgement::Diverged(_) => return Some(Agreement::Apart(case, Judgement::Uncounted)),
             Judgement::NotRun { reason: Reason::Unobserved | Reason::UnmappedError, .. } => {
                 return None;
@@ -225,11 +237,11 @@ impl<'a> Sequence<'a> {
         }
     }
 
-    fn is_waived(&self, case: Case<'a>) -> bool {
+    fn is_waived(&self, case: Case<'a>, kind: DifferenceKind) -> bool {
         self.rules
             .waivers
             .iter()
-            .any(|waiver| waiver.covers(case.signature, case.call(), case.outcome, true))
+            .any(|waiver| waiver.covers(case.signature, case.call(), case.outcome, Some(kind)))
     }
 }
 

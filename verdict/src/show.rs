@@ -21,6 +21,9 @@ pub fn show_outcome(outcome: &Outcome) -> String {
         End::Raised(classes) => {
             format!("raises {}", classes.first().map_or("", |class| short_name(class)))
         }
+        End::Exited(status) => format!("exit status {status}"),
+        End::Refused => "its parser refuses the words".into(),
+        End::Helped => "shows its help or its version".into(),
         End::Unstable => "differs from capture to capture".into(),
         End::Outside => "outside the domain".into(),
         End::Failed(why) => why.clone(),
@@ -42,6 +45,7 @@ pub fn show_answer(answer: &Answer) -> String {
     let end = match &answer.end {
         PortEnd::Returned(value) => value.to_string(),
         PortEnd::Absent => "None".into(),
+        PortEnd::Exited(status) => format!("exit status {status}"),
         PortEnd::Error { shown, .. } => shown.clone(),
         PortEnd::Panic { message, .. } => format!("panic: {message}"),
         PortEnd::Crash(how) => format!("crash: {how}"),
@@ -72,7 +76,10 @@ fn with_the_rest(
         .into_iter()
         .chain(arguments)
         .chain(printed)
-        .chain(world.iter().map(|(part, changes)| format!("{part} {changes}")))
+        .chain(world.iter().map(|(part, changes)| match changes {
+            Value::Bool(true) => format!("something on {part}"),
+            _ => format!("{part} {changes}"),
+        }))
         .collect::<Vec<_>>()
         .join("; ")
 }

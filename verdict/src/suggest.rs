@@ -129,6 +129,13 @@ fn hint(
     detail: &str,
 ) {
     let name = &function.name;
+    if signature.is_of_a_program() && matches!(reason, Reason::NoInputs | Reason::OnlyErrors) {
+        let advice = format!(
+            "{detail}; give a run that does, in `runs` under [program.{}]",
+            signature.module
+        );
+        return suggestions.hint(name, advice, []);
+    }
     let untyped = signature.params.iter().filter(|param| {
         !param.is_optional() && matches!(param.ty, Type::Any | Type::Unsupported(_))
     });

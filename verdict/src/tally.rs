@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{
-    Answer, Api, Call, End, Input, Kind, Origin, PortEnd, Reason, Signature, Type, Vector, VectorId,
+    Answer, Api, Call, Input, Kind, Origin, PortEnd, Reason, Signature, Type, Vector, VectorId,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -43,6 +43,7 @@ pub(crate) struct FunctionTally {
 #[serde(default)]
 pub(crate) struct FunctionTotals {
     pub counts: Counts,
+    /// The calls on which the Python succeeded, and whether it came to another end on some.
     pub returned: u64,
     pub raised: bool,
     /// Whether a call went uncounted because it followed a divergence.
@@ -158,8 +159,8 @@ impl FunctionTotals {
             return Column::Other;
         }
         let waived = count == Count::Waived;
-        self.returned += u64::from(matches!(case.outcome.end, End::Returned(_)));
-        self.raised |= matches!(case.outcome.end, End::Raised(_));
+        self.returned += u64::from(case.outcome.end.is_success());
+        self.raised |= case.outcome.end.is_comparable() && !case.outcome.end.is_success();
         self.note_errors(&case, waived);
         if case.call().on.is_none() {
             self.variety.add(&case);
@@ -194,11 +195,10 @@ impl FunctionTotals {
         blocker: Option<&Case<'_>>,
         judgement: &Judgement,
     ) -> bool {
-        let diverged = matches!(judgement, Judgement::Diverged(_));
         let mut waived = false;
         for (index, waiver) in rules.waivers.iter().enumerate() {
             let covers = |case: &Case<'_>| {
-                waiver.covers(case.signature, case.call(), case.outcome, diverged)
+                waiver.covers(case.signature, case.call(), case.outcome, judgement.divergence())
             };
             if covers(case) || blocker.is_some_and(covers) {
                 *self.waivers.entry(index).or_default() += 1;

@@ -42,6 +42,7 @@ pub enum Trap {
     EmptyVariable,
     ForeignKeys,
     Transaction,
+    Leniency,
 }
 
 impl Trap {
@@ -121,6 +122,9 @@ impl Trap {
             }
             Self::Transaction => {
                 "One side keeps rows that the other does not. Python's `with connection:` commits all or nothing; rusqlite commits each statement, and rolls back a Transaction that is dropped without commit()."
+            }
+            Self::Leniency => {
+                "Python's parsers take abbreviated and repeated options, numbers such as 1_0, and values that are empty or start with a dash. clap has infer_long_args, args_override_self and allow_hyphen_values; or waive them all with `leniency = true`."
             }
             Self::Saturation => {
                 "The result stopped at the end of its type, as `as` from a float and saturating arithmetic do; use a wider type."

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pyrity_corpora::fresh::Fresh;
-use pyrity_corpora::{End, Hash, Kind, ParamKind, Signature, Value};
+use pyrity_corpora::{Api, End, Hash, Kind, ParamKind, Signature, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +46,7 @@ impl Outcomes {
 impl Variety {
     pub fn add(&mut self, case: &Case<'_>) {
         let Case { signature, outcome, .. } = case;
-        for param in signature.params.iter().filter(|param| param.is_optional()) {
+        for param in signature.params.iter().filter(|param| param.is_optional() && !case.is_run()) {
             let is_set = |value: &Value| match param.kind {
                 ParamKind::Rest | ParamKind::Keywords => !value.children().is_empty(),
                 _ => Some(value) != param.default.as_ref(),
@@ -56,6 +56,13 @@ impl Variety {
             {
                 self.set.insert(param.name.clone());
             }
+        }
+        if let Some(line) = case
+            .api
+            .line_of(case.call())
+            .filter(|_| !matches!(outcome.end, End::Refused | End::Helped))
+        {
+            self.set.extend(line.given().map(|given| given.argument.label().to_owned()));
         }
         self.set.extend(case.input.world.parts());
         for Fresh { shape, place, .. } in &outcome.fresh {
@@ -67,7 +74,7 @@ impl Variety {
         }
         self.unseen.extend(outcome.unseen.iter().cloned());
         self.was_cut |= matches!(outcome.value(), Some(Value::Cut(_)));
-        if self.outcomes == Outcomes::Several || !matches!(outcome.end, End::Returned(_)) {
+        if self.outcomes == Outcomes::Several || !outcome.end.is_success() {
             return;
         }
         // What these do shows in the calls that follow them.
@@ -97,7 +104,16 @@ impl Variety {
     }
 }
 
-pub(crate) fn optional_params(signature: &Signature) -> Vec<String> {
-    let optional = signature.params.iter().filter(|param| param.is_optional());
-    optional.map(|param| param.name.clone()).chain(signature.world.needed_parts()).collect()
+/// What a call may leave out. For a subcommand, that is any option of the commands that lead to it.
+pub(crate) fn optional_params(api: &Api, signature: &Signature) -> Vec<String> {
+    let names: Vec<String> = match api.commands_of(&signature.name) {
+        Some(path) => path.iter().flat_map(|it| it.inputs()).map(|it| it.label().into()).collect(),
+        None => signature
+            .params
+            .iter()
+            .filter(|it| it.is_optional())
+            .map(|it| it.name.clone())
+            .collect(),
+    };
+    [names, signature.world.needed_parts()].concat()
 }

@@ -41,8 +41,7 @@ const CLONE_THREAD: u32 = 0x1_0000;
 const DATAGRAMS: u32 = 2;
 /// A spare argument of `connect`, by which the shim says that the world is at the other end.
 pub const TO_THE_WORLD: u32 = 0x7079_7269;
-/// A signal to this process, which cannot exist, asks the listener to start the helper.
-pub const START_HELPER: u32 = 0x7fff_0001;
+
 const STDOUT: Unless = Equals(0, 1);
 
 /// Each with its number on x86-64 and on AArch64, which lacks the oldest ones.

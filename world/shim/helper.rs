@@ -2,9 +2,9 @@
 
 use core::sync::atomic::Ordering::SeqCst;
 
-use crate::calls::START_HELPER;
 use crate::kernel::{File, call, number};
 use crate::path::Path;
+use crate::record::START_HELPER;
 use crate::{Record, record, waits};
 
 /// How many tenths of a millisecond it may take to answer.

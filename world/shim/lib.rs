@@ -9,6 +9,7 @@
 
 mod calls;
 mod clock;
+mod coverage;
 mod exports;
 mod helper;
 mod idle;
@@ -55,8 +56,10 @@ extern "C" fn on_load() {
     }
     libc::__register_atfork(None, None, Some(in_a_fork), 0);
     clock::find_the_real_one();
-    if let Some(record) = Record::map(is_first).filter(|_| is_first) {
-        listener::start(record);
+    match Record::map(is_first) {
+        Some(record) if is_first => listener::start(record),
+        Some(record) => record.word(record::LOADED).store(1, SeqCst),
+        None => {}
     }
 }
 

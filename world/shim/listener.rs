@@ -20,7 +20,8 @@ const STACK_BYTES: usize = 256 << 10;
 const SYSTEM: &[u8] = b"/usr:/lib:/lib32:/lib64:/bin:/sbin:/proc:/sys:/dev:/etc/ld.so.cache:\
     /etc/ld.so.preload:/etc/alternatives:/etc/localtime:/etc/timezone:/etc/hosts:/etc/host.conf:\
     /etc/resolv.conf:/etc/gai.conf:/etc/nsswitch.conf:/etc/passwd:/etc/group:/etc/ssl:/etc/pki:\
-    /etc/gnutls:/etc/gss:/etc/krb5.conf:/etc/postgresql-common:/etc/locale.alias:/etc/selinux";
+    /etc/gnutls:/etc/gss:/etc/krb5.conf:/etc/postgresql-common:/etc/locale.alias:/etc/selinux:\
+/etc/terminfo:/etc/gitconfig";
 
 /// The listener's descriptor plus one, once the filter is in place; [`FAILED`] if it cannot be.
 static DESCRIPTOR: AtomicU32 = AtomicU32::new(0);
@@ -170,7 +171,7 @@ impl Listener {
                 self.is_starting = false;
                 record.word(record::EVENTS).store(0, SeqCst);
             }
-            Meaning::Is(event::SIGNAL) if args[0] as u32 == calls::START_HELPER => {
+            Meaning::Is(event::SIGNAL) if args[0] as u32 == record::START_HELPER => {
                 helper::start(record)
             }
             // The C library asks there first for a user's name.
@@ -236,7 +237,9 @@ fn changed(record: Record, path: &Path) {
         && !matches!(path, b"/dev/null" | b"/dev/stderr")
         && !path.split(|&byte| byte == b'/').any(|part| part == b"__pycache__");
     record.stir();
-    if lasts && is_within(path, b"/tmp") {
+    if path == b"/dev/tty" {
+        record.raise(event::TERMINAL);
+    } else if lasts && is_within(path, b"/tmp") {
         record.raise(event::WROTE);
         record.add_look(look::WRITTEN, path);
     } else if lasts {

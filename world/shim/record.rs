@@ -17,6 +17,10 @@ pub const VARIABLES: &str = "/.variables/";
 pub const SERVER_VARIABLE: &str = "PYRITY_WATCH_SERVER";
 /// Set for a run of pyrity's own executable that is to be the helper.
 pub const HELPER_VARIABLE: &str = "PYRITY_WORLD_HELPER";
+/// Set for a run of pyrity's own executable that is to run a program, for input after input.
+pub const RUNNER_VARIABLE: &str = "PYRITY_WORLD_RUNNER";
+/// A signal to this process, which cannot exist, asks the listener to start the helper.
+pub const START_HELPER: u32 = 0x7fff_0001;
 pub const HELPER_PROGRAM: &str = "/pyrity-helper";
 /// Where the helper listens. To connect to it is to start it.
 pub const HELPER_SOCKET: &str = "/dev/shm/pyrity-world";
@@ -52,6 +56,8 @@ pub const STOPWATCH: usize = 11;
 pub const UNTIDY: usize = 12;
 /// The word that holds the process group whose waits are skipped; 0 for all.
 pub const CALLER: usize = 13;
+/// The word that is 1 once a program has loaded the shim, which a static one never does.
+pub const LOADED: usize = 14;
 /// The words that hold the ports of the loopback on which the stand-in answers.
 pub const SERVED_PORTS: core::ops::Range<usize> = 16..24;
 
@@ -62,7 +68,10 @@ pub const SKIPPED: usize = 13;
 /// The long words that hold the deadlines of the tasks which wait, on the monotonic clock.
 pub const DEADLINES: core::ops::Range<usize> = 16..128;
 
-pub const RING: usize = 1024;
+/// The bytes in which an instrumented program leaves how often it passed its edges.
+pub const COUNTERS: core::ops::Range<usize> = 1024..1024 + (64 << 10);
+
+pub const RING: usize = COUNTERS.end;
 pub const RING_BYTES: usize = 4 << 20;
 
 /// The bits of the word [`EVENTS`].
@@ -90,6 +99,7 @@ pub mod event {
     pub const SERVED: u32 = 1 << 13;
     /// Whoever makes the calls has seen something that takes no system call.
     pub const NOTED: u32 = 1 << 14;
+    pub const TERMINAL: u32 = 1 << 15;
 }
 
 /// The kinds of look.

@@ -18,7 +18,7 @@ pub struct Base {
     pub layout: Layout,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Layout {
     /// The variables to set, or to remove.
     pub env: Vec<(String, Option<String>)>,

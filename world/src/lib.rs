@@ -4,7 +4,8 @@
 //! of a job: it gives them the world's clock, and leads their connections to the stand-in. In process 1
 //! it starts the **listener**, a thread that the kernel tells of each system call which touches a file,
 //! a socket or another process. The **helper** is pyrity's own executable, run inside the sandbox when
-//! a call first needs files, replies or a database.
+//! a call first needs files, replies or a database. As the **runner**, the same executable starts a
+//! port that is a whole program.
 //!
 //! They share a file in memory, laid out as [`record`] says, which whoever makes the calls reads after
 //! each. So a call that touches nothing costs one read of memory.
@@ -12,8 +13,13 @@
 #[cfg(target_os = "linux")]
 mod helper;
 mod layout;
+#[cfg(target_os = "linux")]
+mod process;
 #[path = "../shim/record.rs"]
 pub mod record;
+#[cfg(target_os = "linux")]
+mod runner;
+pub mod runs;
 pub mod traffic;
 mod trust;
 mod watch;

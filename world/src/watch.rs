@@ -28,7 +28,8 @@ pub const LASTING: [(u32, &str); 5] = [
 ];
 
 /// The events that reach beyond the world, and so keep a call from being compared.
-pub const EFFECTS: [(u32, &str); 6] = [
+pub const EFFECTS: [(u32, &str); 7] = [
+    (event::TERMINAL, "asks for a terminal"),
     (event::ESCAPED, "writes a file outside its world"),
     (event::SOCKET, "opens a socket"),
     (event::SIGNAL, "sends a signal"),
@@ -49,7 +50,12 @@ pub fn effects(table: &[(u32, &str)], events: u32) -> Vec<String> {
 /// What a call used of its world, and its effects beyond it, from its events and its part of the ring.
 pub fn touches(events: u32, ring: &[u8]) -> (Vec<Touch>, Vec<String>) {
     let (mut touches, mut events) = (Vec::new(), events & !event::LOOKED);
-    for (&kind, path) in ring.split(|&byte| byte == 0).filter_map(<[u8]>::split_first) {
+    let looks = || ring.split(|&byte| byte == 0).filter_map(<[u8]>::split_first);
+    // A search for a file in each folder above the working folder ends at the root, which is as empty.
+    let ends_a_search = |path: &str| {
+        looks().any(|(_, other)| other.strip_prefix(World::TOP.as_bytes()) == Some(path.as_bytes()))
+    };
+    for (&kind, path) in looks() {
         let path = String::from_utf8_lossy(path).into_owned();
         match (kind, path.strip_prefix(record::VARIABLES)) {
             (_, Some("TZ")) => touches.push(Touch::Zone),
@@ -57,6 +63,7 @@ pub fn touches(events: u32, ring: &[u8]) -> (Vec<Touch>, Vec<String>) {
             (look::EXECUTED, _) => {}
             // Resolving a path asks about each folder above it.
             (look::PROBED, _) if path.is_empty() || path == World::TOP => {}
+            _ if World::name_of(&path).is_none() && ends_a_search(&path) => {}
             _ if path == World::TOP || World::name_of(&path).is_none() => events |= event::LOOKED,
             (look::LISTED, _) => touches.push(Touch::Listing(path)),
             _ => touches.push(Touch::File(path)),
@@ -100,7 +107,7 @@ impl Watch {
     fn watched<'a>(&self, job: Job, quiet: impl IntoIterator<Item = &'a Utf8Path>) -> Job {
         let quiet: Vec<_> =
             quiet.into_iter().map(Utf8Path::as_str).chain([GUEST_SHIM, GUEST_AUTHORITY]).collect();
-        job.mount(Mount::read_only(self.folder.join("shim.so"), GUEST_SHIM))
+        job.mount(Mount::read_only(self.shim(), GUEST_SHIM))
             .env("LD_PRELOAD", GUEST_SHIM)
             .env(record::FILE_VARIABLE, GUEST_RECORD)
             .env(record::QUIET_VARIABLE, quiet.join(":"))
@@ -117,6 +124,22 @@ impl Watch {
             .env("TZ", "UTC")
             .env("SSL_CERT_FILE", GUEST_AUTHORITY)
             .env("REQUESTS_CA_BUNDLE", GUEST_AUTHORITY)
+    }
+
+    /// The job of the runner, which takes a [`crate::runs::RunRequest`] on each line of its stdin.
+    pub fn runner_job<'a>(&self, quiet: impl IntoIterator<Item = &'a Utf8Path>) -> Job {
+        let line = format!(
+            "LD_PRELOAD= {}=1 {}; exit $?",
+            record::RUNNER_VARIABLE,
+            record::HELPER_PROGRAM
+        );
+        self.job(Job::new("/bin/sh").args(["-c", &line]), quiet)
+            .env(record::VARIABLES_VARIABLE, "1")
+    }
+
+    /// The library that an instrumented executable is linked with.
+    pub fn shim(&self) -> Utf8PathBuf {
+        self.folder.join("shim.so")
     }
 
     /// The job of a program that knows nothing of pyrity, watched from outside once it reads stdin.

@@ -212,6 +212,8 @@ impl Index {
         let seal = |(name, parts): (&str, _)| {
             let hash = Hash::of_json(&(self.modules.get(name), self.api.modules.get(name), parts));
             let hash = world.map_or(hash, |world| Hash::of_json(&(hash, world)));
+            let hash =
+                self.api.programs.get(name).map_or(hash, |program| Hash::of_json(&(hash, program)));
             (name.to_owned(), Checksum { hash })
         };
         parts.into_iter().map(seal).collect()
@@ -233,6 +235,8 @@ impl Index {
             classes: Lines<'a>,
             functions: Lines<'a>,
             modules: Lines<'a>,
+            #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+            programs: Lines<'a>,
             #[serde(skip_serializing_if = "Option::is_none")]
             world: Option<Box<RawValue>>,
         }
@@ -241,7 +245,7 @@ impl Index {
             let items = items.iter();
             items.map(|(name, item)| (&**name, line(item))).collect()
         }
-        let Api { modules, functions, classes, world } = &self.api;
+        let Api { modules, functions, classes, programs, world } = &self.api;
         let world =
             (!world.is_empty()).then(|| to_raw_value(world).expect("a world has string keys"));
         let layout = Layout {
@@ -252,6 +256,7 @@ impl Index {
                 classes: lines(classes),
                 functions: lines(functions),
                 modules: lines(modules),
+                programs: lines(programs),
                 world,
             },
             seals: self.seals(),

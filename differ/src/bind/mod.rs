@@ -92,7 +92,7 @@ impl<'a> Binder<'a> {
             (None, Some(_), Kind::Constructor) => self.bind_constructor(python),
             (None, Some(_), Kind::Attribute) => self.bind_attribute(python),
             (None, Some(_), Kind::Constant) => self.bind_class_constant(python),
-            (None, Some(_), Kind::Function | Kind::Method) => self.bind_method(python),
+            (None, Some(_), _) => self.bind_method(python),
         };
         bound.map_err(|mut refused| {
             if refused.candidates.is_empty() && refused.reason == Reason::Unbound {

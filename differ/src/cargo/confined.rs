@@ -18,14 +18,14 @@ pub struct Confined<'a> {
 }
 
 impl<'a> Confined<'a> {
-    /// `sources` show the copies of the port's folders.
+    /// `sources` show the copies of the port's folders. Each workspace has a target folder of its own.
     pub fn new(
         sandbox: &'a dyn Sandbox,
         cargo: &Cargo,
         sources: &[Mount],
-        work: &Utf8Path,
+        workspace: &Utf8Path,
     ) -> Result<Self, Error> {
-        let (harness, work) = (work.join("harness"), work.join("confined"));
+        let (harness, work) = (workspace.to_owned(), workspace.with_extension("confined"));
         let sysroot = Utf8PathBuf::from(cargo.ask_rustc("--print=sysroot")?);
         let home = config::cargo_home();
         files::make_folder(&work.join("target"))?;

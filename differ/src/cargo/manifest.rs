@@ -17,7 +17,20 @@ pub struct Workspace<'a> {
     pub sources: Utf8PathBuf,
 }
 
-impl Workspace<'_> {
+impl<'a> Workspace<'a> {
+    /// Writes a workspace that only depends on the port, so that cargo can build the port's binaries.
+    pub fn bare(folder: Utf8PathBuf, project: &'a Project) -> Result<Self, Error> {
+        let workspace = Self { sources: folder.clone(), folder, project };
+        runtime::write(&workspace.folder)?;
+        files::write(&workspace.folder.join("main.rs"), "fn main() {}\n")?;
+        workspace.write(None, &BTreeMap::new())?;
+        // Without a lock file of the port's, the versions of the last build stay.
+        if project.local.as_ref().is_some_and(|local| local.lock_file().exists()) {
+            workspace.reset_lock_file()?;
+        }
+        Ok(workspace)
+    }
+
     /// The port's graph, or cargo's message. Cargo runs only if a manifest has changed.
     pub fn resolve(
         &self,

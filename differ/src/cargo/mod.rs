@@ -12,6 +12,6 @@ mod tool;
 pub use confined::Confined;
 pub use graph::{Graph, Package};
 pub use manifest::Workspace;
-pub use project::{Local, Project};
+pub use project::{Local, Project, manifest};
 pub use sources::{copy_sources, mirrored};
-pub use tool::{Cargo, Fault, Ran};
+pub use tool::{Cargo, Executable, Fault, Goal, Ran};

@@ -35,7 +35,7 @@ impl Project {
         let mut dependency = match &settings.source {
             PortSource::Crate(path) => Table::from_iter([("path".into(), path.as_str().into())]),
             PortSource::Dependency(table) => table.clone(),
-            PortSource::Command(_) => {
+            PortSource::Command(_) | PortSource::Nothing => {
                 return Err(Error::setting("[port] command", "this needs a port that is a crate"));
             }
         };

@@ -7,9 +7,9 @@ use std::process::{Command, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Metadata;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Confined, Graph, Project, config};
+use super::{Confined, Project, config};
 use crate::{Error, Event, Progress, Settings};
 
 pub struct Cargo {
@@ -38,9 +38,27 @@ pub struct Fault {
 
 #[derive(Default)]
 pub struct Ran {
-    pub executable: Option<Utf8PathBuf>,
+    pub executables: Vec<Executable>,
     pub faults: Vec<Fault>,
     pub stderr: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Executable {
+    pub name: String,
+    pub path: Utf8PathBuf,
+    /// The file that holds its `main`.
+    pub source: Utf8PathBuf,
+}
+
+/// What to build in a workspace of pyrity's.
+pub struct Goal<'a> {
+    /// The workspace.
+    pub folder: &'a Utf8Path,
+    /// The porter's own packages, which are instrumented.
+    pub own: Vec<&'a str>,
+    /// In place of the harness: a package, all of whose binaries are built, and the shim that they link.
+    pub binaries: Option<(&'a str, &'a Utf8Path)>,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +73,7 @@ struct Message {
 #[derive(Deserialize)]
 struct Target {
     name: String,
+    src_path: Utf8PathBuf,
 }
 
 fn failed(program: &'static str, cause: impl ToString) -> Error {
@@ -157,8 +176,8 @@ impl Cargo {
 
     /// Makes cargo compile the porter's own packages again. It goes by times, which a checkout or an
     /// archive can set back; what rustc keeps for an incremental build goes by content, and stays.
-    pub fn forget_builds(&self, folder: &Utf8Path, graph: &Graph, confined: Option<&Confined>) {
-        let target = target_folder(folder, confined);
+    pub fn forget_builds(&self, goal: &Goal, confined: Option<&Confined>) {
+        let target = target_folder(goal.folder, confined);
         let notes = [target.join(&self.host), target.clone()]
             .map(|part| part.join(self.profile).join(".fingerprint"));
         // A sandboxed build could have made one a link to a folder of the host.
@@ -167,7 +186,7 @@ impl Cargo {
             .filter(|notes| notes.canonicalize_utf8().is_ok_and(|real| real == *notes));
         for entry in notes.flat_map(|notes| notes.read_dir_utf8().into_iter().flatten().flatten()) {
             let package = entry.file_name().rsplit_once('-').map(|(package, _)| package);
-            if graph.own().any(|own| Some(own.name.as_str()) == package) {
+            if package.is_some_and(|package| goal.own.contains(&package)) {
                 let _ = std::fs::remove_dir_all(entry.path());
             }
         }
@@ -175,14 +194,14 @@ impl Cargo {
 
     pub fn build(
         &self,
-        folder: &Utf8Path,
-        graph: &Graph,
+        goal: &Goal,
         confined: Option<&Confined>,
         progress: Progress,
     ) -> Result<Ran, Error> {
+        let Goal { folder, own, binaries } = goal;
         let target = target_folder(folder, confined);
         let manifest = folder.join("Cargo.toml");
-        let words = [
+        let mut words = vec![
             "build",
             "--message-format=json",
             "--profile",
@@ -194,7 +213,7 @@ impl Cargo {
             "--manifest-path",
             manifest.as_str(),
         ];
-        let own: Vec<_> = graph.own().map(|package| package.name.as_str()).collect();
+        words.extend(binaries.iter().flat_map(|(package, _)| ["--bins", "--package", package]));
         // The harness is instrumented too, since the port's generic functions are compiled there.
         let instrumented = if self.profile == "timing" {
             String::new()
@@ -206,6 +225,7 @@ impl Cargo {
             ("RUSTC_WRAPPER", wrapper.as_str()),
             ("PYRITY_PROFILE", self.profile),
             ("PYRITY_INSTRUMENTED", &instrumented),
+            ("PYRITY_SHIM", binaries.map_or("", |(_, shim)| shim.as_str())),
         ];
         let mut ran = Ran::default();
         if let Some(confined) = confined {
@@ -217,13 +237,13 @@ impl Cargo {
             output.stdout.split(|&byte| byte == b'\n').for_each(|line| ran.read(line, progress));
             // The sandbox chose that path, and could have made it a link to a file of the host.
             let inside = target.canonicalize_utf8().map_err(Error::file("read", &target))?;
-            ran.executable = ran
-                .executable
-                .and_then(|path| path.canonicalize_utf8().ok())
-                .filter(|path| path.starts_with(inside));
+            ran.executables.retain_mut(|built| {
+                built.path = built.path.canonicalize_utf8().unwrap_or_default();
+                built.path.starts_with(&inside)
+            });
             return Ok(Ran { stderr: output.stderr, ..ran });
         }
-        let mut run = || -> std::io::Result<()> {
+        let run = || -> std::io::Result<()> {
             let mut stderr = tempfile::tempfile_in(folder)?;
             let mut command = self.command("cargo");
             let mut child = command
@@ -275,10 +295,16 @@ impl Ran {
     fn read(&mut self, line: &[u8], progress: Progress) {
         let Ok(message) = serde_json::from_slice::<Message>(line) else { return };
         let in_harness = message.package_id.contains("#pyrity-harness@");
-        if let (Some(false), Some(target)) = (message.fresh, message.target) {
-            progress(Event::Compiled { package: target.name });
+        if let Some(Target { name, src_path }) = message.target {
+            if message.fresh == Some(false) {
+                progress(Event::Compiled { package: name.clone() });
+            }
+            self.executables.extend(message.executable.map(|path| Executable {
+                name,
+                path,
+                source: src_path,
+            }));
         }
-        self.executable = message.executable.filter(|_| in_harness).or(self.executable.take());
         if let Some(error) =
             message.message.filter(|message| message.level == DiagnosticLevel::Error)
         {

@@ -7,7 +7,7 @@ use pyrity_corpora::{Hash, cache};
 use serde::{Deserialize, Serialize};
 
 use super::{Role, Unit, Variant, render};
-use crate::cargo::{Fault, Ran};
+use crate::cargo::{Executable, Fault, Ran};
 use crate::{Error, files};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -65,7 +65,7 @@ impl<'a> Rounds<'a> {
             files::write(&self.folder.join("main.rs"), text)?;
             round += 1;
             let ran = build(round)?;
-            if let Some(executable) = &ran.executable {
+            if let Some(Executable { path: executable, .. }) = ran.executables.first() {
                 let decisions = self
                     .units
                     .iter()

@@ -14,6 +14,9 @@ impl Maker<'_> {
     pub(super) fn later_call(&mut self, earlier: &[Call]) -> Option<Call> {
         let method = *self.rng.choice(&self.methods)?;
         let mut call = self.call(method)?;
+        if method.kind == Kind::Run {
+            return Some(call);
+        }
         let given: Vec<_> = earlier.iter().flat_map(|call| call.args.values()).collect();
         for (name, value) in &mut call.args.0 {
             let param = method.params.iter().find(|param| param.name == *name)?;

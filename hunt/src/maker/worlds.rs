@@ -1,7 +1,7 @@
 //! Variants of an input's world, in the parts that its calls were seen to use.
 
 use jiff::Timestamp;
-use pyrity_corpora::{Input, Node, Reply, Touch, Type, Value, World};
+use pyrity_corpora::{Input, Node, Outcome, Reply, Touch, Type, Value, World};
 
 use super::{Maker, pick};
 
@@ -21,6 +21,9 @@ const TEXTS: [&str; 8] = ["", "1", "0", "a", "true", "7", " a ", "é"];
 const STATUSES: [u16; 8] = [429, 500, 404, 0, 503, 401, 400, 201];
 /// Larger data is given as it is.
 const LARGEST_VARIED: usize = 32 << 10;
+/// Of so many files that calls have written, and of this size at most, the content is kept.
+const MOST_KEPT: usize = 16;
+const LARGEST_KEPT: usize = 400;
 /// Libraries read these for their own sake.
 const FOREIGN_FILES: [&str; 6] = ["netrc", ".pgpass", "-journal", "-wal", "-shm", ".pyc"];
 
@@ -72,6 +75,30 @@ impl Maker<'_> {
         world
     }
 
+    /// What a file holds, or else what some call has written to it.
+    fn usual_content(&self, world: &World, name: &str) -> Option<Vec<u8>> {
+        let given = content_of(world.files.get(name)).filter(|bytes| !bytes.is_empty());
+        given.or(self.written.get(name).map(Value::as_bytes)).map(Vec::from)
+    }
+
+    /// Keeps the fullest content of each file that is still small.
+    pub fn note_written(&mut self, outcome: &Outcome) {
+        let files = outcome.effects.world.get("files").and_then(Value::pairs).unwrap_or_default();
+        for (name, content) in files {
+            let (Value::Str(name), size @ 1..=LARGEST_KEPT) = (name, content.as_bytes().len())
+            else {
+                continue;
+            };
+            let is_better = self
+                .written
+                .get(name)
+                .map_or(self.written.len() < MOST_KEPT, |known| known.as_bytes().len() < size);
+            if is_better && World::path_of(name).is_some_and(|path| varied_name(&path).is_some()) {
+                self.written.insert(name.clone(), content.clone());
+            }
+        }
+    }
+
     /// Any other address than that of the database server leads out of the world.
     fn may_vary(&self, variable: &str) -> bool {
         let given = |name| self.base.env.get(name);
@@ -93,9 +120,7 @@ impl Maker<'_> {
         match touch {
             Touch::File(path) => {
                 let Some(name) = varied_name(path) else { return Vec::new() };
-                let usual = content_of(whole.files.get(&name))
-                    .filter(|bytes| !bytes.is_empty())
-                    .unwrap_or(b"a\n1\n");
+                let usual = &self.usual_content(&whole, &name).unwrap_or(b"a\n1\n".into())[..];
                 let with_mode =
                     |mode| Node::File { content: Value::content(usual.into()), mode: Some(mode) };
                 let nodes = spellings(usual).into_iter().map(Node::file).chain([
@@ -286,8 +311,8 @@ impl Maker<'_> {
                         Node::Sqlite { sql, rows }
                     }
                     Some(Node::Folder) => return None,
-                    known => Node::file(
-                        self.vary_content(content_of(known.as_ref()).unwrap_or_default()),
+                    _ => Node::file(
+                        self.vary_content(&self.usual_content(&whole, &name).unwrap_or_default()),
                     ),
                 };
                 layer.files.insert(name, node);

@@ -43,6 +43,7 @@ impl Prober for Side {
 
     fn found_world(
         &mut self,
+        _: &Api,
         _: &Signature,
         _: &[&pyrity_corpora::Touch],
     ) -> Result<pyrity_corpora::World, PortError> {

@@ -217,6 +217,7 @@ fn show(outcome: &Outcome) -> String {
         End::Unstable => "unstable".into(),
         End::Outside => "outside".into(),
         End::Failed(why) => format!("failed: {why}"),
+        other => format!("{other:?}"),
     };
     let serde_json::Value::Object(parts) = serde_json::to_value(outcome).unwrap() else { panic!() };
     for (key, value) in parts.iter().filter(|(key, _)| *key != "end") {

@@ -1,9 +1,7 @@
 """The subject of functions and methods: makes the calls of a batch, and writes their outcomes.
 
-A line is the calls of one input, each its function's index, its arguments, its flags and perhaps
-what it follows up. The layout of its world, if it has one, follows after a tab. A record is one
-field for each call, each followed by a tab, and then the record separator. A field of `!` drops the
-input, and one that starts with `#` holds what a mode adds.
+Each call of a line is the index of its function, its arguments, its flags, and perhaps what it
+follows up.
 """
 
 from __future__ import annotations
@@ -16,52 +14,43 @@ import sys
 from _pickle import loads
 from json.encoder import encode_basestring as quote
 
-from . import changes, effects, failures, scratch, stand_ins, startup, state, variant, world
+from . import changes, effects, failures, stand_ins, startup, state, variant, world
 from .decode import Decoder, Unbuildable
-from .effects import LostOutput, take_output
+from .effects import take_output
 from .encode import ATOMS, Drained, IteratorFailed, TooLarge, class_name, opaque
 from .function import Function
-from .modes import MAX_OUTCOME, Mode, Stop, failed
+from .modes import Mode, Stop
 from .results import Results, settle
-from .shared_memory import BODY, BODY_BYTES, BODY_END, RETIRED, SharedMemory
+from .shared_memory import BODY_END, SharedMemory
+from .subject import CAN_CHANGE, IS_GIVEN, OUTSIDE, Subject, scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
     from typing import Any
 
-# The flags of a call: whether its arguments can change, and whether a person gave the input.
-CAN_CHANGE = 1
-IS_GIVEN = 2
 EAGER = frozenset({*ATOMS, list, tuple, dict, set, bytes})
 DICT_VIEWS = ("dict_keys", "dict_values", "dict_items")
-OUTSIDE = '{"end":"outside"}'
 
-scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 # The variables that a function rests on, although they were read at import.
 import_variables: Callable[[dict[str, Any]], list[str]] | None = None
 
 
-class Calls:
+class Calls(Subject):
     def __init__(self, task: dict[str, Any], mode: Mode, shared: SharedMemory) -> None:
-        self.mode, self.shared = mode, shared
-        self.task = task
+        super().__init__(task, mode, shared)
         self.results = Results(mode.budget)
         self.signatures = task["constructors"]
         self.find_functions()
-        # The line in hand.
-        self.line = ""
         # Whether each input gets a process of its own, as it changes the module's globals.
         self.is_isolated = "shared_state" in task["functions"][0]
         self.stdout = sys.stdout
-        self.events, self.dirty = world.record.events, world.record.dirty
         # What the present call is made on, and what the sequence's first call made.
         self.receiver: Any = None
         self.instance: Any = None
         self.fingerprint: object = None
         # The result and the arguments of the last call.
         self.made: tuple[Any, dict[str, Any]] = (None, {})
-        self.extras = ""
 
     def find_functions(self) -> None:
         self.decoder = self.make_decoder()
@@ -93,14 +82,7 @@ class Calls:
             return constructor.target(*args.values())
         return constructor.invoke(None, args)
 
-    def play_all(self, lines: list[str]) -> None:
-        """Stops early when the reply is nearly full or this process is no longer fit to go on."""
-        self.shared.memory.seek(BODY)
-        effects.collect(is_import=True)
-        world.start(self.task["world"])
-        world.record.store("stopwatch", 0)
-        if self.task["stderr"]:
-            changes.keep_stderr()
+    def play_lines(self, lines: list[str]) -> None:
         self.discard_side_effects()
         if not self.is_isolated and not startup.may_repeat():
             self.write_records(lines)
@@ -117,22 +99,6 @@ class Calls:
         return self.is_isolated or startup.must_repeat(
             json.loads(text) if text else self.task["world"]["layout"]
         )
-
-    def write_records(self, lines: list[str]) -> bool:
-        """Whether more may follow."""
-        memory, head = self.shared.memory, self.shared.head
-        write, tell = memory.write, memory.tell
-        full, goes_on = BODY + BODY_BYTES // 2, True
-        for record in self.records(lines):
-            write(record.encode())
-            head[BODY_END] = end = tell()
-            if end > full or head[RETIRED]:
-                goes_on = False
-                break
-        variant.note_randomness()
-        if world.record.store("stopwatch", 0):
-            variant.current.suspect(variant.STOPWATCH)
-        return goes_on
 
     def play_in_a_fork(self, line: str) -> bool:
         """If the fork crashes, so does this process, which is the one that the supervisor knows."""
@@ -154,53 +120,27 @@ class Calls:
         finally:
             os._exit(1)
 
-    def records(self, lines: list[str]) -> Iterator[str]:
-        return self.mode.records(self.play, lines)
-
-    def play(self, line: str) -> str:
-        """The rest of an input's record."""
+    def play_calls(self, line: str) -> str:
         calls, end = scan(line, 0)
         is_tagged = '"$' in line
         self.instance = self.receiver = None
-        try:
-            index, args, flags = calls[0]
-            self.line = line
-            self.enter_world(line[end + 1 :], flags)
-            field = self.call(self.functions[index], args, is_tagged, flags)
-            if len(calls) > 1:
-                field = self.play_later(self.functions[index], field, calls[1:], is_tagged)
-        except Stop as stop:
-            field, self.extras = stop.args[0], ""
-        except LostOutput as lost:
-            self.retire()
-            field = self.past_limit(str(lost)).args[0]
-        return f"{field}\t\x1e"
+        index, args, flags = calls[0]
+        self.line = line
+        self.enter_world(line[end + 1 :], flags)
+        field = self.call(self.functions[index], args, is_tagged, flags)
+        if len(calls) > 1:
+            return self.play_later(self.functions[index], field, calls[1:], is_tagged)
+        return field
 
-    def enter_world(self, layout: str, flags: int) -> None:
+    def prepare(self, layout: str) -> bool:
         if stand_ins.made:
             stand_ins.reset()
-        try:
-            world.enter(layout)
-            if startup.may_repeat() and startup.must_repeat(world.layout):
-                startup.repeat()
-                self.find_functions()
-        except Exception as error:
-            # A search may make a world that cannot be, or one in which the module does not start.
-            if layout and not flags & IS_GIVEN:
-                raise self.outside() from None
-            cause = (
-                error
-                if isinstance(error, world.Problem)
-                else f"its import raises {class_name(type(error))}"
-            )
-            raise self.failed(f"its world cannot be laid out: {cause}") from None
-        finally:
-            if self.events[0] or effects.touches:
-                effects.discard()
-                take_output()
-                effects.touches.clear()
-                effects.missed.clear()
-                effects.folder[0] = scratch.WORKDIR
+        world.enter(layout)
+        if not (startup.may_repeat() and startup.must_repeat(world.layout)):
+            return True
+        is_fair = startup.repeat()
+        self.find_functions()
+        return is_fair
 
     def play_later(self, entry: Function, field: str, calls: list[Any], is_tagged: bool) -> str:
         """Makes the calls after the first. Gives the last field, and writes those before it."""
@@ -234,14 +174,6 @@ class Calls:
         if self.mode.around_call:
             self.mode.around_call(tuple)  # It counts the calls.
         return OUTSIDE
-
-    def write(self, field: str) -> None:
-        """Saves a field at once, so that a later crash of its sequence does not take it."""
-        memory = self.shared.memory
-        memory.write(f"{field}\t".encode())
-        self.shared.head[BODY_END] = memory.tell()
-        if memory.tell() > BODY + BODY_BYTES - 3 * MAX_OUTCOME:
-            raise self.past_limit("its sequence has too much to store")
 
     def state(self) -> object:
         try:
@@ -336,27 +268,11 @@ class Calls:
             effects.touches.clear()
         self.discard_side_effects()
 
-    def check_world(self, done: dict[str, Any], flags: int) -> None:
-        """A made-up path or host that leads out of the world is no input. Any other is a gap."""
-        is_made_up = not flags & IS_GIVEN
-        has_left = any(effect.endswith("outside its world") for effect in effects.seen)
-        if is_made_up and has_left and ('"/' in self.line or ".." in self.line):
-            raise self.outside()
-        if request := done.get("unanswered"):
-            if is_made_up and done["is_other_host"] and request.split("/")[2] in self.line.lower():
-                raise self.outside()
-            raise self.failed(f"sends {request}, for which no reply is given under [world]")
-
     def look_at_quietly(self, value: Any) -> str:
         try:
             return self.results.encode(value)
         except Exception:
             return opaque(type(value).__name__)
-
-    def outside(self) -> Stop:
-        self.extras = ""
-        effects.discard()
-        return Stop(OUTSIDE)
 
     def discard_side_effects(self) -> None:
         """What constructors, properties and expressions do is not the call's doing."""
@@ -496,31 +412,3 @@ class Calls:
             raise self.failed("does not take its arguments as pyrity passes them")
         cls: type = type(error)
         return failures.raised(cls)
-
-    def check_limits(self, function: str, error: BaseException) -> None:
-        """Stops the input if the error tells of the sandbox rather than of the function."""
-        self.mode.on_error(function, error)
-        if isinstance(error, (MemoryError, RecursionError)):
-            raise self.past_limit(f"raises {type(error).__name__}")
-        if isinstance(error, SystemExit):
-            raise self.failed("ends its process: SystemExit")
-        if isinstance(error, ImportError) and (why := effects.why_hidden()):
-            raise self.failed(why)
-        if isinstance(error, ModuleNotFoundError):
-            raise self.failed(f"needs the module {error.name!a}, which is not installed")
-        if limit := failures.sandbox_limit(error):
-            self.retire()
-            raise self.failed(f"meets a limit of the sandbox: {limit}")
-
-    def retire(self) -> None:
-        effects.leave_if_forked()
-        self.shared.head[RETIRED] = 1
-
-    def failed(self, why: str) -> Stop:
-        self.extras = ""
-        effects.discard()
-        return failed(why)
-
-    def past_limit(self, why: str) -> Stop:
-        self.extras = ""
-        return self.mode.past_limit() or self.failed(why)

@@ -114,12 +114,13 @@ def touch(what: object) -> None:
 def collect(is_import: bool = False) -> None:
     """Moves what the listener saw into this module's sets. An import's effects are not a call's."""
     events, layout = record.take_events(), record.layout
-    # Not `any`, which would stop at the first.
-    outside = [not _is_within_sight(look[0], look[1:], is_import) for look in record.take_looks()]
+    looks = record.take_looks()
+    outside = [look[1:] for look in looks if not _is_within_sight(look[0], look[1:], is_import)]
     if is_import:
         import_read_the_clock[0] |= not _is_loaded and _is_in_the_project(events & layout["time"])
         return
-    if True not in outside:
+    # A search for a file in each folder above the working one ends at the root, which is as empty.
+    if not outside or {f"/tmp{path}" for path in outside} <= {look[1:] for look in looks}:
         events &= ~layout["looked"]
     seen.update(effect for bit, effect in layout["effects"] if events & bit)
     touches.update((f'"{name}"', None) for bit, name in layout["touches"] if events & bit)
@@ -150,6 +151,20 @@ def discard() -> None:
     variables.clear()
     connections.reset()
     has_moved[0] = False
+
+
+def export() -> tuple[Any, ...]:
+    """What a fork has seen, for the process that it was forked from."""
+    collect()
+    return seen, touches, programs, missed, accessed, connections.overlapped
+
+
+def absorb(exported: tuple[Any, ...]) -> None:
+    for known, more in zip((seen, touches, programs), exported):
+        known.update(more)  # type: ignore[attr-defined]
+    missed.extend(exported[3])
+    accessed.update(exported[4])
+    connections.overlapped = exported[5]
 
 
 def _is_within_sight(kind: str, path: str, is_import: bool) -> bool:

@@ -28,6 +28,9 @@ WRAPPED = ("__wrapped__", "__func__", "fget", "func")
 
 def hints(task: dict[str, Any]) -> dict[str, Any]:
     collector = Collector()
+    for path in task["files"]:
+        with suppress(OSError, SyntaxError, ValueError), open(imports.root + path, "rb") as file:
+            collector.visit_module_code(compile(file.read(), path, "exec", dont_inherit=True))
     for signature in task["functions"]:
         try:
             owner = lookup(signature, signature["class"]) if "class" in signature else None
@@ -119,6 +122,15 @@ class Collector:
             except ValueError:
                 continue
         self.visit_code(function.__code__, function, owner)
+
+    def visit_module_code(self, code: CodeType) -> None:
+        """For a program, whose modules cannot be imported without running it. Prose is left out."""
+        self.uses_re |= "re" in code.co_names
+        for constant in code.co_consts:
+            if isinstance(constant, CodeType):
+                self.visit_module_code(constant)
+            elif not (isinstance(constant, str) and len(constant.split()) > 2):
+                self.add([constant] if "<locals>" not in str(constant)[:200] else [])
 
     def visit_code(self, code: CodeType, function: Any, owner: Any) -> None:
         for constant in code.co_consts:

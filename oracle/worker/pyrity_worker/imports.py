@@ -27,6 +27,9 @@ listeners: list[Callable[[bool], None]] = []
 # What became of a project file, in place of plain compilation.
 transform: Callable[[bytes, str], CodeType] | None = None
 startup_modules: set[str] = set()
+# For a program: the names at the top of its own modules, and those that are libraries all the same.
+_programs_names: set[str] = set()
+_libraries: list[str] = []
 
 _standard_path: list[str] = []
 # Names that both the project and the standard library have.
@@ -35,6 +38,10 @@ _shadowed: set[str] = set()
 _set_aside: dict[str, ModuleType] = {}
 _is_standard = False
 _import = builtins.__import__
+
+
+class DoesNotStart(Exception):
+    """Why a program fails before it has read its words."""
 
 
 def configure(given: dict[str, Any]) -> None:
@@ -48,6 +55,25 @@ def configure(given: dict[str, Any]) -> None:
 def is_project(module: str | None) -> bool:
     path = getattr(sys.modules.get(module or ""), "__dict__", {}).get("__file__")
     return isinstance(path, str) and path.startswith(root)
+
+
+def enter_program(libraries: list[str]) -> None:
+    """From now on, the import of a module of the project is part of a run, like any other code."""
+    _libraries.extend(libraries)
+    folders = [it for it in sys.path if f"{it}/".startswith(root)]
+    _programs_names.update(name.partition(".")[0] for it in folders for name in os.listdir(it))
+
+
+def is_library(module: str) -> bool:
+    return any(f"{module}.".startswith(f"{library}.") for library in _libraries)
+
+
+def is_programs(module: str) -> bool:
+    return module.partition(".")[0] in _programs_names and not is_library(module)
+
+
+def is_shadowed(module: str) -> bool:
+    return module.partition(".")[0] in _shadowed
 
 
 def add_packages() -> None:
@@ -130,27 +156,33 @@ def install(shared: SharedMemory) -> None:
 
     def announce(importing: bool) -> None:
         shared.head[IMPORTING] = importing
-        for listener in listeners:
-            listener(importing)
 
     def counted(name: str, importer: Any) -> Any:
-        global depth
-        depth += 1
-        try:
-            if depth == 1:
-                announce(True)
+        if _programs_names and not depth and is_programs(name):
             return find_and_load(name, importer)
-        finally:
-            depth -= 1
-            if depth == 0:
-                announce(False)
+        return _apart(find_and_load, name, importer)
 
+    listeners.insert(0, announce)
     bootstrap._find_and_load = counted
     machinery.SourceFileLoader.source_to_code = _source_to_code  # type: ignore[assignment,method-assign]
 
 
-def _source_to_code(_loader: object, source: bytes, path: str, *_: object, **__: object) -> Any:
-    if transform and path.startswith(root):
+def _apart(work: Callable[..., Any], *args: Any) -> Any:
+    """Does something as an import, whose time, steps and effects are not those of a call."""
+    global depth
+    depth += 1
+    try:
+        for listener in listeners if depth == 1 else ():
+            listener(True)
+        return work(*args)
+    finally:
+        depth -= 1
+        for listener in listeners if depth == 0 else ():
+            listener(False)
+
+
+def _source_to_code(loader: Any, source: bytes, path: str, *_: object, **__: object) -> Any:
+    if transform and path.startswith(root) and not is_library(loader.name):
         return transform(source, path)
     return cached("plain", path, lambda: compile(source, path, "exec", dont_inherit=True))
 
@@ -159,6 +191,9 @@ def cached(kind: str, path: str, make: Callable[[], Any]) -> Any:
     """What `make` gives for a read-only file, made once for all the processes of a supervisor."""
     if not path.startswith(root) and os.access(path, os.W_OK):
         return make()
+    if _programs_names and not depth:
+        # The look at the cache is pyrity's own, and must not count as the program's.
+        return _apart(cached, kind, path, make)
     cache = f"{scratch.BYTECODE}/{kind}{path.replace('/', '|')}"
     try:
         with open(cache, "rb") as file:

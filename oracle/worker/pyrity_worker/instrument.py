@@ -303,6 +303,7 @@ def bodies(task: dict[str, Any]) -> list[dict[str, Any]]:
     paths = [
         path for path in task["paths"] if path.startswith(imports.root) and path.endswith(".py")
     ]
+    paths += [imports.root + path for path in task["files"]]
     for path in set(paths) - set(_bodies):
         try:
             with open(path, "rb") as file:

@@ -56,6 +56,20 @@ class Mode:
         """What becomes of an input that is too large, if not a failure."""
         return None
 
+    def without_limits(self, work: Callable[[], None]) -> None:
+        work()
+
+    # A call that is made in a fork is marked there, exported there, and absorbed here.
+
+    def mark(self) -> int:
+        return 0
+
+    def export(self, mark: int) -> Any:
+        return None
+
+    def absorb(self, exported: Any) -> None:
+        pass
+
 
 class Port(Mode):
     """For an extension, whose private state is its own business."""

@@ -42,7 +42,7 @@ class Pool:
         self.alive: set[int] = set()
         self.statuses: dict[int, int] = {}
         self.templates: dict[int, int] = {}
-        self.loaded: dict[tuple[int, bool], tuple[str, int]] = {}
+        self.loaded: dict[tuple[int, bool], tuple[object, int]] = {}
         self.runners: dict[bool, tuple[object, int]] = {}
         self.ticket = 0
         signal.pthread_sigmask(signal.SIG_BLOCK, {shared_memory.WAKE, signal.SIGCHLD})
@@ -74,7 +74,8 @@ class Pool:
         ]
 
     def _runner(self, address: dict[str, Any]) -> int:
-        wanted = (address["variant"], address["instrumented"], address["module"])
+        subject = {"module": address["module"], "program": address["program"]}
+        wanted = (address["variant"], address["instrumented"], subject)
         found, runner = self.runners.get(address["probing"], (None, 0))
         if address["fresh"] or found != wanted or runner not in self.alive:
             self._end(runner)
@@ -83,15 +84,15 @@ class Pool:
             self.runners[address["probing"]] = (wanted, runner)
         return runner
 
-    def _loaded(self, index: int, instrumented: bool, module: str) -> int:
+    def _loaded(self, index: int, instrumented: bool, subject: dict[str, Any]) -> int:
         found, process = self.loaded.get((index, instrumented), (None, 0))
-        if found == module and process in self.alive:
+        if found == subject and process in self.alive:
             return process
         self._end(process)
         if self.templates.get(index) not in self.alive:
             self.templates[index] = self._start(index)
         process = self._fork(self.templates[index])
-        task = {"op": "load", "module": module, "instrumented": instrumented}
+        task = {"op": "load", "instrumented": instrumented, **subject}
         try:
             self._ask(process, json.dumps(task).encode(), IMPORT_LIMIT)
         except Ended as ended:
@@ -100,7 +101,7 @@ class Pool:
             if end == "died":
                 raise Ended("import", f"it ends its process: {detail}") from None
             raise Ended("import" if end == "timeout" else end, detail) from None
-        self.loaded[index, instrumented] = (module, process)
+        self.loaded[index, instrumented] = (subject, process)
         return process
 
     def _start(self, index: int) -> int:

@@ -12,6 +12,7 @@ from importlib import import_module
 
 from . import calls, effects, imports, modes, quick, shared_memory, startup, variant, world
 from .function import BadExpression
+from .subject import Subject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 # The other tasks, by the module that has a function of their name.
 TASKS = {
     "describe": "describe",
+    "parser": "parsers",
     "hints": "hints",
     "bodies": "instrument",
     "bind": "extension",
@@ -92,7 +94,7 @@ class Process:
             self.shared.note("accessed", look)
         try:
             if task["op"] == "load":
-                self.load(task["module"], task["instrumented"])
+                self.load(task["module"], task["program"], task["instrumented"])
             elif task["op"] == "run":
                 mode = _mode(task)
                 _subject(task)(task, mode, self.shared).play_all(lines.split("\n")[:-1])
@@ -102,12 +104,14 @@ class Process:
                 effects.collect(is_import=True)
         except BadExpression as error:
             self.shared.note("expression", str(error))
+        except imports.DoesNotStart as error:
+            self.shared.note("import", str(error))
         except Exception:
             import traceback
 
             self.shared.note("fault", traceback.format_exc())
 
-    def load(self, module: str, instrumented: bool) -> None:
+    def load(self, module: str, program: dict[str, Any] | None, instrumented: bool) -> None:
         world.connect(self.shared)
         try:
             startup.enter_base()
@@ -129,7 +133,11 @@ class Process:
             self.shared.note("import", imports.explain(error))
         effects.listen(self.shared)
         try:
-            if module:
+            if program:
+                from . import programs
+
+                programs.load(program)
+            elif module:
                 imports.load(module)
         except BaseException as error:
             effects.collect(is_import=True)
@@ -146,8 +154,12 @@ class Process:
         startup.leave_base(module)
 
 
-def _subject(task: dict[str, Any]) -> type[calls.Calls]:
-    """What is called: the legacy's functions, or an extension's in their place."""
+def _subject(task: dict[str, Any]) -> type[Subject]:
+    """What is called: the legacy's functions, an extension's in their place, or a program."""
+    if "usage_names" in task:
+        from .programs import Runs
+
+        return Runs
     if imports.setup["is_port"]:
         from .extension import ExtensionCalls
 

@@ -6,9 +6,10 @@ import os
 import sys
 
 from . import changes, effects, stand_ins, startup, world
-from .calls import CAN_CHANGE, Calls, scan
+from .calls import Calls
 from .encode import ATOMS
 from .modes import MAX_OUTCOME
+from .subject import CAN_CHANGE, scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

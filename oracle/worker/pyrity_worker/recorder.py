@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import datetime
 import enum
 import functools
@@ -9,6 +10,7 @@ import inspect
 import io
 import json
 import os
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -25,6 +27,7 @@ from .describe import KINDS
 from .encode import Encoder, TooLarge, class_name, opaque
 from .function import lookup
 from .patches import Patches
+from .run_recorder import RunRecorder
 from .scene import Scene
 from .spy import Spy
 
@@ -68,6 +71,9 @@ def emit(event: str) -> None:
         os.close(descriptor)
     except OSError:
         pass
+
+
+runs = RunRecorder([], emit)
 
 
 class Instance:
@@ -437,6 +443,10 @@ def start(add_packages: bool) -> Json:
     world.connect(None)
     scene.start()
     recorder = Recorder(task["functions"])
+    runs.programs = task["programs"]
+    atexit.register(runs.flush)
+    for loaded in list(sys.modules.values()):
+        runs.watch(loaded)
     execute = machinery.SourceFileLoader.exec_module
 
     def exec_module(loader: Any, module: ModuleType) -> None:
@@ -445,6 +455,7 @@ def start(add_packages: bool) -> Json:
             recorder.wrap_module(module)
         recorder.patches.watch(module)
         scene.watch(module)
+        runs.watch(module)
 
     machinery.SourceFileLoader.exec_module = exec_module  # type: ignore[assignment,method-assign]
     if add_packages:

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
@@ -32,12 +33,20 @@ _variables: dict[str, str] = {}
 class Scene:
     """Made before a call. `args` are its arguments, and `known` what its object has seen so far."""
 
-    def __init__(self, args: str, known: Scene | None = None) -> None:
-        now = dict(os.environ) if _is_changed() else _variables
+    def __init__(
+        self,
+        args: str,
+        known: Scene | None = None,
+        variables: Mapping[str, str] | None = None,
+        folder: str | None = None,
+    ) -> None:
+        """A child process may have `variables` and a working `folder` of its own."""
+        now = variables or (dict(os.environ) if _is_changed() else _variables)
         names = (now.keys() | _variables.keys()) if now is not _variables else ()
         changed = {name: now.get(name) for name in names if now.get(name) != _variables.get(name)}
         self.changed = {name: it for name, it in changed.items() if not name.startswith("PYTEST_")}
-        mentioned = [os.readlink("/proc/self/cwd"), args, *filter(None, self.changed.values())]
+        folder = folder or os.readlink("/proc/self/cwd")
+        mentioned = [folder, args, *filter(None, self.changed.values())]
         paths = [path for text in mentioned for path in TEMPORARY_PATH.findall(text)]
         self.roots: dict[str, str] = known.roots if known else {}
         self.seen: set[str] = known.seen if known else set()

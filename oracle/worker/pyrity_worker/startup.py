@@ -92,13 +92,17 @@ def may_repeat() -> bool:
     return _holds_handles or bool(_variables) or _used_files or _used_the_clock
 
 
-def repeat() -> None:
-    """Imports the project's modules anew, in a fork. The libraries stay as they are."""
+def repeat() -> bool:
+    """Imports the project's modules anew, in a fork. The libraries stay as they are.
+
+    False if the import has changed a file that the input itself gives. A port has no import, so
+    the two sides would then not start from the same world.
+    """
     for name in list(filter(imports.is_project, list(sys.modules))):
         del sys.modules[name]
     imports.load(_module)
     changes.import_files[:] = []
     changes.import_files[:] = changes.open_files()
-    if world.record.dirty[0]:
-        world.ask("k")
+    restored = world.ask("k")["restored"] if world.record.dirty[0] else []
     world.record.clock[0] = world.layout["clock"]
+    return set(restored).isdisjoint(json.loads(world.layout["text"] or "{}").get("files", ()))

@@ -8,16 +8,14 @@ import os
 import sys
 from importlib import util
 
-from . import shared_memory
+from . import kernel, shared_memory
 from .pool import Ended, Pool
-
-PR_SET_DUMPABLE = 4
 
 
 def main() -> None:
     if os.getpid() != shared_memory.SUPERVISOR:
         sys.exit("the worker must be the first process of a sandbox, since it ends all others")
-    _keep_descriptors_private()
+    kernel.keep_descriptors_private()
     pool = Pool(sys.argv[1])
     name = {"cpython": "CPython"}.get(sys.implementation.name, sys.implementation.name)
     _send({"interpreter": f"{name} {sys.version.split()[0]}", "bytecode": _missing_bytecode()})
@@ -41,20 +39,6 @@ def main() -> None:
 def _send(head: object, body: bytes = b"") -> None:
     sys.stdout.buffer.write(json.dumps(head).encode() + b"\n" + body)
     sys.stdout.buffer.flush()
-
-
-def _keep_descriptors_private() -> None:
-    """Without this, a child could open /proc/1/fd/1 and write replies of its own."""
-    try:
-        import _ctypes
-    except ImportError:
-        return
-
-    # The `ctypes` package takes longer to import than all else here.
-    class Function(_ctypes.CFuncPtr):
-        _flags_ = _ctypes.FUNCFLAG_CDECL
-
-    Function(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))(PR_SET_DUMPABLE, 0, 0, 0, 0)  # type: ignore[attr-defined,arg-type,unused-ignore]
 
 
 def _missing_bytecode() -> dict[str, str]:

@@ -37,6 +37,7 @@ SIZE_ERROR = re.compile(
     "|limit \\(\\d+( digits)?\\) for integer string"
 )
 RAISE = opmap["RAISE_VARARGS"]
+PLAIN = {str, bytes, int, float}
 
 # These outlast a batch.
 _features: set[int] = set()
@@ -73,6 +74,28 @@ class Screen(Mode):
     def on_import(self, importing: bool) -> None:
         trace.count(not importing)
         _limit_memory(None if importing or self.factor > 1 else MEMORY_ALLOWANCE)
+
+    def without_limits(self, work: Callable[[], None]) -> None:
+        self.on_import(True)
+        imports.listeners.remove(self.on_import)
+        work()
+        imports.listeners.append(self.on_import)
+        self.on_import(False)
+
+    def mark(self) -> int:
+        return trace.buffer.tell()
+
+    def export(self, mark: int) -> Any:
+        """The marks since then, and the operands that are plain values."""
+        sites = trace.operands.values() if trace.operands else ()
+        pairs = [[it for it in seen if set(map(type, it)) <= PLAIN] for seen in sites]
+        return trace.buffer[mark : trace.buffer.tell()], pairs
+
+    def absorb(self, exported: Any) -> None:
+        trace.buffer.write(exported[0])
+        if trace.operands is not None:
+            trace.operands.clear()
+            trace.operands.update(enumerate(exported[1]))
 
     def dropped(self) -> str:
         return "!\t\x1e"

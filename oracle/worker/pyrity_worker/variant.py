@@ -55,10 +55,13 @@ def enter(index: int, shared: SharedMemory | None) -> None:
     reset()
 
 
-def reset() -> None:
-    """Puts the seeds back. A fork would otherwise seed `random` from the system."""
-    current.entropy.seed(1000 + current.index)
-    random.seed(current.index)
+def reset(place: int = 0) -> None:
+    """Puts the seeds back, or sets those for the run at a place of an input.
+
+    A fork would otherwise seed `random` from the system.
+    """
+    current.entropy.seed(1000 + current.index + (place << 16))
+    random.seed(current.index + (place << 16))
     current.random_state = random.getstate()
 
 

@@ -115,6 +115,10 @@ def _lay_out() -> None:
 def _open_stdin(path: str) -> None:
     with open(path, "rb") as file:
         os.dup2(file.fileno(), 0)
+    renew_stdin()
+
+
+def renew_stdin() -> None:
     sys.stdin = io.TextIOWrapper(
         os.fdopen(0, "rb", closefd=False), "utf-8", "surrogateescape", "\n"
     )

@@ -124,6 +124,9 @@ pub fn read<'a>(
 
 fn input(api: &Api, function: &str, text: &str) -> Result<Input, Error> {
     let signature = parse::signature(api, function)?;
+    if signature.is_of_a_program() {
+        return crate::parse_runs(api, function, text);
+    }
     let as_arguments = parse::parse_arguments(api, function, text).map(Input::from);
     let calls_it = |input: &Input| input.calls.iter().any(|call| call.function == function);
     let is_sequence = signature.class.is_some()

@@ -15,8 +15,8 @@ use super::request::{Graph, Request, Scope};
 use super::risks::{Sites, conflicts};
 use super::steps::Schedule;
 use super::{
-    ChangeMode, Check, CheckName, Fact, FileMap, Plan, PlannedFunction, PlannedModule, Repository,
-    Status, Target, infrastructure, notes,
+    ChangeMode, Check, CheckName, Fact, FileMap, Plan, PlannedFunction, PlannedModule,
+    PlannedProgram, Repository, Status, Target, infrastructure, notes,
 };
 use crate::Definition;
 use crate::overview::{Counted, Overview};
@@ -164,6 +164,16 @@ fn frame(mode: &Mode, goal: Option<&str>, graph: &Graph, scope: &Scope, request:
         target: None,
         layout: request.decisions.layout(),
         modules: modules(graph, scope, request.python),
+        programs: request
+            .programs
+            .iter()
+            .map(|(name, launch)| PlannedProgram {
+                name: name.clone(),
+                python: launch.to_string(),
+                module: crate::programs::module_of(launch, &request.python.modules)
+                    .map(|it| it.name.clone()),
+            })
+            .collect(),
         problems: request.python.problems.clone(),
         phases: Vec::new(),
         file_map: FileMap::default(),

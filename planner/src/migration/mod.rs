@@ -37,7 +37,7 @@ pub use git::{Caps, Checkout, CloneError, fetch};
 pub use infrastructure::{Resource, ResourceKind};
 pub use mode::{ChangeMode, Check, CheckName};
 pub use outline::{Body, Outline};
-pub use plan::{Plan, PlannedFunction, PlannedModule, Status};
+pub use plan::{Plan, PlannedFunction, PlannedModule, PlannedProgram, Status};
 pub use remote::{Remote, TOKEN_VARIABLE};
 pub use repository::Repository;
 pub use request::{ConfiguredPort, Request, Settings, Source};

@@ -35,6 +35,9 @@ pub struct Plan {
     pub layout: Option<Layout>,
     /// Every module, in scope or not.
     pub modules: Vec<PlannedModule>,
+    /// The commands that are compared as a whole.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<PlannedProgram>,
     /// What could not be parsed or resolved.
     pub problems: Vec<Problem>,
     pub phases: Vec<Phase>,
@@ -58,6 +61,15 @@ pub struct PlannedModule {
     /// The modules of the same source that it imports, in any way.
     pub imports: Vec<String>,
     pub functions: Vec<PlannedFunction>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct PlannedProgram {
+    pub name: String,
+    /// As `python` under `[program]` gives it.
+    pub python: String,
+    /// The module in which it starts, unless that is a script that cannot be imported.
+    pub module: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]

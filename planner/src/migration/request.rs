@@ -47,6 +47,8 @@ pub struct Request<'a> {
     /// Modules whose Python was deleted on purpose.
     pub retired: &'a [String],
     pub decisions: &'a Decisions,
+    /// By name, the commands that are compared as a whole.
+    pub programs: BTreeMap<String, pyrity_corpora::program::Launch>,
 }
 
 #[derive(Debug, Clone)]

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use pyrity_corpora::Kind;
 use pyrity_corpora::store::{Error, Index, Store};
-use pyrity_corpora::{End, Kind};
 use pyrity_verdict::{Report, counted};
 
 /// What the corpus holds of one function.
@@ -11,7 +11,7 @@ use pyrity_verdict::{Report, counted};
 struct Held {
     /// Inputs that start with it. Each counts somewhere, while later calls of a sequence may not.
     first: u64,
-    /// Calls on which the Python returned or raised. No other can match.
+    /// Calls that the Python brought to an end. No other can match.
     comparable: u64,
 }
 
@@ -25,8 +25,7 @@ fn held(report: &Report, store: &Store, index: &Index) -> Result<BTreeMap<String
             for (at, (call, outcome)) in calls.filter(|_| part.has_vector(vector.id)) {
                 let held = functions.entry(call.function).or_default();
                 held.first += u64::from(at == 0);
-                held.comparable +=
-                    u64::from(matches!(outcome.end, End::Returned(_) | End::Raised(_)));
+                held.comparable += u64::from(outcome.end.is_comparable());
             }
         }
     }

@@ -23,6 +23,9 @@ pub(super) fn show(screen: &mut Screen, report: &Report) {
     if picked.len() > MOST_TESTS && picked.iter().all(|shown| shown.finding.test.is_some()) {
         screen.line(DIM, "report.html has a #[test] to paste for each finding.");
     }
+    if picked.len() > MOST_TESTS && picked.iter().all(|shown| shown.finding.script.is_some()) {
+        screen.line(DIM, "report.html has a script that repeats each finding.");
+    }
     let by_function = edges.chunk_by(|one, other| one.function == other.function);
     let heading = "At the edge of an integer type; widen the type, or state the range with `int` under [inputs]";
     screen.list(BOLD, heading, by_function.map(folded), MOST_FINDINGS);
@@ -34,7 +37,8 @@ fn finding(screen: &mut Screen, shown: &Shown<'_>, with_test: bool) {
     for (label, text) in shown.rows(WIDTH) {
         screen.spans(&[(DIM, &format!("  {label:8}")), (PLAIN, &text)]);
     }
-    if let Some(test) = shown.finding.test.as_ref().filter(|test| with_test && test.len() < 2000) {
+    let test = shown.finding.test.as_ref().or(shown.finding.script.as_ref());
+    if let Some(test) = test.filter(|test| with_test && test.len() < 2000) {
         screen.gap();
         screen.indented("  ", DIM, test, usize::MAX);
     }

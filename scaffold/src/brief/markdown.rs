@@ -45,6 +45,16 @@ impl Brief<'_> {
             ),
             None => page.block("## Examples\n\nThere is no corpus yet; run `pyrity capture`."),
         }
+        if let Some(program) = &self.program {
+            let name = code(program.name);
+            page.block(format!("## The program {name}\n\nIt is compared as a whole with the crate's binary: exit status, stdout, whether it writes to stderr, and the files that it leaves."));
+            program.main.iter().for_each(|main| page.fenced("rust", main));
+            page.table(
+                "### Runs",
+                ["Run", "Python"],
+                program.runs.iter().map(|run| [code(&run.call), code(&run.outcome)]),
+            );
+        }
         self.verdict(&mut page);
         page.finish()
     }

@@ -3,7 +3,7 @@
 mod conventions;
 mod markdown;
 
-use pyrity_corpora::Kind;
+use pyrity_corpora::{Api, Kind, Signature};
 use pyrity_planner::migration::{Mapping, STUB, Step};
 use pyrity_verdict::{Finding, NotRun, show_outcome};
 use serde::Serialize;
@@ -31,8 +31,37 @@ pub struct Brief<'a> {
     risks: Vec<Hazard<'a>>,
     /// Absent without a corpus.
     examples: Option<Vec<Example>>,
-    findings: &'a [(String, Finding)],
-    not_run: &'a [NotRun],
+    /// The command that starts in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    program: Option<ProgramBrief<'a>>,
+    findings: Vec<&'a (String, Finding)>,
+    not_run: Vec<&'a NotRun>,
+}
+
+#[derive(Debug, Serialize)]
+struct ProgramBrief<'a> {
+    name: &'a str,
+    /// A `main` that takes the same words. Absent without a corpus.
+    main: Option<String>,
+    runs: Vec<Example>,
+}
+
+impl<'a> ProgramBrief<'a> {
+    fn new(legacy: &Legacy, name: &'a str) -> Self {
+        let command = legacy.programs.get(name).and_then(|program| program.command.as_ref());
+        let runs = legacy.corpus.map(|index| {
+            examples(
+                legacy,
+                &index.api,
+                index.api.functions_of(name).filter(|it| it.kind == Kind::Run),
+            )
+        });
+        Self {
+            name,
+            main: command.map(|command| crate::stubs::program::source(name, command)),
+            runs: runs.unwrap_or_default(),
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -61,11 +90,27 @@ struct Example {
 impl<'a> Brief<'a> {
     /// `None` if the plan has no step for the module.
     pub fn new(legacy: &'a Legacy<'a>, module: &str, history: &'a History) -> Option<Self> {
+        // A program goes by the module in which it starts.
+        let program = legacy
+            .plan
+            .programs
+            .iter()
+            .find(|it| it.name == module || it.module.as_deref() == Some(module));
+        let module = program
+            .and_then(|it| it.module.as_deref())
+            .filter(|start| place(legacy, start).is_some())
+            .unwrap_or(module);
         let (step, mapping) = place(legacy, module)?;
         let facts = Facts { plan: legacy.plan, home: legacy.home, corpus: legacy.corpus, history };
         let catalog = Catalog::new(legacy);
         let stubs = Stubs::of(legacy, &catalog, &mapping.source_module, false);
-        let judged = history.modules.get(module);
+        let judged = Vec::from_iter(
+            history
+                .modules
+                .iter()
+                .filter(|(name, _)| *name == module || program.is_some_and(|it| it.name == **name))
+                .map(|(_, judged)| judged),
+        );
         let imports = legacy
             .plan
             .modules
@@ -86,9 +131,12 @@ impl<'a> Brief<'a> {
             conventions: conventions::of(legacy, step),
             traps: legacy.outlines.get(module).map(traps::sightings).unwrap_or_default(),
             risks: risks.collect(),
-            examples: legacy.corpus.map(|_| examples(legacy, module)),
-            findings: judged.map_or(&[], |judged| &judged.findings),
-            not_run: judged.map_or(&[], |judged| &judged.not_run),
+            examples: legacy
+                .corpus
+                .map(|_| examples(legacy, &legacy.api, legacy.api.functions_of(module))),
+            program: program.map(|it| ProgramBrief::new(legacy, &it.name)),
+            findings: judged.iter().flat_map(|judged| &judged.findings).collect(),
+            not_run: judged.iter().flat_map(|judged| &judged.not_run).collect(),
         })
     }
 }
@@ -149,13 +197,12 @@ fn public_items(text: &str) -> Vec<String> {
 }
 
 /// Inputs that people wrote come first, and no kind of outcome comes twice before each came once.
-fn examples(legacy: &Legacy, module: &str) -> Vec<Example> {
-    let mut functions: Vec<_> = legacy
-        .api
-        .functions
-        .values()
-        .filter(|found| found.module == module && found.kind != Kind::Constant)
-        .collect();
+fn examples<'a>(
+    legacy: &Legacy,
+    api: &Api,
+    functions: impl Iterator<Item = &'a Signature>,
+) -> Vec<Example> {
+    let mut functions: Vec<_> = functions.filter(|found| found.kind != Kind::Constant).collect();
     functions.sort_by_key(|function| function.line);
     let learned = functions.into_iter().filter_map(|function| legacy.learned.get(&function.name));
     let chosen = learned.flat_map(|learned| {
@@ -167,7 +214,7 @@ fn examples(legacy: &Legacy, module: &str) -> Vec<Example> {
     });
     chosen
         .map(|(_, (input, outcome))| Example {
-            call: legacy.api.show(input),
+            call: api.show(input),
             outcome: show_outcome(outcome),
         })
         .collect()

@@ -4,6 +4,7 @@ mod classes;
 mod functions;
 mod names;
 mod operators;
+pub(crate) mod program;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};

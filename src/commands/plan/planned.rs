@@ -16,7 +16,7 @@ use super::Wishes;
 use super::locate::{configured, empty, surroundings};
 use crate::cli::Context;
 use crate::interrupt;
-use crate::pipeline::{PlanSummary, SourceAnalysis};
+use crate::pipeline::{PlanSummary, SourceAnalysis, programs};
 use crate::project::{Project, absolute, relative, shown};
 use crate::work::Work;
 
@@ -52,7 +52,7 @@ impl Python {
         if !in_full {
             return Ok(Self { summary: PlanSummary::new(project, cache, corpus)?, analysis: None });
         }
-        let analysis = SourceAnalysis::new(project, cache, corpus)?;
+        let analysis = SourceAnalysis::new(project, cache, corpus, None)?;
         Ok(Self { summary: PlanSummary::of(&analysis), analysis: Some(analysis) })
     }
 }
@@ -272,6 +272,11 @@ fn compose(
         port: folder.or(has_port.then_some(ConfiguredPort::Other)),
         threshold: config.gate.threshold,
         retired: &summary.retired,
+        // Reading the source has refused a wrong table.
+        programs: programs::chosen(project, summary.python.modules(), || {
+            Ok(programs::local_targets(project))
+        })
+        .unwrap_or_default(),
         decisions,
     };
     migration::plan(repository, &request)

@@ -192,7 +192,8 @@ fn compare(now: &Compare, before: &Compare) -> Vec<String> {
 /// Whether `new` covers no more than `old`, and for no longer.
 fn is_within(new: &Waiver, old: &Waiver) -> bool {
     let same_calls = (&new.call, &new.when) == (&old.call, &old.when)
-        && (!new.diverged || old.diverged || old.is_selective());
+        && (!new.diverged || old.diverged || old.is_selective())
+        && new.leniency == old.leniency;
     let covered_all = old.diverged && !old.is_selective();
     let no_longer = old.expires.is_none_or(|last| new.expires.is_some_and(|new| new <= last));
     new.name == old.name && (same_calls || covered_all) && no_longer

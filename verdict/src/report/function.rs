@@ -43,7 +43,7 @@ pub struct FunctionReport {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub kind: DifferenceKind,
-    /// Python that can be pasted; a sequence ends with the call that diverges.
+    /// Python, or the runs of a program, that can be pasted; a sequence ends with the call that diverges.
     pub call: String,
     pub legacy: String,
     pub port: String,
@@ -66,6 +66,9 @@ pub struct Finding {
     /// A Rust `#[test]` to paste.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub test: Option<String>,
+    /// For a program, a shell script that repeats its runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
     pub id: VectorId,
 }
 

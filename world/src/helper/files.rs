@@ -148,18 +148,23 @@ impl Files {
         Ok(())
     }
 
-    pub fn restore_in_place(&mut self, files: &BTreeMap<String, Node>) -> Result<(), Problem> {
+    /// Gives the names of those that had changed.
+    pub fn restore_in_place(
+        &mut self,
+        files: &BTreeMap<String, Node>,
+    ) -> Result<Vec<String>, Problem> {
         let now = self.look()?;
-        for (name, node) in
-            files.iter().filter(|(name, _)| now.get(*name) != self.snapshot.get(*name))
-        {
+        let changed = Vec::from_iter(
+            files.iter().filter(|(name, _)| now.get(*name) != self.snapshot.get(*name)),
+        );
+        for (name, node) in &changed {
             if let (Some(path), Node::File { .. } | Node::Sqlite { .. }) =
                 (World::path_of(name), node)
             {
                 write(path.as_ref(), node, None)?;
             }
         }
-        Ok(())
+        Ok(changed.into_iter().map(|(name, _)| name.clone()).collect())
     }
 
     /// The files and the tables that differ from when this was last asked.

@@ -11,7 +11,7 @@
 
 mod files;
 mod postgres;
-mod process;
+
 mod requests;
 mod sqlite;
 mod stand_in;
@@ -27,13 +27,13 @@ use pyrity_corpora::{Touch, Value, World};
 
 use self::files::Files;
 use self::postgres::Postgres;
-use self::process::Record;
 use self::stand_in::StandIn;
+use crate::process::Record;
 use crate::{Changes, record};
 
 const LARGEST_REQUEST: u64 = 256 << 20;
 /// A side makes this file its stdin.
-const STDIN: &str = "/dev/shm/pyrity-stdin";
+pub const STDIN: &str = "/dev/shm/pyrity-stdin";
 
 /// Why a world cannot be laid out or read, in words that a report shows.
 type Problem = Box<dyn std::error::Error>;
@@ -48,7 +48,7 @@ struct Helper {
     postgres: Option<Postgres>,
 }
 
-fn serve() -> io::Result<()> {
+pub fn serve() -> io::Result<()> {
     let record = Record::map()?;
     record.word(record::POSTGRES).store(0, SeqCst);
     let stand_in = StandIn::start(record)?;
@@ -89,11 +89,11 @@ impl Helper {
                 })?);
             }
             ("e", worlds) => self.enter(worlds).map(|()| Changes::default()),
-            ("k", _) => self
-                .files
-                .restore_in_place(&self.world.files)
-                .and_then(|()| self.changes(false))
-                .map(|_| Changes::default()),
+            ("k", _) => {
+                let restored = self.files.restore_in_place(&self.world.files)?;
+                self.changes(false)?;
+                return Ok(serde_json::to_vec(&serde_json::json!({ "restored": restored }))?);
+            }
             (letter, _) => self.changes(letter == "u"),
         };
         Ok(serde_json::to_vec(&changes?)?)

@@ -13,8 +13,8 @@ use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-use super::process::Record;
 use super::requests::{Request, pairs, unescaped};
+use crate::process::Record;
 use crate::{Changes, record, trust};
 
 /// Of one input. After these every connection is cut, which ends a loop over pages that never do.

@@ -15,6 +15,11 @@ impl Plan {
         let mut page = Page::new(full);
         self.summary(&mut page);
         baseline::write(&mut page, &self.baseline);
+        page.table(
+            "## Programs\n\nEach is compared as a whole with a binary of the port.",
+            ["Program", "Python"],
+            self.programs.iter().map(|program| [code(&program.name), code(&program.python)]),
+        );
         if !self.phases.is_empty() {
             phases::write(&mut page, self, full);
         }

@@ -47,6 +47,7 @@ impl Folder {
         let settings = Settings { root: root.clone(), ..Settings::default() };
         let inspection = inspect(&settings).unwrap_or_default();
         let request = Request {
+            programs: Default::default(),
             settings: &migration::Settings { goal: Some(goal.into()), ..Default::default() },
             root,
             python: &Overview::new(inspection, &Default::default(), &Default::default()).unwrap(),
