@@ -103,7 +103,7 @@ pub enum Kind {
     Constant,
     /// The first call of each input of a program. It does nothing, and counts nowhere.
     Start,
-    /// A run of a program that reaches one subcommand, or none.
+    /// A run of a program that reaches one subcommand, or a request that reaches one route; or none.
     Run,
 }
 

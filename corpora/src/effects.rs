@@ -40,6 +40,13 @@ impl Effects {
         self.after.is_empty() && self.stdout.is_none() && self.world.is_empty()
     }
 
+    /// The parts of the `world` that outlast the call, unlike a reply or a line on stderr.
+    pub fn lasting(&self) -> impl Iterator<Item = &(String, Value)> {
+        self.world.iter().filter(|(part, _)| {
+            part != "stderr" && !crate::service::REPLY_PARTS.contains(&part.as_str())
+        })
+    }
+
     pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
         self.after.values().chain([&self.stdout]).chain(self.world.values())
     }

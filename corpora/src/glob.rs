@@ -20,6 +20,11 @@ impl NameGlob {
         })
     }
 
+    /// A name in which nothing is a wildcard.
+    pub fn literal(text: &str) -> Self {
+        Self { text: text.to_owned(), glob: None }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }

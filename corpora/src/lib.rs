@@ -19,6 +19,7 @@ mod pattern;
 mod port;
 pub mod program;
 mod sequence;
+pub mod service;
 pub mod stand_ins;
 pub mod store;
 mod touch;

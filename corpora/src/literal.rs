@@ -185,6 +185,12 @@ impl Api {
     /// The runs of a program are written for a shell. Its world follows as a comment.
     pub fn show(&self, input: &Input) -> String {
         let calls = match self.program_of(input.entry()) {
+            Some((name, program)) if program.service.is_some() => {
+                format!(
+                    "{name} {}",
+                    Vec::from_iter(input.requests().iter().map(ToString::to_string)).join("; ")
+                )
+            }
             Some((name, _)) => {
                 let runs = input.calls.iter().filter_map(Run::of).map(|run| format!("{name}{run}"));
                 runs.collect::<Vec<_>>().join("; ")

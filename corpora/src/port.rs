@@ -164,6 +164,8 @@ pub enum PortEnd {
     Absent,
     /// A program ended with this status, and did not panic.
     Exited(u8),
+    /// A server answered with this status.
+    Replied(u16),
     /// An `Err`, or an exception of an extension module.
     Error {
         /// What `[errors]` may call it, most exact first: `Error::Empty`, `Error`. For a boxed error,

@@ -81,8 +81,11 @@ impl Api {
     /// Ends an input with the calls that show its final state: a read of every public attribute of
     /// its instance, and then the methods without arguments of the [`Api::followed_objects`] of its
     /// last call. An input that already ends so comes back as it is. A program needs no reads, but
-    /// each of its runs is filed anew under the subcommand that its words reach.
+    /// each of its runs or requests is filed anew under the subcommand or the route that it reaches.
     pub fn with_final_reads(&self, input: Input) -> Input {
+        if let Some((name, service)) = self.service_of(input.entry()) {
+            return service.input(name, &input.requests()).in_world(input.world);
+        }
         if let Some((name, program)) = self.program_of(input.entry()) {
             let runs: Vec<_> = input.calls.iter().filter_map(Run::of).collect();
             return program.input(name, &runs).in_world(input.world);

@@ -116,6 +116,10 @@ pub enum End {
     Refused,
     /// A program showed its help or its version, and succeeded.
     Helped,
+    /// A service answered with this status. The rest of the reply is among the parts of the `world`.
+    Replied(u16),
+    /// The framework of a service, and not its own code, wrote a refusal with this status.
+    Rejected(u16),
     /// The captures differ from each other. No value is kept, so the corpus stays repeatable.
     Unstable,
     /// `requires` is false or raises, or an argument's constructor raises.
@@ -132,9 +136,14 @@ impl From<End> for Outcome {
 }
 
 impl End {
-    /// Whether the call did its work: it returned, or its program ran and exited with 0.
+    /// Whether the call did its work: it returned, its program exited with 0, or its service did not refuse it.
     pub fn is_success(&self) -> bool {
-        matches!(self, Self::Returned(_) | Self::Exited(0))
+        matches!(self, Self::Returned(_) | Self::Exited(0) | Self::Replied(..400))
+    }
+
+    /// Whether a parser or a framework answered, so that the project's own code had no say.
+    pub fn is_generic(&self) -> bool {
+        matches!(self, Self::Refused | Self::Helped | Self::Rejected(_))
     }
 
     /// Whether a port can be held to it.

@@ -261,7 +261,15 @@ impl<'a> EntryHunt<'a> {
         'rounds: loop {
             let mut candidates = smaller(api, &best.input);
             candidates.retain(|input| {
+                let is_filed_alike = || {
+                    api.with_final_reads(input.clone())
+                        .calls
+                        .iter()
+                        .zip(&input.calls)
+                        .all(|(now, then)| now.function == then.function)
+                };
                 !tried.contains(input)
+                    && (api.program_of(input.entry()).is_none() || is_filed_alike())
                     && self.pool.admits(input)
                     && (!must_conform || self.pool.conforms(input))
             });

@@ -1,10 +1,14 @@
 //! Makes inputs: new ones from the signatures, and variants of known ones.
 
+mod links;
 mod numbers;
 mod patterns;
+mod request_traps;
+mod requests;
 mod run_traps;
 mod runs;
 mod scalars;
+mod schemas;
 mod sequences;
 mod text;
 mod values;
@@ -17,6 +21,7 @@ use fastrand::Rng;
 use num_bigint::BigInt;
 use pyrity_corpora::{Api, Call, Domain, Fields, Input, Kind, Param, Signature, Value, World};
 
+use self::links::Experience;
 use self::runs::Vocabulary;
 pub use self::runs::argument_for;
 pub use self::worlds::{replies_to, varied_name};
@@ -38,6 +43,7 @@ pub struct Maker<'a> {
     /// By name, what a call has written to a file. That shows what such a file looks like.
     pub written: BTreeMap<String, Value>,
     vocabulary: Vocabulary,
+    experience: Experience,
     api: &'a Api,
     settings: &'a Settings,
     /// Of the function whose arguments are being made.
@@ -60,6 +66,7 @@ impl<'a> Maker<'a> {
             wide_ints: BTreeMap::new(),
             written: BTreeMap::new(),
             vocabulary: Vocabulary::default(),
+            experience: Experience::default(),
             api,
             settings,
             domain: settings.default,
@@ -74,6 +81,9 @@ impl<'a> Maker<'a> {
         self.siblings.clear();
         self.narrow = self.one_in(4);
         let mut input = Input::from(self.call(entry)?);
+        if self.api.service_of(&entry.name).is_some() {
+            return self.vary_requests(&input);
+        }
         if !self.methods.is_empty() {
             let later = if entry.kind == Kind::Start { 1..4 } else { 0..7 };
             for _ in 0..self.rng.usize(later) {
@@ -91,6 +101,11 @@ impl<'a> Maker<'a> {
         let mut input = parent.clone();
         self.narrow = self.one_in(6);
         self.siblings = leaves(parent).into_iter().take(24).map(|(_, leaf)| leaf.clone()).collect();
+        if self.api.service_of(parent.entry()).is_some() {
+            self.siblings
+                .retain(|leaf| !matches!(leaf, Value::Str(text) if text.contains(['/', '$'])));
+            return self.vary_requests(parent).unwrap_or(input);
+        }
         if self.api.program_of(parent.entry()).is_some() {
             let lines =
                 Vec::from_iter(parent.calls.iter().filter_map(|call| self.api.line_of(call)));
@@ -118,6 +133,11 @@ impl<'a> Maker<'a> {
     /// The input with new arguments in place of those that break their type or domain, as a test of
     /// error handling does. Their variants would all be calls that no port is meant to take.
     pub fn conformed(&mut self, mut input: Input) -> Input {
+        if self.api.service_of(input.entry()).is_some() {
+            let canonical =
+                input.calls.iter().take_while(|call| self.api.is_canonical(call)).count();
+            return input.up_to(canonical.saturating_sub(1));
+        }
         if self.api.program_of(input.entry()).is_some() {
             input.calls.retain(|call| {
                 self.api
@@ -152,7 +172,7 @@ impl<'a> Maker<'a> {
                 .functions
                 .get(&call.function)
                 .is_some_and(|function| self.api.arguments_fit(&call.args, function))
-                && self.api.line_of(call).is_none_or(|line| line.is_canonical())
+                && self.api.is_canonical(call)
         })
     }
 

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash as _, Hasher};
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Answer, Domain, End, Hash, Input, IntDomain, Kind, Outcome, Port, PortResult, Signature, Touch,
+    Answer, Domain, Hash, Input, IntDomain, Kind, Outcome, Port, PortResult, Signature, Touch,
     Type, Value,
 };
 
@@ -137,7 +137,7 @@ impl<'a> InputPool<'a> {
         );
         maker.methods = methods;
         maker.base = search.api.base_world(entry);
-        let traps = maker.first_runs(entry).into();
+        let traps = [maker.first_runs(entry), maker.first_requests(entry)].concat().into();
         Ok(Self {
             entry,
             spent: 0,
@@ -186,10 +186,15 @@ impl<'a> InputPool<'a> {
         self.entry.kind == Kind::Start
     }
 
+    fn is_service(&self) -> bool {
+        self.search.api.service_of(&self.entry.name).is_some()
+    }
+
     /// An input with shared state takes a new process on both sides, and so does each run.
     pub fn cost_of_a_call(&self) -> u64 {
         let is_process = self.entry.shared_state.is_some() || self.is_program();
-        self.world_cost + if is_process { COST_OF_A_PROCESS } else { 1 }
+        let world_cost = if self.is_service() { self.world_cost.min(40) } else { self.world_cost };
+        world_cost + if is_process { COST_OF_A_PROCESS } else { 1 }
     }
 
     /// How many times the budget of a function this entry is worth.
@@ -276,7 +281,7 @@ impl<'a> InputPool<'a> {
 
     /// Runs are dear, and one tells the next nothing unless the program changes its world.
     fn shortened(&self, mut input: Input) -> Input {
-        if self.is_program() {
+        if self.is_program() && !self.is_service() {
             let has_memory = self.sightings.uses.values().any(|uses| uses.changes);
             let most = if has_memory { MOST_RUNS_IN_A_ROW } else { 1 };
             input.calls.drain(1..input.calls.len().saturating_sub(most).max(1));
@@ -338,7 +343,11 @@ impl<'a> InputPool<'a> {
     /// Learns from one run, and keeps the input as a parent if it showed something new.
     pub fn observe(&mut self, input: &Input, probe: &Probe, reply: Option<&PortResult>) -> Novelty {
         let weight = input.weight();
-        let processes = if self.is_program() { input.calls.len() as u64 - 1 } else { 1 };
+        let processes = match input.calls.len() as u64 {
+            calls if self.is_service() => 1 + calls / 4,
+            calls if self.is_program() => calls - 1,
+            _ => 1,
+        };
         self.spent += self.cost_of_a_call() * processes
             + u64::from(probe.steps / STEPS_PER_CALL)
             + weight / WEIGHT_PER_CALL;
@@ -380,13 +389,9 @@ impl<'a> InputPool<'a> {
                 && (self.entry.kind == Kind::Start || !input.world.is_empty())
         });
         let parts = calls.flat_map(|(call, outcome)| {
-            let kinds =
-                self.search.api.line_of(call).map(|line| kinds_of_words(&line, &outcome.end));
-            let in_world =
-                input.world.parts().filter(|_| !matches!(outcome.end, End::Refused | End::Helped));
-            in_world
-                .chain(kinds.unwrap_or_default())
-                .map(|part| Feature::Part(call.function.clone(), part))
+            let kinds = kinds_of_words(self.search.api, call, &outcome.end);
+            let in_world = input.world.parts().filter(|_| !outcome.end.is_generic());
+            in_world.chain(kinds).map(|part| Feature::Part(call.function.clone(), part))
         });
         for feature in
             probe.features.iter().copied().map(Feature::Legacy).chain(of_port).chain(parts)
@@ -406,6 +411,8 @@ impl<'a> InputPool<'a> {
         let is_own = |touch: &&Touch| !matches!(touch, Touch::Variable(name) if !self.maker.dictionary.words.contains(name));
         let of_port = answers.iter().flat_map(|answer| &answer.effects.touches).filter(is_own);
         let is_varied = |touch: &&Touch| match touch {
+            // A server may hold its files open, and only its requests change them.
+            Touch::File(_) | Touch::Listing(_) if self.is_service() => false,
             Touch::File(path) => varied_name(path).is_some(),
             Touch::Variable(name) => Touch::is_free_variable(name),
             _ => true,
@@ -431,21 +438,27 @@ impl<'a> InputPool<'a> {
         }
     }
 
-    /// Each subcommand is ported by itself, so each gets the traps of what it uses.
+    /// Each subcommand or route is ported by itself, so each gets the traps of what it uses.
     fn set_traps_of_runs(&mut self, input: &Input, outcomes: &[Outcome], answers: &[Answer]) {
-        for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate() {
-            let Some(line) = self.search.api.line_of(call).filter(|line| line.is_canonical())
-            else {
-                continue;
-            };
+        for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().skip(1) {
+            if !self.search.api.is_canonical(call) {
+                break;
+            }
             let touches =
                 self.touches(&outcomes[at..=at], answers.get(at..=at).unwrap_or_default());
-            let so_far = input.up_to(at);
-            self.traps.extend(self.maker.run_traps(&so_far, outcome, &touches).unwrap_or_default());
-            for touch in
-                touches.iter().filter(|_| !matches!(outcome.end, End::Refused | End::Helped))
-            {
-                let label = argument_for(&line, touch).map_or("", |argument| argument.label());
+            let (so_far, line) = (input.up_to(at), self.search.api.line_of(call));
+            let traps = match line {
+                Some(_) => self.maker.run_traps(&so_far, outcome, &touches),
+                None => self.maker.request_traps(&so_far, &outcomes[..=at]),
+            };
+            self.traps.extend(traps.unwrap_or_default());
+            for touch in touches.iter().filter(|_| {
+                !outcome.end.is_generic() && (line.is_some() || outcome.end.is_success())
+            }) {
+                let label = line
+                    .as_ref()
+                    .and_then(|line| argument_for(line, touch))
+                    .map_or("", |argument| argument.label());
                 self.set_traps(
                     &format!("{} {label}", call.function),
                     &so_far,

@@ -6,8 +6,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use num_bigint::Sign;
-use pyrity_corpora::program::Line;
-use pyrity_corpora::{End, Input, Outcome, Value};
+use pyrity_corpora::service::Request;
+use pyrity_corpora::{Api, Call, End, Input, Outcome, Value};
 
 /// Calls `note` with a key for each kind of argument on which a call returned, and each kind of result.
 pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)) {
@@ -15,6 +15,7 @@ pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)
         let result = match &outcome.end {
             End::Returned(result) => result,
             End::Exited(0) => &outcome.effects.stdout,
+            End::Replied(..400) => outcome.effects.world.get("body").unwrap_or(&Value::None),
             _ => continue,
         };
         let named = call.args.iter().map(|(name, value)| (name.as_str(), value));
@@ -31,9 +32,33 @@ pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)
     }
 }
 
-/// A name for each option, choice and leniency of a run, with how it ended. The parser is a
-/// library, so coverage shows none of them.
-pub fn kinds_of_words(line: &Line, end: &End) -> Vec<String> {
+/// A name for each option, parameter, choice and leniency of a run or a request, with how it ended.
+/// The parser is a library, so coverage shows none of them.
+pub fn kinds_of_words(api: &Api, call: &Call, end: &End) -> Vec<String> {
+    if let Some(request) =
+        Request::of(&call.args).filter(|_| api.service_of(&call.function).is_some())
+    {
+        let route = api.route(&call.function);
+        let given = route.into_iter().flat_map(|route| {
+            route.parameters.iter().filter_map(|it| Some((it, route.get(&request, it)?)))
+        });
+        let given = given.map(|(it, value)| {
+            format!(
+                "{} {:?}",
+                it.name,
+                it.schema.choices.iter().position(|choice| *choice == value)
+            )
+        });
+        let headers =
+            request.headers.iter().map(|(name, value)| format!("{name} {}", value.is_some()));
+        let whole = format!("{end:?} {}", api.is_canonical(call));
+        return given
+            .chain(headers)
+            .chain([request.method.clone()])
+            .map(|part| format!("{whole} {part}"))
+            .collect();
+    }
+    let Some(line) = api.line_of(call) else { return Vec::new() };
     let uses = line.given().map(|given| {
         let choice = given.values.first().filter(|value| given.argument.choices.contains(value));
         format!("{} {} {choice:?}", given.argument.name, given.flag)

@@ -1,10 +1,14 @@
 //! The smaller inputs to try in place of a witness.
 
+use std::collections::BTreeSet;
+
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use pyrity_corpora::{
     Api, ClassKind, Fields, Input, Node, Scalar, Signature, Type, Value, World, traps,
 };
+
+use pyrity_corpora::service::{from_json, rearranged, to_json};
 
 use crate::leaves::{leaves, parts, replaced, with_part};
 
@@ -26,11 +30,17 @@ pub fn smaller(api: &Api, input: &Input) -> Vec<Input> {
         smaller_worlds(&input.world).into_iter().map(|world| input.clone().in_world(world)),
     );
     let parts = parts(input);
-    let keyed = typed_dicts(api, &parts);
-    for (index, &part) in parts.iter().enumerate().take(MOST_PARTS) {
+    let mut keyed = typed_dicts(api, &parts);
+    if api.service_of(input.entry()).is_some() {
+        let keys = parts.iter().filter_map(|part| part.pairs()).flatten().map(|(key, _)| key);
+        keyed.extend(keys.chain(input.calls.iter().filter_map(|call| call.args.get("method"))));
+    }
+    for (index, &part) in
+        parts.iter().enumerate().filter(|(_, part)| !keyed.contains(part)).take(MOST_PARTS)
+    {
         let is_repeated = parts[..index].iter().all(|earlier| *earlier != part)
             && parts[index + 1..].contains(&part);
-        for value in simpler(api, part).into_iter().filter(|_| !keyed.contains(&part)) {
+        for value in simpler(api, part) {
             if is_repeated && part.children().is_empty() {
                 candidates.push(replaced(input, |_, other| (other == part).then(|| value.clone())));
             }
@@ -46,6 +56,19 @@ pub fn smaller(api: &Api, input: &Input) -> Vec<Input> {
         .collect();
     ranked.sort();
     ranked.dedup();
+    if !input.world.is_empty() || api.program_of(input.entry()).is_some() {
+        // Such a try is dear. Whole calls, items and lines go first, which spares all the tries within them.
+        let texts = parts
+            .iter()
+            .filter_map(|part| if let Value::Str(text) = part { Some(text) } else { None });
+        let structured =
+            BTreeSet::from_iter(texts.flat_map(|text| by_structure(text)).map(Value::Str));
+        ranked.sort_by_cached_key(|(_, candidate)| {
+            let left = crate::leaves::parts(candidate);
+            left.len() >= parts.len()
+                && !left.iter().any(|part| structured.contains(part) && !parts.contains(part))
+        });
+    }
     ranked.into_iter().map(|(_, input)| input).collect()
 }
 
@@ -67,9 +90,13 @@ fn fewer_calls(api: &Api, input: &Input) -> Vec<Input> {
     let Some((first, later)) = input.calls.split_first() else {
         return Vec::new();
     };
-    let mut inputs: Vec<Input> = shorter(later)
+    let without_some = |kept: Vec<usize>| match api.service_of(&first.function) {
+        Some((name, service)) => service.input(name, &rearranged(&input.requests(), &kept)).calls,
+        None => [first].into_iter().chain(kept.iter().map(|&at| &later[at])).cloned().collect(),
+    };
+    let mut inputs: Vec<Input> = shorter(&Vec::from_iter(0..later.len()))
         .into_iter()
-        .map(|later| input.with_calls([vec![first.clone()], later].concat()))
+        .map(|kept| input.with_calls(without_some(kept)))
         .collect();
     for (at, call) in input.calls.iter().enumerate() {
         for args in fewer_arguments(api.functions.get(&call.function), &call.args) {
@@ -152,6 +179,34 @@ fn plainer<T: Copy + PartialEq>(items: &[T], plain: &[T]) -> Vec<Vec<T>> {
     variants
 }
 
+/// A longer text with fewer lines, or as JSON with one of its lists or texts shorter.
+fn by_structure(text: &str) -> Vec<String> {
+    fn smaller_json(value: &Value) -> Vec<Value> {
+        let own = match value {
+            Value::List(items) => shorter(items).into_iter().map(Value::List).collect(),
+            Value::Str(text) if text.len() > 1 => vec![Value::str("a")],
+            _ => Vec::new(),
+        };
+        let inner =
+            value.children().into_iter().enumerate().take(MOST_PARTS).flat_map(|(at, child)| {
+                smaller_json(child).into_iter().map(move |smaller| {
+                    let mut value = value.clone();
+                    *value.children_mut()[at] = smaller;
+                    value
+                })
+            });
+        own.into_iter().chain(inner).collect()
+    }
+    let lines = Vec::from_iter(text.split_inclusive('\n'));
+    match serde_json::from_str(text).map(|json| from_json(&json)) {
+        Ok(json @ (Value::List(_) | Value::Dict(_))) => {
+            smaller_json(&json).iter().chain([&json]).map(to_json).collect()
+        }
+        _ if lines.len() > 1 => shorter(&lines).into_iter().map(|lines| lines.concat()).collect(),
+        _ => Vec::new(),
+    }
+}
+
 fn simpler(api: &Api, value: &Value) -> Vec<Value> {
     match value {
         Value::Bool(_) => vec![Value::Bool(false)],
@@ -171,10 +226,8 @@ fn simpler(api: &Api, value: &Value) -> Vec<Value> {
         Value::Str(text) => {
             let chars: Vec<char> = text.chars().collect();
             let plain = ['a', '0', '1', 'A', ' ', 'é'];
-            plainer(&chars, &plain)
-                .into_iter()
-                .map(|chars| Value::Str(chars.into_iter().collect()))
-                .collect()
+            let by_chars = plainer(&chars, &plain).into_iter().map(String::from_iter);
+            by_chars.chain(by_structure(text)).map(Value::Str).collect()
         }
         Value::Bytes(bytes) => plainer(bytes, b"a0").into_iter().map(Value::Bytes).collect(),
         Value::Scalar(kind, text) => {

@@ -38,7 +38,7 @@ impl Sightings {
                 continue;
             }
             let uses = self.uses.entry(call.function.clone()).or_default();
-            uses.changes |= !effects.world.is_empty();
+            uses.changes |= effects.lasting().next().is_some();
             for touch in &effects.touches {
                 uses.touches.extend(match touch {
                     Touch::File(_) | Touch::Listing(_) => {

@@ -272,6 +272,10 @@ impl<'a> Batch<'a> {
             task["usage_names"] =
                 json!([name, &known.root().name, file.rsplit(['/', ' ']).next().unwrap_or(name)]);
             task["steps"] = json!(settings.steps * PROGRAM_FACTOR);
+            if let Some(service) = &known.service {
+                task["service"] = json!({ "headers": service.headers, "strict": service.strict });
+                task["background"] = json!(pyrity_world::BACKGROUND.as_secs());
+            }
         }
         Ok(Self {
             module: functions.first().map_or("", |entry| &entry.module),

@@ -206,15 +206,20 @@ impl Capture<'_> {
 
     /// Puts samples in place of fresh values, or quarantines what turns out to have no known shape.
     fn settle_fresh(&mut self) -> Result<(), Error> {
-        let few = self.chosen(|_, entry| (1..FRESH_VARIANTS.len()).contains(&entry.others.len()));
+        let suspect = self.suspect;
+        let is_known = |entry: &FirstCapture| {
+            entry.others.len() >= FRESH_VARIANTS.len()
+                || with_samples(&entry.outcomes, &entry.others, suspect, true)
+                    .is_some_and(|it| fresh::has_only_uuids(&it))
+        };
+        let few = self.chosen(|_, entry| !entry.others.is_empty() && !is_known(entry));
         for variant in FRESH_VARIANTS {
             self.again(&few, variant)?;
         }
         for entry in self.entries.iter_mut().filter(|entry| !entry.others.is_empty()) {
+            let is_known = is_known(entry);
             let others = std::mem::take(&mut entry.others);
-            match with_samples(&entry.outcomes, &others, self.suspect, true)
-                .filter(|_| others.len() >= FRESH_VARIANTS.len())
-            {
+            match with_samples(&entry.outcomes, &others, self.suspect, true).filter(|_| is_known) {
                 Some(settled) => entry.outcomes = settled,
                 None => others.into_iter().for_each(|other| reconcile(&mut entry.outcomes, other)),
             }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use pyrity_corpora::program::{Command, Program};
+use pyrity_corpora::service::Route;
 use pyrity_corpora::{Access, Api, Class, Hints, Signature, StateUse};
+use pyrity_world::Base;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -32,6 +34,8 @@ pub struct Description {
     pub unlisted: Vec<Signature>,
     /// What the parser accepts, if the module is a program too.
     pub command: Option<Command>,
+    /// The routes and the paths of the WebSockets, if it is a service.
+    pub routes: Option<(Vec<Route>, Vec<String>)>,
     /// The versions of the distributions that it imports.
     pub packages: BTreeMap<String, String>,
 }
@@ -40,6 +44,8 @@ pub struct Description {
 #[serde(default)]
 struct Described {
     command: Option<Command>,
+    routes: Vec<Route>,
+    sockets: Vec<String>,
     functions: Vec<Signature>,
     classes: Vec<Class>,
     missing: Vec<String>,
@@ -51,10 +57,13 @@ impl Description {
     /// Puts what was seen of `module` in place of what was read.
     pub fn apply(&self, module: &str, api: &mut Api) {
         let start = api.functions.get(&Program::start(module)).cloned();
-        if let (Some(program), Some(start), Some(command)) =
-            (api.programs.get(module), start, &self.command)
-        {
-            let program = Program { command: Some(command.clone()), ..program.clone() };
+        if let Some((mut program, start)) = api.programs.get(module).cloned().zip(start) {
+            program.command.clone_from(&self.command);
+            if let Some((service, (routes, sockets))) =
+                program.service.as_mut().zip(self.routes.clone())
+            {
+                (service.routes, service.sockets) = (Some(routes), sockets);
+            }
             api.set_program(module, program, &start.path, start.line);
         }
         for function in &self.functions {
@@ -88,27 +97,38 @@ impl Session {
             });
             replies.push(self.inspect(module, &task)?);
         }
-        if program.is_some() {
+        let is_service = api.programs.get(module).is_some_and(|it| it.service.is_some());
+        if let Some(start) = api.functions.get(&Program::start(module)) {
+            let task = json!({ "op": if is_service { "routes" } else { "parser" }, "world": Base::new(&api.base_world(start)) });
             let address = Address { program, ..Address::new(module, INSPECTION_LIMIT) };
-            replies.push(
-                self.with_channel(|channel| channel.ask(address, &json!({ "op": "parser" }), ""))?,
-            );
+            replies.push(self.with_channel(|channel| channel.ask(address, &task, ""))?);
         }
         let accessed = replies.iter().flat_map(WorkerReply::accessed).collect();
         let fault =
             replies.iter().find(|reply| reply.end != Ending::Done).map(|it| it.detail.clone());
         let mut parts =
             replies.iter().filter(|_| fault.is_none()).map(|reply| parse::<Described>(&reply.body));
-        let Described { functions, classes, missing, unlisted, mut packages, mut command } =
-            parts.next().transpose()?.unwrap_or_default();
+        let Described {
+            functions,
+            classes,
+            missing,
+            unlisted,
+            mut packages,
+            mut command,
+            mut routes,
+            mut sockets,
+        } = parts.next().transpose()?.unwrap_or_default();
         if let Some(of_program) = parts.next().transpose()? {
             packages.extend(of_program.packages);
-            command = of_program.command;
+            (command, routes, sockets) =
+                (of_program.command, of_program.routes, of_program.sockets);
         }
         command
             .iter_mut()
             .for_each(|command| self.shared.settings.redaction.hide_defaults(command));
-        let command = command.or_else(|| program.map(|_| Command::unknown()));
+        let command =
+            command.or_else(|| program.filter(|_| !is_service).map(|_| Command::unknown()));
+        let routes = is_service.then_some((routes, sockets));
         self.note_packages(&packages);
         let import = fault.as_deref().map_or(Ok(()), |fault| Err(self.explain(fault)));
         Ok(Description {
@@ -120,6 +140,7 @@ impl Session {
             missing,
             unlisted,
             command,
+            routes,
             packages,
         })
     }

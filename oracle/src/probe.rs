@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Api, Hints, Input, Legacy, PortError, Probe, Prober, Signature, StateUse, Touch, World, fresh,
+    Api, Hints, Input, Legacy, Outcome, PortError, Probe, Prober, Signature, StateUse, Touch,
+    World, fresh,
 };
 
 use crate::batch::{Batch, Mode};
@@ -12,6 +13,8 @@ use crate::capture::with_samples;
 use crate::channel::{Address, Suspicion};
 use crate::describe::INSPECTION_LIMIT;
 use crate::{Error, Oracle, Session};
+
+const ENOUGH_RIGHT_GUESSES: i32 = 3;
 
 /// The time spent inside a function.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -95,7 +98,8 @@ impl Session {
         Ok(probes)
     }
 
-    /// Runs the inputs that may give fresh values twice more, so that those are not taken for differences.
+    /// Runs the inputs that may give fresh values twice more, so that those are not taken for
+    /// differences. Once the UUIDs in them have proved to be all that varies, one run is enough.
     fn find_fresh(
         &mut self,
         api: &Api,
@@ -105,7 +109,7 @@ impl Session {
         suspect: Suspicion,
     ) -> Result<(), Error> {
         let may_vary = |outcomes: &Vec<_>| {
-            let has_tables = outcomes.iter().any(|outcome: &pyrity_corpora::Outcome| {
+            let has_tables = outcomes.iter().any(|outcome: &Outcome| {
                 outcome.effects.world.get("tables").is_some()
                     || outcome.effects.touches.contains(&Touch::Postgres)
             });
@@ -114,6 +118,37 @@ impl Session {
         let mut order: Vec<_> = (0..probes.len())
             .filter(|&at| probes[at].outcomes.as_ref().is_some_and(may_vary))
             .collect();
+        let base = inputs
+            .first()
+            .and_then(|it| api.functions.get(it.entry()))
+            .filter(|_| !order.is_empty())
+            .map(|entry| api.base_world(entry));
+        let base = serde_json::to_string(&base).unwrap_or_default();
+        let guess = |at: usize, first: &[Outcome]| {
+            let given = serde_json::to_string(&inputs[at]).unwrap_or_default() + &base;
+            with_samples(first, &[fresh::with_other_uuids(first, &given)], suspect, false)
+        };
+        let kinds = |at: usize, outcomes: &[Outcome]| {
+            let ends = inputs[at].calls.iter().zip(outcomes);
+            Vec::from_iter(
+                ends.map(|(call, outcome)| (call.function.clone(), outcome.end.is_success())),
+            )
+        };
+        let mut guesses = Vec::new();
+        order.retain(|&at| {
+            let first = probes[at].outcomes.as_deref().unwrap_or_default();
+            let (kinds, guess) = (kinds(at, first), guess(at, first));
+            let is_sure = guess.is_some()
+                && kinds
+                    .iter()
+                    .all(|kind| self.right_guesses.get(kind) >= Some(&ENOUGH_RIGHT_GUESSES));
+            if is_sure {
+                probes[at].outcomes = guess;
+            } else {
+                guesses.push((at, kinds, guess));
+            }
+            !is_sure
+        });
         let mut others = BTreeMap::<usize, Vec<_>>::new();
         for variant in [2, 3] {
             let records = self.run(batch, &order, Mode::Screen, variant, true)?.records;
@@ -136,6 +171,13 @@ impl Session {
                 .outcomes
                 .as_ref()
                 .and_then(|first| with_samples(first, &others[&at], suspect, false));
+        }
+        for (at, kinds, guess) in guesses {
+            for kind in kinds {
+                let right = self.right_guesses.entry(kind).or_default();
+                *right =
+                    if guess == probes[at].outcomes { right.saturating_add(1) } else { i32::MIN };
+            }
         }
         Ok(())
     }
@@ -160,6 +202,7 @@ impl Session {
     /// Makes the next probe start from a fresh fork that has seen no features.
     pub fn forget(&mut self) {
         self.probed = None;
+        self.right_guesses.clear();
     }
 
     /// Whether the probing process must be forked anew for this entry.

@@ -6,6 +6,8 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::program::{Program, Run};
 use pyrity_corpora::{Api, Call, End, Input, Origin, Outcome, SourcedInput, Touch, World};
+use pyrity_world::conversation::Message;
+use pyrity_world::sessions;
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -59,6 +61,8 @@ enum RecorderEvent {
     Call(Call, World),
     /// A program, and the words of a run.
     Run(String, Vec<String>, World),
+    /// The requests of one test, each with its reply.
+    Requests(Vec<(Message, Message)>),
     /// What a call on the instance with this name added to its world.
     World(String, World),
     /// A call on the instance with this name; the first of them made it.
@@ -90,8 +94,9 @@ impl Oracle {
         let task = json!({
             "op": "record",
             "functions": api.functions.values().filter(|it| !it.is_of_a_program()).collect::<Vec<_>>(),
-        "programs": Vec::from_iter(api.programs.iter().map(|(name, it)| json!({ "name": name, "launch": it.launch, "command": it.root() }))),
-            "paths": paths.iter().map(|path| guest_path(base, path)).collect::<Vec<_>>(),
+        "programs": Vec::from_iter(api.programs.iter().filter(|(_, it)| it.service.is_none()).map(|(name, it)| json!({ "name": name, "launch": it.launch, "command": it.root() }))),
+            "has_services": api.programs.values().any(|it| it.service.is_some()),
+        "paths": paths.iter().map(|path| guest_path(base, path)).collect::<Vec<_>>(),
             "command": match &suite { Suite::Command { line, .. } => Some(line), Suite::Tests(_) => None },
             "limit": PROGRAM_LIMIT.as_secs(),
             "test_limit": 2.0 * self.settings().time_limit.as_secs_f64(),
@@ -195,6 +200,20 @@ fn assemble(
                 let run =
                     |program: &Program| program.input(&name, &[Run::new(words)]).in_world(world);
                 inputs.extend(api.programs.get(&name).map(run));
+            }
+            RecorderEvent::Requests(exchanges) => {
+                for (name, service) in
+                    api.programs.iter().filter_map(|(name, it)| Some((name, it.service.as_ref()?)))
+                {
+                    let sessions = sessions::of_a_test(&exchanges, &service.headers).into_iter();
+                    let is_its_own = |requests: &Vec<_>| {
+                        service.routes().is_empty()
+                            || requests.iter().any(|it| service.route_of(it).is_some())
+                    };
+                    inputs.extend(
+                        sessions.filter(is_its_own).map(|requests| service.input(name, &requests)),
+                    );
+                }
             }
             RecorderEvent::World(instance, mut world) => {
                 let known = worlds.entry(instance).or_default();

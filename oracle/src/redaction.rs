@@ -1,6 +1,7 @@
 //! Keeps the values that `[report] redact` names out of what a capture or a recording stores.
 
 use pyrity_corpora::program::{Argument, Command};
+use pyrity_corpora::service::Request;
 use pyrity_corpora::{Api, End, Fields, Input, Outcome, Value, short_name};
 
 /// Dotted names of functions, and bare names of parameters, fields and keys.
@@ -19,6 +20,17 @@ impl Redaction {
             api.line_of(call)
                 .is_some_and(|line| line.given().any(|given| self.names(given.argument)))
                 || is_set(&call.args)
+                || Request::of(&call.args).is_some_and(|request| {
+                    request
+                        .headers
+                        .iter()
+                        .any(|(name, _)| self.0.iter().any(|it| it.eq_ignore_ascii_case(name)))
+                        || api.route(&call.function).is_some_and(|route| {
+                            route.parameters.iter().any(|it| {
+                                self.0.contains(&it.name) && route.get(&request, it).is_some()
+                            })
+                        })
+                })
                 || (self.0.contains(&call.function) && !call.args.is_empty())
         };
         !self.0.is_empty()

@@ -32,6 +32,8 @@ pub struct Session {
     channel: Option<Channel>,
     /// The entry whose features the probing process has seen.
     pub(crate) probed: Option<String>,
+    /// By function and whether it succeeded, how often its UUIDs were all that was fresh.
+    pub(crate) right_guesses: BTreeMap<(String, bool), i32>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -88,7 +90,12 @@ impl Oracle {
     /// Cheap: an idle worker is reused, and a new one starts with its first task.
     pub fn session(&self) -> Result<Session, Error> {
         let channel = lock(&self.shared.idle).pop();
-        Ok(Session { shared: self.shared.clone(), channel, probed: None })
+        Ok(Session {
+            shared: self.shared.clone(),
+            channel,
+            probed: None,
+            right_guesses: BTreeMap::new(),
+        })
     }
 
     /// The interpreter, and the packages that the modules described so far import.

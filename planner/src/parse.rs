@@ -25,8 +25,10 @@ pub fn parse_arguments(api: &Api, function: &str, text: &str) -> Result<Call, Er
     let signature = signature(api, function)?;
     if signature.is_of_a_program() {
         let mut calls = parse_runs(api, function, text)?.calls;
-        let cause =
-            format!("it must be one run that reaches `{function}`, without the program's name");
+        let cause = format!(
+            "it must be one run or request that reaches `{function}`, without `{}` before it",
+            signature.module
+        );
         let only = calls.pop().filter(|call| calls.len() == 1 && call.function == function);
         return only.ok_or_else(|| bad_input(text, format!("a run of {function}"), cause));
     }

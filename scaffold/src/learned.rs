@@ -33,6 +33,7 @@ impl Learned {
                     outcome.effects.stdout.is_none(),
                     outcome.effects.world.is_empty()
                 ),
+                (End::Replied(status) | End::Rejected(status), _) => status.to_string(),
                 (End::Refused, _) => "refused".into(),
                 _ => continue,
             };

@@ -119,7 +119,7 @@ impl Scaffold {
     /// Whether it has added a `main`.
     fn add_programs(&mut self, legacy: &Legacy, target: &Target) -> bool {
         let before = self.files.len();
-        for (name, program) in &legacy.programs {
+        for (name, program) in legacy.programs.iter().filter(|(_, it)| it.service.is_none()) {
             self.programs.insert(name.clone(), program.launch.to_string());
             let own = target.file(&format!("src/bin/{}.rs", name.replace(['.', '/'], "-")));
             let main = (legacy.programs.len() == 1).then(|| target.file("src/main.rs"));

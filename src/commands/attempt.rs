@@ -14,9 +14,10 @@ use crate::pipeline::Attempt;
 #[command(after_help = "Examples:
   pyrity try \"billing.fees.total([100, 250], rate=0.2)\"
   pyrity try \"o = Account('ada'); o.deposit(5); o.balance\"
-  pyrity try \"todo add milk; list\"")]
+  pyrity try \"todo add milk; list\"
+  pyrity try \"shop GET /orders/1\"")]
 pub struct Args {
-    /// A call as Python, a sequence of calls on one instance, or runs of a program
+    /// A call as Python, a sequence of calls on one instance, runs of a program, or requests
     call: String,
 }
 

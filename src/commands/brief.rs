@@ -12,7 +12,7 @@ use crate::config::no_match;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  pyrity brief billing.fees")]
 pub struct Args {
-    /// The module's dotted name
+    /// The module's dotted name; or a program, a subcommand or a route, as a report names it
     module: String,
 }
 

@@ -5,6 +5,7 @@ mod names;
 mod program;
 mod read;
 mod resolved;
+mod service;
 pub mod starter;
 mod world;
 
@@ -22,7 +23,8 @@ pub use names::no_match;
 pub use program::ProgramTable;
 pub use read::Text;
 pub use resolved::Resolved;
-pub use world::{Database, WorldTable};
+pub use service::ServiceTable;
+pub use world::{Database, WorldTable, recorded_requests};
 
 /// The config of pyrity. Its paths are relative to its folder.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -48,6 +50,8 @@ pub struct Config {
     pub class: BTreeMap<String, ClassSettings>,
     /// By the command's name. Without this table they are looked for, and with an empty one there are none.
     pub program: Option<BTreeMap<String, ProgramTable>>,
+    /// By a name of your choice.
+    pub service: BTreeMap<String, ServiceTable>,
     pub waiver: Vec<WaiverTable>,
 }
 
@@ -166,8 +170,15 @@ pub struct WaiverTable {
 }
 
 impl Config {
-    pub fn programs(&self) -> impl Iterator<Item = (&String, &ProgramTable)> {
-        self.program.iter().flatten()
+    /// The programs, and the services as programs.
+    pub fn programs(&self) -> impl Iterator<Item = (&String, ProgramTable)> {
+        let services = self.service.iter().map(|(name, table)| (name, table.as_a_program()));
+        self.program.iter().flatten().map(|(name, table)| (name, table.clone())).chain(services)
+    }
+
+    /// The name of the table that a program or a service stands in.
+    pub fn table_of(&self, name: &str) -> &'static str {
+        if self.service.contains_key(name) { "service" } else { "program" }
     }
 }
 

@@ -78,16 +78,29 @@ impl Text {
                     || name
                         .contains(|char: char| char.is_whitespace() || "/*?[{".contains(char)) =>
                 {
-                    "a program's name is one word, such as `todo`"
+                    "its name must be one word, such as `todo`"
                 }
                 _ if port.extension.is_some() => {
-                    "a program needs an executable, and [port] names an extension; check it with a config of its own"
+                    "it needs an executable, and [port] names an extension; check it with a config of its own"
                 }
-                (Some(_), Some(_)) => "a program takes only one of `rust` and `command`",
+                _ if config.service.contains_key(name)
+                    && config.program.as_ref().is_some_and(|it| it.contains_key(name)) =>
+                {
+                    "a program has this name too"
+                }
+                _ if config.service.get(name).is_some_and(|it| !it.python.contains(':')) => {
+                    "`python` is a module and its application, such as \"shop.app:app\" or \"shop:create_app()\""
+                }
+                _ if let Some(service) = config.service.get(name)
+                    && let Some(fault) = service.fault() =>
+                {
+                    fault
+                }
+                (Some(_), Some(_)) => "it takes only one of `rust` and `command`",
                 (_, Some([])) => "`command` is empty; give an executable",
                 _ => continue,
             };
-            return Err(self.error(&["program", name], fault));
+            return Err(self.error(&[config.table_of(name), name], fault));
         }
         match config.waiver.iter().find(|waiver| waiver.reason.trim().is_empty()) {
             Some(waiver) => Err(self.error(

@@ -107,11 +107,14 @@ impl Resolver<'_> {
         known: impl Iterator<Item = &'n String> + Clone,
     ) -> Result<(NameGlob, Vec<&'n String>)> {
         let refuse = |message: String| self.text.error(&[section, name], message);
-        let pattern = NameGlob::new(name).map_err(|error| refuse(error.to_string()))?;
+        // The braces of a route are its own.
+        let is_route = name.contains(" /") && !name.contains('*');
+        let pattern = if is_route { Ok(NameGlob::literal(name)) } else { NameGlob::new(name) }
+            .map_err(|error| refuse(error.to_string()))?;
         let matches: Vec<_> = known.clone().filter(|known| pattern.matches(known)).collect();
         let mut faulty = self.api.modules.iter().filter(|(_, module)| module.fault.is_some());
-        // Only running a program shows its subcommands.
-        let mut unseen = self.api.programs.iter().filter(|(_, program)| program.command.is_none());
+        // Only running it shows the subcommands of a program, and the routes of a service.
+        let mut unseen = self.api.programs.iter().filter(|(_, program)| !program.is_described());
         if matches.is_empty()
             && !unseen.any(|(program, _)| name.starts_with(&format!("{program} ")))
             && !faulty.any(|(module, _)| name.starts_with(&format!("{module}.")))
@@ -166,8 +169,10 @@ impl Resolver<'_> {
                     || table.rust.is_some();
             if let Some(run) = signatures.iter().find(|it| is_for_calls && it.kind == Kind::Run) {
                 let message = format!(
-                    "`{}` is a command, which has no `inputs`, `critical`, `types`, `fixed`, `observe` or `rust` here; see [program.{}]",
-                    run.name, run.module
+                    "`{}` has no `inputs`, `critical`, `types`, `fixed`, `observe` or `rust` here; see [{}.{}]",
+                    run.name,
+                    self.config.table_of(&run.module),
+                    run.module
                 );
                 return Err(self.text.error(&["function", key], message));
             }
@@ -222,7 +227,7 @@ impl Resolver<'_> {
             if waiver.leniency && !self.api.programs.contains_key(name) {
                 return Err(self.text.error(
                     &["waiver", name],
-                    no_match(name, "program", self.api.programs.keys()),
+                    no_match(name, "program or service", self.api.programs.keys()),
                 ));
             }
             let Some(condition) = &waiver.when else {

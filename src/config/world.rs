@@ -6,7 +6,7 @@ use std::fs;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::{Node, Reply, Value, World};
-use pyrity_world::{DATABASE_URL, traffic};
+use pyrity_world::{DATABASE_URL, sessions, traffic};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -137,6 +137,18 @@ impl WorldTable {
         }
         Ok(world)
     }
+}
+
+/// The sessions of a HAR file, as `requests` would list them.
+pub fn recorded_requests(file: &Utf8Path, project: &Project) -> Result<Vec<String>> {
+    let mut reader = Reader { project, bytes: 0 };
+    let sessions = sessions::of_har(&reader.text(file, &project.path(file))?);
+    let sessions =
+        sessions.map_err(|cause| reader.refuse(file, format_args!("cannot be read: {cause}")))?;
+    Ok(sessions
+        .iter()
+        .map(|requests| Vec::from_iter(requests.iter().map(ToString::to_string)).join("; "))
+        .collect())
 }
 
 struct Reader<'a> {

@@ -11,9 +11,10 @@ use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
 use super::retired::{check_retired, inspect, missing, named_as_retired, refuse_missing};
 use super::{port, programs};
-use crate::config::Resolved;
+use crate::config::{Resolved, recorded_requests};
 use crate::project::Project;
 use crate::work::Work;
+use pyrity_corpora::program::Program;
 use pyrity_differ::Settings;
 
 pub struct SourceAnalysis {
@@ -147,7 +148,7 @@ impl SourceAnalysis {
     pub(super) fn resolve(&mut self, project: &Project, api: &Api) -> Result<()> {
         self.names = with_names_of(self.whole.clone(), api);
         self.names.programs.extend(api.programs.clone());
-        self.resolved = Resolved::new(&project.config, &project.text, &self.names)?;
+        self.resolved = resolved(project, &self.names)?;
         self.worlds = worlds(project, &self.resolved)?;
         Ok(())
     }
@@ -157,11 +158,13 @@ impl SourceAnalysis {
         let compare = &self.resolved.terms.of(function).compare;
         WorldUse {
             given: self.worlds.get(function).cloned().unwrap_or_default(),
-            stderr: compare.stderr.unwrap_or(if self.names.program_of(function).is_some() {
-                Stderr::Empty
-            } else {
-                Stderr::Ignore
-            }),
+            stderr: compare.stderr.filter(|_| self.names.service_of(function).is_none()).unwrap_or(
+                if self.names.program_of(function).is_some_and(|(_, it)| it.service.is_none()) {
+                    Stderr::Empty
+                } else {
+                    Stderr::Ignore
+                },
+            ),
             callbacks: compare.callbacks == Some(true),
             ..known
         }
@@ -230,7 +233,14 @@ fn names<'a>(inspection: &'a Inspection, corpus: Option<&Index>) -> Cow<'a, Api>
 
 fn resolved(project: &Project, names: &Api) -> Result<Resolved> {
     check_retired(project, names)?;
-    Resolved::new(&project.config, &project.text, names)
+    let mut resolved = Resolved::new(&project.config, &project.text, names)?;
+    for (name, service) in &project.config.service {
+        for file in &service.traffic {
+            let requests = recorded_requests(file, project)?;
+            resolved.functions.entry(Program::start(name)).or_default().inputs.extend(requests);
+        }
+    }
+    Ok(resolved)
 }
 
 fn modules_to_capture(inspection: &Inspection, manifest: &Manifest) -> BTreeSet<String> {

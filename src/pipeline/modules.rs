@@ -180,6 +180,10 @@ impl ImportedModules {
         }
         let oracle = source.oracle()?;
         let step = source.console.step("Importing", Some(wanted.len() as u64));
+        // A program is described by starting it, for which it needs its world.
+        let in_worlds = (!read.programs.is_empty())
+            .then(|| api::assemble(source, &Api::default(), &BTreeMap::new(), &BTreeMap::new()));
+        let read = in_worlds.as_ref().unwrap_or(read);
         let describe = |module: &String| {
             step.working_on(module);
             let description = oracle.session()?.describe(read, module)?;

@@ -102,12 +102,12 @@ fn legacy_paths(source: &Source) -> Vec<Utf8PathBuf> {
     let config = &source.project.config;
     let words = config
         .programs()
-        .map(|(_, program)| &program.command)
-        .chain([&config.port.command])
+        .map(|(_, program)| program.command)
+        .chain([config.port.command.clone()])
         .flatten()
         .flatten();
     let own: Vec<_> = words
-        .map(|word| source.project.path(word.as_ref()))
+        .map(|word| source.project.path(word.as_str().into()))
         .filter(|file| file.is_file())
         .collect();
     let modules = source.analysis.modules.iter().filter_map(|module| api.modules.get(module));

@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use pyrity_corpora::program::{Launch, Program};
 use pyrity_corpora::{Api, Coverage, Kind};
 use pyrity_differ::{PortSource, Settings, Targets, binary_for, counterparts};
-use pyrity_planner::{Definition, Inspection, SourceModule, offered};
+use pyrity_planner::{Definition, Inspection, Offered, SourceModule, offered};
 use pyrity_verdict::Condition;
 
 use super::analysis::located;
@@ -21,39 +21,21 @@ pub fn chosen(
     modules: &[SourceModule],
     targets: impl FnOnce() -> Result<Option<Targets>>,
 ) -> Result<BTreeMap<String, Launch>> {
-    let (config, root) = (&project.config, project.root());
-    let mut offered = offered(&root, modules);
-    if config.program.is_none() {
-        if offered.is_empty() || config.port.extension.is_some() || config.port.command.is_some() {
-            return Ok(BTreeMap::new());
-        }
-        match targets()? {
-            None => offered.retain(|_, it| it.is_sure),
-            Some(Targets { binaries, has_library }) => {
-                // Where several could stand against the only binary, the one of its name does.
-                let is_named = |name: &str| {
-                    binaries.iter().any(|it| it.replace('_', "-") == name.replace('_', "-"))
-                };
-                let has_namesake = offered.keys().any(|name| is_named(name));
-                let is_paired = |name: &str| {
-                    if has_namesake {
-                        is_named(name)
-                    } else {
-                        binary_for(name, &binaries).is_some()
-                    }
-                };
-                offered.retain(|name, it| is_paired(name) && (it.is_sure || !has_library));
+    let config = &project.config;
+    let offered = offered(&project.root(), modules);
+    let mut chosen = BTreeMap::new();
+    for (name, table) in config.programs() {
+        let launch = match (table.python.as_deref(), offered.get(name)) {
+            (Some(python), _) if config.service.contains_key(name) => {
+                let (module, application) = python.split_once(':').unwrap_or_default();
+                Launch::Application(module.trim().into(), application.trim().into())
             }
-        }
-        return Ok(offered.into_iter().map(|(name, it)| (name, it.launch)).collect());
-    }
-    let launch = |(name, table): (&String, &crate::config::ProgramTable)| {
-        let launch = match (table.python.as_deref().map(Launch::parse), offered.get(name)) {
-            (Some(Launch::Script(path)), _) => {
-                Launch::Script(from_the_root(project, path.as_ref()))
-            }
-            (Some(launch), _) => launch,
+            (Some(python), _) => match Launch::parse(python) {
+                Launch::Script(path) => Launch::Script(from_the_root(project, path.as_ref())),
+                launch => launch,
+            },
             (None, Some(offered)) => offered.launch.clone(),
+            (None, None) if config.source.retired.contains(name) => continue,
             (None, None) => {
                 let cause = no_match(name, "script of the project", offered.keys());
                 return Err(project.text.error(
@@ -62,13 +44,35 @@ pub fn chosen(
                 ));
             }
         };
-        Ok((name.clone(), launch))
-    };
-    config
-        .programs()
-        .filter(|(name, table)| table.python.is_some() || !config.source.retired.contains(name))
-        .map(launch)
-        .collect()
+        chosen.insert(name.clone(), launch);
+    }
+    // The script of a service only starts its server.
+    let is_open = config.program.is_none()
+        && config.service.is_empty()
+        && config.port.extension.is_none()
+        && config.port.command.is_none();
+    Ok(if is_open && !offered.is_empty() { paired(offered, targets()?) } else { chosen })
+}
+
+fn paired(
+    mut offered: BTreeMap<String, Offered>,
+    targets: Option<Targets>,
+) -> BTreeMap<String, Launch> {
+    match targets {
+        None => offered.retain(|_, it| it.is_sure),
+        Some(Targets { binaries, has_library }) => {
+            // Where several could stand against the only binary, the one of its name does.
+            let is_named = |name: &str| {
+                binaries.iter().any(|it| it.replace('_', "-") == name.replace('_', "-"))
+            };
+            let has_namesake = offered.keys().any(|name| is_named(name));
+            let is_paired = |name: &str| {
+                if has_namesake { is_named(name) } else { binary_for(name, &binaries).is_some() }
+            };
+            offered.retain(|name, it| is_paired(name) && (it.is_sure || !has_library));
+        }
+    }
+    offered.into_iter().map(|(name, it)| (name, it.launch)).collect()
 }
 
 /// A script is named from the config's folder, or else from the source root.
@@ -109,7 +113,12 @@ pub(super) fn add(
     for (name, launch) in chosen {
         let start = earlier.functions.get(&Program::start(&name));
         let is_gone = start.is_some_and(|start| !settings.root.join(&start.path).exists());
-        match inspection.add_program(&settings, &name, launch) {
+        match inspection.add_program(
+            &settings,
+            &name,
+            launch,
+            project.config.service.get(&name).map(|it| it.service()),
+        ) {
             Err(_) if is_gone => {}
             added => added.map_err(|error| located(project, error))?,
         }

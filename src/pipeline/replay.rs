@@ -96,11 +96,11 @@ fn speed(
     }
     let replies = super::verify::run(built, &inputs)?;
     let answered = inputs.into_iter().zip(replies).filter(|(input, reply)| {
-        use pyrity_corpora::PortEnd::{Absent, Exited, Returned};
+        use pyrity_corpora::PortEnd::{Absent, Exited, Replied, Returned};
         let returns = reply
             .answers
             .iter()
-            .filter(|item| matches!(item.end, Returned(_) | Absent | Exited(0)));
+            .filter(|item| matches!(item.end, Returned(_) | Absent | Exited(0) | Replied(..400)));
         returns.count() == input.calls.len()
     });
     let inputs: Vec<Input> = answered.map(|(input, _)| input.clone()).collect();

@@ -192,7 +192,10 @@ fn settings_hash_under(
         Hash::of_json(&(hash, worlds))
     };
     let program = source.analysis.names.programs.get(module).filter(|_| format.is_some());
-    let hash = program.map_or(hash, |it| Hash::of_json(&(hash, &it.launch, &it.libraries)));
+    let hash = program.map_or(hash, |it| {
+        let service = it.service.as_ref().map(|service| (&service.headers, service.strict));
+        Hash::of_json(&(hash, &it.launch, &it.libraries, service))
+    });
     // In format 1, `redact` had no part in a capture.
     let redact = if format.is_some() { &source.project.config.report.redact[..] } else { &[] };
     let more = (messages, redact, &source.project.config.source.data);

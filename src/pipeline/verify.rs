@@ -98,6 +98,16 @@ impl Verification<'_> {
                 super::programs::condition(&index.api, modules, name, &coverage)
             }),
         );
+        let services = index
+            .api
+            .programs
+            .iter()
+            .filter_map(|(name, it)| Some((name, &it.service.as_ref()?.sockets)));
+        conditions.extend(
+            services
+                .filter(|(_, paths)| !paths.is_empty())
+                .map(|(name, paths)| Condition::sockets(name, paths)),
+        );
         let run = RunFacts {
             rules: &rules,
             api: &index.api,

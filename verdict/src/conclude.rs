@@ -23,6 +23,8 @@ pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> 
     let kept = part.shard.map(|_| Box::new(evidence.clone()));
     let Evidence { modules, imports, terms, waivers, critical, mut extras, conditions: local } =
         evidence;
+    let has_commands =
+        modules.values().flat_map(|it| it.functions.values()).any(|it| it.uses_stderr);
     let mut draft = ReportDraft {
         terms: &terms,
         imports: &imports,
@@ -54,7 +56,7 @@ pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> 
         part: Some(part).filter(|part| !part.is_whole()),
         gate: Gate::default(),
         conditions: [conditions::list(&terms, &modules), local].concat(),
-        never_compared: never_compared(&terms),
+        never_compared: never_compared(&terms, has_commands),
         counts,
         strength: strength(modules.iter().flat_map(|module| &module.functions), &reach),
         not_run,
@@ -115,6 +117,9 @@ impl ReportDraft<'_> {
             }));
             self.conditions.extend(evidence.seen.variety.was_cut.then(|| Condition::cut(function)));
         }
+        for function in evidence.values_mut().filter(|it| it.subject != Subject::Function) {
+            function.reach.iter_mut().for_each(|own| own.leave_to_others(&reach));
+        }
         let functions: Vec<_> =
             evidence.into_iter().map(|(name, function)| self.function(name, function)).collect();
         let counts: Counts =
@@ -159,7 +164,7 @@ impl ReportDraft<'_> {
                 if seen.returned == 0 && seen.raised && *subject == Subject::Command =>
             {
                 // Refusals alone are no evidence at all, since a port that refuses everything matches them.
-                let detail = "the Python succeeded on no run";
+                let detail = "the Python never succeeded";
                 if seen.counts.matched > 0 {
                     function.reach = None;
                     return seen.unmatch(Reason::OnlyErrors, detail, waivers);
@@ -308,7 +313,7 @@ fn strength<'a>(functions: impl Iterator<Item = &'a FunctionReport>, reach: &Rea
     Strength { api, lines: reach.lines(), branches: reach.branches() }
 }
 
-fn never_compared(terms: &Terms) -> Vec<String> {
+fn never_compared(terms: &Terms, has_commands: bool) -> Vec<String> {
     let asked = &terms.default.compare;
     let stderr = asked.stderr.is_some_and(|how| how != pyrity_corpora::Stderr::Ignore);
     let is_compared = [stderr, false, asked.messages == Some(true), asked.dict_order == Some(true)];
@@ -316,6 +321,12 @@ fn never_compared(terms: &Terms) -> Vec<String> {
         .into_iter()
         .zip(is_compared)
         .filter(|(_, is_compared)| !is_compared)
-        .map(|(name, _)| name.into())
+        .map(|(name, _)| {
+            if name == "stderr" && has_commands {
+                "the words on stderr".into()
+            } else {
+                name.into()
+            }
+        })
         .collect()
 }

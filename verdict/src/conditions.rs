@@ -82,10 +82,22 @@ impl Condition {
         let more = if unreached.len() > NAMES_SHOWN { ", …" } else { "" };
         let shown = unreached[..unreached.len().min(NAMES_SHOWN)].join(", ");
         let rest = match unreached.len() {
-            0 => "runs reach them all".to_owned(),
-            count => format!("no run reaches {count}: {shown}{more}"),
+            0 => "its vectors reach them all".to_owned(),
+            count => format!("no vector reaches {count}: {shown}{more}"),
         };
         Self::new(program, "through", format!("it is all that judges {all}, and {rest}"))
+    }
+
+    pub fn sockets(service: &str, paths: &[String]) -> Self {
+        Self::new(
+            service,
+            "left_out",
+            format!(
+                "{} not compared: {}",
+                counted(paths.len() as u64, "WebSocket"),
+                paths.join(", ")
+            ),
+        )
     }
 
     pub(crate) fn programs(function: &Signature) -> impl Iterator<Item = Self> {

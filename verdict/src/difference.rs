@@ -65,8 +65,14 @@ pub enum DifferenceKind {
     Accepted,
     /// A program fails where the Python shows its help or its version.
     NoHelp,
-    /// A program refuses words that the Python's parser takes only by being lenient.
+    /// A program or a server refuses what the Python's parser takes only by being lenient.
     Leniency,
+    /// A server answers with another status.
+    Reply,
+    /// A server answers with another body, other headers or other cookies.
+    Body,
+    /// A server lets a request through that the Python refuses for its credentials.
+    Unguarded,
 }
 
 /// The most unusual thing in an input, plainest first.
@@ -84,6 +90,17 @@ pub enum InputClass {
 }
 
 impl Difference {
+    /// All that a port lacks of the Python's leniencies have one cause.
+    pub(crate) fn leniency() -> Self {
+        let cause = Cause {
+            kind: DifferenceKind::Leniency,
+            site: 0,
+            trap: Some(Trap::Leniency),
+            input: InputClass::Plain,
+        };
+        Self { cause, spot: None }
+    }
+
     pub fn cause(&self) -> Cause {
         self.cause
     }
@@ -127,6 +144,9 @@ impl DifferenceKind {
             Self::Stderr => "uses stderr in another way",
             Self::Accepted => "accepts what the Python's parser refuses",
             Self::NoHelp => "fails where the Python shows its help or its version",
+            Self::Reply => "answers with another status",
+            Self::Body => "answers something else",
+            Self::Unguarded => "lets through what the Python refuses for its credentials",
             Self::Leniency => "is less lenient than the Python's parser",
         }
     }

@@ -77,6 +77,9 @@ pub(crate) struct FunctionEvidence {
     pub optional: Vec<String>,
     #[serde(default)]
     pub subject: Subject,
+    /// Whether it is a command, for which it counts that something is written there.
+    #[serde(default)]
+    pub uses_stderr: bool,
 }
 
 /// What a row of a report stands for.
@@ -85,7 +88,7 @@ pub(crate) enum Subject {
     #[default]
     Function,
     Command,
-    /// A command with subcommands, whose own runs are mostly refusals.
+    /// A command with subcommands, or a service, which by itself mostly refuses.
     Group,
 }
 
@@ -247,7 +250,13 @@ impl RunFacts<'_> {
             reach: coverage.map(|coverage| Reach::new(coverage, &matched, |path| self.path(path))),
             seen,
             optional: optional_params(self.api, signature),
+            uses_stderr: signature.is_of_a_program()
+                && signature.world.stderr != pyrity_corpora::Stderr::Ignore,
             subject: match self.api.commands_of(&signature.name).as_deref() {
+                None if signature.is_of_a_program() && signature.name == signature.module => {
+                    Subject::Group
+                }
+                None if signature.is_of_a_program() => Subject::Command,
                 None => Subject::Function,
                 Some([.., last]) if !last.commands.is_empty() => Subject::Group,
                 Some(_) => Subject::Command,

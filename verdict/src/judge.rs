@@ -71,7 +71,9 @@ impl<'a> Case<'a> {
         let mut comparison =
             Comparison::new(&self.rules.compare, self.api, &self.signature.returns);
         comparison.slack = slack.take();
-        let judged = if self.is_run() {
+        let judged = if let Some((_, service)) = self.api.service_of(&self.signature.name) {
+            self.request(service, &mut comparison, answer)
+        } else if self.is_run() {
             self.run(&mut comparison, answer)
         } else {
             self.function(&mut comparison, answer)

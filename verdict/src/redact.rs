@@ -1,5 +1,6 @@
 //! Hides the values that `[report] redact` names, before any of them becomes text.
 
+use pyrity_corpora::service::{Body, Place, Request};
 use pyrity_corpora::{
     Answer, Api, Call, Effects, End, Failure, Fields, Input, Outcome, PortEnd, Signature, Value,
 };
@@ -44,6 +45,20 @@ impl<'a> Redaction<'a> {
             if arguments.any(|it| names.iter().any(|name| it.is_called(name))) {
                 secret = true;
                 hide_words(call);
+            }
+            let is_named =
+                |header: &String| names.iter().any(|name| name.eq_ignore_ascii_case(header));
+            if let Some(((_, service), request)) =
+                api.service_of(&call.function).zip(Request::of(&call.args))
+            {
+                let in_path = api.route(&call.function).is_some_and(|route| {
+                    route.parameters.iter().any(|it| it.place == Place::Path && is_named(&it.name))
+                });
+                if in_path || request.headers.iter().any(|(name, _)| is_named(name)) {
+                    hide_words(call);
+                    secret = true;
+                }
+                secret |= service.headers.keys().any(is_named);
             }
             secret |= mask_fields(names, &mut call.args);
         }
@@ -164,8 +179,14 @@ fn hidden() -> Value {
     Value::Opaque(HIDDEN.into())
 }
 
-/// Leaves of a run only the names of its subcommands.
+/// Leaves of a run only the names of its subcommands, and of a request only its route.
 fn hide_words(call: &mut Call) {
+    if let Some(request) = Request::of(&call.args) {
+        let path = call.function.split(' ').nth(2).unwrap_or("/");
+        call.args = Request { body: Body::Json(hidden()), ..Request::new(&request.method, path) }
+            .arguments();
+        return;
+    }
     let words = call.function.split(' ').skip(1).map(Value::str).chain([hidden()]);
     call.args.0.retain(|(name, _)| name == "words");
     call.args.values_mut().for_each(|value| *value = Value::List(words.clone().collect()));

@@ -3,9 +3,8 @@
 use pyrity_corpora::{Answer, Effects, End, Fields, Kind, PortEnd};
 
 use crate::compare::Comparison;
-use crate::difference::{Cause, Difference, DifferenceKind, InputClass};
+use crate::difference::{Difference, DifferenceKind};
 use crate::judge::Case;
-use crate::traps::Trap;
 
 impl Case<'_> {
     /// `Ok` holds the detail of an error that is not mapped.
@@ -42,15 +41,7 @@ impl Case<'_> {
         };
         match judged {
             Ok(None) => judged,
-            _ if self.lacks_a_leniency(answer) => Err(Difference {
-                cause: Cause {
-                    kind: DifferenceKind::Leniency,
-                    site: 0,
-                    trap: Some(Trap::Leniency),
-                    input: InputClass::Plain,
-                },
-                spot: None,
-            }),
+            _ if self.lacks_a_leniency(answer) => Err(Difference::leniency()),
             _ => judged,
         }
     }
@@ -65,13 +56,12 @@ impl Case<'_> {
             && self.api.line_of(self.call()).is_some_and(|line| !line.leniencies.is_empty())
     }
 
-    /// Whether it is a run of a program.
+    /// Whether it is a run of a program, or a request.
     pub(crate) fn is_run(&self) -> bool {
         self.signature.kind == Kind::Run
     }
 }
 
-/// What a run did to its world, without what it said on stderr.
-fn lasting(effects: &Effects) -> Fields {
-    effects.world.iter().filter(|(part, _)| part != "stderr").cloned().collect()
+pub(crate) fn lasting(effects: &Effects) -> Fields {
+    effects.lasting().cloned().collect()
 }

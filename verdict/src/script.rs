@@ -12,6 +12,9 @@ export HOME=${PWD%/*}/home TMPDIR=${PWD%/*}/tmp LANG=C.UTF-8 TZ=UTC
 /// `changed` names the files to show at the end.
 pub(crate) fn of(api: &Api, input: &Input, changed: &[&Value]) -> Option<String> {
     api.program_of(input.entry())?;
+    if let Some((_, service)) = api.service_of(input.entry()) {
+        return Some(crate::curl::script(service, input));
+    }
     let mut world = api.base_world(api.functions.get(input.entry())?);
     world.overlay(&input.world);
     let mut lines: Vec<String> =

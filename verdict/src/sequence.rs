@@ -193,15 +193,16 @@ impl<'a> Sequence<'a> {
         );
         let makes_instance = case.index == 0 && case.signature.makes_instance();
         let over = match response {
-            Some(PortEnd::Returned(_) | PortEnd::Exited(_)) => false,
+            Some(PortEnd::Returned(_) | PortEnd::Exited(_) | PortEnd::Replied(_)) => false,
             Some(PortEnd::Crash(_) | PortEnd::Timeout | PortEnd::Unstable) | None => true,
             _ => makes_instance,
         };
         let changes = makes_instance
             || case.outcome.changed
             || case.signature.shared_state.is_some()
-            || !case.outcome.effects.world.is_empty()
-            || case.answer.is_some_and(|answer| !answer.effects.world.is_empty());
+            || case.outcome.effects.lasting().next().is_some() || case.answer.is_some_and(|answer| answer.effects.lasting().next().is_some())
+// A server may have changed its memory.
+|| self.api.service_of(&case.signature.name).is_some();
         let later = |reason, what: &str| {
             Judgement::not_run(reason, format!("it follows {}, which {what}", case.call().function))
         };

@@ -8,6 +8,7 @@ use pyrity_corpora::{
 
 use crate::redact::Redaction;
 use crate::{Drift, FirstDifference, Place, Rules};
+use pyrity_corpora::service::to_json;
 
 /// How many characters of a value, a call or a message a report keeps.
 pub(crate) const LONGEST: usize = 2000;
@@ -22,6 +23,8 @@ pub fn show_outcome(outcome: &Outcome) -> String {
             format!("raises {}", classes.first().map_or("", |class| short_name(class)))
         }
         End::Exited(status) => format!("exit status {status}"),
+        End::Replied(status) => status.to_string(),
+        End::Rejected(status) => format!("{status} from its framework"),
         End::Refused => "its parser refuses the words".into(),
         End::Helped => "shows its help or its version".into(),
         End::Unstable => "differs from capture to capture".into(),
@@ -45,6 +48,7 @@ pub fn show_answer(answer: &Answer) -> String {
     let end = match &answer.end {
         PortEnd::Returned(value) => value.to_string(),
         PortEnd::Absent => "None".into(),
+        PortEnd::Replied(status) => status.to_string(),
         PortEnd::Exited(status) => format!("exit status {status}"),
         PortEnd::Error { shown, .. } => shown.clone(),
         PortEnd::Panic { message, .. } => format!("panic: {message}"),
@@ -76,10 +80,16 @@ fn with_the_rest(
         .into_iter()
         .chain(arguments)
         .chain(printed)
-        .chain(world.iter().map(|(part, changes)| match changes {
-            Value::Bool(true) => format!("something on {part}"),
-            _ => format!("{part} {changes}"),
-        }))
+        .chain(
+            world
+                .iter()
+                .filter(|(part, value)| part != "type" || value.as_bytes() != b"application/json")
+                .map(|(part, changes)| match changes {
+                    Value::Bool(true) if part == "stderr" => "something on stderr".into(),
+                    Value::Dict(_) | Value::List(_) if part == "body" => to_json(changes),
+                    _ => format!("{part} {changes}"),
+                }),
+        )
         .collect::<Vec<_>>()
         .join("; ")
 }

@@ -37,6 +37,11 @@ impl Reach {
         }
     }
 
+    /// Forgets what it misses and the `whole` reaches. Subcommands and routes share most of their code.
+    pub fn leave_to_others(&mut self, whole: &Self) {
+        self.0.retain(|point, reached| *reached || whole.0.get(point) != Some(&true));
+    }
+
     pub fn lines(&self) -> Share {
         self.share(false)
     }

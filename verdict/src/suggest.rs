@@ -130,8 +130,13 @@ fn hint(
 ) {
     let name = &function.name;
     if signature.is_of_a_program() && matches!(reason, Reason::NoInputs | Reason::OnlyErrors) {
+        let (key, table) = if signature.params.iter().any(|it| it.name == "method") {
+            ("requests", "service")
+        } else {
+            ("runs", "program")
+        };
         let advice = format!(
-            "{detail}; give a run that does, in `runs` under [program.{}]",
+            "{detail}; give `{key}` under [{table}.{}] with which it does",
             signature.module
         );
         return suggestions.hint(name, advice, []);

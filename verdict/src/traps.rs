@@ -124,7 +124,7 @@ impl Trap {
                 "One side keeps rows that the other does not. Python's `with connection:` commits all or nothing; rusqlite commits each statement, and rolls back a Transaction that is dropped without commit()."
             }
             Self::Leniency => {
-                "Python's parsers take abbreviated and repeated options, numbers such as 1_0, and values that are empty or start with a dash. clap has infer_long_args, args_override_self and allow_hyphen_values; or waive them all with `leniency = true`."
+                "Python's parsers take more than clap and serde do: abbreviated and repeated options, values that start with a dash, 1_0 or \"2\" for a number. Take them too, or waive them all with `leniency = true`."
             }
             Self::Saturation => {
                 "The result stopped at the end of its type, as `as` from a float and saturating arithmetic do; use a wider type."

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use pyrity_corpora::fresh::Fresh;
-use pyrity_corpora::{Api, End, Hash, Kind, ParamKind, Signature, Value};
+use pyrity_corpora::service::{Place, Request};
+use pyrity_corpora::{Api, Hash, Kind, ParamKind, Signature, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -57,12 +58,17 @@ impl Variety {
                 self.set.insert(param.name.clone());
             }
         }
-        if let Some(line) = case
-            .api
-            .line_of(case.call())
-            .filter(|_| !matches!(outcome.end, End::Refused | End::Helped))
-        {
+        if let Some(line) = case.api.line_of(case.call()).filter(|_| !outcome.end.is_generic()) {
             self.set.extend(line.given().map(|given| given.argument.label().to_owned()));
+        }
+        if let Some((route, request)) =
+            case.api.route(&signature.name).zip(Request::of(&case.call().args))
+        {
+            let given = route
+                .parameters
+                .iter()
+                .filter(|it| !outcome.end.is_generic() && route.get(&request, it).is_some());
+            self.set.extend(given.map(|it| it.name.clone()));
         }
         self.set.extend(case.input.world.parts());
         for Fresh { shape, place, .. } in &outcome.fresh {
@@ -108,6 +114,15 @@ impl Variety {
 pub(crate) fn optional_params(api: &Api, signature: &Signature) -> Vec<String> {
     let names: Vec<String> = match api.commands_of(&signature.name) {
         Some(path) => path.iter().flat_map(|it| it.inputs()).map(|it| it.label().into()).collect(),
+        None if signature.is_of_a_program() => {
+            let parameters =
+                api.route(&signature.name).into_iter().flat_map(|route| &route.parameters);
+            // A header may come from the config, where no vector shows it.
+            parameters
+                .filter(|it| !it.is_guess && it.place != Place::Header)
+                .map(|it| it.name.clone())
+                .collect()
+        }
         None => signature
             .params
             .iter()

@@ -3,8 +3,8 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicPtr, AtomicUsize};
 
-use crate::Record;
-use crate::record::COUNTERS;
+use crate::record::{COUNTERS, LEAVE_EDGES};
+use crate::{Record, libc};
 
 static START: AtomicPtr<u8> = AtomicPtr::new(core::ptr::null_mut());
 static LENGTH: AtomicUsize = AtomicUsize::new(0);
@@ -28,6 +28,11 @@ extern "C" fn on_exit() {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn __sanitizer_cov_8bit_counters_init(start: *mut u8, stop: *mut u8) {
+    extern "C" fn leave(_: i32) {
+        on_exit();
+        libc::_exit(0);
+    }
+    libc::signal(LEAVE_EDGES, leave);
     START.store(start, Relaxed);
     LENGTH.store(stop as usize - start as usize, Relaxed);
 }

@@ -18,6 +18,8 @@ unsafe extern "C" {
         child: Handler,
         library: usize,
     ) -> c_int;
+    pub safe fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
+    pub safe fn _exit(status: c_int) -> !;
     safe fn __errno_location() -> &'static mut c_int;
     fn dlsym(library: isize, name: *const c_char) -> *mut c_void;
     fn dlvsym(library: isize, name: *const c_char, version: *const c_char) -> *mut c_void;

@@ -21,6 +21,8 @@ pub const HELPER_VARIABLE: &str = "PYRITY_WORLD_HELPER";
 pub const RUNNER_VARIABLE: &str = "PYRITY_WORLD_RUNNER";
 /// A signal to this process, which cannot exist, asks the listener to start the helper.
 pub const START_HELPER: u32 = 0x7fff_0001;
+/// The signal on which an instrumented server leaves its [`COUNTERS`] and exits.
+pub const LEAVE_EDGES: i32 = 63;
 pub const HELPER_PROGRAM: &str = "/pyrity-helper";
 /// Where the helper listens. To connect to it is to start it.
 pub const HELPER_SOCKET: &str = "/dev/shm/pyrity-world";

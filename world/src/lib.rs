@@ -5,11 +5,12 @@
 //! it starts the **listener**, a thread that the kernel tells of each system call which touches a file,
 //! a socket or another process. The **helper** is pyrity's own executable, run inside the sandbox when
 //! a call first needs files, replies or a database. As the **runner**, the same executable starts a
-//! port that is a whole program.
+//! port that is a whole program or a server.
 //!
 //! They share a file in memory, laid out as [`record`] says, which whoever makes the calls reads after
 //! each. So a call that touches nothing costs one read of memory.
 
+pub mod conversation;
 #[cfg(target_os = "linux")]
 mod helper;
 mod layout;
@@ -20,10 +21,16 @@ pub mod record;
 #[cfg(target_os = "linux")]
 mod runner;
 pub mod runs;
+pub mod sessions;
 pub mod traffic;
 mod trust;
 mod watch;
+#[cfg(target_os = "linux")]
+mod wire;
 
 pub use layout::{Base, Changes, DATABASE_URL, Layout, postgres_programs};
 pub use trust::roots_source;
 pub use watch::{EFFECTS, GUEST_RECORD, LASTING, Outside, Watch, effects, touches};
+
+/// What a server does within this much of the world's time after a reply belongs to that request.
+pub const BACKGROUND: std::time::Duration = std::time::Duration::from_secs(5);

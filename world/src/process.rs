@@ -78,6 +78,11 @@ impl Record {
         self.set_clock(self.0[record::CLOCK].load(SeqCst).saturating_add(1_000_000_000));
     }
 
+    /// The deadlines of the tasks that wait, and how far the monotonic clock on which they lie is ahead.
+    pub fn deadlines(self) -> (&'static [AtomicU64], u64) {
+        (&self.0[record::DEADLINES], self.0[record::SKIPPED].load(SeqCst))
+    }
+
     /// The part of the ring that has been written since this was last called.
     pub fn take_looks(self) -> Vec<u8> {
         let written = self.word(record::WRITTEN).load(SeqCst);

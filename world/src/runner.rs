@@ -4,10 +4,11 @@
 //! its own clock is the real one.
 
 mod child;
+mod server;
 
 use std::fs::File;
 use std::io::{self, BufRead, Read, Write};
-use std::net::Shutdown;
+use std::net::{Ipv4Addr, Shutdown, SocketAddr};
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -33,10 +34,17 @@ struct Runner {
     base: String,
     /// What the helper was last told to lay out.
     entered: Option<String>,
+    /// Where the last server listened.
+    address: SocketAddr,
 }
 
 pub fn serve() -> io::Result<()> {
-    let mut runner = Runner { record: Record::map()?, base: String::new(), entered: None };
+    let mut runner = Runner {
+        record: Record::map()?,
+        base: String::new(),
+        entered: None,
+        address: (Ipv4Addr::LOCALHOST, server::PORT).into(),
+    };
     child::adopt_orphans();
     for line in io::stdin().lock().lines() {
         let mut answer = serde_json::to_vec(&runner.input(serde_json::from_str(&line?)?)?)?;
@@ -54,6 +62,9 @@ impl Runner {
         self.record.set_clock(request.layout.clock);
         if let Some(problem) = self.enter(&request) {
             return Ok(vec![RunEnd::NoWorld(problem).into()]);
+        }
+        if let Some(script) = &request.script {
+            return self.converse(&request, script);
         }
         let mut all = Vec::<Ran>::new();
         for (words, stdin) in &request.runs {
@@ -97,45 +108,48 @@ impl Runner {
         else {
             return Ok(RunEnd::NoWorld("lacks the file that is to be its stdin".into()).into());
         };
-        let (program, fixed) = request.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-        let mut command = Command::new(program);
-        command.args(fixed).args(words).current_dir(World::WORKING_FOLDER).stdin(input);
-        SHELL_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
-        command.env("LD_PRELOAD", GUEST_SHIM);
-        for (name, value) in &request.layout.env {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-
-        self.record.take_looks();
-        for word in [record::EVENTS, record::LOADED] {
-            self.record.word(word).store(0, SeqCst);
-        }
+        let mut command = command(request)?;
+        command.args(words).stdin(input);
+        self.forget_events();
+        self.record.word(record::LOADED).store(0, SeqCst);
         let (end, stdout, stderr) = child::run(command, request.limit)?;
+        let mut ran = Ran { stdout, stderr, ..self.ran(end) };
+        ran.touches.extend(stdin.map(|_| Touch::File(path.to_string_lossy().into())));
+        self.finish(request, &mut ran);
+        Ok(ran)
+    }
+
+    fn forget_events(&self) {
+        self.record.take_looks();
+        self.record.word(record::EVENTS).store(0, SeqCst);
+    }
+
+    /// With all that has happened since the events were forgotten.
+    fn ran(&self, end: RunEnd) -> Ran {
         let events = self.record.word(record::EVENTS).load(SeqCst);
-        let (mut touches, effects) = touches(events, &self.record.take_looks());
-        touches.extend(stdin.map(|_| Touch::File(path.to_string_lossy().into())));
+        let (touches, effects) = touches(events, &self.record.take_looks());
         let mut changes = if self.is_dirty() { self.ask("c") } else { Changes::default() };
         changes.effects.extend(effects);
-        if child::end_the_rest() {
-            // The helper went with them.
-            self.entered = None;
-            changes.effects.extend(
-                matches!(end, RunEnd::Exited(_)).then(|| "leaves a process running".into()),
-            );
-        }
-        let features = self.record.take_features();
-        Ok(Ran {
-            end,
-            stdout,
-            stderr,
+        Ran {
             changes,
             touches,
             is_in_world: self.record.word(record::LOADED).load(SeqCst) == 1,
-            features: if request.wants_features { features } else { Vec::new() },
-        })
+            ..end.into()
+        }
+    }
+
+    /// For when the executable has ended.
+    fn finish(&mut self, request: &RunRequest, last: &mut Ran) {
+        if child::end_the_rest() {
+            // The helper went with them.
+            self.entered = None;
+            last.changes.effects.extend(
+                matches!(last.end, RunEnd::Exited(_)).then(|| "leaves a process running".into()),
+            );
+        }
+        last.features = Some(self.record.take_features())
+            .filter(|_| request.wants_features)
+            .unwrap_or_default();
     }
 
     fn ask(&self, request: &str) -> Changes {
@@ -158,4 +172,20 @@ impl Runner {
             ..Changes::default()
         })
     }
+}
+
+/// The executable with its variables, in the working folder.
+fn command(request: &RunRequest) -> io::Result<Command> {
+    let (program, fixed) = request.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut command = Command::new(program);
+    command.args(fixed).current_dir(World::WORKING_FOLDER).env("LD_PRELOAD", GUEST_SHIM);
+    SHELL_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    command.envs(request.script.is_some().then_some(("PORT", server::PORT.to_string())));
+    for (name, value) in &request.layout.env {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    Ok(command)
 }

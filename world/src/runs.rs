@@ -6,6 +6,7 @@ use std::time::Duration;
 use pyrity_corpora::{Touch, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::conversation::Script;
 use crate::{Changes, Layout};
 
 /// The most that a run may print, as for the Python.
@@ -21,6 +22,8 @@ pub struct RunRequest {
     pub layout: Layout,
     /// The words of each run, and the file that is its stdin.
     pub runs: Vec<(Vec<String>, Option<String>)>,
+    /// In place of runs, for an executable that is a server.
+    pub script: Option<Script>,
     /// How long one run may compute or wait.
     pub limit: Duration,
     pub wants_features: bool,
@@ -42,6 +45,12 @@ pub struct Ran {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RunEnd {
     Exited(u8),
+    /// A server answered with this status. The rest of its reply is among the changes.
+    Replied(u16),
+    /// Whether a server ran out of time, and what it did in place of answering.
+    NoReply(bool, String),
+    /// Why a server never listened.
+    NoServer(String),
     Signal(i32),
     Timeout,
     TooMuchOutput,

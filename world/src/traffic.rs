@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use base64::prelude::*;
+use pyrity_corpora::service::Reference;
 use pyrity_corpora::{Reply, Value, fold_name};
 use serde::Deserialize;
+
+use crate::conversation::Message;
 
 const LARGEST_BODY: u64 = 16 << 20;
 /// A header, a parameter or a field whose name holds one of these is a credential.
@@ -23,7 +26,7 @@ const SECRET_PARTS: [&str; 10] = [
 ];
 const SECRET_NAMES: [&str; 8] =
     ["auth", "idtoken", "jwt", "key", "passwd", "sessionid", "sig", "token"];
-const PLACEHOLDER: &str = "redacted";
+pub(crate) const PLACEHOLDER: &str = "redacted";
 /// They describe one transfer, and the stand-in makes its own.
 const OF_THE_TRANSFER: [&str; 6] =
     ["connection", "content-encoding", "content-length", "date", "keep-alive", "transfer-encoding"];
@@ -36,8 +39,18 @@ struct Request {
 }
 
 #[derive(Deserialize)]
-struct Exchange<R> {
-    request: Request,
+#[serde(rename_all = "camelCase")]
+struct ArchivedRequest {
+    #[serde(flatten)]
+    line: Request,
+    #[serde(default)]
+    headers: Vec<Header>,
+    post_data: Option<Content>,
+}
+
+#[derive(Deserialize)]
+struct Exchange<R, Q = Request> {
+    request: Q,
     response: R,
 }
 
@@ -75,7 +88,7 @@ struct Archive {
 
 #[derive(Deserialize)]
 struct Log {
-    entries: Vec<Exchange<Archived>>,
+    entries: Vec<Exchange<Archived, ArchivedRequest>>,
 }
 
 #[derive(Deserialize)]
@@ -92,9 +105,10 @@ struct Header {
     value: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Content {
-    #[serde(default)]
+    mime_type: String,
     text: String,
     encoding: Option<String>,
 }
@@ -131,21 +145,51 @@ pub fn from_cassette(text: &str) -> Result<Vec<Reply>, String> {
     Ok(cassette.interactions.into_iter().map(reply).collect())
 }
 
+impl Content {
+    fn bytes(self) -> Vec<u8> {
+        self.encoding
+            .and_then(|_| BASE64_STANDARD.decode(&self.text).ok())
+            .unwrap_or(self.text.into_bytes())
+    }
+
+    fn message(self, headers: Vec<Header>) -> Message {
+        let headers = headers.into_iter().map(|header| (header.name, header.value));
+        let mut message = Message { headers: headers.collect(), ..Message::default() };
+        if message.header("content-type").is_none() {
+            message.headers.push(("content-type".into(), self.mime_type.clone()));
+        }
+        Message { body: self.bytes(), ..message }
+    }
+}
+
+fn entries(text: &str) -> Result<Vec<Exchange<Archived, ArchivedRequest>>, String> {
+    serde_json::from_str(text)
+        .map(|archive: Archive| archive.log.entries)
+        .map_err(|error| error.to_string())
+}
+
 /// The error names the line.
 pub fn from_har(text: &str) -> Result<Vec<Reply>, String> {
-    let archive: Archive = serde_json::from_str(text).map_err(|error| error.to_string())?;
-    let reply = |Exchange { request, response }: Exchange<Archived>| {
-        let Content { text, encoding } = response.content;
-        let body =
-            encoding.and_then(|_| BASE64_STANDARD.decode(&text).ok()).unwrap_or(text.into_bytes());
-        reply(
-            &request,
-            response.status,
-            response.headers.into_iter().map(|header| (header.name, header.value)).collect(),
-            body,
-        )
+    let reply = |Exchange { request, response }: Exchange<Archived, ArchivedRequest>| {
+        let headers = response.headers.into_iter().map(|header| (header.name, header.value));
+        reply(&request.line, response.status, headers.collect(), response.content.bytes())
     };
-    Ok(archive.log.entries.into_iter().map(reply).collect())
+    Ok(entries(text)?.into_iter().map(reply).collect())
+}
+
+/// Each request with its reply, credentials and all.
+pub(crate) fn exchanges_of_har(text: &str) -> Result<Vec<(Message, Message)>, String> {
+    let exchange = |Exchange { request, response }: Exchange<Archived, ArchivedRequest>| {
+        let Request { method, url } = request.line;
+        let address = url.split_once("://").map_or(&*url, |(_, rest)| rest);
+        let (host, target) = address.split_once('/').unwrap_or((address, ""));
+        let mut sent = request.post_data.unwrap_or_default().message(request.headers);
+        sent.headers.insert(0, ("host".into(), host.into()));
+        let reply =
+            Message { status: response.status, ..response.content.message(response.headers) };
+        (Message { method: method.to_uppercase(), target: format!("/{target}"), ..sent }, reply)
+    };
+    Ok(entries(text)?.into_iter().map(exchange).collect())
 }
 
 fn reply(
@@ -218,7 +262,7 @@ pub fn cleaned(mut reply: Reply) -> Reply {
     reply
 }
 
-fn is_secret(name: &str) -> bool {
+pub(crate) fn is_secret(name: &str) -> bool {
     let name = fold_name(&name.replace('-', ""));
     SECRET_NAMES.contains(&name.as_str()) || SECRET_PARTS.iter().any(|part| name.contains(part))
 }
@@ -233,11 +277,12 @@ fn without_secrets(query: &str) -> String {
     query.split('&').filter(is_kept).collect::<Vec<_>>().join("&")
 }
 
-fn hide(value: &mut Value) {
+pub(crate) fn hide(value: &mut Value) {
     if let Value::Dict(pairs) = value {
         for pair in pairs {
             if let (Value::Str(name), Value::Str(text)) = pair
                 && is_secret_field(name)
+                && Reference::whole(&Value::str(&*text)).is_none()
             {
                 *text = PLACEHOLDER.into();
             }

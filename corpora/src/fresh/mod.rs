@@ -139,6 +139,34 @@ fn settle_durations(captures: Vec<Vec<&mut Value>>) -> bool {
     has_found
 }
 
+/// Whether all fresh values are of the one shape whose ends two captures show for certain.
+pub fn has_only_uuids(outcomes: &[Outcome]) -> bool {
+    outcomes
+        .iter()
+        .flat_map(|outcome| &outcome.fresh)
+        .all(|fresh| matches!(fresh.shape, Shape::Uuid(_)))
+}
+
+/// What another capture would give if all that is new on each run were the random UUIDs, but for
+/// those that are `given`.
+pub fn with_other_uuids(outcomes: &[Outcome], given: &str) -> Vec<Outcome> {
+    let all = texts(outcomes.iter().flat_map(Outcome::values), &BTreeSet::new());
+    let starts =
+        all.iter().flat_map(|Text { text, .. }| text.char_indices().map(|(at, _)| &text[at..]));
+    let found =
+        starts.filter_map(|rest| Some(&rest[..*Shape::Uuid('4').lengths_at(rest).first()?]));
+    let other = |uuid: &str| {
+        (
+            uuid.to_owned(),
+            format!("{}{}", &crate::Hash::of(uuid.as_bytes()).to_string()[..8], &uuid[8..]),
+        )
+    };
+    let others = found.filter(|uuid| !given.contains(uuid)).map(other).collect();
+    let mut outcomes = outcomes.to_vec();
+    outcomes.iter_mut().flat_map(Outcome::values_mut).for_each(|value| rewrite(value, &others));
+    outcomes
+}
+
 /// Whether a call gives one fresh value and shows nothing else, which any port could match.
 pub fn is_all(outcome: &Outcome) -> bool {
     let is_fresh = match outcome.value() {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::command::{Argument, Command, WordKind};
 pub use self::line::{Given, Leniency, Level, Line};
 pub use self::run::{Run, RunError, quote};
+use crate::service::{Request, Service};
 use crate::{Api, Call, Fields, Input, Kind, Module, Param, Signature, Type, Value, World};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +26,9 @@ pub struct Program {
     /// What its parser accepts. Only running it shows that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<Command>,
+    /// Present if it is a server, which takes requests in place of words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub service: Option<Service>,
 }
 
 /// How the Python of a program is started.
@@ -37,12 +41,14 @@ pub enum Launch {
     Module(String),
     /// A file, by its path from the source root.
     Script(String),
+    /// A module, and the Python in it that gives a WSGI or ASGI application.
+    Application(String, String),
 }
 
 impl Launch {
     /// Whether it calls the function of this dotted name.
     pub fn is_function(&self, name: &str) -> bool {
-        matches!(self, Self::Function(module, function) if format!("{module}.{function}") == name)
+        matches!(self, Self::Function(module, function) | Self::Application(module, function) if format!("{module}.{}", function.split('(').next().unwrap_or(function)) == name)
     }
 
     /// Reads `package.cli:main`, `-m package` or `tool.py`.
@@ -62,7 +68,9 @@ impl Launch {
 impl std::fmt::Display for Launch {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Function(module, function) => write!(f, "{module}:{function}"),
+            Self::Function(module, function) | Self::Application(module, function) => {
+                write!(f, "{module}:{function}")
+            }
             Self::Module(module) => write!(f, "-m {module}"),
             Self::Script(path) => f.write_str(path),
         }
@@ -85,6 +93,23 @@ impl Program {
             line,
             ..Signature::default()
         };
+        if let Some(service) = &self.service {
+            let row = |name: String, defined: Option<(String, u32)>| {
+                let (path, line) = defined.unwrap_or((path.into(), line));
+                Signature {
+                    name,
+                    kind: Kind::Run,
+                    params: Request::params(),
+                    in_scope: true,
+                    path,
+                    line,
+                    ..start.clone()
+                }
+            };
+            let routes =
+                service.routes().iter().map(|route| row(route.row(name), route.defined_at.clone()));
+            return routes.chain([row(name.into(), None), start.clone()]).collect();
+        }
         let words = Type::List(Type::union([Type::Str, Type::Int]).into());
         let params = vec![
             Param { name: "words".into(), ty: words, ..Param::default() },
@@ -109,6 +134,16 @@ impl Program {
             }
         };
         self.root().paths().iter().map(row).chain([start.clone()]).collect()
+    }
+
+    /// Whether running it has shown its parser or its routes.
+    pub fn is_described(&self) -> bool {
+        self.service.as_ref().map_or(self.command.is_some(), |service| service.routes.is_some())
+    }
+
+    /// The name of its table in the config.
+    pub fn table(&self) -> &'static str {
+        if self.service.is_some() { "service" } else { "program" }
     }
 
     /// Until its parser is known, it takes any words.
@@ -169,14 +204,19 @@ impl Api {
     /// Whether an input makes some run if it is a program's, and only such as pyrity may make up.
     pub fn may_generate(&self, input: &Input) -> bool {
         self.program_of(input.entry()).is_none_or(|(_, program)| {
+            let mut requests =
+                input.calls.iter().filter_map(|call| Request::of(&call.args)).enumerate();
             input.calls.len() > 1
                 && input.calls.iter().filter_map(Run::of).all(|run| program.may_generate(&run))
+                && program.service.as_ref().is_none_or(|service| {
+                    requests.all(|(earlier, it)| service.may_generate(&it, earlier))
+                })
         })
     }
 
     /// The commands from a program's own down to the one that a function stands for.
     pub fn commands_of(&self, function: &str) -> Option<Vec<&Command>> {
-        let (name, program) = self.program_of(function)?;
+        let (name, program) = self.program_of(function).filter(|(_, it)| it.service.is_none())?;
         let mut paths = program.root().paths().into_iter();
         paths.find(|path| row_name(name, path.iter().copied()) == function)
     }

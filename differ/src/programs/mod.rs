@@ -51,21 +51,22 @@ impl Programs {
             .then(|| build::binaries(settings, &*sandbox, progress))
             .transpose()?;
         let mut ports = BTreeMap::new();
-        for name in api.programs.keys() {
+        for (name, program) in &api.programs {
+            let table = format!("[{}.{name}]", program.table());
             let watch =
                 Watch::install(&settings.work).map_err(Error::file("write", &settings.work))?;
             let port = match settings.programs.get(name) {
                 Some(ProgramPort::Command(words)) => {
-                    let key = format!("[program.{name}] command");
+                    let key = format!("{table} command");
                     let (mounts, command) =
                         command::stage(settings, &key, words, &format!("program-{name}"))?;
                     let job = Job { use_image: true, ..job(&watch, mounts) };
                     Ok(Staged { job, command, target: words.join(" "), location: None })
                 }
                 Some(ProgramPort::Binary(wanted)) => {
-                    binary(&watch, binaries.as_ref(), name, Some(wanted))
+                    binary(&watch, binaries.as_ref(), name, &table, Some(wanted))
                 }
-                None => binary(&watch, binaries.as_ref(), name, None),
+                None => binary(&watch, binaries.as_ref(), name, &table, None),
             };
             ports.insert(name.clone(), port);
         }
@@ -115,6 +116,11 @@ impl Programs {
         self.binaries.as_ref().map(|binaries| binaries.toolchain.as_str())
     }
 
+    /// A program's table in the config.
+    fn table(&self, name: &str) -> String {
+        format!("[{}.{name}]", self.api.programs.get(name).map_or("program", |it| it.table()))
+    }
+
     fn places(&self) -> Option<&Places> {
         self.binaries.as_ref().map(|binaries| &binaries.places)
     }
@@ -135,14 +141,14 @@ fn binary(
     watch: &Watch,
     binaries: Option<&Binaries>,
     program: &str,
+    table: &str,
     wanted: Option<&String>,
 ) -> Result<Staged, Binding> {
     let unbound =
         |detail, candidates| Binding::NotRun { reason: Reason::Unbound, detail, candidates };
     let Some(Binaries { built, places, sources, .. }) = binaries else {
-        let detail = format!(
-            "it has no port; name a `crate` under [port], or a `command` under [program.{program}]"
-        );
+        let detail =
+            format!("it has no port; name a `crate` under [port], or a `command` under {table}");
         return Err(unbound(detail, Vec::new()));
     };
     let built =
@@ -153,7 +159,7 @@ fn binary(
     let Some(binary) = built.iter().find(|it| it.name == name) else {
         let others =
             if names.is_empty() { String::new() } else { format!(", only {}", names.join(", ")) };
-        let remedy = format!("name one as `rust` under [program.{program}]");
+        let remedy = format!("name one as `rust` under {table}");
         return Err(unbound(
             format!("the crate has no binary `{name}`{others}; {remedy}"),
             Vec::new(),

@@ -9,6 +9,7 @@ use pyrity_corpora::{
 };
 use pyrity_sandbox::{Exit, Process, Stopped};
 use pyrity_world::Base;
+use pyrity_world::conversation::Script;
 use pyrity_world::runs::{Ran, RunEnd, RunRequest};
 
 use super::{Programs, Staged};
@@ -66,6 +67,7 @@ impl<'a> ProgramRunner<'a> {
                 .filter_map(Run::of)
                 .map(|run| (run.words, run.stdin))
                 .collect(),
+            script: Script::of(&self.programs.api, input),
             limit: limit_after_hangs(full, self.hangs, LEAST_LIMIT.min(full)),
             wants_features: self.guided,
         };
@@ -105,7 +107,10 @@ impl<'a> ProgramRunner<'a> {
             .skip(1)
             .filter_map(|call| self.programs.api.functions.get(&call.function));
         for (mut ran, signature) in runs.into_iter().zip(signatures) {
-            self.hangs += u32::from(ran.end == RunEnd::Timeout);
+            self.hangs += u32::from(matches!(
+                ran.end,
+                RunEnd::Timeout | RunEnd::NoReply(true, _) | RunEnd::NoServer(_)
+            ));
             result.features.append(&mut ran.features);
             result.answers.push(self.answer(ran, signature)?);
         }
@@ -125,15 +130,26 @@ impl<'a> ProgramRunner<'a> {
                     "it does not start in the sandbox, which shows only the project and /usr: {}",
                     cause.escape_debug()
                 );
-                return Err(Error::setting(format!("[program.{}]", signature.module), cause));
+                return Err(Error::setting(self.programs.table(&signature.module), cause));
             }
             RunEnd::NoWorld(problem) => not_run(problem),
+            RunEnd::NoServer(why) => not_run(format!(
+                "does not start: it {why}{}",
+                with_log(&std::mem::take(&mut ran.stderr))
+            )),
             _ if !ran.is_in_world && signature.world.touches.iter().any(out_of_reach) => not_run(
                 "is a static executable, which the clock and the servers of its world cannot reach"
                     .into(),
             ),
             RunEnd::Exited(PANIC_STATUS) if let Some(panic) = self.panic(&ran.stderr) => panic,
             RunEnd::Exited(status) => PortEnd::Exited(status),
+            RunEnd::Replied(status) => PortEnd::Replied(status),
+            RunEnd::NoReply(_, what) => {
+                let log = std::mem::take(&mut ran.stderr);
+                self.panic(&log).unwrap_or_else(|| {
+                    PortEnd::Crash(format!("the server {what}{}", with_log(&log)))
+                })
+            }
             RunEnd::Signal(_)
                 if String::from_utf8_lossy(ran.stderr.as_bytes())
                     .contains("has overflowed its stack") =>
@@ -165,7 +181,7 @@ impl<'a> ProgramRunner<'a> {
     /// Reads `thread 'main' panicked at src/main.rs:3:5:`, and the message on the next line.
     fn panic(&self, stderr: &Value) -> Option<PortEnd> {
         let text = String::from_utf8_lossy(stderr.as_bytes());
-        let mut lines = text.split_once(" panicked at ")?.1.lines();
+        let mut lines = text.rsplit_once(" panicked at ")?.1.lines();
         let mut place = lines.next()?.rsplitn(4, ':').skip(2);
         let (line, file) = (place.next().and_then(|line| line.parse().ok()), place.next());
         let location = file
@@ -179,4 +195,14 @@ fn skipped(input: &Input, binding: &Binding) -> PortResult {
     let Binding::NotRun { reason, detail, .. } = binding else { return PortResult::default() };
     let answer = Answer::from(PortEnd::Skipped { reason: *reason, detail: detail.clone() });
     PortResult { answers: vec![answer; input.calls.len()], ..PortResult::default() }
+}
+
+/// The last lines of a server's log, to follow what it did.
+fn with_log(log: &Value) -> String {
+    let text = String::from_utf8_lossy(log.as_bytes());
+    let lines = Vec::from_iter(text.trim().lines());
+    match lines[lines.len().saturating_sub(4)..].join(" | ") {
+        tail if tail.is_empty() => ", and its log is empty".into(),
+        tail => format!("; its log ends with {}", Value::Str(tail)),
+    }
 }

@@ -22,6 +22,12 @@ impl Maker<'_> {
         sample
     }
 
+    pub(super) fn matching(&mut self, pattern: &Pattern) -> String {
+        let mut text = String::new();
+        self.draw(pattern, false, &mut text);
+        text
+    }
+
     /// `exotic` allows what Python's `re` matches and a port often does not.
     fn draw(&mut self, pattern: &Pattern, exotic: bool, text: &mut String) {
         match pattern {

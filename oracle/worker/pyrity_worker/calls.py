@@ -9,19 +9,18 @@ from __future__ import annotations
 import functools
 import itertools
 import json
-import os
 import sys
 from _pickle import loads
 from json.encoder import encode_basestring as quote
 
-from . import changes, effects, failures, stand_ins, startup, state, variant, world
+from . import changes, effects, failures, stand_ins, startup, state, world
 from .decode import Decoder, Unbuildable
 from .effects import take_output
 from .encode import ATOMS, Drained, IteratorFailed, TooLarge, class_name, opaque
 from .function import Function
 from .modes import Mode, Stop
 from .results import Results, settle
-from .shared_memory import BODY_END, SharedMemory
+from .shared_memory import SharedMemory
 from .subject import CAN_CHANGE, IS_GIVEN, OUTSIDE, Subject, scan
 
 TYPE_CHECKING = False
@@ -101,24 +100,7 @@ class Calls(Subject):
         )
 
     def play_in_a_fork(self, line: str) -> bool:
-        """If the fork crashes, so does this process, which is the one that the supervisor knows."""
-        if child := os.fork():
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-            memory, end = self.shared.memory, self.shared.head[BODY_END]
-            if end == memory.tell() or memory[end - 1 : end] != b"\x1e":
-                if status < 0:
-                    os.kill(os.getpid(), -status)
-                os._exit(status)
-            memory.seek(end)
-            world.forget()
-            return status == 0
-        try:
-            effects.start_process()
-            variant.reset()
-            effects.discard()
-            os._exit(0 if self.write_records([line]) else 1)
-        finally:
-            os._exit(1)
+        return self.in_a_fork(lambda: self.write_records([line]))
 
     def play_calls(self, line: str) -> str:
         calls, end = scan(line, 0)

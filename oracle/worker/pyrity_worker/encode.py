@@ -11,8 +11,9 @@ from itertools import count, islice
 from json.encoder import encode_basestring as quote
 from math import isfinite
 
-from . import imports
+from . import imports, variant
 from .decode import without_digit_limit
+from .shared_memory import IMPORTING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,6 +113,9 @@ class Drained:
                 raise _OutOfReach
             return on_line
 
+        # Counting lines is slow, and that time is not the call's.
+        head = variant.current.shared.head if variant.current.shared else {}
+        head[IMPORTING] = 1
         sys.settrace(on_line)
         try:
             self.items.extend(islice(iterator, reach.items + 1 - len(self.items)))
@@ -120,6 +124,7 @@ class Drained:
             pass
         finally:
             sys.settrace(None)
+            head[IMPORTING] = 0
 
 
 class Encoder:

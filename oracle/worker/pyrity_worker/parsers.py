@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
 from typing import Any
@@ -29,22 +30,13 @@ SAMPLES = {"Bool": ["true", "false"], "UUID": ["12345678-1234-4234-8234-12345678
 Json = dict[str, Any]
 
 
-def parser(_task: Json) -> Json:
+def parser(task: Json) -> Json:
     """The program's command, or None if it has no parser that is known; and its packages."""
     found: Json = {}
+    world.start(task["world"])
     for words in (["--help"], []):
         world.enter("")
-        report = scratch.anonymous_file()
-        if not (child := os.fork()):
-            try:
-                Search(report).run(words)
-            finally:
-                os._exit(0)
-        os.waitpid(child, 0)
-        found = json.loads(os.pread(report, os.fstat(report).st_size, 0) or "{}")
-        warmth.learn(list(map(tuple, found.pop("needs", ()))))
-        if "fault" in found:
-            raise imports.DoesNotStart(found["fault"])
+        found = found_in_a_fork(Search(words).run)
         if found.get("command"):
             break
     return found
@@ -53,16 +45,16 @@ def parser(_task: Json) -> Json:
 class Search:
     """Follows every call of the program, until one is that of a parser."""
 
-    def __init__(self, report: int) -> None:
-        self.report = report
+    def __init__(self, words: list[str]) -> None:
+        self.words, self.report = words, 0
         self.command: Json | None = None
 
-    def run(self, words: list[str]) -> None:
-        effects.start_process()
+    def run(self, report: int) -> None:
+        self.report = report
         signal.signal(signal.SIGALRM, lambda *_: self.finish())
         signal.alarm(PATIENCE)
         sys.setprofile(self.follow)
-        _, error = launch.run(programs.program, words)
+        _, error = launch.run(programs.program, self.words)
         sys.setprofile(None)
         is_broken = isinstance(error, (ImportError, SyntaxError)) or _is_from_the_import(error)
         if is_broken and not self.command:
@@ -86,11 +78,32 @@ class Search:
             self.finish()
 
     def finish(self, **more: str) -> None:
-        effects.collect()
-        needs = [need for need in warmth.needs() if type(need[1]) is str]
-        found = {"command": self.command, "packages": packages.imported(), "needs": needs, **more}
-        os.pwrite(self.report, json.dumps(found).encode(), 0)
-        os._exit(0)
+        tell(self.report, {"command": self.command, **more})
+
+
+def found_in_a_fork(search: Callable[[int], None]) -> Json:
+    """What the search tells through the descriptor that it is given."""
+    report = scratch.anonymous_file()
+    if not (child := os.fork()):
+        try:
+            effects.start_process()
+            search(report)
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    found: Json = json.loads(os.pread(report, os.fstat(report).st_size, 0) or "{}")
+    warmth.learn(list(map(tuple, found.pop("needs", ()))))
+    if "fault" in found:
+        raise imports.DoesNotStart(found["fault"])
+    return found
+
+
+def tell(report: int, found: Json) -> None:
+    effects.collect()
+    needs = [need for need in warmth.needs() if type(need[1]) is str]
+    whole = {**found, "packages": packages.imported(), "needs": needs}
+    os.pwrite(report, json.dumps(whole).encode(), 0)
+    os._exit(0)
 
 
 def _is_from_the_import(error: BaseException) -> bool:
@@ -123,7 +136,7 @@ def _summary(text: object) -> str:
     return _word(" ".join(paragraph.split())[:199]) or ""
 
 
-def _defined_at(function: Any) -> tuple[str, int] | None:
+def defined_at(function: Any) -> tuple[str, int] | None:
     with suppress(AttributeError, ValueError, TypeError):
         code = inspect.unwrap(function).__code__
         if code.co_filename.startswith(imports.root):
@@ -150,7 +163,7 @@ def of_argparse(parser: Any, depth: int = 0) -> Json:
         "name": parser.prog,
         "help": _summary(parser.description),
         "abbreviates": parser.allow_abbrev,
-        "defined_at": next(filter(None, map(_defined_at, parser._defaults.values())), None),
+        "defined_at": next(filter(None, map(defined_at, parser._defaults.values())), None),
         "arguments": [],
     }
     for action in parser._actions:
@@ -216,7 +229,7 @@ def of_click(command: Any, context: Any, depth: int = 0) -> Json:
         "commands": list(commands.values()),
         "needs_command": is_group and not command.invoke_without_command,
         "options_first": not is_group and not context.allow_interspersed_args,
-        "defined_at": _defined_at(command.callback),
+        "defined_at": defined_at(command.callback),
     }
 
 

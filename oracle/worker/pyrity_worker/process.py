@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 TASKS = {
     "describe": "describe",
     "parser": "parsers",
+    "routes": "routes",
     "hints": "hints",
     "bodies": "instrument",
     "bind": "extension",
@@ -155,7 +156,11 @@ class Process:
 
 
 def _subject(task: dict[str, Any]) -> type[Subject]:
-    """What is called: the legacy's functions, an extension's in their place, or a program."""
+    """What is called: the legacy's functions or an extension's, a program or a service."""
+    if "service" in task:
+        from .services import Requests
+
+        return Requests
     if "usage_names" in task:
         from .programs import Runs
 

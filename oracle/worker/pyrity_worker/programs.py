@@ -46,21 +46,40 @@ def load(given: dict[str, Any]) -> None:
     warmth.start(program)
 
 
+class Conditions:
+    """For each function of a task its `requires`, under no name, and then each `when`."""
+
+    def __init__(self, task: dict[str, Any], mode: Mode) -> None:
+        self.compiled: list[list[tuple[str | None, Any]]] = []
+        for given in (it or {} for it in task["expressions"]):
+            named = [(None, given.get("requires")), *((it, it) for it in given.get("when", ()))]
+            try:
+                self.compiled.append(
+                    [(name, mode.compile(f"({it}\n)")) for name, it in named if it]
+                )
+            except (SyntaxError, ValueError) as error:
+                why = f"a condition on {program['name']} is not a Python expression: {error}"
+                raise BadExpression(why) from None
+
+    def that_hold(self, index: int, names: dict[str, Any]) -> list[str] | None:
+        """None if `requires` does not."""
+        true = []
+        for name, code in self.compiled[index]:
+            holds = False
+            with suppress(Exception):
+                holds = eval(code, {**names, "re": re, "math": math})
+            if name is None and not holds:
+                return None
+            true += [name] if name and holds else []
+        return true
+
+
 class Runs(Subject):
     def __init__(self, task: dict[str, Any], mode: Mode, shared: SharedMemory) -> None:
         super().__init__(task, mode, shared)
         self.report = scratch.anonymous_file()
-        self.conditions = [self.compile_conditions(given or {}) for given in task["expressions"]]
+        self.conditions = Conditions(task, mode)
         self.names = {os.fsencode(name) for name in (*task["usage_names"], "__main__.py")}
-
-    def compile_conditions(self, given: dict[str, Any]) -> list[tuple[str | None, Any]]:
-        """`requires`, under no name, and then each `when`."""
-        named = [(None, given.get("requires")), *((it, it) for it in given.get("when", ()))]
-        try:
-            return [(name, self.mode.compile(f"({text}\n)")) for name, text in named if text]
-        except (SyntaxError, ValueError) as error:
-            why = f"a condition on {program['name']} is not a Python expression: {error}"
-            raise BadExpression(why) from None
 
     def play_lines(self, lines: list[str]) -> None:
         kernel.adopt_orphans()
@@ -93,7 +112,9 @@ class Runs(Subject):
         return field
 
     def run(self, place: int, index: int, words: list[str], flags: int, stdin: str | None) -> str:
-        outcome: dict[str, Any] = {"when": self.conditions_that_hold(index, words)}
+        outcome: dict[str, Any] = {"when": self.conditions.that_hold(index, {"words": list(words)})}
+        if outcome["when"] is None:
+            raise self.outside()
         for descriptor in (1, 2, self.report):
             os.ftruncate(descriptor, 0)
             os.lseek(descriptor, 0, os.SEEK_SET)
@@ -141,17 +162,6 @@ class Runs(Subject):
         if len(field) + len(stdout) > Mode.budget:
             raise self.past_limit(f"its outcome is larger than {Mode.budget >> 20} MiB")
         return f'{field[:-1]},"stdout":{stdout}}}' if stdout else field
-
-    def conditions_that_hold(self, index: int, words: list[str]) -> list[str]:
-        true = []
-        for name, code in self.conditions[index]:
-            holds = False
-            with suppress(Exception):
-                holds = eval(code, {"words": list(words), "re": re, "math": math})
-            if name is None and not holds:
-                raise self.outside()
-            true += [name] if name and holds else []
-        return true
 
     def open_stdin(self, name: str | None, flags: int) -> int:
         usual = world.STDIN if world.layout["has_stdin"] else os.devnull

@@ -27,6 +27,7 @@ from .describe import KINDS
 from .encode import Encoder, TooLarge, class_name, opaque
 from .function import lookup
 from .patches import Patches
+from .request_recorder import RequestRecorder
 from .run_recorder import RunRecorder
 from .scene import Scene
 from .spy import Spy
@@ -74,6 +75,7 @@ def emit(event: str) -> None:
 
 
 runs = RunRecorder([], emit)
+requests = RequestRecorder(emit)
 
 
 class Instance:
@@ -434,6 +436,12 @@ def _binder(function: Json, target: Any) -> Callable[..., Json]:
     return bind
 
 
+def flush() -> None:
+    """A test has ended."""
+    runs.flush()
+    requests.flush()
+
+
 def start(add_packages: bool) -> Json:
     """Makes this process record. Returns its task."""
     with open(TASK, encoding="utf-8") as file:
@@ -444,7 +452,8 @@ def start(add_packages: bool) -> Json:
     scene.start()
     recorder = Recorder(task["functions"])
     runs.programs = task["programs"]
-    atexit.register(runs.flush)
+    requests.is_wanted = task["has_services"]
+    atexit.register(flush)
     for loaded in list(sys.modules.values()):
         runs.watch(loaded)
     execute = machinery.SourceFileLoader.exec_module
@@ -456,6 +465,7 @@ def start(add_packages: bool) -> Json:
         recorder.patches.watch(module)
         scene.watch(module)
         runs.watch(module)
+        requests.watch(module)
 
     machinery.SourceFileLoader.exec_module = exec_module  # type: ignore[assignment,method-assign]
     if add_packages:

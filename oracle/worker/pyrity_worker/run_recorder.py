@@ -131,7 +131,10 @@ class RunRecorder:
             while words[0].startswith("-") and words[0] != "-c":
                 words = words[1:]
         for program in self.programs:
-            (kind, target), called = next(iter(program["launch"].items())), os.path.basename(words[0])
+            (kind, target), called = (
+                next(iter(program["launch"].items())),
+                os.path.basename(words[0]),
+            )
             module = target[0] if kind == "function" else target
             names = (module, module.partition(".")[0], f"{module.rpartition('.')[2]}.py")
             if called in (

@@ -8,6 +8,7 @@ record is one field for each call, each followed by a tab, and then the record s
 from __future__ import annotations
 
 import json
+import os
 
 from . import changes, effects, failures, scratch, variant, world
 from .effects import LostOutput, take_output
@@ -17,7 +18,7 @@ from .shared_memory import BODY, BODY_BYTES, BODY_END, RETIRED, SharedMemory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any
 
 # The flags of a call: whether its arguments can change, whether a person gave the input, whether a
@@ -67,6 +68,30 @@ class Subject:
         if world.record.store("stopwatch", 0):
             variant.current.suspect(variant.STOPWATCH)
         return goes_on
+
+    def in_a_fork(self, write_some: Callable[[], bool]) -> bool:
+        """If the fork crashes, so does this process, which is the one that the supervisor knows."""
+        if child := os.fork():
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            memory, end = self.shared.memory, self.shared.head[BODY_END]
+            if end == memory.tell() or memory[end - 1 : end] != b"\x1e":
+                if status < 0:
+                    os.kill(os.getpid(), -status)
+                os._exit(status)
+            memory.seek(end)
+            world.forget()
+            return status == 0
+        try:
+            effects.start_process()
+            variant.reset()
+            effects.discard()
+            os._exit(0 if write_some() else 1)
+        except Exception:
+            import traceback
+
+            self.shared.note("fault", traceback.format_exc())
+        finally:
+            os._exit(1)
 
     def records(self, lines: list[str]) -> Iterator[str]:
         return self.mode.records(self.play, lines)

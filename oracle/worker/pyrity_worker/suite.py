@@ -48,7 +48,7 @@ class Progress:
             raise Hung
 
     def start(self) -> None:
-        recorder.runs.flush()
+        recorder.flush()
         self.started += 1
         limit = self.limit if len(self.hung) < PATIENT_HANGS else self.limit / 10
         signal.setitimer(signal.ITIMER_REAL, limit, limit / 10)
@@ -89,7 +89,7 @@ def main() -> None:
         if any("'pytest'" in cause for cause in progress.unloadable):
             notes.append("install pytest beside the legacy's packages to record all its tests")
     signal.setitimer(signal.ITIMER_REAL, 0)
-    recorder.runs.flush()
+    recorder.flush()
     for note in (*progress.notes(part), *notes):
         recorder.emit(json.dumps({"note": note}))
     os._exit(0)  # A thread that a test left behind would keep the process.

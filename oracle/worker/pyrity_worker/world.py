@@ -33,6 +33,8 @@ _entered: str | None = None
 _laid_out: tuple[str, str] | None = None
 # Each variable that has been set since the import, as it was before.
 original_variables: dict[str, str | None] = {}
+# Whether all that the project remembers is meant to be there, as in a process for one input.
+keeps_caches = False
 
 
 class Problem(Exception):
@@ -77,7 +79,7 @@ def enter(text: str) -> None:
     if text != _entered or record.dirty[0]:
         had_its_own, _entered = layout is not _base["layout"] and bool(layout), None
         layout = json.loads(text) if text else _base["layout"]
-        if text or had_its_own or record.dirty[0]:
+        if (text or had_its_own or record.dirty[0]) and not keeps_caches:
             _clear_caches()
         _lay_out()
         _entered = None if layout["has_stdin"] else text

@@ -18,8 +18,9 @@ use super::{
     ChangeMode, Check, CheckName, Fact, FileMap, Plan, PlannedFunction, PlannedModule,
     PlannedProgram, Repository, Status, Target, infrastructure, notes,
 };
-use crate::Definition;
 use crate::overview::{Counted, Overview};
+use crate::{Definition, programs};
+use pyrity_corpora::program::Launch;
 
 pub fn plan(mut repository: Repository, request: &Request) -> Plan {
     let graph = Graph::new(request.python, repository.relative(request.root));
@@ -167,12 +168,7 @@ fn frame(mode: &Mode, goal: Option<&str>, graph: &Graph, scope: &Scope, request:
         programs: request
             .programs
             .iter()
-            .map(|(name, launch)| PlannedProgram {
-                name: name.clone(),
-                python: launch.to_string(),
-                module: crate::programs::module_of(launch, &request.python.modules)
-                    .map(|it| it.name.clone()),
-            })
+            .map(|(name, launch)| program(name, launch, request))
             .collect(),
         problems: request.python.problems.clone(),
         phases: Vec::new(),
@@ -184,6 +180,20 @@ fn frame(mode: &Mode, goal: Option<&str>, graph: &Graph, scope: &Scope, request:
         success_criteria: Vec::new(),
         parity_threshold: request.threshold,
         covered: Covered::default(),
+    }
+}
+
+fn program(name: &str, launch: &Launch, request: &Request) -> PlannedProgram {
+    let modules = &request.python.modules;
+    let start = programs::module_of(launch, modules);
+    let served = start.filter(|_| matches!(launch, Launch::Application(..)));
+    PlannedProgram {
+        name: name.into(),
+        python: launch.to_string(),
+        module: start.map(|module| module.name.clone()),
+        routes: served
+            .map(|start| programs::written_routes(request.root, start, modules))
+            .unwrap_or_default(),
     }
 }
 

@@ -35,7 +35,7 @@ pub struct Plan {
     pub layout: Option<Layout>,
     /// Every module, in scope or not.
     pub modules: Vec<PlannedModule>,
-    /// The commands that are compared as a whole.
+    /// The commands and services that are compared as a whole.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub programs: Vec<PlannedProgram>,
     /// What could not be parsed or resolved.
@@ -70,6 +70,9 @@ pub struct PlannedProgram {
     pub python: String,
     /// The module in which it starts, unless that is a script that cannot be imported.
     pub module: Option<String>,
+    /// For a service, its routes as the source writes them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]

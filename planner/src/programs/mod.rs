@@ -2,6 +2,7 @@
 
 mod offered;
 mod readme;
+mod routes;
 
 use std::collections::BTreeSet;
 
@@ -10,11 +11,13 @@ use pyrity_corpora::program::{Launch, Program, Run};
 use pyrity_corpora::{Api, Input, Kind, LeftOut, LeftOutKind, Module, NameGlob, Origin, Signature};
 
 pub use self::offered::{Offered, offered};
+pub(crate) use self::routes::written_routes;
 use crate::api::set_aside_unmentioned;
 use crate::error::nearest;
 use crate::inspection::Sighting;
 use crate::parse::bad_input;
 use crate::{Error, Inspection, Settings, SourceModule};
+use pyrity_corpora::service::{Request, Service};
 
 /// The module in which a program starts.
 pub(crate) fn module_of<'a>(
@@ -23,14 +26,19 @@ pub(crate) fn module_of<'a>(
 ) -> Option<&'a SourceModule> {
     let named = |name: &str| modules.iter().find(|module| module.name == name);
     match launch {
-        Launch::Function(module, _) => named(module),
+        Launch::Function(module, _) | Launch::Application(module, _) => named(module),
         Launch::Module(module) => named(&format!("{module}.__main__")).or(named(module)),
         Launch::Script(path) => modules.iter().find(|module| module.path == *path),
     }
 }
 
-/// Runs such as `add milk; list`. After a `;`, one may repeat the program's name.
+/// Runs such as `add milk; list`, of which later ones may repeat the program's name; or requests.
 pub fn parse_runs(api: &Api, function: &str, text: &str) -> Result<Input, Error> {
+    if let Some((name, service)) = api.service_of(function) {
+        let requests = Request::parse_all(text)
+            .map_err(|cause| bad_input(text, format!("requests to {name}"), cause))?;
+        return Ok(service.input(name, &requests));
+    }
     let refuse = |cause| bad_input(text, "runs of a program".into(), cause);
     let (name, program) =
         api.program_of(function).ok_or_else(|| refuse(format!("{function} is no program")))?;
@@ -50,6 +58,7 @@ impl Inspection {
         settings: &Settings,
         name: &str,
         launch: Launch,
+        service: Option<Service>,
     ) -> Result<(), Error> {
         let (path, line) = self.place_of(&settings.root, &launch)?;
         let excluded = Vec::from_iter(
@@ -66,7 +75,7 @@ impl Inspection {
         };
         let libraries =
             self.modules.iter().filter(is_library).map(|module| module.name.clone()).collect();
-        let program = Program { launch, libraries, command: None };
+        let program = Program { launch, libraries, command: None, service };
         let shown = readme::inputs(&settings.root, name, &program).into_iter();
         self.leads.sightings.extend(shown.map(|input| Sighting {
             origin: Origin::Edge,
@@ -91,7 +100,12 @@ impl Inspection {
                 let cause = "it is no file under the source root; other forms are \"package.cli:main\" and \"-m package\"";
                 Err(bad_input(path, "the Python of a program".into(), cause.into()))
             }
-            (None, Launch::Function(module, _) | Launch::Module(module)) => {
+            (
+                None,
+                Launch::Function(module, _)
+                | Launch::Application(module, _)
+                | Launch::Module(module),
+            ) => {
                 let nearest = nearest(module, self.modules.iter().map(|known| known.name.as_str()));
                 let advice =
                     nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();

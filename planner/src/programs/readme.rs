@@ -40,6 +40,7 @@ fn runs(line: &str, name: &str, program: &Program) -> Vec<Run> {
             module.split('.').next().unwrap_or(module)
         }
         Launch::Script(_) => name,
+        Launch::Application(..) => return Vec::new(),
     };
     let own = |mut run: Run| {
         let is_it = |word: &str| {

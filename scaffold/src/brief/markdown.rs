@@ -47,11 +47,11 @@ impl Brief<'_> {
         }
         if let Some(program) = &self.program {
             let name = code(program.name);
-            page.block(format!("## The program {name}\n\nIt is compared as a whole with the crate's binary: exit status, stdout, whether it writes to stderr, and the files that it leaves."));
+            page.block(format!("## {name} as a whole\n\nIt is compared with the crate's binary, by what each run or request gives and by what it leaves."));
             program.main.iter().for_each(|main| page.fenced("rust", main));
             page.table(
-                "### Runs",
-                ["Run", "Python"],
+                "",
+                ["Input", "Python"],
                 program.runs.iter().map(|run| [code(&run.call), code(&run.outcome)]),
             );
         }

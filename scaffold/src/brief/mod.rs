@@ -47,13 +47,15 @@ struct ProgramBrief<'a> {
 }
 
 impl<'a> ProgramBrief<'a> {
-    fn new(legacy: &Legacy, name: &'a str) -> Self {
+    fn new(legacy: &Legacy, name: &'a str, only: Option<&Signature>) -> Self {
         let command = legacy.programs.get(name).and_then(|program| program.command.as_ref());
         let runs = legacy.corpus.map(|index| {
             examples(
                 legacy,
                 &index.api,
-                index.api.functions_of(name).filter(|it| it.kind == Kind::Run),
+                index.api.functions_of(name).filter(|it| {
+                    it.kind == Kind::Run && only.is_none_or(|row| row.name == it.name)
+                }),
             )
         });
         Self {
@@ -90,15 +92,28 @@ struct Example {
 impl<'a> Brief<'a> {
     /// `None` if the plan has no step for the module.
     pub fn new(legacy: &'a Legacy<'a>, module: &str, history: &'a History) -> Option<Self> {
-        // A program goes by the module in which it starts.
+        // A program goes by the module in which it starts, and a subcommand or a route by its own.
+        let row = legacy
+            .corpus
+            .and_then(|index| index.api.functions.get(module))
+            .filter(|it| it.kind == Kind::Run && it.name != it.module);
+        let name = row.map_or(module, |row| &row.module);
         let program = legacy
             .plan
             .programs
             .iter()
-            .find(|it| it.name == module || it.module.as_deref() == Some(module));
-        let module = program
-            .and_then(|it| it.module.as_deref())
-            .filter(|start| place(legacy, start).is_some())
+            .find(|it| it.name == name || it.module.as_deref() == Some(name));
+        let home = legacy
+            .plan
+            .modules
+            .iter()
+            .find(|it| row.is_some_and(|row| row.path == it.path))
+            .map(|it| it.name.as_str());
+        let homes = [home, program.and_then(|it| it.module.as_deref())];
+        let module = homes
+            .into_iter()
+            .flatten()
+            .find(|home| place(legacy, home).is_some())
             .unwrap_or(module);
         let (step, mapping) = place(legacy, module)?;
         let facts = Facts { plan: legacy.plan, home: legacy.home, corpus: legacy.corpus, history };
@@ -134,7 +149,7 @@ impl<'a> Brief<'a> {
             examples: legacy
                 .corpus
                 .map(|_| examples(legacy, &legacy.api, legacy.api.functions_of(module))),
-            program: program.map(|it| ProgramBrief::new(legacy, &it.name)),
+            program: program.map(|it| ProgramBrief::new(legacy, &it.name, row)),
             findings: judged.iter().flat_map(|judged| &judged.findings).collect(),
             not_run: judged.iter().flat_map(|judged| &judged.not_run).collect(),
         })

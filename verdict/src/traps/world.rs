@@ -19,11 +19,22 @@ pub(super) fn recognise(
         (Node::File { content, .. }, Some(legacy), Some(port))
             if path == format!("files[{}]", Value::str(name)) =>
         {
+            // What is written over the start of a longer file leaves its end.
+            let (short, long) = (legacy.as_bytes(), port.as_bytes());
+            let is_untruncated = long.len() > short.len()
+                && long.strip_prefix(short) == content.as_bytes().get(short.len()..)
+                && long.starts_with(short);
             let appends = |now: &Value| {
                 now.as_bytes().len() > content.as_bytes().len()
                     && now.as_bytes().starts_with(content.as_bytes())
             };
-            !content.as_bytes().is_empty() && appends(legacy) != appends(port)
+            !content.as_bytes().is_empty() && (appends(legacy) != appends(port) || is_untruncated)
+        }
+        // Writing nothing without truncating changes nothing.
+        (Node::File { .. }, Some(legacy), None)
+            if path == format!("files[{}]", Value::str(name)) =>
+        {
+            *legacy == Value::str("")
         }
         _ => false,
     };

@@ -7,6 +7,8 @@
 //! | `e` | A base world and an input's own, on a line each | Enters that world |
 //! | `k` | | Undoes what an import did to the world's files, in place, as it may hold them open |
 //! | `c`, `u` | | Tells the [`Changes`] since it last did; with `u`, the requests have no order |
+//! | `b` | A [`Script`] | Begins a conversation with a service, and gives its first request |
+//! | `r` | The reply to the last request | Gives what of it is compared, and the next request |
 //! | `s` | A path | Gives what lies there as the files of a world, by their paths beneath it |
 
 mod files;
@@ -24,10 +26,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use pyrity_corpora::{Touch, Value, World};
+use serde_json::json;
 
 use self::files::Files;
 use self::postgres::Postgres;
 use self::stand_in::StandIn;
+use crate::conversation::{Conversation, Script};
 use crate::process::Record;
 use crate::{Changes, record};
 
@@ -46,6 +50,7 @@ struct Helper {
     files: Files,
     stand_in: Arc<StandIn>,
     postgres: Option<Postgres>,
+    conversation: Conversation,
 }
 
 pub fn serve() -> io::Result<()> {
@@ -59,6 +64,7 @@ pub fn serve() -> io::Result<()> {
         files: Files::new()?,
         stand_in,
         postgres: None,
+        conversation: Conversation::default(),
     };
     let _ = fs::remove_file(record::HELPER_SOCKET);
     let listener = UnixListener::bind(record::HELPER_SOCKET)?;
@@ -88,11 +94,21 @@ impl Helper {
                     ..World::default()
                 })?);
             }
+            ("b", script) => {
+                self.conversation = Conversation::new(serde_json::from_str::<Script>(script)?);
+                return Ok(serde_json::to_vec(&json!({ "next": self.conversation.request() }))?);
+            }
+            ("r", reply) => {
+                let parts = self.conversation.hear(&serde_json::from_str(reply)?);
+                return Ok(serde_json::to_vec(
+                    &json!({ "parts": parts, "next": self.conversation.request() }),
+                )?);
+            }
             ("e", worlds) => self.enter(worlds).map(|()| Changes::default()),
             ("k", _) => {
                 let restored = self.files.restore_in_place(&self.world.files)?;
                 self.changes(false)?;
-                return Ok(serde_json::to_vec(&serde_json::json!({ "restored": restored }))?);
+                return Ok(serde_json::to_vec(&json!({ "restored": restored }))?);
             }
             (letter, _) => self.changes(letter == "u"),
         };

@@ -1,12 +1,14 @@
 //! An outgoing request: how it is read, and what of it is compared.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use percent_encoding::percent_decode_str;
 use pyrity_corpora::Value;
 
-const LARGEST_HEAD: u64 = 256 << 10;
+use crate::conversation::Message;
+use crate::wire;
+
 const LARGEST_BODY: u64 = 8 << 20;
 /// Each client sets these in its own way.
 const OF_THE_CLIENT: [&str; 7] = [
@@ -42,57 +44,21 @@ pub struct Request {
 impl Request {
     /// Nothing unless it is a whole request of HTTP/1.
     pub fn read(stream: &mut impl BufRead, scheme: &str) -> Option<Self> {
-        let (mut head, mut slots) = (Vec::new(), [httparse::EMPTY_HEADER; 128]);
-        while !head.ends_with(b"\r\n\r\n") {
-            (stream.take(LARGEST_HEAD - head.len() as u64).read_until(b'\n', &mut head).ok()? > 0)
-                .then_some(())?;
-            httparse::Request::new(&mut [httparse::EMPTY_HEADER; 128]).parse(&head).ok()?;
-        }
-        let mut parsed = httparse::Request::new(&mut slots);
-        parsed.parse(&head).ok()?;
+        let Message { method, target, headers: lines, body, .. } =
+            wire::request(stream, LARGEST_BODY).ok()?;
         let mut headers = BTreeMap::<String, String>::new();
-        for header in &*parsed.headers {
-            let value = str::from_utf8(header.value)
-                .map_or_else(|_| header.value.escape_ascii().to_string(), String::from);
+        for (name, value) in lines {
             headers
-                .entry(header.name.to_lowercase())
+                .entry(name)
                 .and_modify(|known| *known += &format!(", {value}"))
                 .or_insert(value);
         }
-        let mut body = Vec::new();
-        let mut more = |stream: &mut dyn BufRead, length: u64| {
-            let is_within = length.saturating_add(body.len() as u64) <= LARGEST_BODY;
-            (is_within && stream.take(length).read_to_end(&mut body).ok()? as u64 == length)
-                .then_some(length)
-        };
-        if headers.contains_key("transfer-encoding") {
-            let line = |stream: &mut dyn BufRead| {
-                let mut line = Vec::new();
-                stream.take(256).read_until(b'\n', &mut line).ok().map(|_| line)
-            };
-            loop {
-                let httparse::Status::Complete((_, length)) =
-                    httparse::parse_chunk_size(&line(stream)?).ok()?
-                else {
-                    return None;
-                };
-                more(stream, length).and(line(stream))?;
-                if length == 0 {
-                    break;
-                }
-            }
-        } else {
-            more(
-                stream,
-                headers.get("content-length").map_or(Some(0), |length| length.parse().ok())?,
-            )?;
-        }
-        let (path, query) = parsed.path?.split_once('?').unwrap_or((parsed.path?, ""));
+        let (path, query) = target.split_once('?').unwrap_or((&target, ""));
         let host = headers.get("host")?.to_lowercase();
         let host =
             host.strip_suffix(if scheme == "https" { ":443" } else { ":80" }).unwrap_or(&host);
         Some(Self {
-            method: parsed.method?.into(),
+            method,
             url: format!("{scheme}://{host}{}", unescaped(path)),
             query: query.into(),
             headers,

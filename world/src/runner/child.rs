@@ -4,18 +4,19 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::net::TcpStream;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyrity_corpora::{Effects, Value};
 
-use crate::record::START_HELPER;
+use crate::record::{LEAVE_EDGES, START_HELPER};
 use crate::runs::{MOST_OUTPUT, RunEnd};
 
-const TICK: Duration = Duration::from_millis(20);
+pub const TICK: Duration = Duration::from_millis(20);
 
 /// Makes whatever a run leaves behind a child of this process.
 pub fn adopt_orphans() {
@@ -87,7 +88,7 @@ fn watch(child: &mut Child, outputs: &[File; 2], limit: Duration) -> io::Result<
     }
 }
 
-fn cpu_time(child: &Child) -> Duration {
+pub fn cpu_time(child: &Child) -> Duration {
     let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
     // SAFETY: each writes to the one value that it is given.
     unsafe {
@@ -111,7 +112,7 @@ pub fn end_the_rest() -> bool {
     }
 }
 
-fn in_memory() -> io::Result<File> {
+pub fn in_memory() -> io::Result<File> {
     // SAFETY: the name is a C string, and the descriptor has no other owner.
     unsafe {
         match libc::memfd_create(c"output".as_ptr(), libc::MFD_CLOEXEC) {
@@ -121,6 +122,47 @@ fn in_memory() -> io::Result<File> {
     }
 }
 
-fn size(file: &File) -> u64 {
+pub fn size(file: &File) -> u64 {
     file.metadata().map_or(0, |facts| facts.len())
+}
+
+/// Ends a process and its group. One that counts its edges first leaves them in the record.
+pub fn end_group(child: &mut Child, wants_edges: bool) -> io::Result<()> {
+    let (id, started) = (child.id() as i32, Instant::now());
+    // SAFETY: they take numbers, and the child has not been waited for, so its id is still its own.
+    unsafe {
+        if wants_edges && child.try_wait()?.is_none() {
+            libc::kill(id, LEAVE_EDGES);
+            while child.try_wait()?.is_none() && started.elapsed() < 10 * TICK {
+                std::thread::sleep(Duration::from_micros(100));
+            }
+        }
+        libc::kill(-id, libc::SIGKILL);
+        child.kill().and(child.wait())?;
+        while libc::waitpid(-id, std::ptr::null_mut(), 0) > 0 {}
+    }
+    Ok(())
+}
+
+/// Makes closing a connection reset it, so that the next server can have its port at once.
+pub fn reset_on_close(stream: &TcpStream) {
+    let linger = libc::linger { l_onoff: 1, l_linger: 0 };
+    // SAFETY: the option is given with its size.
+    unsafe {
+        libc::setsockopt(
+            stream.as_raw_fd(),
+            libc::SOL_SOCKET,
+            libc::SO_LINGER,
+            (&raw const linger).cast(),
+            size_of_val(&linger) as u32,
+        )
+    };
+}
+
+/// The real monotonic clock, in nanoseconds.
+pub fn monotonic() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes to the one value that it is given.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32).as_nanos() as u64
 }

@@ -20,6 +20,12 @@ impl Plan {
             ["Program", "Python"],
             self.programs.iter().map(|program| [code(&program.name), code(&program.python)]),
         );
+        for service in &self.programs {
+            page.list(
+                &format!("### The routes of {}", code(&service.name)),
+                service.routes.iter().map(|route| code(route)),
+            );
+        }
         if !self.phases.is_empty() {
             phases::write(&mut page, self, full);
         }

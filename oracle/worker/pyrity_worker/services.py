@@ -1,0 +1,179 @@
+"""The subject of services: each input is one life of the application, in a fork of its own.
+
+Making an application takes longer than answering a request. So once that has been seen to need
+nothing of the world, inputs with the usual variables and clock are forked from a process that has
+made it. The helper makes the requests, and says what of each reply is compared.
+"""
+
+from __future__ import annotations
+
+import functools
+import gc
+import json
+import mmap
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from . import changes, effects, hosting, imports, kernel, programs, refusals, variant, warmth, world
+from .failures import lineage
+from .modes import Mode
+from .shared_memory import IMPORTING, SharedMemory
+from .subject import IS_GIVEN, Subject, scan
+
+# What forks tell those above them: the lines that are done, whether the application has been made
+# without its world, and whether there is more to keep ready.
+PLAYED, IS_PURE, HAS_LEARNED = range(3)
+_facts = memoryview(mmap.mmap(-1, 12)).cast("i")
+
+
+class Requests(Subject):
+    def __init__(self, task: dict[str, Any], mode: Mode, shared: SharedMemory) -> None:
+        super().__init__(task, mode, shared)
+        self.application: Any = None
+        self.server: hosting.Wsgi | hosting.Asgi
+        self.next: Any = None
+        self.conditions = programs.Conditions(task, mode)
+
+    def play_lines(self, lines: list[str]) -> None:
+        kernel.adopt_orphans()
+        world.keeps_caches = True
+        _facts[PLAYED], goes_on = 0, True
+        while goes_on and _facts[PLAYED] < len(lines):
+            warmth.recall()
+            if warmth.is_behind():
+                world.enter("")
+                self.shared.head[IMPORTING] = 1
+                warmth.apply()
+            _facts[HAS_LEARNED] = 0
+            if self.is_usual(lines[_facts[PLAYED]]):
+                goes_on = self.in_a_fork(functools.partial(self.play_usual_lines, lines))
+            else:
+                goes_on = self.in_a_fork(functools.partial(self.play_next_line, lines))
+        if kernel.has_running_children():
+            self.retire()
+
+    def is_usual(self, line: str) -> bool:
+        """Coverage and timing are of a whole life."""
+        base = self.task["world"]["layout"]
+        layout = json.loads(line.partition("\t")[2] or "null") or base
+        is_alike = all(layout[part] == base[part] for part in ("env", "clock"))
+        return is_alike and bool(_facts[IS_PURE]) and not self.mode.around_call
+
+    def play_usual_lines(self, lines: list[str]) -> bool:
+        world.enter("")
+        self.make_application()
+        effects.discard()
+        gc.freeze()
+        while self.in_a_fork(functools.partial(self.play_next_line, lines)):
+            rest = lines[_facts[PLAYED] :][:1]
+            if _facts[HAS_LEARNED] or not (rest and self.is_usual(rest[0])):
+                return True
+        return False
+
+    def play_next_line(self, lines: list[str]) -> bool:
+        world.forget()
+        _facts[PLAYED] += 1
+        goes_on = self.write_records([lines[_facts[PLAYED] - 1]])
+        if needs := warmth.needs():
+            warmth.learn(needs)
+            _facts[HAS_LEARNED] = 1
+        world.record.take_looks()
+        world.record.take_events()
+        return goes_on
+
+    def make_application(self) -> None:
+        self.shared.head[IMPORTING] = 1
+        variant.reset()
+        self.application = hosting.load(programs.program)
+        refusals.watch()
+        world.original_variables.clear()  # What it has set is meant to stay.
+
+    def play_calls(self, line: str) -> str:
+        (start, *requests), end = scan(line, 0)
+        self.line = line
+        self.enter_world(line[end + 1 :], start[2])
+        around: Callable[[Callable[[], str]], str] = self.mode.around_call or (lambda it: it())
+        first = self.task["functions"][requests[0][0]] if requests else {}
+        script = {
+            **self.task["service"],
+            "requests": [request[1] for request in requests],
+            "with_start": first.get("name") == programs.program["name"],
+        }
+        field = around(functools.partial(self.start, script, start[2]))
+        for place, (index, args, flags) in enumerate(requests):
+            self.write(field)
+            world.record.clock[0] = world.layout["clock"] + place * world.SECOND
+            variant.reset(place + 1)
+            field = around(functools.partial(self.request, index, args, flags))
+        return field
+
+    def start(self, script: dict[str, Any], flags: int) -> str:
+        try:
+            if not self.application:
+                self.make_application()
+                effects.collect()
+                has_files = any(it.startswith(('{"file', '{"listing')) for it in effects.touches)
+                is_alone = threading.active_count() == 1 and not world.record.dirty[0]
+                _facts[IS_PURE] = is_alone and not has_files and not effects.seen
+            self.server = hosting.start(self.application, self.task["background"])
+        except BaseException as error:
+            if self.line.partition("\t")[2] and not flags & IS_GIVEN:
+                raise self.outside() from None
+            effects.collect()
+            why = effects.why_hidden() or f"does not start: {imports.explain(error)}"
+            raise self.failed(why) from None
+        finally:
+            self.shared.head[IMPORTING] = 0
+        if world.record.dirty[0] and not script["with_start"]:
+            world.ask("c")
+        effects.discard()
+        files = [it for it in map(json.loads, effects.touches) if "file" in it or "listing" in it]
+        effects.touches.clear()
+        self.next = world.ask("b" + json.dumps(script))["next"]
+        return json.dumps({"end": {"returned": None}, "touches": files})
+
+    def request(self, index: int, args: dict[str, Any], flags: int) -> str:
+        if why := self.next.get("Err"):
+            raise self.failed(why) if flags & IS_GIVEN else self.outside()
+        names = {"query": {}, "headers": {}, "json": None, "form": {}, **args}
+        when = self.conditions.that_hold(index, names)
+        if when is None:
+            raise self.outside()
+        world.record.take_events()
+        try:
+            reply = self.server.send(self.next["Ok"])
+        except BaseException as error:
+            if not isinstance(error, hosting.TooLong):
+                self.check_limits(self.task["functions"][index]["name"], error)
+            raise self.past_limit("sends more than 1 MiB, or streams without end") from None
+        effects.leave_if_forked()
+        effects.take_output()
+        end = self.end(index, reply)
+        if effects.missed:
+            raise self.failed(effects.missed[0])
+        done = changes.take(json.dumps)
+        self.check_world(done, flags)
+        heard = world.ask("r" + json.dumps(reply.message()))
+        self.next = heard["next"]
+        parts = {**done["world"], **(heard["parts"] if "replied" in end else {})}
+        outcome = {"end": end, "when": when, "world": parts, "effects": sorted(effects.seen)}
+        outcome["touches"] = list(map(json.loads, effects.touches))
+        variant.note_randomness()
+        effects.discard()
+        effects.touches.clear()
+        field = json.dumps({key: part for key, part in outcome.items() if part})
+        if len(field) > Mode.budget:
+            raise self.past_limit(f"its outcome is larger than {Mode.budget >> 20} MiB")
+        return field
+
+    def end(self, index: int, reply: hosting.Reply) -> dict[str, Any]:
+        is_frameworks, error = refusals.take(reply)
+        is_strict = self.task["service"]["strict"]
+        if error:
+            self.check_limits(self.task["functions"][index]["name"], error)
+            if not (is_strict and reply.is_whole):
+                return {"raised": lineage(type(error)) or ["BaseException"]}
+        if not reply.is_whole:
+            raise self.failed("ends without a whole reply")
+        return {"rejected" if is_frameworks and not is_strict else "replied": reply.status}

@@ -1,0 +1,293 @@
+//! The client of a service, for either side: it makes each request from the replies before it, keeps
+//! the cookies, and says what of a reply is compared.
+
+use std::collections::BTreeMap;
+
+use pyrity_corpora::service::{
+    Body, Reference, Request, escaped, from_json, substitute, text_of, to_json,
+};
+use pyrity_corpora::{Api, Fields, Input, Value};
+use serde::{Deserialize, Serialize};
+
+pub(crate) const HOST: &str = "localhost";
+pub(crate) const FORM: &str = "application/x-www-form-urlencoded";
+/// Each server sets these in its own way.
+const OF_THE_SERVER: [&str; 8] = [
+    "connection",
+    "content-length",
+    "content-type",
+    "date",
+    "keep-alive",
+    "server",
+    "set-cookie",
+    "transfer-encoding",
+];
+/// Frameworks add these by themselves.
+const OF_THE_FRAMEWORK: [&str; 3] = ["accept-ranges", "allow", "vary"];
+
+/// The requests of one input.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Script {
+    pub headers: BTreeMap<String, String>,
+    pub strict: bool,
+    pub requests: Vec<Fields>,
+    /// Whether what the server does as it starts counts, as part of a first request that has no route.
+    pub with_start: bool,
+}
+
+/// A request or a reply as it goes over the wire.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Message {
+    pub method: String,
+    pub target: String,
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    #[serde(with = "hex")]
+    pub body: Vec<u8>,
+}
+
+#[derive(Default)]
+pub struct Conversation {
+    script: Script,
+    /// What references are looked up in.
+    replies: Vec<Value>,
+    /// By name, each with its path.
+    cookies: BTreeMap<String, (String, String)>,
+}
+
+impl Script {
+    /// `None` for an input that is not a service's.
+    pub fn of(api: &Api, input: &Input) -> Option<Self> {
+        let (name, service) = api.service_of(input.entry())?;
+        Some(Self {
+            headers: service.headers.clone(),
+            strict: service.strict,
+            requests: input.calls.iter().skip(1).map(|call| call.args.clone()).collect(),
+            with_start: input.calls.get(1).is_some_and(|first| first.function == name),
+        })
+    }
+}
+
+impl Message {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
+    }
+
+    pub(crate) fn media_type(&self) -> String {
+        self.header("content-type")
+            .and_then(|full| full.split(';').next())
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase()
+    }
+
+    pub(crate) fn json(&self) -> Option<Value> {
+        serde_json::from_slice(&self.body)
+            .ok()
+            .filter(|_| self.media_type().ends_with("json"))
+            .map(|json| from_json(&json))
+    }
+
+    fn set_cookies(&self) -> impl Iterator<Item = SetCookie<'_>> {
+        let lines = self.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
+        lines.filter_map(|(_, line)| SetCookie::parse(line))
+    }
+
+    /// All that a later request may refer to: the fields of the body, an `id` in any case, the
+    /// `headers` and the `cookies`.
+    pub(crate) fn referable(&self) -> Value {
+        let mut pairs = match self.json() {
+            Some(Value::Dict(pairs)) => pairs,
+            Some(Value::List(items)) => items
+                .into_iter()
+                .enumerate()
+                .map(|(at, it)| (Value::str(at.to_string()), it))
+                .collect(),
+            other => Vec::from_iter(other.map(|alone| (Value::str("id"), alone))),
+        };
+        let last_part =
+            self.header("location").and_then(|it| it.trim_end_matches('/').rsplit('/').next());
+        pairs.extend(
+            last_part.filter(|it| !it.is_empty()).map(|id| (Value::str("id"), Value::str(id))),
+        );
+        let headers =
+            self.headers.iter().map(|(name, value)| (name.to_lowercase(), Value::str(value)));
+        let cookies = self.set_cookies().map(|it| (it.name, Value::str(it.value)));
+        pairs.extend([
+            (Value::str("headers"), Value::dict(headers)),
+            (Value::str("cookies"), Value::dict(cookies)),
+        ]);
+        Value::Dict(pairs)
+    }
+}
+
+struct SetCookie<'a> {
+    name: &'a str,
+    value: &'a str,
+    /// By their names in lower case.
+    attributes: BTreeMap<String, &'a str>,
+}
+
+impl<'a> SetCookie<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let mut parts =
+            line.split(';').map(|part| part.trim().split_once('=').unwrap_or((part.trim(), "")));
+        let (name, value) = parts.next()?;
+        Some(Self {
+            name,
+            value,
+            attributes: parts.map(|(name, value)| (name.to_lowercase(), value)).collect(),
+        })
+    }
+
+    fn is_removal(&self) -> bool {
+        self.value.trim_matches('"').is_empty()
+            || self.attributes.get("max-age").is_some_and(|age| age.starts_with(['0', '-']))
+            || self.attributes.get("expires").is_some_and(|date| date.contains("1970"))
+    }
+}
+
+impl Conversation {
+    pub fn new(script: Script) -> Self {
+        Self { script, ..Self::default() }
+    }
+
+    fn look_up(&self, Reference { reply, field }: &Reference) -> Option<&Value> {
+        let mut keys = if field.is_empty() { "id" } else { &field[1..] }.split('.');
+        let found =
+            keys.try_fold(self.replies.get(reply.checked_sub(1)?)?, |value, key| match value {
+                Value::List(items) => items.get(key.parse::<usize>().ok()?),
+                _ => value
+                    .pairs()?
+                    .iter()
+                    .find(|pair| pair.0.as_bytes() == key.as_bytes())
+                    .map(|pair| &pair.1),
+            });
+        found.filter(|value| !value.is_none())
+    }
+
+    /// The next request, if there is one. The error follows `the Python` or `the port`.
+    pub fn request(&self) -> Option<Result<Message, String>> {
+        let mut request = Request::of(self.script.requests.get(self.replies.len())?)?;
+        if let Some(missing) = request.references().iter().find(|it| self.look_up(it).is_none()) {
+            return Some(Err(format!("has given no reply that holds `{missing}`")));
+        }
+        let found = |reference| self.look_up(&reference).map(text_of).unwrap_or_default();
+        request.path =
+            substitute(&request.path, "$$", |it| escaped(&found(it)).replace('$', "%24"));
+        if let Body::Json(json) = &mut request.body {
+            self.keep_types(json);
+        }
+        request.texts_mut().into_iter().for_each(|text| *text = substitute(text, "$", found));
+        let (media_type, body) = match &request.body {
+            Body::None => (None, Vec::new()),
+            Body::Json(json) => (Some("application/json"), to_json(json).into()),
+            Body::Form(pairs) => (Some(FORM), Request::joined(pairs).into()),
+            Body::Raw(content) => (None, content.as_bytes().into()),
+        };
+        let sent = self.cookies.iter().filter(|(_, (_, path))| request.path.starts_with(path));
+        let cookies =
+            Vec::from_iter(sent.map(|(name, (value, _))| format!("{name}={value}"))).join("; ");
+        let has_length = !body.is_empty()
+            || !["GET", "HEAD", "OPTIONS", "DELETE"].contains(&request.method.as_str());
+        let usual = [
+            ("Host", Some(HOST.into())),
+            ("Content-Type", media_type.map(String::from)),
+            ("Content-Length", has_length.then(|| body.len().to_string())),
+            ("Cookie", Some(cookies).filter(|it| !it.is_empty())),
+        ];
+        let configured =
+            self.script.headers.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
+        let all = usual
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .chain(configured)
+            .chain(request.headers.clone());
+        let by_name = BTreeMap::from_iter(all.map(|(name, value)| (name.to_lowercase(), value)));
+        let headers = by_name
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?.replace(['\r', '\n'], " "))));
+        Some(Ok(Message {
+            target: request.target(),
+            method: request.method,
+            headers: headers.collect(),
+            body,
+            status: 0,
+        }))
+    }
+
+    /// A reference that is all of a JSON value gives a number as a number.
+    fn keep_types(&self, json: &mut Value) {
+        match Reference::whole(json).and_then(|it| self.look_up(&it)) {
+            Some(Value::Str(_)) => {}
+            Some(found) => json.clone_from(found),
+            None => json.children_mut().into_iter().for_each(|inner| self.keep_types(inner)),
+        }
+    }
+
+    /// Takes in the reply to that request, and gives the parts that are compared.
+    pub fn hear(&mut self, reply: &Message) -> Fields {
+        self.replies.push(reply.referable());
+        let (mut cookies, mut handle, mut headers) =
+            (BTreeMap::new(), None, BTreeMap::<String, String>::new());
+        for cookie in reply.set_cookies() {
+            let is_secure = Value::Bool(cookie.attributes.contains_key("secure"));
+            if cookie.is_removal() {
+                self.cookies.remove(cookie.name);
+                continue;
+            }
+            let path = cookie.attributes.get("path").copied().unwrap_or("/");
+            self.cookies.insert(cookie.name.into(), (cookie.value.into(), path.into()));
+            // No script can read such a cookie, so all that it does is to be sent back.
+            match cookie.attributes.contains_key("httponly") {
+                true => handle = Some(Value::dict([("secure", is_secure)])),
+                false => {
+                    _ = cookies.insert(
+                        cookie.name,
+                        Value::dict([("secure", is_secure), ("value", Value::str(cookie.value))]),
+                    )
+                }
+            }
+        }
+        for (name, value) in
+            reply.headers.iter().map(|(name, value)| (name.to_lowercase(), value.trim()))
+        {
+            if !OF_THE_SERVER.contains(&name.as_str())
+                && (self.script.strict || !OF_THE_FRAMEWORK.contains(&name.as_str()))
+            {
+                let value = value
+                    .strip_prefix(&format!("http://{HOST}"))
+                    .filter(|path| path.starts_with('/'))
+                    .unwrap_or(value);
+                headers
+                    .entry(name)
+                    .and_modify(|known| *known += &format!(", {value}"))
+                    .or_insert(value.into());
+            }
+        }
+        // Nobody sees the page that a framework puts under a redirect.
+        let is_redirect = (300..400).contains(&reply.status)
+            && headers.contains_key("location")
+            && !self.script.strict;
+        let has_body = !reply.body.is_empty() && !is_redirect && !matches!(reply.status, 204 | 304);
+        let parts = [
+            has_body.then(|| {
+                ("body", reply.json().unwrap_or_else(|| Value::content(reply.body.clone())))
+            }),
+            (!cookies.is_empty()).then(|| ("cookies", Value::dict(cookies))),
+            handle.map(|handle| ("handle", handle)),
+            (!headers.is_empty()).then(|| {
+                (
+                    "headers",
+                    Value::dict(headers.into_iter().map(|(name, it)| (name, Value::Str(it)))),
+                )
+            }),
+            has_body.then(|| ("type", Value::Str(reply.media_type()))),
+        ];
+        parts.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+}

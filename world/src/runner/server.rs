@@ -1,0 +1,279 @@
+//! One life of a server: it starts, answers the requests of an input, and is ended.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::os::unix::fs::FileExt;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Stdio};
+use std::sync::atomic::Ordering::SeqCst;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use pyrity_corpora::{Effects, Value};
+
+use super::{Runner, child, command};
+use crate::conversation::{Conversation, Message, Script};
+use crate::runs::{MOST_OUTPUT, Ran, RunEnd, RunRequest};
+use crate::{BACKGROUND, record, wire};
+
+/// What `$PORT` says. A server may listen on any other.
+pub const PORT: u16 = 8000;
+const PAUSE: Duration = Duration::from_micros(150);
+/// A start may take this many times as long as a request.
+const START_FACTOR: u32 = 4;
+const LOG_TAIL: u64 = 2000;
+
+struct Server {
+    process: Child,
+    log: File,
+}
+
+/// Counts time on a core and time asleep, so that a loaded machine does not shorten a limit.
+struct Patience {
+    limit: Duration,
+    cpu: Duration,
+    asleep: Duration,
+    last: Instant,
+}
+
+impl Patience {
+    fn new(server: &Server, limit: Duration) -> Self {
+        Self {
+            limit,
+            cpu: child::cpu_time(&server.process),
+            asleep: Duration::ZERO,
+            last: Instant::now(),
+        }
+    }
+
+    fn is_over(&mut self, server: &Server) -> bool {
+        let passed = self.last.elapsed();
+        if passed >= child::TICK {
+            self.last = Instant::now();
+            // Whatever it has started may be what never ends, so that counts too, if more slowly.
+            self.asleep += passed.min(2 * child::TICK) / if all_are_asleep() { 1 } else { 10 };
+        }
+        child::cpu_time(&server.process).saturating_sub(self.cpu).max(self.asleep) > self.limit
+    }
+}
+
+/// A connection on which a read gives up when the patience does.
+struct Patient<'a>(TcpStream, &'a Server, Patience);
+
+impl Read for Patient<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !self.2.is_over(self.1) {
+            match self.0.read(buffer) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                read => return read,
+            }
+        }
+        Err(ErrorKind::TimedOut.into())
+    }
+}
+
+impl Server {
+    fn log(&self) -> Value {
+        let size = child::size(&self.log);
+        let mut tail = vec![0; size.min(LOG_TAIL) as usize];
+        self.log
+            .read_exact_at(&mut tail, size.saturating_sub(LOG_TAIL))
+            .map_or(Value::None, |()| Effects::printed(tail))
+    }
+
+    fn ending(&mut self) -> Option<String> {
+        self.process.try_wait().ok().flatten().map(|status| format!("ends ({status})"))
+    }
+}
+
+impl Runner {
+    pub(super) fn converse(
+        &mut self,
+        request: &RunRequest,
+        script: &Script,
+    ) -> io::Result<Vec<Ran>> {
+        let (log, mut command) = (child::in_memory()?, command(request)?);
+        command
+            .process_group(0)
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log.try_clone()?);
+        self.record.word(record::LOADED).store(0, SeqCst);
+        // The last server was ended while some of its threads waited.
+        self.record.deadlines().0.iter().for_each(|slot| slot.store(0, SeqCst));
+        let mut server = match command.spawn() {
+            Ok(process) => Server { process, log },
+            Err(error) => return Ok(vec![RunEnd::NoExecutable(error.to_string()).into()]),
+        };
+        let mut all = match self.await_start(&mut server, request.limit * START_FACTOR) {
+            Ok(()) => self.requests(&mut server, request, script),
+            Err(why) => vec![Ran { stderr: server.log(), ..RunEnd::NoServer(why).into() }],
+        };
+        child::end_group(&mut server.process, request.wants_features)?;
+        if let Some(last) = all.last_mut() {
+            self.finish(request, last);
+        }
+        Ok(all)
+    }
+
+    fn await_start(&mut self, server: &mut Server, limit: Duration) -> Result<(), String> {
+        let mut patience = Patience::new(server, limit);
+        while self.connect().is_err() {
+            match server.ending() {
+                Some(ending) => return Err(ending),
+                None if patience.is_over(server) => return Err("listens on no port".into()),
+                None if all_are_asleep() => self.address = listening().unwrap_or(self.address),
+                None => {}
+            }
+            sleep(PAUSE);
+        }
+        self.await_idleness(server, limit, Duration::ZERO);
+        Ok(())
+    }
+
+    fn connect(&self) -> io::Result<TcpStream> {
+        let stream = TcpStream::connect_timeout(&self.address, Duration::from_secs(1))?;
+        child::reset_on_close(&stream);
+        stream
+            .set_read_timeout(Some(child::TICK))
+            .and(stream.set_write_timeout(Some(Duration::from_secs(10))))?;
+        Ok(stream)
+    }
+
+    fn requests(&mut self, server: &mut Server, request: &RunRequest, script: &Script) -> Vec<Ran> {
+        if !script.with_start && self.is_dirty() {
+            self.ask("c");
+        }
+        let (mut conversation, mut all) = (Conversation::new(script.clone()), Vec::<Ran>::new());
+        while let Some(next) = conversation.request() {
+            self.record.set_clock(request.layout.clock + all.len() as u64 * 1_000_000_000);
+            let replied = next
+                .map_err(RunEnd::NoWorld)
+                .and_then(|sent| self.exchange(server, &sent, request.limit));
+            let is_idle = replied.is_ok() && self.await_idleness(server, request.limit, BACKGROUND);
+            let mut ran = self.ran(
+                replied.as_ref().map_or_else(RunEnd::clone, |reply| RunEnd::Replied(reply.status)),
+            );
+            match replied {
+                Ok(reply) => {
+                    ran.changes.world.0.extend(conversation.hear(&reply).0);
+                    ran.changes
+                        .effects
+                        .extend((!is_idle).then(|| "keeps working long after its reply".into()));
+                    all.push(ran);
+                }
+                Err(_) => {
+                    all.push(Ran { stderr: server.log(), ..ran });
+                    break;
+                }
+            }
+        }
+        all
+    }
+
+    fn exchange(
+        &self,
+        server: &mut Server,
+        sent: &Message,
+        limit: Duration,
+    ) -> Result<Message, RunEnd> {
+        let stream = self.connect();
+        self.forget_events();
+        let reply = stream.and_then(|mut stream| {
+            let headers = String::from_iter(
+                sent.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")),
+            );
+            let head = format!("{} {} HTTP/1.1\r\n{headers}\r\n", sent.method, sent.target);
+            // A server may refuse a request before it has read all of it.
+            let _ = stream.write_all(&[head.as_bytes(), &sent.body].concat());
+            let mut stream = BufReader::new(Patient(stream, server, Patience::new(server, limit)));
+            wire::reply(&mut stream, sent.method == "HEAD", MOST_OUTPUT)
+        });
+        reply.map_err(|error| {
+            self.await_idleness(server, limit / 10, Duration::ZERO);
+            RunEnd::NoReply(
+                error.kind() == ErrorKind::TimedOut,
+                server.ending().unwrap_or_else(|| {
+                    String::from(match error.kind() {
+                        ErrorKind::TimedOut => "does not finish its reply within the time limit",
+                        ErrorKind::FileTooLarge => "sends more than 1 MiB",
+                        ErrorKind::InvalidData => "speaks broken HTTP",
+                        _ => "closes the connection without a reply",
+                    })
+                }),
+            )
+        })
+    }
+
+    /// Waits until all tasks sleep, and none will wake within `horizon` of the world's time.
+    fn await_idleness(&self, server: &Server, limit: Duration, horizon: Duration) -> bool {
+        let now = || child::monotonic() + self.record.deadlines().1;
+        let (end, mut patience, mut quiet) =
+            (now() + horizon.as_nanos() as u64, Patience::new(server, limit), 0);
+        while quiet < 2 {
+            let is_due =
+                self.record.deadlines().0.iter().any(|slot| (1..=end).contains(&slot.load(SeqCst)));
+            if !is_due {
+                // Or a task that waits longer would take this pause for a reason to move the clock on.
+                self.record.word(record::ACTIVITY).fetch_add(1, SeqCst);
+            }
+            quiet = if !is_due && all_are_asleep() { quiet + 1 } else { 0 };
+            if quiet == 0 {
+                if patience.is_over(server) {
+                    return false;
+                }
+                sleep(if is_due { 20 * PAUSE } else { PAUSE });
+            }
+        }
+        true
+    }
+}
+
+/// All in the sandbox but this process and the first.
+fn all_are_asleep() -> bool {
+    let numbers = |folder: &str| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok())
+            .collect::<Vec<_>>()
+    };
+    let is_asleep = |process: u32, task: u32| {
+        let mut line = [0; 64];
+        let length = File::open(format!("/proc/{process}/task/{task}/stat"))
+            .and_then(|mut file| file.read(&mut line));
+        let line = &line[..length.unwrap_or(0)];
+        !matches!(
+            line.iter().rposition(|&byte| byte == b')').and_then(|end| line.get(end + 2)),
+            Some(b'R' | b'D')
+        )
+    };
+    let mut others = numbers("/proc")
+        .into_iter()
+        .filter(|&process| process != 1 && process != std::process::id());
+    others.all(|process| {
+        numbers(&format!("/proc/{process}/task")).into_iter().all(|task| is_asleep(process, task))
+    })
+}
+
+/// The lowest port on which something listens that is no part of the world.
+fn listening() -> Option<SocketAddr> {
+    const LISTEN: &str = "0A";
+    let tables = ["tcp", "tcp6"]
+        .map(|name| fs::read_to_string(format!("/proc/net/{name}")).unwrap_or_default());
+    let address = |line: &str| {
+        let [_, local, _, LISTEN, ..] = Vec::from_iter(line.split_whitespace())[..] else {
+            return None;
+        };
+        let (host, port) = local.split_once(':')?;
+        let is_only_v6 =
+            host.len() > 8 && host.contains(|digit| digit != '0') && !host.contains("FFFF");
+        let host =
+            if is_only_v6 { IpAddr::from(Ipv6Addr::LOCALHOST) } else { Ipv4Addr::LOCALHOST.into() };
+        Some(SocketAddr::new(host, u16::from_str_radix(port, 16).ok()?))
+    };
+    let found = tables.iter().flat_map(|table| table.lines()).filter_map(address);
+    found
+        .filter(|it| ![record::STAND_IN_PORT, record::POSTGRES_PORT].contains(&it.port()))
+        .min_by_key(|it| (it.port() != PORT, it.port()))
+}
