@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use pyrity_corpora::{Binding, Input, Outcome, Port, Signature, SourcedInput};
+use pyrity_corpora::{Binding, Input, Kind, Outcome, Port, Signature, SourcedInput};
 use pyrity_verdict::Rules;
 use rayon::prelude::*;
 
@@ -97,7 +97,12 @@ impl Search<'_> {
             entry_hunt: None,
         };
         let waiting: VecDeque<HuntTask> = (0..tasks)
-            .flat_map(|index| entries.iter().map(move |entry| task(*entry, index)))
+            .flat_map(|index| {
+                entries
+                    .iter()
+                    .filter(move |entry| index == 0 || entry.kind != Kind::Start)
+                    .map(move |entry| task(*entry, index))
+            })
             .collect();
         let workers = threads.min(waiting.len());
         let campaign = Campaign {
@@ -129,12 +134,19 @@ impl Search<'_> {
 impl<'a> Campaign<'a> {
     /// Takes turns at the waiting lanes until none is left, and gives those that it ended.
     fn work(&self) -> Result<Vec<EntryHunt<'a>>, Error> {
-        let mut sides = Sides { legacy: self.search.legacy.prober()?, port: self.port.runner()? };
+        let mut sides = Vec::new();
         let waiting = || self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || waiting().pop_front();
         let mut ended = Vec::new();
         while let Some(mut task) = next() {
-            match self.turn(&mut task, &mut sides) {
+            let width = self.search.width(task.entry);
+            while sides.len() < width {
+                sides.push(Sides {
+                    legacy: self.search.legacy.prober()?,
+                    port: self.port.runner()?,
+                });
+            }
+            match self.turn(&mut task, &mut sides[..width]) {
                 Ok(true) => waiting().push_back(task),
                 // An interrupt may take the workers with it; what was found still stands.
                 Err(error) if !self.search.is_stopped() => return Err(error),
@@ -148,12 +160,14 @@ impl<'a> Campaign<'a> {
     }
 
     /// Whether the lane wants another turn.
-    fn turn(&self, task: &mut HuntTask<'a>, sides: &mut Sides) -> Result<bool, Error> {
+    fn turn(&self, task: &mut HuntTask<'a>, sides: &mut [Sides]) -> Result<bool, Error> {
         if self.is_over() {
             return Ok(false);
         }
-        sides.legacy.forget();
-        sides.port.forget();
+        for Sides { legacy, port } in sides.iter_mut() {
+            legacy.forget();
+            port.forget();
+        }
         let entry_hunt = match &mut task.entry_hunt {
             Some(entry_hunt) => entry_hunt,
             None => task.entry_hunt.insert(EntryHunt::new(

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Binding, Input, Origin, Outcome, Port, PortEnd, PortResult, Reason, Runner, Signature,
+    Api, Binding, Input, Origin, Outcome, Port, PortEnd, PortResult, Reason, Runner, Signature,
     SourcedInput, follow_long_iterators, fresh,
 };
 use pyrity_verdict::{Cause, DifferenceKind, Judgement, Rules, Waiver, judgements};
 
 use crate::pool::InputPool;
 use crate::shrink::{rank, smaller};
+use crate::spread::spread;
 use crate::{Error, Event, Search, SeenDivergence};
 
 /// A hang of the port takes as long as about this many calls; a crash, as this many.
@@ -31,6 +32,43 @@ pub struct Sides<'a> {
 struct Trial {
     probe: Probe,
     reply: Option<PortResult>,
+}
+
+impl Sides<'_> {
+    fn trials(&mut self, api: &Api, inputs: &[Input], operands: bool) -> Result<Vec<Trial>, Error> {
+        let probes = self.legacy.probe(api, inputs, operands)?;
+        let is_comparable = |probe: &Probe| {
+            probe
+                .outcomes
+                .iter()
+                .flatten()
+                .next()
+                .is_some_and(|first| first.end != pyrity_corpora::End::Outside)
+        };
+        let comparable: Vec<&Input> = inputs
+            .iter()
+            .zip(&probes)
+            .filter(|(_, probe)| is_comparable(probe))
+            .map(|(input, _)| input)
+            .collect();
+        let mut replies = self.port.run(&comparable, operands)?;
+        let outcomes = probes
+            .iter()
+            .filter(|probe| is_comparable(probe))
+            .filter_map(|probe| probe.outcomes.as_ref());
+        for ((input, outcomes), reply) in comparable.iter().zip(outcomes).zip(&mut replies) {
+            follow_long_iterators(&mut *self.port, input, outcomes, reply)?;
+            fresh::adopt(outcomes, &mut reply.answers);
+        }
+        let mut replies = replies.into_iter();
+        Ok(probes
+            .into_iter()
+            .map(|probe| Trial {
+                reply: is_comparable(&probe).then(|| replies.next()).flatten(),
+                probe,
+            })
+            .collect())
+    }
 }
 
 impl Trial {
@@ -69,7 +107,7 @@ pub struct EntryHunt<'a> {
 impl<'a> EntryHunt<'a> {
     pub fn new(
         search: Search<'a>,
-        sides: &mut Sides,
+        sides: &mut [Sides],
         port: &dyn Port,
         rules: &'a Rules,
         entry: &'a Signature,
@@ -77,7 +115,7 @@ impl<'a> EntryHunt<'a> {
     ) -> Result<Self, Error> {
         let is_bound = |function: &str| matches!(port.binding(function), Binding::Bound { .. });
         let mut pool =
-            InputPool::new(search, &mut *sides.legacy, entry, seed, is_bound, |function| {
+            InputPool::new(search, &mut *sides[0].legacy, entry, seed, is_bound, |function| {
                 port.constants(function)
             })?;
         pool.widen_ints(port);
@@ -96,7 +134,7 @@ impl<'a> EntryHunt<'a> {
     }
 
     /// Runs one batch. False when there is nothing left to try.
-    pub fn advance(&mut self, sides: &mut Sides) -> Result<bool, Error> {
+    pub fn advance(&mut self, sides: &mut [Sides]) -> Result<bool, Error> {
         let mut batch = self.pool.seeds();
         let is_known = !batch.is_empty();
         if !is_known {
@@ -118,47 +156,18 @@ impl<'a> EntryHunt<'a> {
 
     fn run(
         &mut self,
-        sides: &mut Sides,
+        sides: &mut [Sides],
         inputs: &[Input],
         operands: bool,
     ) -> Result<Vec<Trial>, Error> {
         if inputs.is_empty() {
             return Ok(Vec::new());
         }
-        let probes = sides.legacy.probe(self.search.api, inputs, operands)?;
-        let is_comparable = |probe: &Probe| {
-            probe
-                .outcomes
-                .iter()
-                .flatten()
-                .next()
-                .is_some_and(|first| first.end != pyrity_corpora::End::Outside)
-        };
-        let comparable: Vec<&Input> = inputs
-            .iter()
-            .zip(&probes)
-            .filter(|(_, probe)| is_comparable(probe))
-            .map(|(input, _)| input)
-            .collect();
-        let mut replies = sides.port.run(&comparable, operands)?;
-        let outcomes = probes
-            .iter()
-            .filter(|probe| is_comparable(probe))
-            .filter_map(|probe| probe.outcomes.as_ref());
-        for ((input, outcomes), reply) in comparable.iter().zip(outcomes).zip(&mut replies) {
-            follow_long_iterators(&mut *sides.port, input, outcomes, reply)?;
-            fresh::adopt(outcomes, &mut reply.answers);
-        }
-        let mut replies = replies.into_iter();
+        let api = self.search.api;
+        let trials = spread(sides, inputs, |sides, inputs| sides.trials(api, inputs, operands))?;
         self.calls += inputs.len() as u64;
         (self.search.progress)(Event::Called { calls: inputs.len() as u64 });
-        Ok(probes
-            .into_iter()
-            .map(|probe| Trial {
-                reply: is_comparable(&probe).then(|| replies.next()).flatten(),
-                probe,
-            })
-            .collect())
+        Ok(trials)
     }
 
     /// Notes what a trial shows, and gives the place of the call that diverges, with its cause.
@@ -235,7 +244,7 @@ impl<'a> EntryHunt<'a> {
     }
 
     /// Shrinks every witness, and those that turn up on the way.
-    pub fn shrink_all(&mut self, sides: &mut Sides) -> Result<(), Error> {
+    pub fn shrink_all(&mut self, sides: &mut [Sides]) -> Result<(), Error> {
         for _ in 0..MOST_CAUSES {
             let waiting = self.witnesses.iter().find(|(_, witness)| !witness.is_shrunk);
             let Some((key, witness)) = waiting.map(|(key, witness)| (key.clone(), witness.clone()))
@@ -250,7 +259,7 @@ impl<'a> EntryHunt<'a> {
 
     fn shrink(
         &mut self,
-        sides: &mut Sides,
+        sides: &mut [Sides],
         (function, cause): &(String, Cause),
         mut best: Witness,
     ) -> Result<Witness, Error> {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::infer::{by_name, infer};
 use crate::pool::{InputPool, Novelty};
+use crate::spread::spread;
 use crate::{Error, Event, Search, state};
 
 /// The budget of a function.
@@ -142,6 +143,8 @@ fn explore_in_world<'a>(
     prober.changed_globals(entry)?;
     let generates = search.settings.domain(&entry.name).generate;
     let mut pool = InputPool::new(search, prober, entry, 0, |_| true, |_| Vec::new())?;
+    let mut others: Vec<_> =
+        (1..search.width(entry)).map(|_| search.legacy.prober()).collect::<Result<_, _>>()?;
     while let seeds = pool.seeds()
         && !seeds.is_empty()
     {
@@ -155,7 +158,8 @@ fn explore_in_world<'a>(
     }
 
     let mut changed = prober.changed_globals(entry)?;
-    let budget = pool.spent + pool.budget(CALLS) * u64::from(generates);
+    let budget = pool.spent
+        + pool.budget(CALLS) * u64::from(generates) / if entry.kind == Kind::Start { 2 } else { 1 };
     let most_kept = MOST_KEPT
         + KEPT_PER_COMMAND
             * search
@@ -185,7 +189,10 @@ fn explore_in_world<'a>(
         }
         // Of the inputs that reach the same place, the first is kept; let it be the smallest.
         batch.sort_by_cached_key(Input::weight);
-        let probes = prober.probe(search.api, &batch, false)?;
+        let mut probers: Vec<&mut dyn Prober> = vec![&mut *prober];
+        probers.extend(others.iter_mut().map(|other| &mut **other as &mut dyn Prober));
+        let probes =
+            spread(&mut probers, &batch, |prober, inputs| prober.probe(search.api, inputs, false))?;
         (search.progress)(Event::Called { calls: batch.len() as u64 });
         for (input, probe) in batch.into_iter().zip(probes) {
             let has_room = earlier + kept.len() < ROOM_FOR_SHAPES * pool.factor() as usize;

@@ -14,6 +14,7 @@ mod pool;
 mod shapes;
 mod shrink;
 mod solve;
+mod spread;
 mod state;
 mod trapping;
 mod world;

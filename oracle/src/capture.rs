@@ -280,7 +280,9 @@ impl Capture<'_> {
                 self.inputs[entry.index].origin == Origin::Witness
                     || self.suspect.is_any() && at % stride == 0
             });
-            for variant in MORE_VARIANTS {
+            // Each variant of a program imports all its libraries anew, and its many vectors check each other.
+            for variant in if self.batch.program.is_some() { FRESH_VARIANTS } else { MORE_VARIANTS }
+            {
                 self.again(&doubted, variant)?;
             }
         }

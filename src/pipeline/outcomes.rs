@@ -35,7 +35,7 @@ impl Outcomes {
         step: &Step,
     ) -> Result<Self> {
         let run = |(entry, places): (&String, &Vec<Place>)| {
-            step.working_on(entry);
+            step.working_on(entry.trim_end_matches(".__start__"));
             let uncovered = places.get(COVERED_INPUTS).map(|place| place.id);
             let keep = |captured: Captured| {
                 let part = Self {

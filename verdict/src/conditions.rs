@@ -146,7 +146,9 @@ pub(crate) fn list(terms: &Terms, modules: &[ModuleReport]) -> Vec<Condition> {
         let Some(rules) = terms.functions.get(&function.name) else { continue };
         let needed: Vec<_> =
             function.tolerances.iter().filter(|_| rules.compare != terms.default.compare).collect();
-        for (kind, detail) in narrowing(rules, &terms.default, &needed) {
+        // What holds for a whole program is listed once, under its own name.
+        let program = function.name.split_once(' ').map(|(program, _)| terms.of(program));
+        for (kind, detail) in narrowing(rules, program.unwrap_or(&terms.default), &needed) {
             add(&function.name, kind, detail);
         }
     }

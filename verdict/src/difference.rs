@@ -73,6 +73,8 @@ pub enum DifferenceKind {
     Body,
     /// A server lets a request through that the Python refuses for its credentials.
     Unguarded,
+    /// A server dies, hangs, streams without end or speaks broken HTTP.
+    NoReply,
 }
 
 /// The most unusual thing in an input, plainest first.
@@ -145,6 +147,7 @@ impl DifferenceKind {
             Self::Accepted => "accepts what the Python's parser refuses",
             Self::NoHelp => "fails where the Python shows its help or its version",
             Self::Reply => "answers with another status",
+            Self::NoReply => "gives no whole reply",
             Self::Body => "answers something else",
             Self::Unguarded => "lets through what the Python refuses for its credentials",
             Self::Leniency => "is less lenient than the Python's parser",

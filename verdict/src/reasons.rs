@@ -29,10 +29,10 @@ impl ReasonText {
                 remedy: "Change the Rust's parameters, or adapt them with a closure in `rust`.",
             },
             Reason::Build => Self {
-                gist: "does not compile",
-                title: "The Rust does not compile",
+                gist: "does not compile or start",
+                title: "The Rust does not compile, or does not start",
                 risk: "The Rust code was never run, so it may do anything.",
-                remedy: "Mend what the compiler reports.",
+                remedy: "Mend what the compiler or the server's log reports.",
             },
             Reason::Stub => Self {
                 gist: "not ported yet",
@@ -80,7 +80,7 @@ impl ReasonText {
                 gist: "only inputs that raise",
                 title: "The Python refused every input that was tried",
                 risk: "Only failures were compared: a port that always fails would look the same.",
-                remedy: "Give it `inputs` on which it returns.",
+                remedy: "Give it `inputs`, `runs` or `requests` on which it succeeds.",
             },
         }
     }

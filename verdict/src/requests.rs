@@ -44,6 +44,7 @@ impl Case<'_> {
                     if is_unguarded { DifferenceKind::Unguarded } else { DifferenceKind::Reply };
                 Err(self.difference(kind, u32::from(*python) << 16 | u32::from(*rust), None))
             }
+            (_, PortEnd::Crash(_)) => Err(self.difference(DifferenceKind::NoReply, 0, None)),
             _ => self.ends(comparison, &answer.end),
         };
         match reply.and_then(|unmapped| {

@@ -126,7 +126,13 @@ impl Runner {
 
     /// With all that has happened since the events were forgotten.
     fn ran(&self, end: RunEnd) -> Ran {
-        let events = self.record.word(record::EVENTS).load(SeqCst);
+        // What ends a run that does not exit is a signal: its own, or the runner's.
+        let is_cut_short = matches!(
+            end,
+            RunEnd::Signal(_) | RunEnd::Timeout | RunEnd::TooMuchOutput | RunEnd::NoReply(..)
+        );
+        let events = self.record.word(record::EVENTS).load(SeqCst)
+            & !if is_cut_short { event::SIGNAL } else { 0 };
         let (touches, effects) = touches(events, &self.record.take_looks());
         let mut changes = if self.is_dirty() { self.ask("c") } else { Changes::default() };
         changes.effects.extend(effects);

@@ -168,3 +168,42 @@ fn each_text(value: &Value, field: &str, visit: &mut impl FnMut(&str, &str)) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn recorded_traffic_keeps_its_links_and_loses_its_credentials() {
+        let entry = |method, url, bearer: &str, body: &str, reply: &str| {
+            let headers =
+                [("Authorization", format!("Bearer {bearer}")), ("Cookie", "s=hunter2".into())];
+            let headers = headers.map(|(name, value)| json!({ "name": name, "value": value }));
+            let content = |text| json!({ "mimeType": "application/json", "text": text });
+            let request = json!({ "method": method, "url": url, "headers": headers, "postData": content(body) });
+            json!({ "request": request, "response": { "status": 200, "content": content(reply) } })
+        };
+        let entries = [
+            entry(
+                "POST",
+                "https://shop.example/login",
+                "hunter2",
+                r#"{"password": "hunter2"}"#,
+                r#"{"token": "t0ken-of-1", "id": "user-0001"}"#,
+            ),
+            entry("GET", "https://fonts.example/a.css", "", "", ""),
+            entry(
+                "GET",
+                "https://shop.example/users/user-0001?api_key=hunter2",
+                "t0ken-of-1",
+                "",
+                "",
+            ),
+        ];
+        let sessions =
+            super::of_har(&json!({ "log": { "entries": entries } }).to_string()).unwrap();
+        let shown = Vec::from_iter(sessions.iter().flatten().map(ToString::to_string));
+        let linked = "GET /users/$1?api_key=redacted [authorization: Bearer $1.token]";
+        assert_eq!(shown, [r#"POST /login {"password": "redacted"}"#, linked]);
+    }
+}

@@ -133,10 +133,13 @@ impl<'a> ProgramRunner<'a> {
                 return Err(Error::setting(self.programs.table(&signature.module), cause));
             }
             RunEnd::NoWorld(problem) => not_run(problem),
-            RunEnd::NoServer(why) => not_run(format!(
-                "does not start: it {why}{}",
-                with_log(&std::mem::take(&mut ran.stderr))
-            )),
+            RunEnd::NoServer(why) => {
+                let detail = format!(
+                    "the port's server does not start: it {why}{}",
+                    with_log(&std::mem::take(&mut ran.stderr))
+                );
+                PortEnd::Skipped { reason: Reason::Build, detail }
+            }
             _ if !ran.is_in_world && signature.world.touches.iter().any(out_of_reach) => not_run(
                 "is a static executable, which the clock and the servers of its world cannot reach"
                     .into(),

@@ -178,6 +178,8 @@ def _is_within_sight(kind: str, path: str, is_import: bool) -> bool:
         _note(kind, path)
         return True
     if not path.startswith("/tmp/"):
+        if _is_within(path, f"{sys.base_prefix}/share"):  # As gettext does for argparse.
+            return True
         # Resolving a path asks about each folder above it.
         return kind == PROBED and any(
             _is_within(at, path) for at in (scratch.WORKDIR, *setup["trees"])

@@ -8,6 +8,7 @@ import io
 import sys
 import threading
 import time
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 from urllib.parse import unquote
@@ -46,7 +47,20 @@ def load(program: Json) -> Any:
     application = eval(expression, vars(import_module(module)))
     if not callable(application):
         raise TypeError(f"`{expression}` is no WSGI or ASGI application")
+    if urls := sys.modules.get("django.urls"):
+        with suppress(Exception):  # Its first request would import the views.
+            len(urls.get_resolver().reverse_dict)
     return application
+
+
+def fill_caches(application: Any) -> None:
+    """Does now what FastAPI and Flask would do on the first request to each route."""
+    with suppress(Exception):
+        application.url_map.update()
+    with suppress(Exception):
+        routing = sys.modules["fastapi.routing"]
+        for route in getattr(routing, "iter_route_contexts", iter)(application.routes):
+            routing._extract_endpoint_context(getattr(route, "endpoint", None))
 
 
 def start(application: Any, background: float) -> Wsgi | Asgi:

@@ -138,6 +138,8 @@ class Process:
                 from . import programs
 
                 programs.load(program)
+                if "application" in program["launch"]:
+                    from . import services  # noqa: F401
             elif module:
                 imports.load(module)
         except BaseException as error:

@@ -63,6 +63,7 @@ class Requests(Subject):
     def play_usual_lines(self, lines: list[str]) -> bool:
         world.enter("")
         self.make_application()
+        hosting.fill_caches(self.application)
         effects.discard()
         gc.freeze()
         while self.in_a_fork(functools.partial(self.play_next_line, lines)):
