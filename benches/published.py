@@ -18,6 +18,11 @@ PAIRS = {
     "textwrap": None,
 }
 DISTRIBUTIONS = ["inflection==0.5.1", "semver==3.0.4", "humanize==4.12.3", "packaging==25.0"]
+# One that reads files and an API client, each with what its tests need.
+WITH_A_WORLD = {
+    "python-dotenv==1.1.1": ["click", "sh"],
+    "pypistats==1.9.1": ["freezegun", "pyfakefs", "respx"],
+}
 
 
 def measure_pairs(bench: Bench) -> None:
@@ -40,9 +45,16 @@ def measure_pairs(bench: Bench) -> None:
                 print(f"| {name} | {shown or function['name'] + ': ' + function['status']} |")
 
 
-def measure_reach(bench: Bench) -> None:
+def measure_reach_with_a_world(bench: Bench) -> None:
+    for release, needs in WITH_A_WORLD.items():
+        bench.pip("install", release, *needs)
+        bench.pip("uninstall", "--yes", release.partition("==")[0])
+        measure_reach(bench, [release])
+
+
+def measure_reach(bench: Bench, releases: list[str] = DISTRIBUTIONS) -> None:
     """With no config but the one that `init` writes, and pytest installed for the recording."""
-    for release in DISTRIBUTIONS:
+    for release in releases:
         download = bench.folder("sdist-" + release.partition("==")[0])
         bench.pip(
             "download",

@@ -8,6 +8,7 @@ from pathlib import Path
 import building
 import hunting
 import planning
+import programs
 import published
 import vectors
 import worlds
@@ -21,7 +22,9 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "build": building.measure,
     "hunt": hunting.measure,
     "pairs": published.measure_pairs,
+    "programs": programs.measure,
     "reach": published.measure_reach,
+    "reach-io": published.measure_reach_with_a_world,
 }
 
 

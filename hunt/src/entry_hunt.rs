@@ -20,6 +20,8 @@ const COST_OF_A_HANG: u64 = 2000;
 const COST_OF_A_CRASH: u64 = 50;
 /// The budget for shrinking one witness.
 const SHRINK_CALLS: u64 = 4000;
+/// A command or a route that has one small witness spends this much less on each further one.
+const DIVISOR_FOR_LATER_WITNESSES: u64 = 4;
 const MOST_CAUSES: usize = 48;
 
 /// One thread's workers.
@@ -89,6 +91,25 @@ struct Witness {
     is_shrunk: bool,
     /// The place of the call that diverged, and what the Python gave there.
     seen: (usize, Outcome),
+}
+
+/// A witness on its way to the smallest input that shows its cause.
+struct Shrinking {
+    key: (String, Cause),
+    best: Witness,
+    must_conform: bool,
+    /// What is left of its budget.
+    left: u64,
+    tried: HashSet<Input>,
+    waiting: Vec<Input>,
+}
+
+impl Shrinking {
+    fn next_tries(&mut self, most: usize) -> Vec<Input> {
+        let tries = Vec::from_iter(self.waiting.drain(..most.min(self.waiting.len())));
+        self.tried.extend(tries.iter().cloned());
+        tries
+    }
 }
 
 pub struct EntryHunt<'a> {
@@ -224,6 +245,14 @@ impl<'a> EntryHunt<'a> {
 
     fn note(&mut self, function: &str, cause: Cause, input: Input, seen: (usize, Outcome)) {
         let input = self.search.api.without_final_reads(input);
+        // Runs and requests are too dear to shrink one difference anew for each class of input.
+        if self.pool.is_program() {
+            let is_alike = |(known, of): &(String, Cause)| known == function && of.is_alike(cause);
+            if self.witnesses.keys().any(|key| is_alike(key) && key.1.input < cause.input) {
+                return;
+            }
+            self.witnesses.retain(|key, _| !is_alike(key) || key.1.input == cause.input);
+        }
         let key = (function.to_owned(), cause);
         if let Some(witness) = self.witnesses.get_mut(&key) {
             if input.weight() < witness.input.weight() {
@@ -243,73 +272,108 @@ impl<'a> EntryHunt<'a> {
         }
     }
 
-    /// Shrinks every witness, and those that turn up on the way.
+    /// Shrinks every witness, and those that turn up on the way. A batch of runs or requests is dear
+    /// to begin, so their witnesses share batches.
     pub fn shrink_all(&mut self, sides: &mut [Sides]) -> Result<(), Error> {
-        for _ in 0..MOST_CAUSES {
-            let waiting = self.witnesses.iter().find(|(_, witness)| !witness.is_shrunk);
-            let Some((key, witness)) = waiting.map(|(key, witness)| (key.clone(), witness.clone()))
-            else {
-                break;
-            };
-            let witness = self.shrink(sides, &key, witness)?;
-            self.witnesses.insert(key, Witness { is_shrunk: true, ..witness });
-        }
-        Ok(())
-    }
-
-    fn shrink(
-        &mut self,
-        sides: &mut [Sides],
-        (function, cause): &(String, Cause),
-        mut best: Witness,
-    ) -> Result<Witness, Error> {
-        let api = self.search.api;
-        let hangs = self.witnesses.keys().any(|(_, cause)| cause.kind == DifferenceKind::Timeout);
-        let (mut spent, mut tried) = (0, HashSet::new());
-        let must_conform = self.pool.conforms(&best.input);
-        'rounds: loop {
-            let mut candidates = smaller(api, &best.input);
-            candidates.retain(|input| {
-                let is_filed_alike = || {
-                    api.with_final_reads(input.clone())
-                        .calls
-                        .iter()
-                        .zip(&input.calls)
-                        .all(|(now, then)| now.function == then.function)
-                };
-                !tried.contains(input)
-                    && (api.program_of(input.entry()).is_none() || is_filed_alike())
-                    && self.pool.admits(input)
-                    && (!must_conform || self.pool.conforms(input))
-            });
-            for chunk in candidates.chunks(if hangs {
-                1
-            } else {
-                64 / self.pool.cost_of_a_call().clamp(1, 8) as usize
-            }) {
-                if spent >= SHRINK_CALLS || self.search.is_stopped() {
-                    break;
-                }
-                tried.extend(chunk.iter().cloned());
-                let closed: Vec<Input> =
-                    chunk.iter().map(|input| api.with_final_reads(input.clone())).collect();
-                let trials = self.run(sides, &closed, false)?;
-                spent += trials.iter().map(|trial| 1 + trial.extra_cost() / 2).sum::<u64>()
-                    * self.pool.cost_of_a_call().div_ceil(4);
-                for ((input, closed), trial) in chunk.iter().zip(&closed).zip(trials) {
-                    if let Some((at, found)) = self.judge(closed, &trial, false)
-                        && closed.calls[at].function == *function
-                        && cause.shrinks_to(found)
-                    {
-                        let outcome =
-                            trial.probe.outcomes.into_iter().flatten().nth(at).unwrap_or_default();
-                        best =
-                            Witness { input: input.clone(), is_shrunk: false, seen: (at, outcome) };
-                        continue 'rounds;
-                    }
+        let side_by_side = if self.pool.is_program() { MOST_CAUSES } else { 1 };
+        let (mut begun, mut active) = (0, Vec::<Shrinking>::new());
+        loop {
+            while active.len() < side_by_side && begun < MOST_CAUSES {
+                let Some(next) = self.begin_shrinking(&active) else { break };
+                active.push(next);
+                begun += 1;
+            }
+            if active.is_empty() {
+                return Ok(());
+            }
+            let at_once = self.tries_at_once(active.len());
+            let mut tries = Vec::new();
+            for shrinking in &mut active {
+                let has_budget = shrinking.left > 0 && !self.search.is_stopped();
+                tries.push(shrinking.next_tries(if has_budget { at_once } else { 0 }));
+            }
+            let api = self.search.api;
+            let closed =
+                Vec::from_iter(tries.iter().flatten().map(|it| api.with_final_reads(it.clone())));
+            let mut trials = closed.iter().zip(self.run(sides, &closed, false)?);
+            for (mut shrinking, inputs) in std::mem::take(&mut active).into_iter().zip(tries) {
+                if !inputs.is_empty() {
+                    let own = trials.by_ref().take(inputs.len()).collect();
+                    self.take_first_that_holds(&mut shrinking, inputs, own);
+                    active.push(shrinking);
+                } else if let Some(kept) = self.witnesses.get_mut(&shrinking.key) {
+                    *kept = Witness { is_shrunk: true, ..shrinking.best };
                 }
             }
-            return Ok(best);
+        }
+    }
+
+    fn begin_shrinking(&self, active: &[Shrinking]) -> Option<Shrinking> {
+        let is_active = |key: &(String, Cause)| active.iter().any(|it| it.key == *key);
+        let (key, best) =
+            self.witnesses.iter().find(|(key, witness)| !witness.is_shrunk && !is_active(key))?;
+        let has_another = self
+            .witnesses
+            .iter()
+            .any(|(other, it)| other.0 == key.0 && (it.is_shrunk || is_active(other)));
+        let divisor =
+            if self.pool.is_program() && has_another { DIVISOR_FOR_LATER_WITNESSES } else { 1 };
+        let mut shrinking = Shrinking {
+            key: key.clone(),
+            best: best.clone(),
+            must_conform: self.pool.conforms(&best.input),
+            left: SHRINK_CALLS / divisor,
+            tried: HashSet::new(),
+            waiting: Vec::new(),
+        };
+        shrinking.waiting = self.candidates(&shrinking);
+        Some(shrinking)
+    }
+
+    fn tries_at_once(&self, witnesses: usize) -> usize {
+        match self.pool.is_program() {
+            _ if self.witnesses.keys().any(|(_, cause)| cause.kind == DifferenceKind::Timeout) => 1,
+            true => (16 / witnesses).clamp(3, 8),
+            false => 64 / self.pool.cost_of_a_call().clamp(1, 8) as usize,
+        }
+    }
+
+    fn candidates(&self, shrinking: &Shrinking) -> Vec<Input> {
+        let api = self.search.api;
+        let is_filed_alike = |input: &Input| {
+            let closed = api.with_final_reads(input.clone());
+            closed.calls.iter().zip(&input.calls).all(|(now, then)| now.function == then.function)
+        };
+        let mut candidates = smaller(api, &shrinking.best.input);
+        candidates.retain(|input| {
+            !shrinking.tried.contains(input)
+                && (!self.pool.is_program() || is_filed_alike(input))
+                && self.pool.admits(input)
+                && (!shrinking.must_conform || self.pool.conforms(input))
+        });
+        candidates
+    }
+
+    fn take_first_that_holds(
+        &mut self,
+        shrinking: &mut Shrinking,
+        inputs: Vec<Input>,
+        trials: Vec<(&Input, Trial)>,
+    ) {
+        let calls: u64 = trials.iter().map(|(_, trial)| 1 + trial.extra_cost() / 2).sum();
+        shrinking.left =
+            shrinking.left.saturating_sub(calls * self.pool.cost_of_a_call().div_ceil(4));
+        for (input, (closed, trial)) in inputs.into_iter().zip(trials) {
+            if let Some((at, found)) = self.judge(closed, &trial, false)
+                && closed.calls[at].function == shrinking.key.0
+                && shrinking.key.1.shrinks_to(found)
+            {
+                let outcome =
+                    trial.probe.outcomes.into_iter().flatten().nth(at).unwrap_or_default();
+                shrinking.best = Witness { input, is_shrunk: false, seen: (at, outcome) };
+                shrinking.waiting = self.candidates(shrinking);
+                return;
+            }
         }
     }
 

@@ -182,7 +182,7 @@ impl<'a> InputPool<'a> {
         }
     }
 
-    fn is_program(&self) -> bool {
+    pub fn is_program(&self) -> bool {
         self.entry.kind == Kind::Start
     }
 

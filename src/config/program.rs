@@ -9,7 +9,7 @@ use super::{FunctionTable, WorldTable};
 
 /// A Python command, and the executable that stands for it.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, expecting = "a table with a name, such as [program.todo]")]
 pub struct ProgramTable {
     /// `package.cli:main`, `-m package` or the path of a script; by default the project's script of this name.
     pub python: Option<String>,

@@ -12,7 +12,7 @@ use super::{ProgramTable, WorldTable};
 
 /// A WSGI or ASGI application, and the server that stands for it.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table with a name, such as [service.shop]")]
 pub struct ServiceTable {
     /// `package.app:app`, or a factory such as `package:create_app()`.
     pub python: String,

@@ -68,6 +68,18 @@ fn the_tutorial_leads_from_a_plan_to_a_passed_gate() {
 }
 
 #[test]
+#[ignore = "needs a registry"]
+fn the_guide_to_commands_finds_and_mends_the_mistake() {
+    follow(&page("docs/check-a-command.md"), &Fixture::copy_of("examples/timesheet"));
+}
+
+#[test]
+#[ignore = "needs a registry and PostgreSQL"]
+fn the_guide_to_services_finds_and_mends_the_mistake() {
+    follow(&page("docs/check-a-service.md"), &Fixture::copy_of("examples/bookmarks"));
+}
+
+#[test]
 #[ignore = "needs ssh-keygen"]
 fn the_readme_and_the_references_show_what_the_example_gives() {
     let project = Fixture::copy_of("examples/billing");

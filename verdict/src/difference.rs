@@ -112,8 +112,12 @@ impl Cause {
     /// Whether a smaller input with the cause `other` may stand for one with this cause: it shows
     /// the same difference, and needs nothing more unusual.
     pub fn shrinks_to(self, other: Self) -> bool {
+        self.is_alike(other) && other.input <= self.input
+    }
+
+    /// Whether the two are the same difference, on whatever class of input.
+    pub fn is_alike(self, other: Self) -> bool {
         (self.kind, self.site, self.trap) == (other.kind, other.site, other.trap)
-            && other.input <= self.input
     }
 
     /// Whether it lies at the edge of an integer type.

@@ -62,7 +62,9 @@ pub fn touches(events: u32, ring: &[u8]) -> (Vec<Touch>, Vec<String>) {
             (_, Some(name)) => touches.push(Touch::Variable(name.into())),
             (look::EXECUTED, _) => {}
             // Resolving a path asks about each folder above it.
-            (look::PROBED, _) if path.is_empty() || path == World::TOP => {}
+            (look::PROBED, _) if path.is_empty() => {}
+            // SQLite opens the folder of a database, to flush it.
+            _ if path == World::TOP && kind != look::LISTED => {}
             _ if World::name_of(&path).is_none() && ends_a_search(&path) => {}
             _ if path == World::TOP || World::name_of(&path).is_none() => events |= event::LOOKED,
             (look::LISTED, _) => touches.push(Touch::Listing(path)),

@@ -158,7 +158,7 @@ pub fn with_other_uuids(outcomes: &[Outcome], given: &str) -> Vec<Outcome> {
     let other = |uuid: &str| {
         (
             uuid.to_owned(),
-            format!("{}{}", &crate::Hash::of(uuid.as_bytes()).to_string()[..8], &uuid[8..]),
+            format!("{:08x}{}", crate::Hash::of(uuid.as_bytes()).seed() as u32, &uuid[8..]),
         )
     };
     let others = found.filter(|uuid| !given.contains(uuid)).map(other).collect();

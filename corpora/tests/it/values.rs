@@ -158,3 +158,16 @@ fn a_long_repetition_is_shown_as_a_product() {
         assert_eq!(value.to_string(), shown);
     }
 }
+
+#[test]
+fn a_guess_at_another_capture_differs_only_in_the_uuids_that_were_not_given() {
+    use pyrity_corpora::{End, Outcome, fresh};
+
+    let given = "6f1c1d0e-52a7-4b53-9d55-0c1f6f3f7a10";
+    let text = |made: &str| Value::str(format!("/{given}/{made}"));
+    let first = vec![Outcome::from(End::Returned(text("0b9e4c1a-7d2f-4e88-a1c3-5f6d7e8f9a0b")))];
+    let mut captures = [first.clone(), fresh::with_other_uuids(&first, given)];
+    fresh::settle(&mut captures, false, false).unwrap();
+    assert_eq!(captures[0], captures[1]);
+    assert_eq!(captures[0][0].value(), Some(&text("00000000-0000-4000-8000-f00000000001")));
+}

@@ -48,6 +48,9 @@ fn content_of(node: Option<&Node>) -> Option<&[u8]> {
     }
 }
 
+/// Sizes just past the usual buffers. The smaller is for Python that the larger takes past its steps.
+const BUFFERS: [usize; 2] = [9_000, 70_000];
+
 /// Some text as people really save it, and as it gets damaged.
 fn spellings(usual: &[u8]) -> Vec<Value> {
     let lines =
@@ -63,6 +66,8 @@ fn spellings(usual: &[u8]) -> Vec<Value> {
         usual.trim_ascii_end().to_vec(),
         whole.repeat(2),
         [&whole, "\né\n".as_bytes()].concat(),
+        whole.repeat(BUFFERS[0].div_ceil(whole.len())),
+        whole.repeat(BUFFERS[1].div_ceil(whole.len())),
     ];
     variants.map(Value::content).into()
 }

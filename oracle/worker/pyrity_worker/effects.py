@@ -180,6 +180,8 @@ def _is_within_sight(kind: str, path: str, is_import: bool) -> bool:
     if not path.startswith("/tmp/"):
         if _is_within(path, f"{sys.base_prefix}/share"):  # As gettext does for argparse.
             return True
+        if path == "/tmp":  # SQLite opens the folder of a database, to flush it.
+            return kind != LISTED
         # Resolving a path asks about each folder above it.
         return kind == PROBED and any(
             _is_within(at, path) for at in (scratch.WORKDIR, *setup["trees"])

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 TICK = 0.02
 IMPORT_LIMIT = 60.0
 # An imported module of the further variants is kept only if it takes less memory than this.
+# A program is always kept, since its search needs those variants for batch after batch.
 LIGHT_BYTES = 48 << 20
 START = "import sys; sys.path[0] = {!r}; from pyrity_worker.process import main; main()"
 
@@ -64,7 +65,8 @@ class Pool:
             if self.shared.head[shared_memory.RETIRED]:
                 self._end(runner)
             place = (address["variant"], address["instrumented"])
-            if address["variant"] > 1 and _resident(self.loaded[place][1]) > LIGHT_BYTES:
+            is_spare = address["variant"] > 1 and not address["program"]
+            if is_spare and _resident(self.loaded[place][1]) > LIGHT_BYTES:
                 self._end(self.loaded[place][1])
 
     def accessed(self) -> list[str]:

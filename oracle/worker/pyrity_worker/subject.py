@@ -151,7 +151,8 @@ class Subject:
         """A made-up path or host that leads out of the world is no input. Any other is a gap."""
         is_made_up = not flags & IS_GIVEN
         has_left = any(effect.endswith("outside its world") for effect in effects.seen)
-        if is_made_up and has_left and any(it in self.line for it in ('"/', "=/", "..")):
+        text = self.line.replace('"path":"/', "")  # A request's path is no file's.
+        if is_made_up and has_left and any(it in text for it in ('"/', "=/", "..")):
             raise self.outside()
         if request := done.get("unanswered"):
             if is_made_up and done["is_other_host"] and request.split("/")[2] in self.line.lower():

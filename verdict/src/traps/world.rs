@@ -38,8 +38,14 @@ pub(super) fn recognise(
         }
         _ => false,
     };
-    let is_same_json =
-        || legacy.and_then(as_json).is_some_and(|json| Some(json) == port.and_then(as_json));
+    // What is left of an earlier, longer content is no matter of layout.
+    let is_same_json = || {
+        let has_a_tail = legacy.zip(port).is_some_and(|(legacy, port)| {
+            port.as_bytes().strip_prefix(legacy.as_bytes()).is_some_and(|tail| tail != b"\n")
+        });
+        !has_a_tail
+            && legacy.and_then(as_json).is_some_and(|json| Some(json) == port.and_then(as_json))
+    };
     let signs: [(&dyn Fn() -> bool, Trap); 6] = [
         (&|| world.files.iter().any(keeps_one_start), Trap::Append),
         (

@@ -19,8 +19,11 @@ const LARGEST_SHOWN: usize = 512 << 10;
 /// The most that a snapshot of a test's folder or of the project's data may hold.
 const MOST_GIVEN_BYTES: u64 = 8 << 20;
 const USUAL_MODE: u32 = 0o644;
-/// A given file was last changed this long before the world's clock.
-const AGE: Duration = Duration::from_secs(3600);
+/// What is given was last changed about this long before the usual instant, or before the world's clock if
+/// that is earlier. So a later clock meets older files. The half second keeps an age clear of rounding.
+const AGE: Duration = Duration::from_millis(3_600_500);
+/// No two files need be equally old: they differ by up to so many seconds.
+const SPREAD_OF_AGES: u64 = 600;
 
 /// By name, what has changed.
 pub type Changed = Vec<(String, Value)>;
@@ -136,13 +139,22 @@ impl Files {
             nodes.insert(path, node);
         }
         let mut nodes = Vec::from_iter(nodes.into_iter().filter(|(path, _)| !self.is_fixed(path)));
+        let rank = |path: &Path| Hash::of(path.as_os_str().as_encoded_bytes()).seed();
         nodes.sort_by_cached_key(|(path, _)| {
-            let rank = Hash::of(path.as_os_str().as_encoded_bytes()).seed();
-            (path.components().count(), if self.lists_forwards { rank } else { !rank })
+            (path.components().count(), if self.lists_forwards { rank(path) } else { !rank(path) })
         });
-        for (path, node) in nodes {
-            write(&path, node, Some(now - AGE))
+        let latest = now.min(World::NOW.into()) - AGE;
+        let modified = |path: &Path| latest - Duration::from_secs(rank(path) % SPREAD_OF_AGES);
+        for (path, node) in &nodes {
+            write(path, node, Some(modified(path)))
                 .map_err(|problem| format!("{}: {problem}", path.display()))?;
+        }
+        // Filling a folder has changed its time.
+        let folders =
+            nodes.iter().filter(|(_, node)| **node == Node::Folder).map(|(path, _)| path.as_path());
+        for folder in folders.chain([World::WORKING_FOLDER, World::HOME].map(Path::new)) {
+            // One that only holds a mount may be another user's.
+            let _ = File::open(folder).and_then(|open| open.set_modified(modified(folder)));
         }
         self.snapshot = self.look()?;
         Ok(())

@@ -63,3 +63,15 @@ def rate() -> str:
 
 def rate_wrongly() -> str:
     return _rate()
+
+
+def size_wrongly() -> int:
+    return len(sys.stdin.buffer.read())
+
+
+def age() -> int:
+    return int(time.time() - os.path.getmtime("cache"))
+
+
+def is_stale_wrongly() -> bool:
+    return time.time() - os.path.getmtime("cache") > 86_400

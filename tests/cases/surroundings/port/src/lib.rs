@@ -74,3 +74,15 @@ pub fn rate() -> String {
 pub fn rate_wrongly() -> String {
     get("X-Account: 7\r\n").unwrap_or_default()
 }
+
+pub fn size_wrongly() -> std::io::Result<usize> {
+    std::io::Read::read(&mut std::io::stdin(), &mut vec![0; 65_536])
+}
+
+pub fn age() -> std::io::Result<u64> {
+    Ok(std::fs::metadata("cache")?.modified()?.elapsed().unwrap_or_default().as_secs())
+}
+
+pub fn is_stale_wrongly() -> std::io::Result<bool> {
+    Ok(age()? > 86_400_000)
+}
