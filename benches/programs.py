@@ -30,7 +30,9 @@ def measure(bench: Bench) -> None:
             ran = bench.pyrity(folder, "hunt", "--time", SECONDS, "--seed", 1, sandbox=sandbox)
             [(calls, seconds)] = re.findall(r"([\d,]+) calls in ([\d.]+) s", ran.stderr)
             rate = int(calls.replace(",", "")) / float(seconds)
-            print(f"{name}, {sandbox}: {rate:.0f} inputs/s; the loop: {usual:.1f}; {rate / usual:.1f}")
+            print(
+                f"{name}, {sandbox}: {rate:.0f} runs/s; the loop: {usual:.1f}; {rate / usual:.1f}"
+            )
 
 
 def show_findings(bench: Bench, folder: Path) -> None:
@@ -41,7 +43,7 @@ def show_findings(bench: Bench, folder: Path) -> None:
 
 
 def loop(bench: Bench, folder: Path, name: str, words: list[str]) -> float:
-    """Inputs a second where each starts both programs, with no sandbox and no world to lay out."""
+    """Runs a second where each starts both programs, with no sandbox and no world to lay out."""
     [port] = (folder / ".pyrity/port/programs-parity").iterdir()
     scratch = bench.folder("loop")
     (scratch / "a.yaml").write_text("---\na: 1\n")

@@ -10,6 +10,7 @@ import hunting
 import planning
 import programs
 import published
+import services
 import vectors
 import worlds
 from bench import Bench
@@ -23,6 +24,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "hunt": hunting.measure,
     "pairs": published.measure_pairs,
     "programs": programs.measure,
+    "services": services.measure,
     "reach": published.measure_reach,
     "reach-io": published.measure_reach_with_a_world,
 }

@@ -186,8 +186,14 @@ impl<'a> EntryHunt<'a> {
         }
         let api = self.search.api;
         let trials = spread(sides, inputs, |sides, inputs| sides.trials(api, inputs, operands))?;
-        self.calls += inputs.len() as u64;
-        (self.search.progress)(Event::Called { calls: inputs.len() as u64 });
+        // Of a program, each run or request counts that was made. Its start is the first outcome.
+        let made = |trial: &Trial| match (self.pool.is_program(), &trial.probe.outcomes) {
+            (true, Some(outcomes)) => outcomes.len().max(2) as u64 - 1,
+            _ => 1,
+        };
+        let calls = trials.iter().map(made).sum();
+        self.calls += calls;
+        (self.search.progress)(Event::Called { calls });
         Ok(trials)
     }
 

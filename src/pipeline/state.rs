@@ -263,7 +263,7 @@ pub(super) fn change_of_scope(source: &Source, index: &Index) -> Option<String> 
         function.in_scope
             && !in_scope(&index.api, &function.name)
             && !is_newly_source(index, &function.module)
-            && !(index.format == 1 && function.is_of_a_program())
+            && (index.format > 1 || !function.is_of_a_program())
     };
     if let Some(new) = now.functions.values().find(is_new) {
         return Some(format!("{} ({}) was never captured", new.name, place(&new.path)));

@@ -79,8 +79,13 @@ impl Case<'_> {
     /// Whether the port's status will do for a refusal that the Python's framework wrote.
     fn stands_for(&self, service: &Service, python: u16, rust: u16) -> bool {
         let request = Request::of(&self.call().args).unwrap_or_default();
+        // A field of an earlier reply may hold anything, unless it is an id.
+        let in_path = Request::new(&request.method, &request.path).references();
         let has_bad_parameter =
-            service.route_of(&request).is_some_and(|route| !route.takes(&request.path));
+            service.route_of(&request).is_some_and(|route| !route.takes(&request.path))
+                || in_path
+                    .iter()
+                    .any(|it| !it.field.is_empty() && !it.field.to_lowercase().ends_with("id"));
         let group =
             |status| [&INVALID[..], &NOT_THERE].iter().position(|group| group.contains(&status));
         let is_near = group(rust) == group(python) || (has_bad_parameter && group(rust).is_some());

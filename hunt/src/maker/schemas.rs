@@ -235,11 +235,13 @@ pub(super) fn edge_values(parameter: &Parameter, known: &Value) -> Vec<Value> {
             let letter = if parameter.place == Place::Header { 'a' } else { 'é' };
             let sized = |length: i64| {
                 Value::Str(
-                    std::iter::repeat(letter)
-                        .take((length as usize).saturating_sub(text.chars().count()))
-                        .chain(text.chars())
-                        .take(length as usize)
-                        .collect(),
+                    std::iter::repeat_n(
+                        letter,
+                        (length as usize).saturating_sub(text.chars().count()),
+                    )
+                    .chain(text.chars())
+                    .take(length as usize)
+                    .collect(),
                 )
             };
             let usual =

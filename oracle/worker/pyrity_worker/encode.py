@@ -114,7 +114,7 @@ class Drained:
             return on_line
 
         # Counting lines is slow, and that time is not the call's.
-        head = variant.current.shared.head if variant.current.shared else {}
+        head: Any = variant.current.shared.head if variant.current.shared else {}
         head[IMPORTING] = 1
         sys.settrace(on_line)
         try:

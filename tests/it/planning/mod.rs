@@ -2,6 +2,7 @@
 
 mod approval;
 mod porting;
+mod programs;
 #[cfg(unix)]
 mod repositories;
 mod scaffolds;
