@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use pyrity_corpora::store::Index;
-use pyrity_corpora::{Api, Hash, Stderr, World, WorldUse};
+use pyrity_corpora::{Api, Hash, Signature, Stderr, World, WorldUse};
 use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
 use super::retired::{check_retired, inspect, missing, named_as_retired, refuse_missing};
@@ -153,20 +153,21 @@ impl SourceAnalysis {
         Ok(())
     }
 
-    /// What the config says of a function's world, with what is `known` of it from its calls.
-    pub(super) fn world_of(&self, function: &str, known: WorldUse) -> WorldUse {
-        let compare = &self.resolved.terms.of(function).compare;
+    /// What the config says of a function's world.
+    pub(super) fn world_of(&self, function: &Signature) -> WorldUse {
+        let compare = &self.resolved.terms.of(&function.name).compare;
+        let program =
+            self.names.programs.get(&function.module).filter(|_| function.is_of_a_program());
+        let stderr = match program {
+            Some(program) if program.service.is_some() => Stderr::Ignore,
+            Some(_) => compare.stderr.unwrap_or(Stderr::Empty),
+            None => compare.stderr.unwrap_or(Stderr::Ignore),
+        };
         WorldUse {
-            given: self.worlds.get(function).cloned().unwrap_or_default(),
-            stderr: compare.stderr.filter(|_| self.names.service_of(function).is_none()).unwrap_or(
-                if self.names.program_of(function).is_some_and(|(_, it)| it.service.is_none()) {
-                    Stderr::Empty
-                } else {
-                    Stderr::Ignore
-                },
-            ),
+            given: self.worlds.get(&function.name).cloned().unwrap_or_default(),
+            stderr,
             callbacks: compare.callbacks == Some(true),
-            ..known
+            ..WorldUse::default()
         }
     }
 

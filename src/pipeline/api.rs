@@ -32,7 +32,7 @@ pub fn assemble(
         let is_selected = function.in_scope
             && analysis.modules.contains(&function.module)
             && (function.is_of_a_program() || scope.selects(name));
-        function.world = analysis.world_of(name, Default::default());
+        function.world = analysis.world_of(function);
         function.in_scope = read.functions.get(name).map_or(is_selected, |read| read.in_scope);
         function.if_ported |= read
             .functions

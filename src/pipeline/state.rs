@@ -181,9 +181,7 @@ fn settings_hash_under(
         .filter(keeps_messages)
         .map(|function| &function.name)
         .collect();
-    let uses = functions().map(|function| {
-        (&function.name, source.analysis.world_of(&function.name, Default::default()))
-    });
+    let uses = functions().map(|function| (&function.name, source.analysis.world_of(function)));
     let worlds =
         (&source.analysis.world, Vec::from_iter(uses.filter(|(_, uses)| !uses.is_default())));
     let hash = if worlds.0.is_empty() && worlds.1.is_empty() {
