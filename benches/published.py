@@ -21,7 +21,7 @@ DISTRIBUTIONS = ["inflection==0.5.1", "semver==3.0.4", "humanize==4.12.3", "pack
 # One that reads files and an API client, each with what its tests need.
 WITH_A_WORLD = {
     "python-dotenv==1.1.1": ["click", "sh"],
-    "pypistats==1.9.1": ["freezegun", "pyfakefs", "respx"],
+    "pypistats==1.9.0": ["freezegun", "pyfakefs", "respx"],
 }
 
 
@@ -74,7 +74,7 @@ def measure_reach(bench: Bench, releases: list[str] = DISTRIBUTIONS) -> None:
         public = {
             name
             for name, function in functions.items()
-            if function["in_scope"] and function["kind"] != "constant"
+            if function["in_scope"] and function["kind"] not in ("constant", "start")
         }
         missed = sorted(public - returning(folder))
         reached = len(public) - len(missed)
@@ -85,12 +85,13 @@ def measure_reach(bench: Bench, releases: list[str] = DISTRIBUTIONS) -> None:
 
 
 def returning(folder: Path) -> set[str]:
-    """The functions that returned a value on some vector."""
+    """The functions that returned a value on some vector, and the subcommands that succeeded."""
     files = (folder / "parity/corpus").glob("*.jsonl")
     vectors = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
     return {
         call["function"]
         for vector in vectors
         for call, outcome in zip(vector["calls"], vector["outcomes"])
-        if isinstance(outcome["end"], dict) and "returned" in outcome["end"]
+        if outcome["end"] == {"exited": 0}
+        or (isinstance(outcome["end"], dict) and "returned" in outcome["end"])
     }
