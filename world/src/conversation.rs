@@ -2,12 +2,15 @@
 //! the cookies, and says what of a reply is compared.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime};
 
 use pyrity_corpora::service::{
     Body, Reference, Request, escaped, from_json, substitute, text_of, to_json,
 };
 use pyrity_corpora::{Api, Fields, Input, Value};
 use serde::{Deserialize, Serialize};
+
+use crate::cookies::{Given, Jar, SetCookie};
 
 pub(crate) const HOST: &str = "localhost";
 pub(crate) const FORM: &str = "application/x-www-form-urlencoded";
@@ -52,8 +55,9 @@ pub struct Conversation {
     script: Script,
     /// What references are looked up in.
     replies: Vec<Value>,
-    /// By name, each with its path.
-    cookies: BTreeMap<String, (String, String)>,
+    jar: Jar,
+    /// The world's clock at the first request, since 1970.
+    start: Duration,
 }
 
 impl Script {
@@ -125,35 +129,15 @@ impl Message {
     }
 }
 
-struct SetCookie<'a> {
-    name: &'a str,
-    value: &'a str,
-    /// By their names in lower case.
-    attributes: BTreeMap<String, &'a str>,
-}
-
-impl<'a> SetCookie<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let mut parts =
-            line.split(';').map(|part| part.trim().split_once('=').unwrap_or((part.trim(), "")));
-        let (name, value) = parts.next()?;
-        Some(Self {
-            name,
-            value,
-            attributes: parts.map(|(name, value)| (name.to_lowercase(), value)).collect(),
-        })
-    }
-
-    fn is_removal(&self) -> bool {
-        self.value.trim_matches('"').is_empty()
-            || self.attributes.get("max-age").is_some_and(|age| age.starts_with(['0', '-']))
-            || self.attributes.get("expires").is_some_and(|date| date.contains("1970"))
-    }
-}
-
 impl Conversation {
-    pub fn new(script: Script) -> Self {
-        Self { script, ..Self::default() }
+    pub fn new(script: Script, clock: SystemTime) -> Self {
+        let start = clock.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Self { script, start, ..Self::default() }
+    }
+
+    /// The clock steps a second for each request.
+    fn now(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.start + Duration::from_secs(self.replies.len() as u64)
     }
 
     fn look_up(&self, Reference { reply, field }: &Reference) -> Option<&Value> {
@@ -189,16 +173,13 @@ impl Conversation {
             Body::Form(pairs) => (Some(FORM), Request::joined(pairs).into()),
             Body::Raw(content) => (None, content.as_bytes().into()),
         };
-        let sent = self.cookies.iter().filter(|(_, (_, path))| request.path.starts_with(path));
-        let cookies =
-            Vec::from_iter(sent.map(|(name, (value, _))| format!("{name}={value}"))).join("; ");
         let has_length = !body.is_empty()
             || !["GET", "HEAD", "OPTIONS", "DELETE"].contains(&request.method.as_str());
         let usual = [
             ("Host", Some(HOST.into())),
             ("Content-Type", media_type.map(String::from)),
             ("Content-Length", has_length.then(|| body.len().to_string())),
-            ("Cookie", Some(cookies).filter(|it| !it.is_empty())),
+            ("Cookie", self.jar.header(&request.path, self.now())),
         ];
         let configured =
             self.script.headers.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
@@ -231,28 +212,9 @@ impl Conversation {
 
     /// Takes in the reply to that request, and gives the parts that are compared.
     pub fn hear(&mut self, reply: &Message) -> Fields {
+        let Given { readable: cookies, handle } = self.jar.keep(reply.set_cookies(), self.now());
         self.replies.push(reply.referable());
-        let (mut cookies, mut handle, mut headers) =
-            (BTreeMap::new(), None, BTreeMap::<String, String>::new());
-        for cookie in reply.set_cookies() {
-            let is_secure = Value::Bool(cookie.attributes.contains_key("secure"));
-            if cookie.is_removal() {
-                self.cookies.remove(cookie.name);
-                continue;
-            }
-            let path = cookie.attributes.get("path").copied().unwrap_or("/");
-            self.cookies.insert(cookie.name.into(), (cookie.value.into(), path.into()));
-            // No script can read such a cookie, so all that it does is to be sent back.
-            match cookie.attributes.contains_key("httponly") {
-                true => handle = Some(Value::dict([("secure", is_secure)])),
-                false => {
-                    _ = cookies.insert(
-                        cookie.name,
-                        Value::dict([("secure", is_secure), ("value", Value::str(cookie.value))]),
-                    )
-                }
-            }
-        }
+        let mut headers = BTreeMap::<String, String>::new();
         for (name, value) in
             reply.headers.iter().map(|(name, value)| (name.to_lowercase(), value.trim()))
         {

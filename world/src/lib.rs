@@ -11,6 +11,7 @@
 //! each. So a call that touches nothing costs one read of memory.
 
 pub mod conversation;
+mod cookies;
 #[cfg(target_os = "linux")]
 mod helper;
 mod layout;

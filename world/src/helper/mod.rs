@@ -95,7 +95,8 @@ impl Helper {
                 })?);
             }
             ("b", script) => {
-                self.conversation = Conversation::new(serde_json::from_str::<Script>(script)?);
+                self.conversation =
+                    Conversation::new(serde_json::from_str::<Script>(script)?, self.record.clock());
                 return Ok(serde_json::to_vec(&json!({ "next": self.conversation.request() }))?);
             }
             ("r", reply) => {

@@ -145,7 +145,8 @@ impl Runner {
         if !script.with_start && self.is_dirty() {
             self.ask("c");
         }
-        let (mut conversation, mut all) = (Conversation::new(script.clone()), Vec::<Ran>::new());
+        let (mut conversation, mut all) =
+            (Conversation::new(script.clone(), self.record.clock()), Vec::<Ran>::new());
         while let Some(next) = conversation.request() {
             self.record.set_clock(request.layout.clock + all.len() as u64 * 1_000_000_000);
             let replied = next

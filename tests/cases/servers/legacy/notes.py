@@ -1,9 +1,11 @@
 """One application without a framework for each of WSGI and ASGI."""
 
 import asyncio
+import email.utils
 import itertools
 import json
 import threading
+import time
 import uuid
 from pathlib import Path
 
@@ -18,6 +20,9 @@ def wsgi(environ, start):
         return itertools.repeat(b"y" * 999)
     if path == "/login":
         headers.append(("Set-Cookie", "session=a; HttpOnly"))
+    elif path == "/remember":
+        end = email.utils.formatdate(time.time() + 3600, usegmt=True)
+        headers.append(("Set-Cookie", f"session=a; HttpOnly; Expires={end}"))
     elif path == "/later":
         threading.Timer(2, Path("later").write_text, ["a"]).start()
     elif path == "/fails":
