@@ -206,8 +206,11 @@ impl Reader<'_> {
 
     fn text(&mut self, key: &Utf8Path, path: &Utf8Path) -> Result<String> {
         match encoding_rs::UTF_8.decode(&self.bytes(key, path)?) {
-            (text, _, false) => Ok(text.replace("\r\n", "\n")),
-            _ => Err(self.refuse(key, format_args!("holds {}, which is not UTF-8", shown(path)))),
+            // SQLite would stop at a NUL, and let a comment run on past a lone CR.
+            (text, _, false) if !text.contains('\0') => {
+                Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+            }
+            _ => Err(self.refuse(key, format_args!("is not UTF-8 text: {}", shown(path)))),
         }
     }
 }

@@ -100,6 +100,22 @@ fn a_wrong_config_shows_its_line_and_what_was_meant() {
 }
 
 #[test]
+fn a_script_is_read_whole_or_refused() {
+    let project = shop::new();
+    project.edit(
+        "pyrity.toml",
+        "[inputs]",
+        "[world]\ndatabase = 'sqlite'\nsql = ['a.sql']\n[inputs]",
+    );
+    project.write("a.sql", "CREATE TABLE a (n);\0CREATE TABLE b (n);");
+    project.run(&["capture"]).exits(2).says("a.sql is not UTF-8 text");
+    for end in ["\n", "\r\n", "\r"] {
+        project.write("a.sql", &format!("-- first{end}CREATE TABEL a (n);"));
+        project.run(&["capture"]).says("a.sql:2: near \"TABEL\"");
+    }
+}
+
+#[test]
 fn wrong_paths_write_no_config() {
     let project = Fixture::new(&[
         ("legacy/a.py", shop::PRICES),
