@@ -28,7 +28,15 @@ pub(super) fn recognise(
                 now.as_bytes().len() > content.as_bytes().len()
                     && now.as_bytes().starts_with(content.as_bytes())
             };
-            !content.as_bytes().is_empty() && (appends(legacy) != appends(port) || is_untruncated)
+            // What is written anew may itself begin as the file did.
+            let only_adds = |one: &Value, other: &Value| {
+                one.as_bytes().strip_prefix(content.as_bytes()) == Some(other.as_bytes())
+            };
+            !content.as_bytes().is_empty()
+                && (appends(legacy) != appends(port)
+                    || is_untruncated
+                    || only_adds(legacy, port)
+                    || only_adds(port, legacy))
         }
         // Writing nothing without truncating changes nothing.
         (Node::File { .. }, Some(legacy), None)
