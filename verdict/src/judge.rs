@@ -54,6 +54,8 @@ pub(crate) struct Case<'a> {
     pub index: usize,
     pub generated: bool,
     pub outcome: &'a Outcome,
+    /// The outcomes of the calls before this one.
+    pub earlier: &'a [Outcome],
     pub answer: Option<&'a Answer>,
 }
 

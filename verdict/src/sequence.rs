@@ -44,7 +44,8 @@ pub(crate) struct Sequence<'a> {
     api: &'a Api,
     input: &'a Input,
     generated: bool,
-    outcomes: std::iter::Enumerate<std::slice::Iter<'a, Outcome>>,
+    outcomes: &'a [Outcome],
+    judged: usize,
     answers: &'a [Answer],
     state: Agreement<'a>,
     /// The last call that was no follow-up and no read of an attribute, if both sides made it alike.
@@ -82,13 +83,14 @@ impl<'a> Sequence<'a> {
         outcomes: &'a [Outcome],
         answers: &'a [Answer],
     ) -> Self {
-        let outcomes = outcomes[..outcomes.len().min(input.calls.len())].iter().enumerate();
+        let outcomes = &outcomes[..outcomes.len().min(input.calls.len())];
         Self {
             rules,
             api,
             input,
             generated,
             outcomes,
+            judged: 0,
             answers,
             state: Agreement::InStep,
             agreed: None,
@@ -116,7 +118,7 @@ impl<'a> Sequence<'a> {
             Agreement::InStep => (case.judge(&mut slack), None),
         };
         if blocker.is_none()
-            && self.outcomes.len() > 0
+            && self.judged < self.outcomes.len()
             && let Some(state) = self.state_after(case, &judgement)
         {
             self.state = state;
@@ -250,7 +252,8 @@ impl<'a> Iterator for Sequence<'a> {
     type Item = Judged<'a>;
 
     fn next(&mut self) -> Option<Judged<'a>> {
-        let (index, outcome) = self.outcomes.next()?;
+        let (index, outcome) = (self.judged, self.outcomes.get(self.judged)?);
+        self.judged += 1;
         let function = &self.input.calls[index].function;
         let case = Case {
             api: self.api,
@@ -260,6 +263,7 @@ impl<'a> Iterator for Sequence<'a> {
             index,
             generated: self.generated,
             outcome,
+            earlier: &self.outcomes[..index],
             answer: self.answers.get(index),
         };
         Some(match &case.call().on {
