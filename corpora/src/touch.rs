@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Api, Signature, World};
+use crate::{Api, Signature, Value, World};
 
 /// Variables that pyrity sets, or that belong to a runtime, by the start of their names.
 const RESERVED_STARTS: [&str; 9] =
@@ -114,6 +114,16 @@ impl WorldUse {
 }
 
 impl World {
+    /// Any other value of such a variable leads to a database without tables, or out of the world.
+    pub fn names_its_database(&self, variable: &str) -> bool {
+        let Some((Value::Str(text), Value::Str(url))) =
+            self.env.get(variable).zip(self.env.get("DATABASE_URL"))
+        else {
+            return false;
+        };
+        text.contains(url) || text.contains(Self::DATABASE)
+    }
+
     /// The names of the variables, the clock and stdin, where it sets them.
     pub fn parts(&self) -> impl Iterator<Item = String> {
         let others = [(self.clock.is_some(), "the clock"), (!self.stdin.is_none(), "stdin")];

@@ -10,6 +10,7 @@ mod runs;
 mod scalars;
 mod schemas;
 mod sequences;
+mod stories;
 mod text;
 mod values;
 mod wide;

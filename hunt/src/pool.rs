@@ -90,6 +90,8 @@ pub struct InputPool<'a> {
     world_cost: u64,
     /// The hashes of the inputs that a person wrote.
     written: HashSet<u64>,
+    /// The hashes of the stories that are yet to be run. Each is kept, whatever it reaches.
+    stories: HashSet<u64>,
     seen: HashSet<Feature>,
     tried: HashSet<u64>,
 }
@@ -154,6 +156,7 @@ impl<'a> InputPool<'a> {
             traps,
             world_cost: 0,
             written: HashSet::new(),
+            stories: HashSet::new(),
             seen: HashSet::new(),
             tried: HashSet::new(),
         })
@@ -372,9 +375,11 @@ impl<'a> InputPool<'a> {
         if is_adopted {
             self.adopt(input, true, touches.clone());
         }
+        let is_story = !self.stories.is_empty() && self.stories.remove(&hash_of(input));
+        let least = if is_story { Novelty::Code } else { Novelty::None };
         let heavy = |parent: &&Parent| parent.weight > self.heavy;
         if weight > self.heavy && self.parents.iter().filter(heavy).nth(MOST_HEAVY).is_some() {
-            return Novelty::None;
+            return least;
         }
         let mut novelty = Novelty::None;
         each_shape(input, outcomes, |shape| {
@@ -403,7 +408,7 @@ impl<'a> InputPool<'a> {
         if novelty != Novelty::None && !is_adopted {
             self.adopt(input, returned, touches);
         }
-        novelty
+        novelty.max(least)
     }
 
     /// A variable that the port reads is its own only if its source names it.
@@ -422,6 +427,7 @@ impl<'a> InputPool<'a> {
         // TLS reads the clock, and no result rests on that.
         if touches.iter().any(|touch| matches!(touch, Touch::Request(_)))
             && self.trapped.has(&Touch::Clock)
+            && !self.is_program()
         {
             touches.remove(&Touch::Clock);
         }
@@ -452,6 +458,10 @@ impl<'a> InputPool<'a> {
                 None => self.maker.request_traps(&so_far, &outcomes[..=at]),
             };
             self.traps.extend(traps.unwrap_or_default());
+            for story in self.maker.stories(&so_far, &outcomes[..=at], &touches) {
+                self.stories.insert(hash_of(&self.search.api.with_final_reads(story.clone())));
+                self.traps.push_back(story);
+            }
             for touch in touches.iter().filter(|_| {
                 !outcome.end.is_generic() && (line.is_some() || outcome.end.is_success())
             }) {

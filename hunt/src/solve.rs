@@ -12,7 +12,11 @@ const LONGEST: usize = 1200;
 /// Variants of `input` in which the part that seems to have become one operand becomes the other.
 pub fn solutions(input: &Input, operands: &[(Value, Value)]) -> Vec<Input> {
     let mut solutions = Vec::new();
-    for (index, part) in parts(input).into_iter().enumerate().take(MOST_PARTS) {
+    let parts = parts(input);
+    // The requests before the last were solved when each was the last.
+    let first =
+        if input.requests().is_empty() { 0 } else { parts.len().saturating_sub(MOST_PARTS) };
+    for (index, part) in parts.into_iter().enumerate().skip(first).take(MOST_PARTS) {
         let both_ways = operands.iter().flat_map(|(left, right)| [(left, right), (right, left)]);
         let mut values: Vec<Value> =
             both_ways.flat_map(|(seen, wanted)| replacements(part, seen, wanted)).collect();

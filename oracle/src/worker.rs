@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/containers.py",
     "pyrity_worker/decode.py",
     "pyrity_worker/describe.py",
+    "pyrity_worker/django_tests.py",
     "pyrity_worker/effects.py",
     "pyrity_worker/encode.py",
     "pyrity_worker/extension.py",

@@ -28,6 +28,9 @@ pub(crate) fn script(service: &Service, input: &Input) -> String {
         );
     }
     for (request, number) in requests.iter().zip(1..) {
+        if request.after > 0 {
+            text += &format!("sleep {} # or move the server's clock on\n", request.after);
+        }
         let mut words = vec![format!(
             "send {number} -X {} \"$at\"{}",
             quote(request.method.as_bytes()),

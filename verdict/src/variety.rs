@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use pyrity_corpora::fresh::Fresh;
+use pyrity_corpora::program::Program;
 use pyrity_corpora::service::{Place, Request};
 use pyrity_corpora::{Api, Hash, Kind, ParamKind, Signature, Value};
 use schemars::JsonSchema;
@@ -130,5 +131,11 @@ pub(crate) fn optional_params(api: &Api, signature: &Signature) -> Vec<String> {
             .map(|it| it.name.clone())
             .collect(),
     };
-    [names, signature.world.needed_parts()].concat()
+    let mut parts = signature.world.needed_parts();
+    if parts.iter().any(|part| part.starts_with('$')) {
+        let start = api.program_of(&signature.name).map(|(name, _)| Program::start(name));
+        let base = api.base_world(start.and_then(|it| api.functions.get(&it)).unwrap_or(signature));
+        parts.retain(|part| !part.strip_prefix('$').is_some_and(|it| base.names_its_database(it)));
+    }
+    [names, parts].concat()
 }

@@ -77,6 +77,7 @@ fn among_others<T>(
         let before = core::mem::replace(&mut activity, record.word(record::ACTIVITY).load(SeqCst));
         quiet = if is_quiet && before == activity { quiet + 1 } else { 0 };
         let is_served = record.word(record::CONNECTIONS).load(SeqCst) != 0
+            || record.word(record::IN_FLIGHT).load(SeqCst) != 0
             || record.word(record::POSTGRES).load(SeqCst) == 2;
         if quiet < if is_served && !is_sleep { QUIET_LOOKS_WHILE_SERVED } else { QUIET_LOOKS } {
             continue;

@@ -60,6 +60,8 @@ pub const UNTIDY: usize = 12;
 pub const CALLER: usize = 13;
 /// The word that is 1 once a program has loaded the shim, which a static one never does.
 pub const LOADED: usize = 14;
+/// The word that is 1 while the runner waits for a server's reply.
+pub const IN_FLIGHT: usize = 15;
 /// The words that hold the ports of the loopback on which the stand-in answers.
 pub const SERVED_PORTS: core::ops::Range<usize> = 16..24;
 

@@ -44,6 +44,8 @@ pub struct Script {
 pub struct Message {
     pub method: String,
     pub target: String,
+    /// The seconds that pass before a request, besides the one that each takes.
+    pub after: u32,
     pub status: u16,
     pub headers: Vec<(String, String)>,
     #[serde(with = "hex")]
@@ -137,7 +139,11 @@ impl Conversation {
 
     /// The clock steps a second for each request.
     fn now(&self) -> SystemTime {
-        SystemTime::UNIX_EPOCH + self.start + Duration::from_secs(self.replies.len() as u64)
+        let sent = self.script.requests.iter().take(self.replies.len() + 1).filter_map(Request::of);
+        let waited: u64 = sent.map(|request| u64::from(request.after)).sum();
+        SystemTime::UNIX_EPOCH
+            + self.start
+            + Duration::from_secs(self.replies.len() as u64 + waited)
     }
 
     fn look_up(&self, Reference { reply, field }: &Reference) -> Option<&Value> {
@@ -179,7 +185,7 @@ impl Conversation {
             ("Host", Some(HOST.into())),
             ("Content-Type", media_type.map(String::from)),
             ("Content-Length", has_length.then(|| body.len().to_string())),
-            ("Cookie", self.jar.header(&request.path, self.now())),
+            ("Cookie", self.jar.header(&request.path)),
         ];
         let configured =
             self.script.headers.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
@@ -197,6 +203,7 @@ impl Conversation {
             method: request.method,
             headers: headers.collect(),
             body,
+            after: request.after,
             status: 0,
         }))
     }

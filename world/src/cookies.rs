@@ -1,4 +1,5 @@
-//! The cookies of a conversation, kept as a browser would.
+//! The cookies of a conversation. They are sent past their lifetime, since a server must not trust a
+//! client to drop them.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
@@ -36,13 +37,12 @@ impl<'a> SetCookie<'a> {
 
     /// What a user could notice of it, but for its name and value.
     fn terms(&self, now: SystemTime) -> Vec<(&'static str, Value)> {
-        let same_site =
-            self.attributes.get("samesite").map_or("lax".into(), |it| it.to_lowercase());
+        let same_site = self.attributes.get("samesite").map(|it| Value::Str(it.to_lowercase()));
         let minutes =
             self.lifetime(now).map(|it| Value::int((it.as_secs() as i64).saturating_add(30) / 60));
         vec![
             ("minutes", minutes.unwrap_or(Value::None)),
-            ("same_site", Value::Str(same_site)),
+            ("same_site", same_site.unwrap_or(Value::None)),
             ("secure", Value::Bool(self.attributes.contains_key("secure"))),
         ]
     }
@@ -51,7 +51,6 @@ impl<'a> SetCookie<'a> {
 struct Kept {
     value: String,
     path: String,
-    end: Option<SystemTime>,
 }
 
 #[derive(Default)]
@@ -66,9 +65,8 @@ pub(crate) struct Given<'a> {
 }
 
 impl Jar {
-    pub fn header(&self, path: &str, now: SystemTime) -> Option<String> {
-        let is_sent = |it: &Kept| path.starts_with(&it.path) && it.end.is_none_or(|end| now < end);
-        let sent = self.0.iter().filter(|(_, it)| is_sent(it));
+    pub fn header(&self, path: &str) -> Option<String> {
+        let sent = self.0.iter().filter(|(_, it)| path.starts_with(&it.path));
         let pairs = Vec::from_iter(sent.map(|(name, it)| format!("{name}={}", it.value)));
         (!pairs.is_empty()).then(|| pairs.join("; "))
     }
@@ -80,14 +78,13 @@ impl Jar {
     ) -> Given<'a> {
         let mut given = Given::default();
         for cookie in cookies {
-            let lifetime = cookie.lifetime(now);
-            if cookie.value.trim_matches('"').is_empty() || lifetime == Some(Duration::ZERO) {
+            let has_ended = cookie.lifetime(now) == Some(Duration::ZERO);
+            if cookie.value.trim_matches('"').is_empty() || has_ended {
                 self.0.remove(cookie.name);
                 continue;
             }
             let path = cookie.attributes.get("path").copied().unwrap_or("/").into();
-            let end = lifetime.and_then(|it| now.checked_add(it));
-            self.0.insert(cookie.name.into(), Kept { value: cookie.value.into(), path, end });
+            self.0.insert(cookie.name.into(), Kept { value: cookie.value.into(), path });
             let mut terms = cookie.terms(now);
             if cookie.attributes.contains_key("httponly") {
                 given.handle = Some(Value::dict(terms));

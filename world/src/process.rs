@@ -78,6 +78,11 @@ impl Record {
         self.set_clock(self.0[record::CLOCK].load(SeqCst).saturating_add(1_000_000_000));
     }
 
+    /// How far the monotonic clock is ahead of the real one.
+    pub fn skipped(self) -> &'static AtomicU64 {
+        &self.0[record::SKIPPED]
+    }
+
     /// The deadlines of the tasks that wait, and how far the monotonic clock on which they lie is ahead.
     pub fn deadlines(self) -> (&'static [AtomicU64], u64) {
         (&self.0[record::DEADLINES], self.0[record::SKIPPED].load(SeqCst))

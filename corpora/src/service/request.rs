@@ -19,6 +19,8 @@ pub struct Request {
     /// Over the service's own. One without a value is left out.
     pub headers: Vec<(String, Option<String>)>,
     pub body: Body,
+    /// The seconds that pass before it is sent, up to [`Request::LONGEST_WAIT`].
+    pub after: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -77,6 +79,9 @@ fn read(value: Option<&Value>) -> impl Iterator<Item = (String, Option<String>)>
 }
 
 impl Request {
+    /// A year.
+    pub const LONGEST_WAIT: u32 = 366 * 86_400;
+
     pub fn new(method: &str, path: &str) -> Self {
         Self { method: method.into(), path: path.into(), ..Self::default() }
     }
@@ -87,7 +92,7 @@ impl Request {
             ty: Type::Str,
             ..Param::default()
         });
-        let optional = ["query", "headers", "json", "form", "raw"].map(|name| Param {
+        let optional = ["query", "headers", "json", "form", "raw", "after"].map(|name| Param {
             name: name.into(),
             default: Some(Value::None),
             ..Param::default()
@@ -105,6 +110,12 @@ impl Request {
             path: text_of(args.get("path")?),
             query: pairs("query"),
             headers: read(args.get("headers")).collect(),
+            after: match args.get("after") {
+                Some(Value::Int(seconds)) => {
+                    seconds.try_into().unwrap_or(0).min(Self::LONGEST_WAIT)
+                }
+                _ => 0,
+            },
             body: match (args.get("json"), args.get("form"), args.get("raw")) {
                 (Some(json), ..) => Body::Json(json.clone()),
                 (_, Some(_), _) => Body::Form(pairs("form")),
@@ -128,6 +139,7 @@ impl Request {
                 Body::Form(pairs) => Some(("form", given(pairs))),
                 Body::Raw(content) => Some(("raw", content.clone())),
             },
+            (self.after > 0).then(|| ("after", Value::int(self.after))),
         ];
         parts.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect()
     }

@@ -181,7 +181,7 @@ impl Route {
         self.parameters.iter().filter(|it| it.place == Place::Path).all(parses)
     }
 
-    pub(super) fn is_canonical(&self, request: &Request) -> bool {
+    pub fn is_canonical(&self, request: &Request) -> bool {
         let declared = || self.parameters.iter().filter(|it| !it.is_guess);
         let fits = |it: &Parameter| {
             self.get(request, it)

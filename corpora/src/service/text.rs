@@ -1,6 +1,6 @@
 //! Requests as people write them: `POST /orders?dry=1 [Idempotency-Key: k1] {"sku": "tea"}; GET /orders/$1`.
 //!
-//! `[no NAME]` leaves a header out. A body is JSON, a form such as `a=1&b=2`, or `raw "text"`.
+//! `[no NAME]` leaves a header out, and `[after 90 s]` lets time pass first. A body is JSON, a form such as `a=1&b=2`, or `raw "text"`.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -80,6 +80,14 @@ fn one(rest: &mut &str) -> Result<Request, String> {
     let mut request = Request::to(word(rest), word(rest));
     while let Some((header, after)) = rest.strip_prefix('[').and_then(|inner| inner.split_once(']'))
     {
+        if let Some(wait) = header.strip_prefix("after ") {
+            let seconds = wait.strip_suffix('s').and_then(|number| number.trim().parse().ok());
+            request.after = seconds
+                .filter(|seconds| *seconds <= Request::LONGEST_WAIT)
+                .ok_or("a wait is up to a year, in seconds, such as [after 90 s]")?;
+            *rest = after.trim_start();
+            continue;
+        }
         request.headers.push(match (header.strip_prefix("no "), header.split_once(':')) {
             (Some(name), _) => (name.trim().into(), None),
             (_, Some((name, value))) if name.starts_with(char::is_alphabetic) => {
@@ -106,6 +114,9 @@ fn one(rest: &mut &str) -> Result<Request, String> {
 impl Display for Request {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.method, self.target())?;
+        if self.after > 0 {
+            write!(f, " [after {} s]", self.after)?;
+        }
         for (name, value) in &self.headers {
             match value {
                 Some(value) => write!(f, " [{name}: {value}]")?,

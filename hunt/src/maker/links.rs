@@ -7,6 +7,8 @@ use pyrity_corpora::service::{
 };
 use pyrity_corpora::{Outcome, Value};
 
+use super::stories::Visit;
+
 const MOST_REMEMBERED: usize = 12;
 const MOST_FIELDS: usize = 48;
 /// A parameter whose name ends so stands for something that the server has given out.
@@ -24,6 +26,10 @@ pub struct Experience {
     shown: BTreeMap<String, Vec<Parameter>>,
     /// The events that have had their traps.
     pub(super) trapped: BTreeSet<String>,
+    /// Requests that log somebody in with nothing before them.
+    pub(super) logins: Vec<Request>,
+    /// For each route that needs a login, the first requests with which it succeeded.
+    pub(super) visits: Vec<Visit>,
 }
 
 fn plain(name: &str) -> String {
@@ -32,6 +38,12 @@ fn plain(name: &str) -> String {
 
 pub(super) fn is_credential(header: &str) -> bool {
     ["authorization", "token", "apikey", "session"].iter().any(|word| plain(header).contains(word))
+}
+
+/// Whether a field of a reply, in lower case, is what later requests show as their credential.
+pub(super) fn is_token(field: &str) -> bool {
+    ["token", "jwt", "access"].iter().any(|word| field.contains(word))
+        && !["refresh", "type", "csrf"].iter().any(|word| field.contains(word))
 }
 
 fn kind_of(value: &Value) -> SchemaKind {
@@ -201,8 +213,7 @@ impl Experience {
             };
             for (field, &is_number) in self.fields.get(&source.row("")).into_iter().flatten() {
                 let leaf = plain(field.rsplit('.').next().unwrap_or_default());
-                let is_token = ["token", "jwt", "access"].iter().any(|word| leaf.contains(word))
-                    && !["refresh", "type", "csrf"].iter().any(|word| leaf.contains(word));
+                let is_token = is_token(&leaf);
                 let score = match () {
                     () if name == "authorization" => 4 * u8::from(is_token),
                     () if name.contains("csrf") => 4 * u8::from(leaf.contains("csrf")),

@@ -1,15 +1,14 @@
 //! The requests that every service gets whatever the budget: each route after each other one, each
 //! parameter at its ends, each request twice, and each without the right credentials.
 
-use pyrity_corpora::service::{
-    Body, METHODS, Place, Request, Route, Service, UNKNOWN_PATH, rearranged, substitute,
-};
+use pyrity_corpora::service::{Body, METHODS, Place, Request, Route, Service, UNKNOWN_PATH};
 use pyrity_corpora::{Input, Outcome, Signature, Value};
 
 use super::Maker;
 use super::links::is_credential;
 use super::requests::namesakes;
 use super::schemas::edge_values;
+use super::stories::lists;
 
 /// How many usual requests a route gets before anything is known.
 const TURNS: usize = 4;
@@ -39,13 +38,10 @@ impl Maker<'_> {
         let route = service.route_of(last).filter(|_| outcome.end.is_success())?;
         self.experience.learn(route, last, outcome);
         let parameters = self.experience.parameters(route);
-        let lists_something = outcome.effects.world.get("body").is_some_and(|body| {
-            body.any(&mut |it| matches!(it, Value::List(items) if !items.is_empty()))
-        });
         let changes = route.method != "GET" || outcome.effects.lasting().next().is_some();
         let mut is_first = |event: String| self.experience.trapped.insert(route.row(&event));
         let (is_new, is_fuller) =
-            (is_first(String::new()), lists_something && is_first("list".into()));
+            (is_first(String::new()), lists(outcome) && is_first("list".into()));
         let leads_on =
             (gives_a_cookie(outcome) && is_first("cookie".into())) || (is_new && changes);
         let given = Vec::from_iter(
@@ -114,7 +110,6 @@ impl Maker<'_> {
                     .into_iter()
                     .chain(without_credentials(service, last, outcomes)),
             );
-            whole.extend(as_another_user(&requests, outcomes));
         }
         whole.extend(instead.into_iter().map(|request| [earlier, &[request]].concat()));
         whole.extend(after.into_iter().map(|request| [&requests[..], &[request]].concat()));
@@ -173,7 +168,7 @@ fn mistakes(service: &Service, route: &Route, request: &Request) -> Vec<Request>
     wrong
 }
 
-fn gives_a_cookie(outcome: &Outcome) -> bool {
+pub(super) fn gives_a_cookie(outcome: &Outcome) -> bool {
     ["handle", "cookies"].iter().any(|part| outcome.effects.world.get(part).is_some())
 }
 
@@ -194,53 +189,4 @@ fn without_credentials(service: &Service, request: &Request, outcomes: &[Outcome
     wrong
         .chain(outcomes.iter().any(gives_a_cookie).then(|| with_header(request, "Cookie", None)))
         .collect()
-}
-
-/// The same requests, but before the last one somebody else signs up and logs in as the first user
-/// did, and makes that request with the first user's ids. `outcomes` starts with that of the start.
-fn as_another_user(requests: &[Request], outcomes: &[Outcome]) -> Option<Vec<Request>> {
-    let (last, earlier) = requests.split_last()?;
-    let credentials = Request {
-        headers: last.headers.iter().filter(|(name, _)| is_credential(name)).cloned().collect(),
-        ..Request::default()
-    };
-    let by_token = credentials.references().iter().map(|it| it.reply).max();
-    let login = by_token.or(outcomes[..requests.len()]
-        .iter()
-        .rposition(|it| it.effects.world.get("handle").is_some()))?;
-    let mut all = rearranged(earlier, &Vec::from_iter((0..earlier.len()).chain(0..login)));
-    for again in &mut all[earlier.len()..] {
-        // Only what names the user changes, since another role or date could be refused.
-        let is_name = |text: &String| text.starts_with(char::is_alphabetic) && !text.contains('$');
-        let named = |name: &str| {
-            ["user", "mail", "login", "name"].iter().any(|word| name.to_lowercase().contains(word))
-        };
-        match &mut again.body {
-            Body::Json(Value::Dict(pairs)) => pairs.iter_mut().for_each(|pair| match pair {
-                (Value::Str(name), Value::Str(text)) if named(name) && is_name(text) => {
-                    text.insert(0, 'b')
-                }
-                _ => {}
-            }),
-            Body::Form(pairs) => pairs
-                .iter_mut()
-                .filter(|(name, text)| named(name) && is_name(text))
-                .for_each(|(_, text)| text.insert(0, 'b')),
-            _ => {}
-        }
-    }
-    let mut last = last.clone();
-    for text in last
-        .headers
-        .iter_mut()
-        .filter(|(name, _)| is_credential(name))
-        .filter_map(|(_, value)| value.as_mut())
-    {
-        *text = substitute(text, "$$", |mut reference| {
-            reference.reply += earlier.len();
-            reference.to_string()
-        });
-    }
-    all.push(last);
-    Some(all)
 }

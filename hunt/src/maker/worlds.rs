@@ -104,11 +104,8 @@ impl Maker<'_> {
         }
     }
 
-    /// Any other address than that of the database server leads out of the world.
     fn may_vary(&self, variable: &str) -> bool {
-        let given = |name| self.base.env.get(name);
-        Touch::is_free_variable(variable)
-            && (given(variable).is_none() || given(variable) != given("DATABASE_URL"))
+        Touch::is_free_variable(variable) && !self.base.names_its_database(variable)
     }
 
     /// One input for each known way in which this part of a world trips a port.

@@ -75,7 +75,9 @@ class Requests(Subject):
     def play_next_line(self, lines: list[str]) -> bool:
         world.forget()
         _facts[PLAYED] += 1
+        skipped = world.record.skipped[0]
         goes_on = self.write_records([lines[_facts[PLAYED] - 1]])
+        world.record.skipped[0] = skipped  # Or the waits of many inputs would overflow the clock.
         if needs := warmth.needs():
             warmth.learn(needs)
             _facts[HAS_LEARNED] = 1
@@ -102,9 +104,13 @@ class Requests(Subject):
             "with_start": first.get("name") == programs.program["name"],
         }
         field = around(functools.partial(self.start, script, start[2]))
+        waited = 0
         for place, (index, args, flags) in enumerate(requests):
             self.write(field)
-            world.record.clock[0] = world.layout["clock"] + place * world.SECOND
+            wait = self.next.get("Ok", {}).get("after", 0) * world.SECOND
+            waited += wait
+            world.record.skipped[0] += wait
+            world.record.clock[0] = world.layout["clock"] + place * world.SECOND + waited
             variant.reset(place + 1)
             field = around(functools.partial(self.request, index, args, flags))
         return field
@@ -137,7 +143,7 @@ class Requests(Subject):
     def request(self, index: int, args: dict[str, Any], flags: int) -> str:
         if why := self.next.get("Err"):
             raise self.failed(why) if flags & IS_GIVEN else self.outside()
-        names = {"query": {}, "headers": {}, "json": None, "form": {}, **args}
+        names = {"query": {}, "headers": {}, "json": None, "form": {}, "after": 0, **args}
         when = self.conditions.that_hold(index, names)
         if when is None:
             raise self.outside()

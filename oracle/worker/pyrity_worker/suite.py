@@ -13,7 +13,7 @@ from fnmatch import fnmatch
 from importlib import import_module, util
 from typing import Any
 
-from . import imports, recorder
+from . import django_tests, imports, recorder
 
 TEST_FILES = ("test*.py", "*_test.py")
 # Each hang after these gets a tenth of the time.
@@ -77,6 +77,10 @@ def main() -> None:
     task = recorder.start(add_packages=True)
     progress = Progress(task["test_limit"])
     notes: list[str] = []
+    try:
+        django_tests.prepare()
+    except Exception as error:
+        notes.append(f"Django cannot be set up for the tests: {imports.explain(error)}")
     if part == "doctests":
         _run_doctests(sorted({function["module"] for function in task["functions"]}), progress)
     elif util.find_spec("pytest"):

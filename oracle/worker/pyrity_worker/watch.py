@@ -32,7 +32,10 @@ class Record:
         # Its one item is not zero if there is an event to take.
         self.events = self.words[layout["events"] :][:1]
         self.dirty = self.words[layout["dirty"] :][:1]
-        self.clock = memoryview(self.memory)[: self.ring].cast("Q")[layout["clock"] :][:1]
+        longs = memoryview(self.memory)[: self.ring].cast("Q")
+        self.clock = longs[layout["clock"] :][:1]
+        # How far the monotonic clock is ahead of the real one.
+        self.skipped = longs[layout["skipped"] :][:1]
         _mappings.append(self.memory)
         # Without a listener, every call has the event that says so.
         self.standing = 0 if self.is_listening else layout["unwatched"]

@@ -23,6 +23,7 @@ const PAUSE: Duration = Duration::from_micros(150);
 /// A start may take this many times as long as a request.
 const START_FACTOR: u32 = 4;
 const LOG_TAIL: u64 = 2000;
+const SECOND: u64 = 1_000_000_000;
 
 struct Server {
     process: Child,
@@ -102,6 +103,7 @@ impl Runner {
         self.record.word(record::LOADED).store(0, SeqCst);
         // The last server was ended while some of its threads waited.
         self.record.deadlines().0.iter().for_each(|slot| slot.store(0, SeqCst));
+        self.record.skipped().store(0, SeqCst);
         let mut server = match command.spawn() {
             Ok(process) => Server { process, log },
             Err(error) => return Ok(vec![RunEnd::NoExecutable(error.to_string()).into()]),
@@ -147,8 +149,17 @@ impl Runner {
         }
         let (mut conversation, mut all) =
             (Conversation::new(script.clone(), self.record.clock()), Vec::<Ran>::new());
+        let mut clock = request.layout.clock;
         while let Some(next) = conversation.request() {
-            self.record.set_clock(request.layout.clock + all.len() as u64 * 1_000_000_000);
+            let wait = next.as_ref().map_or(0, |sent| u64::from(sent.after) * SECOND);
+            clock += wait;
+            self.record.set_clock(clock);
+            if wait > 0 {
+                self.record.skipped().fetch_add(wait, SeqCst);
+                self.await_idleness(server, request.limit, Duration::ZERO);
+                self.record.set_clock(clock);
+            }
+            clock += SECOND;
             let replied = next
                 .map_err(RunEnd::NoWorld)
                 .and_then(|sent| self.exchange(server, &sent, request.limit));
@@ -181,6 +192,7 @@ impl Runner {
     ) -> Result<Message, RunEnd> {
         let stream = self.connect();
         self.forget_events();
+        self.record.word(record::IN_FLIGHT).store(1, SeqCst);
         let reply = stream.and_then(|mut stream| {
             let headers = String::from_iter(
                 sent.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")),
@@ -191,6 +203,7 @@ impl Runner {
             let mut stream = BufReader::new(Patient(stream, server, Patience::new(server, limit)));
             wire::reply(&mut stream, sent.method == "HEAD", MOST_OUTPUT)
         });
+        self.record.word(record::IN_FLIGHT).store(0, SeqCst);
         reply.map_err(|error| {
             self.await_idleness(server, limit / 10, Duration::ZERO);
             RunEnd::NoReply(

@@ -26,7 +26,7 @@ fn main() {
                 let _ = stream.write_all(b"hello\r\n\r\n");
                 continue;
             }
-            ("right", "/remember") => (200, "Set-Cookie: id=other; HttpOnly; Max-Age=3600; SameSite=Lax\r\n", "{}".into()),
+            ("right", "/remember") => (200, "Set-Cookie: id=other; HttpOnly; Max-Age=3600\r\n", "{}".into()),
             (_, "/login" | "/remember") => (200, "Set-Cookie: id=other; HttpOnly\r\n", "{}".into()),
             ("right", "/later") => {
                 std::thread::spawn(|| {
