@@ -13,6 +13,7 @@ mod sequences;
 mod stories;
 mod text;
 mod values;
+mod visits;
 mod wide;
 mod worlds;
 

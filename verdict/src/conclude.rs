@@ -92,6 +92,12 @@ impl ReportDraft<'_> {
             module;
         let import_error = import_error.map(|error| format!("the module does not import: {error}"));
         evidence.retain(|_, function| !self.sharded || function.seen.counts != Counts::default());
+        let mut shared = Reach::default();
+        let succeeding = evidence.values().filter(|function| function.seen.returned > 0);
+        succeeding.flat_map(|function| &function.reach).for_each(|part| shared.merge(part));
+        for function in evidence.values_mut().filter(|it| it.subject != Subject::Function) {
+            function.reach.iter_mut().for_each(|own| own.leave_to_others(&shared));
+        }
         evidence.values_mut().for_each(|function| self.complete(function, import_error.as_deref()));
         let blamed = evidence.values().any(|function| function.seen.gaps.has(Reason::Environment));
         let fault = fault.or(import_error.filter(|_| !blamed && !self.sharded));
@@ -116,9 +122,6 @@ impl ReportDraft<'_> {
                 )
             }));
             self.conditions.extend(evidence.seen.variety.was_cut.then(|| Condition::cut(function)));
-        }
-        for function in evidence.values_mut().filter(|it| it.subject != Subject::Function) {
-            function.reach.iter_mut().for_each(|own| own.leave_to_others(&reach));
         }
         let functions: Vec<_> =
             evidence.into_iter().map(|(name, function)| self.function(name, function)).collect();

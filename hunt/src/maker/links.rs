@@ -7,7 +7,7 @@ use pyrity_corpora::service::{
 };
 use pyrity_corpora::{Outcome, Value};
 
-use super::stories::Visit;
+use super::visits::Visit;
 
 const MOST_REMEMBERED: usize = 12;
 const MOST_FIELDS: usize = 48;

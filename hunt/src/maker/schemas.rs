@@ -177,6 +177,9 @@ pub(super) fn edge_values(parameter: &Parameter, known: &Value) -> Vec<Value> {
     let ends =
         [least.map(|it| [it - 1, it]), most.map(|it| [it, it + 1])].into_iter().flatten().flatten();
     let (kind, text) = (kind_of(parameter, 0), text_of(known));
+    // The code may parse a number out of what it takes as a text.
+    let is_number = parameter.is_guess && parameter.place == Place::Query;
+    let kind = if is_number && text.parse::<i64>().is_ok() { SchemaKind::Int } else { kind };
     let texts = |all: &[&str]| Vec::from_iter(all.iter().copied().map(Value::str));
     let (mut values, others): (Vec<Value>, _) = match (kind, known) {
         _ if !choices.is_empty() => {

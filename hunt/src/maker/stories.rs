@@ -6,16 +6,15 @@
 use std::collections::BTreeSet;
 
 use pyrity_corpora::service::{
-    Body, Place, Request, Route, Service, rearranged, substitute, text_of,
+    Body, Place, Reference, Request, Route, Service, rearranged, text_of,
 };
 use pyrity_corpora::{Input, Outcome, Touch, Value};
 
 use super::Maker;
-use super::links::{is_credential, is_token};
+use super::links::{LIKELY, is_credential, is_token};
 use super::request_traps::gives_a_cookie;
 use super::schemas::edge_values;
 
-const MOST_LOGINS: usize = 4;
 /// Past any usual number of attempts, and past the commonest size of a page.
 const REPEATS: usize = 11;
 const LARGEST_PAGE: usize = 100;
@@ -24,23 +23,46 @@ const MOST_BOUNDS: usize = 10;
 const WAITS: [u32; 10] =
     [90, 420, 1200, 2700, 5400, 64_800, 129_600, 864_000, 1_728_000, 3_456_000];
 
-/// Requests whose last one succeeds on the strength of a login.
-#[derive(Clone)]
-pub struct Visit {
-    requests: Vec<Request>,
-    /// The number of the request that logs in, from 1.
-    login: usize,
-}
-
 impl Maker<'_> {
     /// Those that start from an input whose last request is the first of its route to do something.
     /// `outcomes` starts with that of the server's start.
     pub fn stories(&mut self, input: &Input, outcomes: &[Outcome], uses: &[Touch]) -> Vec<Input> {
         let stories = self.api.service_of(input.entry()).and_then(|(name, service)| {
-            let stories = self.stories_of(service, &input.requests(), &outcomes[1..], uses)?;
+            let requests = self.linked(service, input.requests(), &outcomes[1..]);
+            let stories = self.stories_of(service, &requests, &outcomes[1..], uses)?;
             Some(Vec::from_iter(stories.iter().map(|requests| service.input(name, requests))))
         });
         stories.into_iter().flatten().map(|it| it.in_world(input.world.clone())).collect()
+    }
+
+    /// A small number in a path becomes a reference to the reply that has given it as an id.
+    fn linked(
+        &self,
+        service: &Service,
+        mut requests: Vec<Request>,
+        outcomes: &[Outcome],
+    ) -> Vec<Request> {
+        let id_in = |reply: usize| {
+            let fields = outcomes.get(reply - 1)?.effects.world.get("body")?.pairs()?;
+            fields.iter().find(|(name, _)| name.as_bytes() == b"id").map(|(_, id)| text_of(id))
+        };
+        for at in 1..requests.len() {
+            let (earlier, [request, ..]) = requests.split_at_mut(at) else { continue };
+            let Some(route) = service.route_of(request) else { continue };
+            for parameter in route.parameters.iter().filter(|it| it.place == Place::Path) {
+                let given = route.get(request, parameter).map(|it| text_of(&it));
+                let links = self.experience.links(service, earlier, route, parameter);
+                let is_meant = |link: &Value| {
+                    Reference::whole(link)
+                        .is_some_and(|it| it.field.is_empty() && id_in(it.reply) == given)
+                };
+                let mut likely = links.into_iter().filter(|(score, _)| *score >= LIKELY);
+                if let Some((_, link)) = likely.find(|(_, link)| is_meant(link)) {
+                    route.set(request, parameter, Some(link));
+                }
+            }
+        }
+        requests
     }
 
     fn stories_of(
@@ -79,33 +101,6 @@ impl Maker<'_> {
             );
         }
         Some(stories)
-    }
-
-    /// Each route is asked by a user who signs up, and by each user who is known to be there already.
-    fn with_other_users(
-        &mut self,
-        requests: &[Request],
-        outcomes: &[Outcome],
-        is_new: bool,
-    ) -> Vec<Vec<Request>> {
-        let (logins, visits) = (&mut self.experience.logins, &mut self.experience.visits);
-        let mut stories = Vec::new();
-        if let ([login], [outcome]) = (requests, outcomes)
-            && logs_in(outcome)
-            && logins.len() < MOST_LOGINS
-            && logins.iter().all(|known| names_in(known) != names_in(login))
-        {
-            logins.push(login.clone());
-            stories.extend(visits.iter().flat_map(|it| it.by(std::slice::from_ref(login))));
-        }
-        if let Some(visit) = Visit::of(requests, outcomes).filter(|_| is_new) {
-            let own = &requests[..visit.login];
-            let others = logins.iter().filter(|it| names_in(it) != names_in(&own[own.len() - 1]));
-            stories.extend(others.flat_map(|login| visit.by(std::slice::from_ref(login))));
-            stories.extend(visit.by(&Vec::from_iter(own.iter().map(|it| distinct(it, 1)))));
-            visits.push(visit);
-        }
-        stories
     }
 
     /// The numbers of both sources that may be a bound or the size of a page, least first.
@@ -173,57 +168,12 @@ impl Maker<'_> {
     }
 }
 
-impl Visit {
-    fn of(requests: &[Request], outcomes: &[Outcome]) -> Option<Self> {
-        let (last, earlier) = requests.split_last()?;
-        let headers = last.headers.iter().filter(|(name, _)| is_credential(name)).cloned();
-        let credentials = Request { headers: headers.collect(), ..Request::default() };
-        let by_token = credentials.references().iter().map(|it| it.reply).max();
-        // A session may begin before the login, and be renewed after it.
-        let sessions =
-            (0..earlier.len()).filter(|&at| outcomes[at].effects.world.get("handle").is_some());
-        let by_cookie = || Some(sessions.min_by_key(|&at| !has_secret(&earlier[at]))? + 1);
-        Some(Self { requests: requests.into(), login: by_token.or_else(by_cookie)? })
-    }
-
-    /// Two stories in which somebody logs in with `entry`. In one they make the last request with the
-    /// first user's ids; in the other they do all that the first user did, with their own.
-    fn by(&self, entry: &[Request]) -> [Vec<Request>; 2] {
-        let (length, login) = (self.requests.len(), self.login);
-        let after = |first: &[Request]| {
-            let moved = entry.iter().cloned().map(|mut request| {
-                request.renumber(|reply| reply + first.len());
-                request
-            });
-            Vec::from_iter(first.iter().cloned().chain(moved))
-        };
-        let (mut intruder, mut last) =
-            (after(&self.requests[..length - 1]), self.requests[length - 1].clone());
-        let credentials = last.headers.iter_mut().filter(|(name, _)| is_credential(name));
-        for text in credentials.filter_map(|(_, value)| value.as_mut()) {
-            *text = substitute(text, "$$", |mut reference| {
-                reference.reply = intruder.len();
-                reference.to_string()
-            });
-        }
-        intruder.push(last);
-
-        let mut twin = after(&self.requests);
-        let own = twin.len();
-        twin.extend(self.requests[login..].iter().cloned().map(|mut request| {
-            request.renumber(|reply| if reply < login { reply } else { reply - login + own });
-            request
-        }));
-        [intruder, twin]
-    }
-}
-
 pub(super) fn lists(outcome: &Outcome) -> bool {
     let is_filled = &mut |it: &Value| matches!(it, Value::List(items) if !items.is_empty());
     outcome.effects.world.get("body").is_some_and(|body| body.any(is_filled))
 }
 
-fn logs_in(outcome: &Outcome) -> bool {
+pub(super) fn logs_in(outcome: &Outcome) -> bool {
     let mut fields = outcome.effects.world.get("body").and_then(Value::pairs).into_iter().flatten();
     gives_a_cookie(outcome) || fields.any(|(name, _)| is_token(&text_of(name).to_lowercase()))
 }
@@ -253,12 +203,12 @@ fn names_mut(request: &mut Request) -> impl Iterator<Item = &mut String> {
         .filter(|text| text.starts_with(char::is_alphabetic))
 }
 
-fn names_in(request: &Request) -> Vec<String> {
+pub(super) fn names_in(request: &Request) -> Vec<String> {
     names_mut(&mut request.clone()).map(|name| name.clone()).collect()
 }
 
 /// The request for the `number`th of its kind, which no unique name or key refuses.
-fn distinct(request: &Request, number: usize) -> Request {
+pub(super) fn distinct(request: &Request, number: usize) -> Request {
     let letters = [number / 26, number].map(|it| char::from(b'a' + (it % 26) as u8));
     let (mut request, mark) = (request.clone(), String::from_iter(letters));
     names_mut(&mut request).for_each(|name| name.insert_str(0, &mark));
@@ -281,7 +231,7 @@ fn doubled(requests: &[Request], at: usize) -> [Vec<Request>; 2] {
     })
 }
 
-fn has_secret(request: &Request) -> bool {
+pub(super) fn has_secret(request: &Request) -> bool {
     secret_mut(&mut request.clone()).is_some()
 }
 
