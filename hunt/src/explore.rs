@@ -8,6 +8,7 @@ use pyrity_corpora::{End, Input, Kind, Origin, Signature, SourcedInput, WorldUse
 use rayon::prelude::*;
 
 use crate::infer::{by_name, infer};
+use crate::maker::odd_types;
 use crate::pool::{InputPool, Novelty};
 use crate::spread::spread;
 use crate::{Error, Event, Search, state};
@@ -188,7 +189,7 @@ fn explore_in_world<'a>(
             break;
         }
         // Of the inputs that reach the same place, the first is kept; let it be the smallest.
-        batch.sort_by_cached_key(Input::weight);
+        batch.sort_by_cached_key(|input| (odd_types(search.api, input), input.weight()));
         let mut probers: Vec<&mut dyn Prober> = vec![&mut *prober];
         probers.extend(others.iter_mut().map(|other| &mut **other as &mut dyn Prober));
         let probes =

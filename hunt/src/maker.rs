@@ -26,6 +26,7 @@ use pyrity_corpora::{Api, Call, Domain, Fields, Input, Kind, Param, Signature, V
 use self::links::Experience;
 use self::runs::Vocabulary;
 pub use self::runs::argument_for;
+pub use self::schemas::odd_types;
 pub use self::worlds::{replies_to, varied_name};
 use crate::Settings;
 use crate::dictionary::Dictionary;

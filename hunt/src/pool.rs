@@ -11,7 +11,7 @@ use pyrity_corpora::{
 };
 
 use crate::dictionary::Dictionary;
-use crate::maker::{Maker, argument_for, varied_name};
+use crate::maker::{Maker, argument_for, odd_types, varied_name};
 use crate::shapes::{each_shape, kinds_of_words};
 use crate::solve::solutions;
 use crate::trapping::Trapped;
@@ -124,7 +124,14 @@ impl<'a> InputPool<'a> {
         dictionary.add_written(search.known, &functions, search.api);
 
         let mut seeds: Vec<_> = search.known.get(&entry.name).into_iter().flatten().collect();
-        seeds.sort_by_cached_key(|found| (found.origin, found.input.weight(), found.input.id()));
+        seeds.sort_by_cached_key(|found| {
+            (
+                found.origin,
+                odd_types(search.api, &found.input),
+                found.input.weight(),
+                found.input.id(),
+            )
+        });
         let heavy = HEAVY + 2 * seeds.get(seeds.len() / 4).map_or(0, |found| found.input.weight());
         let seeds = seeds
             .into_iter()

@@ -130,7 +130,7 @@ fn watch_layout() -> serde_json::Value {
         "events": record::EVENTS, "listening": record::LISTENING, "written": record::WRITTEN,
         "taken": record::TAKEN, "helper": record::HELPER, "dirty": record::DIRTY,
         "readings": record::READINGS, "stopwatch": record::STOPWATCH, "caller": record::CALLER,
-        "clock": record::CLOCK, "skipped": record::SKIPPED, "effects": EFFECTS, "wrote": event::WROTE, "looked": event::LOOKED,
+        "clock": record::CLOCK, "skipped": record::SKIPPED, "turns": record::CLOCK_TURNS, "effects": EFFECTS, "wrote": event::WROTE, "looked": event::LOOKED,
         "stderr": event::STDERR, "unwatched": event::UNWATCHED, "noted": event::NOTED,
         "moved": event::SETTINGS, "time": event::CLOCK | event::ZONE,
         "touches": [(event::CLOCK, "clock"), (event::ZONE, "zone"), (event::STDIN, "stdin")],

@@ -77,7 +77,7 @@ fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
     faults
 }
 
-/// `PYRITY_CASE=NAME` picks one case.
+/// `PYRITY_CASE=NAME,NAME` picks some cases.
 fn check_cases(with_needs: bool) {
     let folder = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
     let only = std::env::var("PYRITY_CASE").ok();
@@ -86,7 +86,7 @@ fn check_cases(with_needs: bool) {
         let project = Fixture::copy_of(case.path());
         let expected: Expected = toml::from_str(&project.read("expected.toml")).unwrap();
         if expected.needs.is_some() == with_needs
-            && only.as_ref().is_none_or(|it| it == case.file_name())
+            && only.as_ref().is_none_or(|names| names.split(',').any(|it| it == case.file_name()))
         {
             all.extend(
                 faults(&project, &expected)

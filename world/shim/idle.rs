@@ -38,6 +38,7 @@ pub fn wait<T>(
         return attempt(length);
     }
     let (start, deadline) = (clock::now(record, REALTIME), clock::now(record, MONOTONIC) + length);
+    let turn = record.word(record::CLOCK_TURNS).load(SeqCst);
     let mut ended = if is_sleep { None } else { attempt(0) };
     if ended.is_none() && is_alone(record, is_sleep) {
         // A thread may have ended the wait, and then itself, since the first attempt.
@@ -54,7 +55,9 @@ pub fn wait<T>(
         slot.inspect(|slot| _ = slot.compare_exchange(deadline, 0, SeqCst, SeqCst));
         // What was really waited counts too, unless the clock has been set meanwhile.
         let complete = |shown| {
-            (ended.is_none() && (start..start + length).contains(&shown)).then_some(start + length)
+            let is_unset = turn == record.word(record::CLOCK_TURNS).load(SeqCst)
+                && (start..start + length).contains(&shown);
+            (ended.is_none() && is_unset).then_some(start + length)
         };
         _ = record.long(record::CLOCK).fetch_update(SeqCst, SeqCst, complete);
     }

@@ -69,6 +69,8 @@ pub const SERVED_PORTS: core::ops::Range<usize> = 16..24;
 pub const CLOCK: usize = 12;
 /// The long word that holds the nanoseconds of waiting that were skipped.
 pub const SKIPPED: usize = 13;
+/// The word that moves whenever the clock is set for a request or a run.
+pub const CLOCK_TURNS: usize = 28;
 /// The long words that hold the deadlines of the tasks which wait, on the monotonic clock.
 pub const DEADLINES: core::ops::Range<usize> = 16..128;
 

@@ -70,6 +70,7 @@ impl Record {
     }
 
     pub fn set_clock(self, nanoseconds: u64) {
+        self.word(record::CLOCK_TURNS).fetch_add(1, SeqCst);
         self.0[record::CLOCK].store(nanoseconds, SeqCst);
         self.word(record::READINGS).store(0, SeqCst);
     }

@@ -26,6 +26,8 @@ def current_user() -> int:
 @app.post("/users")
 def sign_up() -> tuple[dict[str, object], int]:
     name, token = request.get_json()["name"], secrets.token_hex(16)
+    if not isinstance(name, str):
+        abort(400)
     sql = "INSERT INTO users (name, token) VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING id"
     if not query(sql, name, token):
         return {"error": "that name is taken"}, 409

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::service::{Parameter, Place, Reference, Schema, SchemaKind, text_of};
-use pyrity_corpora::{Type, Value};
+use pyrity_corpora::service::{Parameter, Place, Reference, Request, Schema, SchemaKind, text_of};
+use pyrity_corpora::{Api, Call, Input, Type, Value};
 
 use super::Maker;
 use super::runs::SHAPES;
@@ -30,6 +30,21 @@ fn kind_of(parameter: &Parameter, turn: usize) -> SchemaKind {
         SchemaKind::Any => SchemaKind::Text,
         known => known,
     }
+}
+
+/// How many of an input's parameters have another type than their names suggest. The first request
+/// that succeeds is the pattern for all others, so it should have few.
+pub fn odd_types(api: &Api, input: &Input) -> usize {
+    let in_call = |call: &Call| {
+        let (route, request) = api.route(&call.function).zip(Request::of(&call.args))?;
+        let is_odd = |it: &&Parameter| {
+            let is_number = route.get(&request, it).map(|value| matches!(value, Value::Int(_)));
+            it.schema.kind == SchemaKind::Any
+                && is_number == Some(kind_of(it, 0) != SchemaKind::Int)
+        };
+        Some(route.parameters.iter().filter(is_odd).count())
+    };
+    input.calls.iter().filter_map(in_call).sum()
 }
 
 fn object(parts: &[Parameter], mut value: impl FnMut(&Parameter) -> Option<Value>) -> Value {

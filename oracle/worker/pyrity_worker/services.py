@@ -110,6 +110,7 @@ class Requests(Subject):
             wait = self.next.get("Ok", {}).get("after", 0) * world.SECOND
             waited += wait
             world.record.skipped[0] += wait
+            world.record.store("turns", place + 1)
             world.record.clock[0] = world.layout["clock"] + place * world.SECOND + waited
             variant.reset(place + 1)
             field = around(functools.partial(self.request, index, args, flags))
