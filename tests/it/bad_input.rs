@@ -110,7 +110,7 @@ fn a_script_is_read_whole_or_refused() {
     project.write("a.sql", "CREATE TABLE a (n);\0CREATE TABLE b (n);");
     project.run(&["capture"]).exits(2).says("a.sql is not UTF-8 text");
     for end in ["\n", "\r\n", "\r"] {
-        project.write("a.sql", &format!("-- first{end}CREATE TABEL a (n);"));
+        project.write("a.sql", format!("-- first{end}CREATE TABEL a (n);"));
         project.run(&["capture"]).says("a.sql:2: near \"TABEL\"");
     }
 }
