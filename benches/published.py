@@ -53,7 +53,7 @@ def measure_reach_with_a_world(bench: Bench) -> None:
 
 
 def measure_reach(bench: Bench, releases: list[str] = DISTRIBUTIONS) -> None:
-    """With no config but the one that `init` writes, and pytest installed for the recording."""
+    """With the config that `init` writes, and pytest installed for the recording."""
     for release in releases:
         download = bench.folder("sdist-" + release.partition("==")[0])
         bench.pip(
@@ -69,6 +69,11 @@ def measure_reach(bench: Bench, releases: list[str] = DISTRIBUTIONS) -> None:
         [folder] = (download / "source").iterdir()
         (folder / ".venv").symlink_to(bench.tools.parent)
         bench.pyrity(folder, "init")
+        # The sandbox is shown a generated file that git ignores only if the config names it.
+        generated = [str(path.relative_to(folder)) for path in folder.glob("src/*/_version.py")]
+        config = folder / "pyrity.toml"
+        data = f"[source]\ndata = {json.dumps(generated)}\n"
+        config.write_text(config.read_text().replace("[source]\n", data))
         seconds = bench.pyrity(folder, "capture").seconds
         functions = json.loads((folder / "parity/corpus.json").read_text())["api"]["functions"]
         public = {
