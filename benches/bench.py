@@ -74,6 +74,12 @@ class Bench:
     def pip(self, *words: object) -> None:
         run(self.tools / "python", "-m", "pip", "--quiet", *words)
 
+    def install(self, binary: str, *crate: object) -> Path:
+        """A port as cargo builds it. pyrity's own build runs only in the sandbox."""
+        folders = ["--root", self.work / "ports", "--target-dir", self.work / "target"]
+        run("cargo", "install", "--quiet", "--debug", *folders, *crate)
+        return self.work / "ports/bin" / binary
+
     def folder(self, name: str, copy_of: Path | None = None) -> Path:
         """A new folder, empty unless it is a copy."""
         folder = self.work / name

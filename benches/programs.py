@@ -6,6 +6,7 @@ import shutil
 import time
 from pathlib import Path
 
+import tomllib
 from bench import ROOT, Bench, run
 
 # The Python of each config in pairs/, and the words of a short run that succeeds.
@@ -44,7 +45,8 @@ def show_findings(bench: Bench, folder: Path) -> None:
 
 def loop(bench: Bench, folder: Path, name: str, words: list[str]) -> float:
     """Runs a second where each starts both programs, with no sandbox and no world to lay out."""
-    [port] = (folder / ".pyrity/port/programs-parity").iterdir()
+    crate = tomllib.loads((folder / "pyrity.toml").read_text())["port"]["crate"]
+    port = bench.install(crate["package"], crate["package"], "--version", crate["version"])
     scratch = bench.folder("loop")
     (scratch / "a.yaml").write_text("---\na: 1\n")
     inputs, started = 0, time.perf_counter()

@@ -47,7 +47,7 @@ def hunt(bench: Bench, folder: Path, _routes: list[str]) -> tuple[float, set[str
 def schemathesis(bench: Bench, folder: Path, routes: list[str]) -> tuple[float, set[str]]:
     legacy, scratch, proxy = folder / "legacy", bench.folder("servers"), Proxy()
     address = f"http://127.0.0.1:{proxy.server_port}"
-    [port] = (folder / ".pyrity/port/programs-parity").iterdir()
+    port = bench.install("payments", "--path", folder / "port")
     uvicorn = [
         bench.tools / "uvicorn",
         "--factory",
