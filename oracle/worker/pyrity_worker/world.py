@@ -109,9 +109,18 @@ def _lay_out() -> None:
             os.environ[name] = value
     if "TZ" in variables:
         time.tzset()
-    os.chdir(scratch.WORKDIR)
+    if not _is_in_the_working_folder():
+        os.chdir(scratch.WORKDIR)
     if layout["has_stdin"] or sys.stdin is not sys.__stdin__:
         _open_stdin(STDIN if layout["has_stdin"] else os.devnull)
+
+
+def _is_in_the_working_folder() -> bool:
+    """A needless `chdir` would look like a call's, and have the next input lay out its world too."""
+    try:
+        return os.getcwd() == scratch.WORKDIR
+    except OSError:
+        return False
 
 
 def _open_stdin(path: str) -> None:
