@@ -116,7 +116,7 @@ def _lay_out() -> None:
 
 
 def _is_in_the_working_folder() -> bool:
-    """A needless `chdir` would look like a call's, and have the next input lay out its world too."""
+    """A needless `chdir` looks like a call's, and has the next input lay out its world too."""
     try:
         return os.getcwd() == scratch.WORKDIR
     except OSError:
