@@ -34,6 +34,11 @@ pub trait Port: Sync {
         false
     }
 
+    /// Whether an entry of `[errors]` may name something in the port. One without source has all.
+    fn has_name(&self, _entry: &str) -> bool {
+        true
+    }
+
     /// A Rust `#[test]` that makes these calls and expects `last` of the last one.
     fn test(&self, _input: &Input, _last: &Outcome) -> Option<String> {
         None
@@ -122,6 +127,7 @@ pub enum Reason {
     Unbound,
     Signature,
     Build,
+    Unsupported,
     Stub,
     Narrowed,
     UnmappedError,

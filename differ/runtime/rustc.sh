@@ -1,5 +1,13 @@
 #!/bin/sh
 # Cargo runs rustc through this, since it has no stable way to give flags to single packages.
+
+# What the copy of a port says of its files must name the user's. Lints have no business there, since
+# the copy has less dead code and more that is public. A binary may ask for its name.
+case "$CARGO_MANIFEST_DIR" in "${PYRITY_COPY:-none}"/*)
+    set -- "$@" "--remap-path-prefix=$PYRITY_COPY=/" --cap-lints=allow
+    export CARGO_BIN_NAME="${CARGO_BIN_NAME:-$CARGO_PKG_NAME}" ;;
+esac
+
 # Build scripts and macros are compiled without --target, and are left alone.
 case " $* " in *" --target "*) ;; *) exec "$@" ;; esac
 
@@ -8,6 +16,9 @@ set -- "$@" -Cpanic=unwind
 [ "$PYRITY_PROFILE" = timing ] || set -- "$@" -Coverflow-checks=on
 
 case "$CARGO_PKG_NAME" in pyrity-*) set -- "$@" --cap-lints=allow ;; esac
+
+# An extension holds the functions that instrumented code calls, and must not get the shim's instead.
+[ "$CARGO_CRATE_NAME" = pyrity_extension ] && exec "$@" -Copt-level=2 -Clink-arg=-Wl,-Bsymbolic
 
 # A client with roots of its own trusts the stand-in instead. Such a build must never be shipped.
 case "$CARGO_PKG_NAME $*" in "webpki-roots "*" pki_types="*)

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::Hash;
 use serde::{Deserialize, Serialize};
 
-use crate::cargo::Project;
+use crate::cargo::{PortCopy, Project};
 use crate::fingerprint::{of_crate, walk};
 use crate::{Error, Settings, files};
 
@@ -23,10 +23,12 @@ pub struct Kept {
 }
 
 impl Kept {
-    /// What the build read under `work` is pyrity's own.
+    /// What the build read under `work` is pyrity's own, or stands for a file of the port.
     pub fn new(built: &Utf8Path, shelf: &Utf8Path, work: &Utf8Path) -> Result<Self, Error> {
         let bytes = fs::read(built).map_err(Error::file("read", built))?;
-        let read = dependencies(built).into_iter().filter(|file| !file.starts_with(work));
+        let copy = PortCopy::under(work);
+        let read = dependencies(built).into_iter().map(|file| copy.original(&file));
+        let read = read.filter(|file| !file.starts_with(work));
         let read = read.filter_map(|file| hash_of(&file).map(|hash| (file, hash))).collect();
         let kept = Self { hash: Hash::of(&bytes), read };
         files::write_program(&kept.path(shelf), bytes)?;

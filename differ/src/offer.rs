@@ -97,10 +97,11 @@ pub fn counterparts(settings: &Settings, api: &Api) -> Result<Option<BTreeSet<St
         folder: work.join("harness"),
         project: &project,
         sources: work.join("sources"),
+        copy: None,
     };
     copy_sources(settings, &project, &workspace.sources)?;
     let Ok(graph) = workspace.resolve(&cargo, &|_| {})? else { return Ok(None) };
-    let index = Index::read(&graph, &graph.places(&settings.base));
+    let index = Index::read(&graph, &graph.places(&settings.base), &Default::default());
     let binder = Binder::new(&index, api, settings)?;
     let is_there = |function: &&pyrity_corpora::Signature| {
         settings.functions.contains_key(&function.name)

@@ -1,12 +1,15 @@
 //! Which port to build, and what the config says about its names.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use pyrity_sandbox::Filter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::Interpreter;
 
 /// Where the port comes from. Relative paths start at [`Settings::base`].
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -55,6 +58,9 @@ pub struct Settings {
     pub filter: Filter,
     /// The legacy's files and folders, which a command must not see.
     pub legacy: Vec<Utf8PathBuf>,
+    /// Given for a crate that is an [extension module](crate::extension_module), and only then.
+    #[serde(skip)]
+    pub python: Option<Arc<dyn Interpreter>>,
 }
 
 /// How a Python class is named in the port.
@@ -85,6 +91,7 @@ impl Settings {
             sandboxed_build: true,
             filter: Filter::default(),
             legacy: Vec::new(),
+            python: None,
             time_limit: Duration::from_secs(3),
         }
     }

@@ -139,5 +139,8 @@ impl Gaps {
 
 /// Whether a reason holds for every call, so that an example would say nothing.
 pub(crate) fn is_about_binding(reason: Reason) -> bool {
-    matches!(reason, Reason::Unbound | Reason::Signature | Reason::Build | Reason::Stub)
+    matches!(
+        reason,
+        Reason::Unbound | Reason::Signature | Reason::Build | Reason::Unsupported | Reason::Stub
+    )
 }

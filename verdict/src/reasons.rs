@@ -34,6 +34,12 @@ impl ReasonText {
                 risk: "The Rust code was never run, so it may do anything.",
                 remedy: "Mend what the compiler or the server's log reports.",
             },
+            Reason::Unsupported => Self {
+                gist: "beyond what pyrity can call",
+                title: "pyrity cannot call the Rust, which may well be right",
+                risk: "The Rust function was never called, so it may do anything.",
+                remedy: "Write the call as a closure in `rust`, or do as the detail says.",
+            },
             Reason::Stub => Self {
                 gist: "not ported yet",
                 title: "The Rust is still a placeholder",

@@ -152,7 +152,9 @@ fn hint(
         Reason::Unbound | Reason::Stub | Reason::Build | Reason::Environment => {
             return suggestions.hint(name, detail, []);
         }
-        Reason::Signature => ("a closure can adapt the call", ("rust", json!("|…| …"))),
+        Reason::Signature | Reason::Unsupported => {
+            ("a closure can adapt the call", ("rust", json!("|…| …")))
+        }
         Reason::Unobserved if signature.returns == Type::None => {
             return suggestions.hint(
                 name,

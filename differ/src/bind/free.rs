@@ -30,7 +30,7 @@ impl<'a> Binder<'a> {
         let is_constant = python.kind == Kind::Constant;
         let is_written = |item: &Item| {
             if is_constant {
-                matches!(item.kind, ItemKind::Constant)
+                matches!(item.kind, ItemKind::Constant) && !item.is_opened
             } else {
                 matches!(item.kind, ItemKind::Function(_))
             }

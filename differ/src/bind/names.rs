@@ -1,4 +1,5 @@
-//! Finds the public item that bears a Python name; the module path breaks ties.
+//! Finds the public item that bears a Python name; the module path breaks ties. One that is public
+//! in the port itself comes before any that pyrity has opened.
 
 use pyrity_corpora::{Reason, fold_name, short_name};
 
@@ -29,7 +30,10 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn check_modules(&self) -> Result<(), Error> {
-        for (python, rust) in &self.settings.modules {
+        // The module of an extension need not be one of Rust's.
+        for (python, rust) in
+            self.settings.modules.iter().filter(|_| self.settings.python.is_none())
+        {
             if !matches!(
                 self.index.resolve_outside(&self.absolute(rust), Space::Type),
                 Some(Resolved::Module(_))
@@ -96,7 +100,12 @@ impl<'a> Binder<'a> {
                 Some(theirs) if theirs == likeness => contested.push(path.join("::")),
                 theirs if theirs.unwrap_or(0) >= likeness => {}
                 _ => found.push((
-                    (likeness, path[path.len() - 1] == name, std::cmp::Reverse(path.len())),
+                    (
+                        !self.index.items[id].is_opened,
+                        likeness,
+                        path[path.len() - 1] == name,
+                        std::cmp::Reverse(path.len()),
+                    ),
                     id,
                     path.as_slice(),
                 )),

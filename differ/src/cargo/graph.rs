@@ -16,6 +16,8 @@ pub struct Graph {
     pub packages: Vec<Package>,
     /// The features that only other members of the port's workspace ask for.
     pub unified: Features,
+    /// Whether the port is a Python extension module.
+    pub is_extension: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -71,7 +73,11 @@ impl Graph {
                 dependencies,
             });
         }
-        (!packages.is_empty()).then_some(Self { packages, unified: Features::new() })
+        (!packages.is_empty()).then_some(Self {
+            packages,
+            unified: Features::new(),
+            is_extension: false,
+        })
     }
 
     pub fn port(&self) -> &Package {

@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use pyrity_corpora::Hash;
 use toml::{Table, Value, toml};
 
-use super::{Cargo, Graph, Package, Project, features, mirrored};
+use super::{Cargo, Graph, Package, PortCopy, Project, features, linkable_manifest, mirrored};
 use crate::{Error, Event, Progress, files, fingerprint, runtime};
 
 pub struct Workspace<'a> {
@@ -15,12 +15,14 @@ pub struct Workspace<'a> {
     pub project: &'a Project,
     /// The copy of the port's sources.
     pub sources: Utf8PathBuf,
+    /// What is built in place of the port. The graph has the port's own paths all the same.
+    pub copy: Option<&'a PortCopy>,
 }
 
 impl<'a> Workspace<'a> {
     /// Writes a workspace that only depends on the port, so that cargo can build the port's binaries.
     pub fn bare(folder: Utf8PathBuf, project: &'a Project) -> Result<Self, Error> {
-        let workspace = Self { sources: folder.clone(), folder, project };
+        let workspace = Self { sources: folder.clone(), folder, project, copy: None };
         runtime::write(&workspace.folder)?;
         files::write(&workspace.folder.join("main.rs"), "fn main() {}\n")?;
         workspace.write(None, &BTreeMap::new())?;
@@ -42,6 +44,7 @@ impl<'a> Workspace<'a> {
         let key = Hash::of_json(&(
             &self.project.dependency,
             manifests,
+            self.copy.map(|_| (linkable_manifest(self.project), self.project.pyo3.is_some())),
             &cargo.host,
             &cargo.package_sources,
         ));
@@ -68,10 +71,22 @@ impl<'a> Workspace<'a> {
     }
 
     fn graph(&self, cargo: &Cargo) -> Result<Result<Graph, String>, Error> {
+        let package = &self.project.package;
+        let unlinkable = || {
+            format!(
+                "`{package}` has no library to link, and no one binary that pyrity could make one of; give it a src/lib.rs"
+            )
+        };
         Ok(cargo.metadata(&self.folder)?.and_then(|metadata| {
-            Graph::of(&metadata, &self.project.package).ok_or_else(|| {
-                let package = &self.project.package;
-                format!("`{package}` has no library to link; give it a src/lib.rs, and add \"rlib\" to its `crate-type` if it has one") }) }))
+            let mut graph = Graph::of(&metadata, package).ok_or_else(unlinkable)?;
+            graph.is_extension = self.project.pyo3.is_some();
+            if let Some(copy) = self.copy {
+                for Package { root, folder, .. } in &mut graph.packages {
+                    (*root, *folder) = (copy.original(root), copy.original(folder));
+                }
+            }
+            Ok(graph)
+        }))
     }
 
     /// The graph with the features that the port has in a build of its workspace, which is what
@@ -148,9 +163,21 @@ impl<'a> Workspace<'a> {
             inherits = "release"
             panic = "unwind"
         };
+        if self.project.pyo3.is_some() {
+            manifest.extend(toml! {
+                [[example]]
+                name = "pyrity_extension"
+                path = "extension.rs"
+                crate-type = ["cdylib"]
+            });
+        }
         let mut dependencies = toml! { pyrity-runtime = { path = "core" } };
         let mut port = self.project.dependency.clone();
         port.insert("package".into(), self.project.package.as_str().into());
+        if let Some(package) = graph.map(Graph::port).filter(|_| self.copy.is_some()) {
+            port.retain(|key, _| matches!(key, "package" | "features" | "default-features"));
+            port.insert("path".into(), package.folder.as_str().into());
+        }
         let with_features = |package: &Package, mut table: Table| {
             let features = graph.and_then(|graph| graph.unified.get(&package.id()));
             table.extend(
@@ -183,6 +210,7 @@ impl<'a> Workspace<'a> {
         }
         manifest.insert("dependencies".into(), dependencies.into());
         manifest.extend(self.project.local.iter().flat_map(|local| local.overrides.clone()));
+        self.copy.inspect(|copy| lead_into(copy, &mut manifest));
         if let Some(packages) = manifest["profile"]["parity"]["package"].as_table_mut() {
             let optimised =
                 |package: &Package| (package.id(), Value::from(toml! { opt-level = 1 }));
@@ -199,5 +227,18 @@ impl<'a> Workspace<'a> {
         };
         files::write(&self.folder.join("core/Cargo.toml"), runtime.to_string())?;
         files::write(&self.folder.join("Cargo.toml"), manifest.to_string())
+    }
+}
+
+/// Has each absolute `path` beneath a table name its copy.
+fn lead_into(copy: &PortCopy, table: &mut Table) {
+    for (key, value) in table.iter_mut() {
+        match value {
+            Value::Table(inner) => lead_into(copy, inner),
+            Value::String(path) if key == "path" && path.starts_with('/') => {
+                *path = copy.of(path.as_str().into()).map_or(path.clone(), String::from);
+            }
+            _ => {}
+        }
     }
 }

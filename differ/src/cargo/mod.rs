@@ -2,14 +2,17 @@
 
 pub mod config;
 mod confined;
+mod copy;
 mod features;
 mod graph;
 mod manifest;
 mod project;
+mod pyo3;
 mod sources;
 mod tool;
 
 pub use confined::Confined;
+pub use copy::{Edits, PortCopy, linkable_manifest};
 pub use graph::{Graph, Package};
 pub use manifest::Workspace;
 pub use project::{Local, Project, manifest};

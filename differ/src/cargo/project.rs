@@ -6,6 +6,7 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use toml::{Table, Value};
 
+use super::pyo3::Pyo3;
 use crate::{Error, PortSource, Settings};
 
 const KEY: &str = "[port] crate";
@@ -17,6 +18,8 @@ pub struct Project {
     pub dependency: Table,
     /// `None` for a crate from a registry or from git.
     pub local: Option<Local>,
+    /// Present for an extension module that is given by its path.
+    pub pyo3: Option<Pyo3>,
 }
 
 #[derive(Debug, Clone)]
@@ -44,7 +47,7 @@ impl Project {
             let package = named.ok_or_else(|| {
                 Error::setting(KEY, "give the dependency's `package`, or a `path`")
             })?;
-            return Ok(Self { package, dependency, local: None });
+            return Ok(Self { package, dependency, local: None, pyo3: None });
         };
         let folder = settings.base.join(path);
         let folder = folder
@@ -60,7 +63,8 @@ impl Project {
         // A manifest that does not parse is left for cargo to explain.
         let package = name.unwrap_or("port").to_owned();
         dependency.insert("path".into(), folder.as_str().into());
-        Ok(Self { package, dependency, local: Some(Local::read(folder)) })
+        let pyo3 = Pyo3::find(&folder, &dependency);
+        Ok(Self { package, dependency, local: Some(Local::read(folder)), pyo3 })
     }
 }
 
@@ -145,7 +149,7 @@ pub fn manifest(folder: &Utf8Path) -> Table {
     fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default().parse().unwrap_or_default()
 }
 
-fn at<'t>(table: &'t Table, keys: &[&str]) -> Option<&'t Value> {
+pub(super) fn at<'t>(table: &'t Table, keys: &[&str]) -> Option<&'t Value> {
     keys[1..].iter().try_fold(table.get(keys[0])?, |value, key| value.get(key))
 }
 

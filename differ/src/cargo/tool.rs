@@ -59,6 +59,22 @@ pub struct Goal<'a> {
     pub own: Vec<&'a str>,
     /// In place of the harness: a package, all of whose binaries are built, and the shim that they link.
     pub binaries: Option<(&'a str, &'a Utf8Path)>,
+    /// Or in its place, the library for Python.
+    pub is_extension: bool,
+    /// Whether the workspace has a [`Goal::PYTHON_CONFIG`].
+    pub has_python: bool,
+    /// The folder of the copy that is built in place of the port.
+    pub copy: Option<&'a Utf8Path>,
+}
+
+impl<'a> Goal<'a> {
+    /// The file that describes the interpreter to PyO3.
+    pub const PYTHON_CONFIG: &'static str = "python.txt";
+
+    /// The harness.
+    pub fn new(folder: &'a Utf8Path, own: Vec<&'a str>) -> Self {
+        Self { folder, own, binaries: None, is_extension: false, has_python: false, copy: None }
+    }
 }
 
 #[derive(Deserialize)]
@@ -66,6 +82,8 @@ struct Message {
     package_id: String,
     message: Option<Diagnostic>,
     executable: Option<Utf8PathBuf>,
+    #[serde(default)]
+    filenames: Vec<Utf8PathBuf>,
     fresh: Option<bool>,
     target: Option<Target>,
 }
@@ -198,7 +216,7 @@ impl Cargo {
         confined: Option<&Confined>,
         progress: Progress,
     ) -> Result<Ran, Error> {
-        let Goal { folder, own, binaries } = goal;
+        let Goal { folder, own, binaries, is_extension, has_python, copy } = goal;
         let target = target_folder(folder, confined);
         let manifest = folder.join("Cargo.toml");
         let mut words = vec![
@@ -214,6 +232,7 @@ impl Cargo {
             manifest.as_str(),
         ];
         words.extend(binaries.iter().flat_map(|(package, _)| ["--bins", "--package", package]));
+        words.extend(is_extension.then_some("--examples"));
         // The harness is instrumented too, since the port's generic functions are compiled there.
         let instrumented = if self.profile == "timing" {
             String::new()
@@ -221,12 +240,15 @@ impl Cargo {
             format!("pyrity-harness {}", own.join(" "))
         };
         let wrapper = folder.join("rustc.sh");
-        let variables = [
+        let python = folder.join(Goal::PYTHON_CONFIG);
+        let mut variables = vec![
             ("RUSTC_WRAPPER", wrapper.as_str()),
             ("PYRITY_PROFILE", self.profile),
             ("PYRITY_INSTRUMENTED", &instrumented),
             ("PYRITY_SHIM", binaries.map_or("", |(_, shim)| shim.as_str())),
+            ("PYRITY_COPY", copy.map_or("", Utf8Path::as_str)),
         ];
+        variables.extend(has_python.then_some(("PYO3_CONFIG_FILE", python.as_str())));
         let mut ran = Ran::default();
         if let Some(confined) = confined {
             // The lock file is brought up to date here, since the sandbox may not write it.
@@ -299,11 +321,9 @@ impl Ran {
             if message.fresh == Some(false) {
                 progress(Event::Compiled { package: name.clone() });
             }
-            self.executables.extend(message.executable.map(|path| Executable {
-                name,
-                path,
-                source: src_path,
-            }));
+            let is_library = |file: &Utf8PathBuf| in_harness && file.extension() == Some("so");
+            let built = message.executable.or(message.filenames.into_iter().find(is_library));
+            self.executables.extend(built.map(|path| Executable { name, path, source: src_path }));
         }
         if let Some(error) =
             message.message.filter(|message| message.level == DiagnosticLevel::Error)

@@ -11,7 +11,7 @@ use std::ops::Range;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-pub use rounds::{Decision, Rounds};
+pub use rounds::{Decision, Rounds, Unbuilt};
 
 use crate::bind::{Binder, Bound, ident};
 

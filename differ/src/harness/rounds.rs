@@ -20,6 +20,13 @@ pub struct Decision {
     pub missing: bool,
 }
 
+/// Why there is no executable, in the words of rustc or cargo.
+pub enum Unbuilt {
+    Port(String),
+    /// The port itself compiles.
+    Harness(String),
+}
+
 pub struct Rounds<'a> {
     folder: &'a Utf8Path,
     units: &'a [Unit],
@@ -53,7 +60,7 @@ impl<'a> Rounds<'a> {
         &mut self,
         bindings: usize,
         mut build: impl FnMut(usize) -> Result<Ran, Error>,
-    ) -> Result<Result<Utf8PathBuf, String>, Error> {
+    ) -> Result<Result<Utf8PathBuf, Unbuilt>, Error> {
         let mut round = 0;
         loop {
             let live = self.units.iter().zip(&self.decisions).enumerate();
@@ -89,7 +96,15 @@ impl<'a> Rounds<'a> {
                     .for_each(|unit| blamed.entry(places[unit]).or_default().push(fault));
             }
             if blamed.is_empty() {
-                return Ok(Err(ran.complaint()));
+                return Ok(Err(match ran.faults.first() {
+                    Some(fault) if ran.faults.iter().all(|fault| fault.in_harness) => {
+                        // What a linker says comes only in the notes.
+                        let mut lines = fault.rendered.lines().skip(1).map(str::trim);
+                        let cause = lines.find_map(|line| line.split_once("error: "));
+                        Unbuilt::Harness(cause.map_or(&*fault.message, |(_, it)| it).into())
+                    }
+                    _ => Unbuilt::Port(ran.complaint()),
+                }));
             }
             self.advance(blamed);
         }

@@ -121,7 +121,7 @@ fn compile(
     let beside: Vec<String> =
         project.local.iter().flat_map(|local| &local.folders).filter_map(name).collect();
     let own = beside.iter().chain([&project.package]).map(String::as_str).collect();
-    let goal = Goal { folder, own, binaries: Some((&project.package, &shim)) };
+    let goal = Goal { binaries: Some((&project.package, &shim)), ..Goal::new(folder, own) };
     if is_edited {
         cargo.forget_builds(&goal, confined);
     }

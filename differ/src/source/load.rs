@@ -8,12 +8,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use pyrity_corpora::Location;
 use quote::ToTokens;
-use syn::{Attribute, UseTree};
+use syn::{Attribute, UseTree, Visibility};
 
+use super::exports::{self, Export};
+use super::private::{Declared, Private, Restriction};
 use super::{
     Impl, Index, Item, ItemKind, Method, Module, ModuleId, Name, Target, cfg, is_public, name_of,
 };
-use crate::cargo::{Graph, Package};
+use crate::cargo::{Edits, Graph, Package};
 use crate::places::Places;
 use crate::runtime;
 
@@ -21,10 +23,10 @@ const DEEPEST_MODULE: usize = 32;
 
 impl Index {
     /// The port, what it depends on by path, and the crates that those re-export from.
-    pub fn read(graph: &Graph, places: &Places) -> Self {
+    pub fn read(graph: &Graph, places: &Places, edits: &Edits) -> Self {
         let mut index = Self::default();
         let mut read = BTreeMap::new();
-        let port = index.read_package(graph, 0, places, &mut read);
+        let port = index.read_package(graph, 0, places, edits, &mut read);
         index.roots.push((graph.port().library.clone(), port));
         for (name, package) in
             graph.direct().into_iter().filter(|(_, package)| package.source.is_none())
@@ -41,6 +43,7 @@ impl Index {
         graph: &Graph,
         place: usize,
         places: &Places,
+        edits: &Edits,
         read: &mut BTreeMap<usize, ModuleId>,
     ) -> ModuleId {
         if let Some(&root) = read.get(&place) {
@@ -58,6 +61,8 @@ impl Index {
             index: self,
             package,
             places,
+            edits,
+            is_extension: graph.is_extension,
             module: root,
             file: package.root.clone(),
             folder,
@@ -76,7 +81,7 @@ impl Index {
             if (dependency.source.is_none() || exported.contains(name))
                 && !runtime::has_conversions(&dependency.library)
             {
-                let theirs = self.read_package(graph, place, places, read);
+                let theirs = self.read_package(graph, place, places, edits, read);
                 self.modules[root].crates.insert(name.clone(), theirs);
             }
         }
@@ -88,6 +93,8 @@ struct CrateReader<'a> {
     index: &'a mut Index,
     package: &'a Package,
     places: &'a Places,
+    edits: &'a Edits,
+    is_extension: bool,
     module: ModuleId,
     file: Utf8PathBuf,
     /// Where the files of this module's modules are.
@@ -96,7 +103,8 @@ struct CrateReader<'a> {
 
 impl CrateReader<'_> {
     fn read_file(&mut self) {
-        let text = fs::read_to_string(&self.file).unwrap_or_default();
+        let edited = self.edits.get(&self.file).cloned();
+        let text = edited.or_else(|| fs::read_to_string(&self.file).ok()).unwrap_or_default();
         for item in syn::parse_file(&text).map(|file| file.items).unwrap_or_default() {
             self.read(item);
         }
@@ -126,7 +134,76 @@ impl CrateReader<'_> {
         let (name, location) = (name_of(ident), self.locate(ident.span()));
         let _ = writeln!(self.index.interface, "{public} {name}");
         self.name(name.clone(), public, Target::Item(self.index.items.len()));
-        self.index.items.push(Item { name, module: self.module, location, kind });
+        self.index.items.push(Item { name, module: self.module, location, kind, is_opened: false });
+    }
+
+    fn note_private(
+        &mut self,
+        name: String,
+        what: Declared,
+        visibility: &Visibility,
+        declaration: &impl ToTokens,
+    ) {
+        let (module, file) = (self.module, self.file.clone());
+        let restriction = Restriction::of(visibility, declaration);
+        let private = |visibility| Private { name, what, module, file, visibility };
+        self.index.private.extend(restriction.map(private));
+    }
+
+    /// Notes what is private of the item that is added next.
+    fn note_privates(&mut self, item: &syn::Item) {
+        use syn::Item as Syn;
+        let id = self.index.items.len();
+        let (Syn::Fn(syn::ItemFn { attrs, vis, sig: syn::Signature { ident, .. }, .. })
+        | Syn::Struct(syn::ItemStruct { attrs, vis, ident, .. })
+        | Syn::Enum(syn::ItemEnum { attrs, vis, ident, .. })
+        | Syn::Const(syn::ItemConst { attrs, vis, ident, .. })
+        | Syn::Static(syn::ItemStatic { attrs, vis, ident, .. })
+        | Syn::Type(syn::ItemType { attrs, vis, ident, .. })
+        | Syn::Trait(syn::ItemTrait { attrs, vis, ident, .. })
+        | Syn::Mod(syn::ItemMod { attrs, vis, ident, .. })) = item
+        else {
+            return;
+        };
+        if !self.keeps(attrs) || self.index.modules[self.module].path.len() > DEEPEST_MODULE {
+            return;
+        }
+        self.note_private(name_of(ident), Declared::Item(id), vis, item);
+        if let Syn::Struct(syn::ItemStruct { fields, .. }) = item {
+            for (member, field) in fields.members().zip(fields) {
+                let name = member.to_token_stream().to_string();
+                self.note_private(name, Declared::Field(id), &field.vis, field);
+            }
+        }
+    }
+
+    /// Whether an item is written for Python, and so is kept out of the harness's sight.
+    fn read_export(&mut self, item: &syn::Item) -> bool {
+        let mut export = |attributes, signature: &syn::Signature, body: &syn::Block, owner| {
+            let (rust, location) = (name_of(&signature.ident), self.locate(signature.ident.span()));
+            self.index.literals.add(rust.clone(), body.to_token_stream());
+            let python = exports::python_name(attributes, &signature.ident);
+            self.index.exports.push(Export { rust, location, python, owner });
+        };
+        match item {
+            syn::Item::Fn(item) if exports::is_marked(&item.attrs) => {
+                export(&item.attrs, &item.sig, &item.block, None)
+            }
+            syn::Item::Impl(item) if exports::is_marked(&item.attrs) => {
+                let owner = item.self_ty.to_token_stream().to_string();
+                for member in &item.items {
+                    if let syn::ImplItem::Fn(member) = member {
+                        export(&member.attrs, &member.sig, &member.block, Some(owner.clone()));
+                    }
+                }
+            }
+            syn::Item::Fn(item) if exports::needs_python(&item.sig) => {
+                self.index.literals.add(name_of(&item.sig.ident), item.block.to_token_stream())
+            }
+            syn::Item::Struct(syn::ItemStruct { attrs, .. }) if exports::is_marked(attrs) => {}
+            _ => return false,
+        }
+        true
     }
 
     fn method(&mut self, signature: syn::Signature, body: &impl ToTokens) -> Method {
@@ -151,6 +228,13 @@ impl CrateReader<'_> {
 
     fn read(&mut self, item: syn::Item) {
         use syn::Item as Syn;
+        if !matches!(item, Syn::Mod(_) | Syn::Use(_)) {
+            self.index.modules[self.module].words.read(item.to_token_stream());
+        }
+        if self.is_extension && self.read_export(&item) {
+            return;
+        }
+        self.note_privates(&item);
         if !matches!(item, Syn::Fn(_) | Syn::Impl(_) | Syn::Mod(_) | Syn::Const(_) | Syn::Static(_))
         {
             self.declare(&item);
@@ -242,9 +326,14 @@ impl CrateReader<'_> {
         for member in item.items {
             match member {
                 syn::ImplItem::Fn(member) if self.keeps(&member.attrs) => {
+                    let can_call = !(self.is_extension && exports::needs_python(&member.sig));
+                    if of_trait.is_none() && can_call {
+                        let what = Declared::Method(self.index.impls.len());
+                        self.note_private(name_of(&member.sig.ident), what, &member.vis, &member);
+                    }
                     let method = self.method(member.sig, &member.block);
-                    methods
-                        .extend((of_trait.is_some() || is_public(&member.vis)).then_some(method));
+                    let is_visible = of_trait.is_some() || is_public(&member.vis);
+                    methods.extend((can_call && is_visible).then_some(method));
                 }
                 syn::ImplItem::Const(member) if self.keeps(&member.attrs) => {
                     self.constant(&member.ident, &member.ty, &member.expr);
@@ -307,6 +396,8 @@ impl CrateReader<'_> {
             index: self.index,
             package: self.package,
             places: self.places,
+            edits: self.edits,
+            is_extension: self.is_extension,
             module,
             file,
             folder,

@@ -1,9 +1,12 @@
 //! What `syn` sees of the port: its items, and the public paths to them.
 
 mod cfg;
+mod exports;
 mod literals;
 mod load;
+mod private;
 mod resolve;
+mod words;
 
 use std::collections::BTreeMap;
 
@@ -30,6 +33,8 @@ pub struct Index {
     pub literals: Literals,
     /// Whether macros make items, so that there may be names which `syn` does not see.
     pub has_macros: bool,
+    private: Vec<private::Private>,
+    exports: Vec<exports::Export>,
 }
 
 pub struct Item {
@@ -37,6 +42,8 @@ pub struct Item {
     pub module: ModuleId,
     pub location: Option<Location>,
     pub kind: ItemKind,
+    /// Whether it is public only in pyrity's copy of the port.
+    pub is_opened: bool,
 }
 
 pub enum ItemKind {
@@ -81,6 +88,7 @@ struct Module {
     globs: Vec<Name>,
     /// In a crate's root, the roots of those of its dependencies that were read.
     crates: BTreeMap<String, ModuleId>,
+    words: words::Words,
 }
 
 struct Name {
@@ -106,6 +114,10 @@ pub fn is_public(visibility: &syn::Visibility) -> bool {
 }
 
 impl Item {
+    pub fn is_value(&self) -> bool {
+        matches!(self.kind, ItemKind::Function(_) | ItemKind::Constant | ItemKind::Made)
+    }
+
     pub fn generics(&self) -> Option<&syn::Generics> {
         match &self.kind {
             ItemKind::Struct(item) => Some(&item.generics),

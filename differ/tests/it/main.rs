@@ -3,6 +3,7 @@
 mod building;
 mod command;
 mod fixture;
+mod opening;
 mod replaying;
 mod rows;
 mod running;

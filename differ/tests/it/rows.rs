@@ -55,7 +55,8 @@ fn an_error_has_the_names_of_its_variant_and_of_what_a_box_holds() {
 fn a_function_that_cannot_run_has_its_reason() {
     let rows = [
         ("t.absent", Reason::Unbound),
-        ("t.size", Reason::Signature),
+        ("t.extra", Reason::Signature),
+        ("t.size", Reason::Unsupported),
         ("t.broken", Reason::Build),
         ("t.Account.secret", Reason::Unobserved),
         ("t.Sealed.get", Reason::Unbound),
