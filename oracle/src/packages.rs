@@ -15,7 +15,7 @@ impl Interpreter {
     pub fn providers(&self, modules: &BTreeSet<&str>) -> BTreeMap<String, String> {
         let mut providers = BTreeMap::<String, BTreeSet<String>>::new();
         for site in self.site_folders() {
-            let installed = entries(&site);
+            let installed = entries(site);
             let is_wanted = |entry: &&Utf8PathBuf| modules.contains(module_of(entry));
             let wanted: Vec<_> = installed.iter().filter(is_wanted).collect();
             if wanted.is_empty() {
@@ -38,7 +38,7 @@ impl Interpreter {
 
     /// The source folders of the projects that are installed as editable.
     pub fn editable_folders(&self) -> Vec<Utf8PathBuf> {
-        editable::folders(self)
+        editable::outermost(editable::installs(self).into_iter().flat_map(|it| it.folders))
     }
 }
 

@@ -25,8 +25,17 @@ const PER_ENTRY: usize = 200;
 const PROGRAM_LIMIT: Duration = Duration::from_secs(300);
 
 /// Files beside or above the tests that decide how they run.
-const TEST_SETTINGS: &[&str] =
-    &["__init__.py", "conftest.py", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"];
+pub const TEST_SETTINGS: &[&str] = &[
+    ".pytest.ini",
+    ".pytest.toml",
+    "__init__.py",
+    "conftest.py",
+    "pyproject.toml",
+    "pytest.ini",
+    "pytest.toml",
+    "setup.cfg",
+    "tox.ini",
+];
 
 /// What to run.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -101,7 +101,8 @@ impl Stage {
         let mut trees =
             vec![Tree { original: base.into(), copy, guest: GUEST_SOURCES.into(), hidden }];
         let installed = Filter { leave_out: filter.leave_out, ..Filter::default() };
-        trees.extend(mount_editables(&mut job, &interpreter, settings, view.name, &installed)?);
+        let elsewhere = relocate_editables(&mut job, &interpreter, &trees[0], &worker, view.name)?;
+        trees.extend(mount_editables(&mut job, elsewhere, settings, view.name, &installed)?);
         let world = format!("world-{}.json", view.name);
         worker::write_shared(
             &worker,
@@ -143,19 +144,47 @@ pub(crate) fn guest_path(base: &Utf8Path, path: &Utf8Path) -> Utf8PathBuf {
     Utf8Path::new(GUEST_SOURCES).components().chain(relative.components()).collect()
 }
 
+/// Makes the editable installs that lead into the project lead into its copy, by covering the files
+/// that name their paths. Gives the folders of all others.
+fn relocate_editables(
+    job: &mut Job,
+    interpreter: &Interpreter,
+    project: &Tree,
+    worker: &Utf8Path,
+    view: &str,
+) -> Result<Vec<Utf8PathBuf>, Error> {
+    let in_the_copy = |folder: &Utf8Path| {
+        let real = folder.canonicalize_utf8().ok()?;
+        let is_copied = project.copy.join(real.strip_prefix(&project.original).ok()?).is_dir();
+        is_copied.then(|| guest_path(&project.original, &real))
+    };
+    let mut elsewhere = Vec::new();
+    for (index, install) in editable::installs(interpreter).into_iter().enumerate() {
+        let (text, left) = install.relocated(in_the_copy);
+        elsewhere.extend(left);
+        if let Some(text) = text {
+            let name = format!("editable-{view}-{index}");
+            worker::write_shared(worker, &name, text.as_bytes())?;
+            job.mounts.push(Mount::read_only(worker.join(name), install.file));
+        }
+    }
+    Ok(editable::outermost(elsewhere))
+}
+
 /// Other projects that are installed in place enter as the sources do, at the path that is expected.
 fn mount_editables(
     job: &mut Job,
-    interpreter: &Interpreter,
+    folders: Vec<Utf8PathBuf>,
     settings: &Settings,
     view: &str,
     filter: &Filter,
 ) -> Result<Vec<Tree>, Error> {
     let mut trees = Vec::new();
-    let is_source = |dir: &Utf8Path| dir == settings.root || dir.parent() == Some(&settings.root);
-    for (index, folder) in editable::folders(interpreter).into_iter().enumerate() {
+    for (index, folder) in folders.into_iter().enumerate() {
         let real = folder.canonicalize_utf8().map_err(Error::file("read", &folder))?;
-        if is_source(&real) || job.mounts.iter().any(|mount| folder.starts_with(&mount.guest)) {
+        // A link in `site-packages` to a package of the source root, which is found there first.
+        let is_source = real.parent() == Some(&settings.root) && real.join("__init__.py").exists();
+        if is_source || job.mounts.iter().any(|mount| folder.starts_with(&mount.guest)) {
             continue;
         }
         let copy = settings.work.join(format!("{view}-editable-{index}"));

@@ -1,5 +1,7 @@
 //! `pyrity suggest`: the config lines that would settle the last run's `not_run` vectors.
 
+mod withheld;
+
 use std::fs;
 use std::io::Write;
 
@@ -32,7 +34,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let project = context.project()?;
     let report = last_report(&project, args.report)?;
     let index = project.store().index()?.context("there is no corpus; run `pyrity check` first")?;
-    let suggestions = pyrity_verdict::suggest(&report, &index.api);
+    let mut suggestions = pyrity_verdict::suggest(&report, &index.api);
+    withheld::suggest(&project, &index, &report, &mut suggestions);
     let written = args.write && !suggestions.settings.is_empty();
     if written && let Some(file) = context.config_file()? {
         let content = with_settings(&project.text.content, &suggestions.settings)?;

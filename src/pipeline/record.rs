@@ -5,7 +5,7 @@ use std::fs;
 
 use anyhow::Result;
 use pyrity_corpora::{Api, Hash, SourcedInput};
-use pyrity_oracle::{Recording, Suite};
+use pyrity_oracle::{Recording, Suite, TEST_SETTINGS};
 use pyrity_verdict::counted;
 
 use super::Source;
@@ -73,7 +73,13 @@ fn record(source: &Source, api: &Api, suite: Suite) -> Result<(Vec<SourcedInput>
 
 fn tests_key(source: &Source) -> Hash {
     let walk = |tests| ignore::WalkBuilder::new(tests).standard_filters(false).hidden(true).build();
-    let files = source.analysis.inspection.tests.iter().flat_map(walk).flatten();
+    let tests = &source.analysis.inspection.tests;
+    let above = tests.iter().flat_map(|path| path.ancestors().skip(1));
+    let settings: Vec<_> = above
+        .filter(|folder| folder.starts_with(&source.project.visible().project))
+        .flat_map(|folder| TEST_SETTINGS.iter().map(move |name| folder.join(name)))
+        .collect();
+    let files = tests.iter().chain(&settings).flat_map(walk).flatten();
     let files = files.filter(|file| file.file_type().is_some_and(|kind| kind.is_file()));
     let hashes: BTreeMap<String, Option<Hash>> = files
         .filter(|file| file.path().extension().is_none_or(|extension| extension != "pyc"))

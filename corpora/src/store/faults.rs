@@ -88,7 +88,7 @@ fn fail_each_step(failing: fn(u32) -> Range<u32>) {
             assert_eq!([finished, again].concat(), ["a", "b"], "step {step}");
         }
         let top = disk::names(store.folder()).unwrap();
-        assert_eq!(top, ["corpus", "corpus.json", "coverage", "inputs"]);
+        assert_eq!(top, [".gitignore", "corpus", "corpus.json", "coverage", "inputs"]);
         let files = disk::names(&store.folder().join("corpus")).unwrap();
         assert_eq!(files.len(), 2, "step {step}");
     }

@@ -12,6 +12,19 @@ use super::{CORPUS, COVERAGE, Entry, Error, INDEX, Index, Lock, Store};
 /// Unfinished files, and the entries of modules that no index lists yet. It hides itself from git.
 const PENDING: &str = ".pending";
 
+/// Git lets the rules of a folder overrule those above it, where `coverage` or `*.jsonl` are common.
+const GIT_RULES: &str = "\
+# Written by pyrity, so that no rule from above keeps a part of the corpus out of git.
+!/.gitignore
+!/corpus.json
+!/corpus/
+!/coverage/
+!/inputs/
+!/plans/
+!/plans/PLAN_*
+!*.jsonl
+";
+
 /// The one run that may change a store. It reads like a [`Store`], and threads may share it.
 #[derive(Debug)]
 pub struct Writer {
@@ -56,6 +69,10 @@ impl Writer {
         let folders = [CORPUS, COVERAGE].map(|name| self.folder.join(name));
         for folder in folders.iter().filter(|folder| folder.is_dir()) {
             disk::sync_folder(folder)?;
+        }
+        let rules = self.folder.join(".gitignore");
+        if !rules.exists() {
+            self.replace(&rules, GIT_RULES)?;
         }
         self.replace(&self.folder.join(INDEX), &index.render())?;
         // The old files may go only once the new index is sure to be found.

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter, OrderedDict, defaultdict, deque
 
+from .signatures import annotations_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -28,9 +30,7 @@ HINT = (
 
 def restorers(function: object) -> dict[str, Callable[[Any], Any]]:
     """For each parameter that is hinted as such a container, what makes one of its argument."""
-    hints = getattr(function, "__annotations__", None)
-    if not isinstance(hints, dict):
-        return {}
+    hints = annotations_of(function)
     found = {name: _restorer(str(hint)) for name, hint in hints.items() if name != "return"}
     return {name: restore for name, restore in found.items() if restore}
 

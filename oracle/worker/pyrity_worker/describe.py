@@ -18,6 +18,7 @@ from .arguments import is_opaque, record_fields, stored
 from .encode import class_name
 from .function import lookup
 from .results import properties
+from .signatures import annotations_of, signature_of
 
 KINDS = {
     inspect.Parameter.POSITIONAL_ONLY: "positional_only",
@@ -147,7 +148,7 @@ class Describer:
         else:
             signature["params"] = []
             getter = getattr(member, "fget", None) or getattr(member, "func", None)
-            hint = getattr(getter, "__annotations__", {}).get("return", Any)
+            hint = annotations_of(getter).get("return", Any)
             self.refine(signature, "returns", hint, _home(getter, signature["module"]))
             self.add_order(signature, getter)
             if signature["kind"] == "attribute" and getattr(member, "fset", None):
@@ -156,7 +157,7 @@ class Describer:
     def add_setter(self, signature: Json, setter: Any) -> None:
         param = {"name": "value", "kind": "assigned", "type": "any"}
         with suppress(TypeError, ValueError, IndexError):
-            real = list(inspect.signature(setter).parameters.values())[1]
+            real = list(signature_of(setter).parameters.values())[1]
             self.refine(param, "type", real.annotation, _home(setter, signature["module"]))
         param["type"] = better(param["type"], signature.get("returns", "any"))
         signature["params"] = [param]
@@ -197,7 +198,7 @@ class Describer:
 
     def check_parameters(self, signature: Json, target: Any, skip: int) -> None:
         try:
-            real = inspect.signature(target)
+            real = signature_of(target)
         except Exception:
             return
         module = _home(target, signature["module"])
@@ -274,9 +275,7 @@ class Describer:
 
 def _first_hint(overload: Any, registered: type) -> Any:
     """An overload's own hint may say more than its class does, as `list[int]` does."""
-    hints = (
-        hint for name, hint in getattr(overload, "__annotations__", {}).items() if name != "return"
-    )
+    hints = (hint for name, hint in annotations_of(overload).items() if name != "return")
     hint = next(hints, registered)
     return hint if registered.__name__ in str(hint) else registered
 
@@ -352,7 +351,7 @@ def _declared(cls: Any, kind: str) -> dict[str, tuple[Any, str]]:
     hints = {
         name: (hint, base.__module__)
         for base in reversed(cls.__mro__)
-        for name, hint in getattr(base, "__annotations__", {}).items()
+        for name, hint in annotations_of(base).items()
     }
     if kind == "typed_dict":
         return hints

@@ -11,6 +11,7 @@ from importlib import import_module
 
 from .containers import restorers
 from .decode import Decoder, Unbuildable
+from .signatures import signature_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,12 +108,8 @@ class Function:
         self.leading = self._count_leading() if self.fixed and not self.missing else len(names)
 
     def _count_leading(self) -> int:
-        import inspect
-
         try:
-            names = list(
-                inspect.signature(self.target or getattr(self.owner, self.short)).parameters
-            )
+            names = list(signature_of(self.target or getattr(self.owner, self.short)).parameters)
         except (AttributeError, TypeError, ValueError):
             return 0
         first = min((names.index(name) for name in self.fixed if name in names), default=0)
@@ -181,10 +178,8 @@ class Function:
         try:
             return self.decoder.build(param.get("default"))
         except Unbuildable:
-            import inspect
-
             target = self.target or getattr(self.owner, self.short)
-            return inspect.signature(target).parameters[param["name"]].default
+            return signature_of(target).parameters[param["name"]].default
 
     def set_expressions(self, given: dict[str, Any], compiler: Callable[[str], CodeType]) -> None:
         def parse(key: str, source: str | None) -> CodeType | None:

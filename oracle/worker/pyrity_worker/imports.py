@@ -157,24 +157,24 @@ def install(shared: SharedMemory) -> None:
     def announce(importing: bool) -> None:
         shared.head[IMPORTING] = importing
 
-    def counted(name: str, importer: Any) -> Any:
+    def counted(name: str, *more: Any, **named: Any) -> Any:
         if _programs_names and not depth and is_programs(name):
-            return find_and_load(name, importer)
-        return _apart(find_and_load, name, importer)
+            return find_and_load(name, *more, **named)
+        return _apart(find_and_load, name, *more, **named)
 
     listeners.insert(0, announce)
     bootstrap._find_and_load = counted
     machinery.SourceFileLoader.source_to_code = _source_to_code  # type: ignore[assignment,method-assign]
 
 
-def _apart(work: Callable[..., Any], *args: Any) -> Any:
+def _apart(work: Callable[..., Any], *args: Any, **named: Any) -> Any:
     """Does something as an import, whose time, steps and effects are not those of a call."""
     global depth
     depth += 1
     try:
         for listener in listeners if depth == 1 else ():
             listener(True)
-        return work(*args)
+        return work(*args, **named)
     finally:
         depth -= 1
         for listener in listeners if depth == 0 else ():

@@ -48,6 +48,7 @@ class Snapshot:
         self.namespaces: list[tuple[str, Any, dict[str, Any]]] = []
         self.containers: list[tuple[str, Any, Any]] = []
         self.readings: list[tuple[str, Callable[[], object], object]] = []
+        _resolve_lazy_imports()
         for name, module in list(sys.modules.items()):
             if imports.is_project(name):
                 self.add_namespace(name, vars(module), name)
@@ -102,6 +103,17 @@ class Snapshot:
             keys = (key for key in now.keys() | then.keys() if now.get(key) is not then.get(key))
             names.update(f"{name}.{key}" for key in keys)
         return sorted(names)
+
+
+def _resolve_lazy_imports() -> None:
+    """The first use of a lazy import replaces its global, and brings a module with more state."""
+    done: set[str] = set()
+    while names := set(filter(imports.is_project, list(sys.modules))) - done:
+        done.update(names)
+        for module in map(sys.modules.__getitem__, sorted(names)):
+            for key, value in list(vars(module).items()):
+                if type(value).__name__ == "lazy_import":
+                    _attempt(partial(getattr, module, key))
 
 
 def _data(namespace: Any) -> dict[str, Any]:

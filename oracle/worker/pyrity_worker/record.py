@@ -16,6 +16,14 @@ from .recorder import EVENTS, FOLDER, TASK
 MAX_BYTES = 32 << 20
 WORKER = os.path.dirname(os.path.dirname(__file__))
 SUITE = f"import sys; sys.path[0] = {WORKER!r}; from pyrity_worker.suite import main; main()"
+# The exit status of a suite whose pytest did not get to any test, and the run that is tried next.
+REFUSED = 93
+WITHOUT_ADDOPTS = "tests without `addopts`"
+# The project is read-only, and these tools would write into it.
+VARIABLES = {
+    "HYPOTHESIS_STORAGE_DIRECTORY": f"{FOLDER}/hypothesis",
+    "COVERAGE_FILE": f"{FOLDER}/coverage",
+}
 
 
 def record(task: dict[str, Any]) -> list[Any]:
@@ -40,7 +48,10 @@ def record(task: dict[str, Any]) -> list[Any]:
 
 def _run_suite(part: str, limit: float) -> str | None:
     words = [os.readlink("/proc/self/exe"), "-S", "-B", "-c", SUITE, part]
-    return _run(f"the run of the {part}", words, imports.setup["base"], {}, limit)
+    status, said = _run(words, imports.setup["base"], {}, limit)
+    if status == REFUSED and part == "tests":
+        return _run_suite(WITHOUT_ADDOPTS, limit)
+    return _describe_end(f"the run of the {part}", status, said, limit)
 
 
 def _run_command(line: str, folder: str, limit: float) -> str | None:
@@ -50,16 +61,17 @@ def _run_command(line: str, folder: str, limit: float) -> str | None:
     # A link from elsewhere would not find its virtual environment.
     first = [own, f"{FOLDER}/bin"] if imports.setup["venv"] else [f"{FOLDER}/bin", own]
     variables = {"PATH": ":".join([*first, os.environ["PATH"]]), "PYTHONPATH": f"{WORKER}/startup"}
-    return _run("the command", ["/bin/sh", "-c", line], folder, variables, limit)
+    status, said = _run(["/bin/sh", "-c", line], folder, variables, limit)
+    return _describe_end("the command", status, said, limit)
 
 
-def _run(what: str, words: list[str], cwd: str, more: dict[str, str], limit: float) -> str | None:
-    """What the user should know of its end."""
+def _run(words: list[str], cwd: str, more: dict[str, str], limit: float) -> tuple[int | None, str]:
+    """The exit status, unless it had to be stopped, and the last line of its stderr."""
     with open(f"{FOLDER}/stderr", "w+b") as stderr:
         child = subprocess.Popen(
             words,
             cwd=cwd,
-            env={**os.environ, **more},
+            env={**os.environ, **VARIABLES, **more},
             stdout=subprocess.DEVNULL,
             stderr=stderr,
             start_new_session=True,
@@ -74,6 +86,11 @@ def _run(what: str, words: list[str], cwd: str, more: dict[str, str], limit: flo
         child.wait()
         stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 300))
         said = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+    return status, said
+
+
+def _describe_end(what: str, status: int | None, said: str, limit: float) -> str | None:
+    """What the user should know of how a program ended."""
     if status is None:
         return f"{what} was stopped after {limit} s; its calls until then are recorded"
     if status:

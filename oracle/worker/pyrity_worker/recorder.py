@@ -30,6 +30,7 @@ from .patches import Patches
 from .request_recorder import RequestRecorder
 from .run_recorder import RunRecorder
 from .scene import Scene
+from .signatures import signature_of
 from .spy import Spy
 
 FOLDER = "/tmp/pyrity-recording"
@@ -426,7 +427,7 @@ def _binder(function: Json, target: Any) -> Callable[..., Json]:
         for param in function["params"]
     ]
     # The API leaves out what is fixed, which would shift the positions.
-    signature = inspect.signature(target) if "fixed" in function else inspect.Signature(params)
+    signature = signature_of(target) if "fixed" in function else inspect.Signature(params)
     names = [param.name for param in params]
 
     def bind(*args: Any, **keywords: Any) -> Json:

@@ -13,15 +13,12 @@ from fnmatch import fnmatch
 from importlib import import_module, util
 from typing import Any
 
-from . import django_tests, imports, recorder
+from . import django_tests, imports, pytest_run, recorder
+from .record import REFUSED, WITHOUT_ADDOPTS
 
 TEST_FILES = ("test*.py", "*_test.py")
 # Each hang after these gets a tenth of the time.
 PATIENT_HANGS = 2
-PYTEST = [
-    *("-q", "--tb=no", "--continue-on-collection-errors", "--assert=plain", "-o", "addopts="),
-    *("-p", "no:cacheprovider", "-p", "no:randomly"),
-]
 
 
 class Hung(Exception):
@@ -85,16 +82,18 @@ def main() -> None:
         _run_doctests(sorted({function["module"] for function in task["functions"]}), progress)
     elif util.find_spec("pytest"):
         sys.path.append(imports.setup["base"])
-        status = import_module("pytest").main([*PYTEST, *task["paths"]], plugins=[progress])
-        if status not in (0, 1, 5):
-            notes.append(f"pytest could not run the tests (exit status {int(status)})")
+        with_addopts = part != WITHOUT_ADDOPTS
+        if failure := pytest_run.run(task["paths"], progress, with_addopts):
+            if with_addopts and not progress.started:
+                os._exit(REFUSED)
+            notes.append(f"pytest could not run the tests ({failure})")
     else:
         _run_unittest(task["paths"], progress)
         if any("'pytest'" in cause for cause in progress.unloadable):
             notes.append("install pytest beside the legacy's packages to record all its tests")
     signal.setitimer(signal.ITIMER_REAL, 0)
     recorder.flush()
-    for note in (*progress.notes(part), *notes):
+    for note in (*progress.notes("doctests" if part == "doctests" else "tests"), *notes):
         recorder.emit(json.dumps({"note": note}))
     os._exit(0)  # A thread that a test left behind would keep the process.
 
