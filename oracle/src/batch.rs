@@ -37,6 +37,10 @@ pub(crate) enum Mode {
     Port,
     /// [`Mode::Port`], with iterators followed to their end.
     LongPort,
+    /// [`Mode::Port`], with the edges that a library reaches.
+    PortEdges,
+    /// And with what it compares.
+    PortOperands,
     Screen,
     Probe,
     Operands,
@@ -45,7 +49,11 @@ pub(crate) enum Mode {
 
 impl Mode {
     fn is_instrumented(self) -> bool {
-        !matches!(self, Self::Capture | Self::Time | Self::Port | Self::LongPort)
+        !self.is_port() && !matches!(self, Self::Capture | Self::Time)
+    }
+
+    fn is_port(self) -> bool {
+        matches!(self, Self::Port | Self::LongPort | Self::PortEdges | Self::PortOperands)
     }
 }
 
@@ -363,7 +371,7 @@ impl Session {
         let mut address = Address {
             variant,
             instrumented: mode.is_instrumented(),
-            probing: matches!(mode, Mode::Probe | Mode::Operands | Mode::Port | Mode::LongPort),
+            probing: mode.is_port() || matches!(mode, Mode::Probe | Mode::Operands),
             fresh,
             program: batch.program,
             ..Address::new(batch.module, full)

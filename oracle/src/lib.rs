@@ -29,7 +29,7 @@ mod worker;
 pub use capture::Captured;
 pub use describe::Description;
 pub use error::Error;
-pub use extension::Extension;
+pub use extension::{Extension, Library};
 pub use interpreter::{Interpreter, find_interpreter};
 pub use probe::Timing;
 pub use record::{Recording, Suite, TEST_SETTINGS, Unstorable};

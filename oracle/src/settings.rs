@@ -8,7 +8,7 @@ use pyrity_corpora::World;
 use pyrity_sandbox::Filter;
 use serde::Serialize;
 
-use crate::Redaction;
+use crate::{Library, Redaction};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Settings {
@@ -27,6 +27,11 @@ pub struct Settings {
     pub functions: BTreeMap<String, FunctionSettings>,
     /// `[port] extension`. A legacy module is not allowed to import the module that replaces it.
     pub extensions: BTreeMap<String, String>,
+    /// The name of the extension that the port's crate is, and the modules in scope. No build of it
+    /// may take part in the legacy's outcomes either.
+    pub port_module: Option<(String, Vec<String>)>,
+    /// For the worker that runs it, pyrity's build of that crate.
+    pub library: Option<Library>,
     /// How long one call may compute or wait. Time in which the machine is busy elsewhere is free.
     pub time_limit: Duration,
     /// How many statements, decisions and comparisons a generated input may take.
@@ -55,6 +60,8 @@ impl Settings {
             world: World::default(),
             functions: BTreeMap::new(),
             extensions: BTreeMap::new(),
+            port_module: None,
+            library: None,
             time_limit: Duration::from_secs(5),
             steps: 50_000,
         }

@@ -36,6 +36,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/instrument.py",
     "pyrity_worker/kernel.py",
     "pyrity_worker/launch.py",
+    "pyrity_worker/library.py",
     "pyrity_worker/modes.py",
     "pyrity_worker/module_state.py",
     "pyrity_worker/openapi.py",

@@ -74,14 +74,27 @@ def _same_name(owner: Any, name: str) -> str:
     raise AttributeError(name)
 
 
+def _exported(dotted: str) -> list[str]:
+    """The attributes that lead to a name's counterpart in a library that pyrity has built."""
+    targets: dict[str, list[str]] = imports.setup["library"]["targets"]
+    if dotted in targets:
+        return targets[dotted]
+    owner, _, name = dotted.rpartition(".")
+    if owner not in targets:
+        raise AttributeError(dotted)
+    return [*targets[owner], name]
+
+
 def _counterpart(dotted: str) -> Any:
     """What stands in for a name of the legacy. Names in other modules stand for themselves."""
     extensions = imports.setup["extensions"]
     module = max((name for name in extensions if dotted.startswith(name + ".")), default=None)
     if module is None:
         return imports.resolve(dotted)
-    found = import_module(extensions[module])
-    for part in dotted[len(module) + 1 :].split("."):
+    found, path = import_module(extensions[module]), dotted[len(module) + 1 :].split(".")
+    if imports.setup["library"]:
+        path = _exported(dotted)
+    for part in path:
         found = getattr(found, _same_name(found, part))
     return found
 
@@ -117,7 +130,8 @@ class PortFunction(Function):
         if "class" in self.signature:
             self.owner = _counterpart(self.signature["class"])
         if self.needs_instance:
-            self.short = _same_name(self.owner, self.short)
+            renamed = (imports.setup["library"] or {}).get("targets", {}).get(self.name)
+            self.short = _same_name(self.owner, renamed[-1] if renamed else self.short)
             if getattr(self.owner, self.short) is getattr(object, self.short, self):
                 raise AttributeError(self.short)
         else:
@@ -189,6 +203,10 @@ class ExtensionCalls(Calls):
 
     def call(self, function: Any, args: dict[str, Any], is_tagged: bool, flags: int) -> str:
         self.made = (None, {})
+        is_replaced = function.signature["module"] in imports.setup["extensions"]
+        if not is_replaced and not function.needs_instance:
+            # Here it is still the legacy's own, which would match whatever the port is.
+            function.missing = "no extension stands in for its module"
         if function.missing:
             end = _answer("skipped", {"reason": function.reason, "detail": function.missing})
             return f'{{"end":{end}}}'

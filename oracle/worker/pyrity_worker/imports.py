@@ -101,7 +101,7 @@ def add_root() -> None:
     if _shadowed:
         _swap()
         sys.meta_path.insert(0, ShadowFinder)
-    if _shadowed or setup["extensions"]:
+    if _shadowed or setup["extensions"] or setup["port_module"]:
         builtins.__import__ = _import_by_importer  # type: ignore[assignment]
 
 
@@ -122,6 +122,23 @@ def _swap() -> None:
     _set_aside.update(leaving)
 
 
+def is_source(path: str) -> bool:
+    """Whether the project has Python for a module, whose path is given without an ending."""
+    return os.path.isfile(f"{path}.py") or os.path.isdir(path)
+
+
+def _refuse_the_port(importer: dict[str, Any], names: list[str]) -> None:
+    """A build of the port may be installed. Only a package that passes it on may have it."""
+    port, in_scope = setup["port_module"]
+    if "__path__" in importer and importer.get("__name__") not in in_scope:
+        return
+    for name in (name for name in names if f".{name}".endswith(f".{port}")):
+        # maturin puts the compiled module into a package of the same name.
+        modules = (sys.modules.get(it) for it in (name, f"{name}.{name.rpartition('.')[2]}"))
+        if any(str(getattr(module, "__file__", "")).endswith(".so") for module in modules):
+            raise ImportError(f"{name} is the port, which the legacy must do without")
+
+
 def _import_by_importer(
     name: str,
     globals: dict[str, Any] | None = None,
@@ -139,7 +156,10 @@ def _import_by_importer(
         raise ImportError(f"{extension} is the port, which the legacy must do without")
     is_foreign = not (scope.get("__file__") or root).startswith(setup["base"] + "/")
     if _is_standard or not is_foreign or full.partition(".")[0] not in _shadowed:
-        return _import(name, globals, locals, fromlist or (), level)
+        imported = _import(name, globals, locals, fromlist or (), level)
+        if setup["port_module"] and not is_foreign and not setup["is_port"]:
+            _refuse_the_port(scope, [full, *(f"{full}.{item}" for item in fromlist or ())])
+        return imported
     _swap()
     _is_standard = True
     try:

@@ -26,6 +26,8 @@ TASKS = {
     "hints": "hints",
     "bodies": "instrument",
     "bind": "extension",
+    "build_config": "library",
+    "exports": "library",
     "record": "record",
     "found_world": "startup",
     "state_uses": "usage",
@@ -129,6 +131,10 @@ class Process:
             if imports.setup["is_port"]:
                 from .extension import StandInFinder
 
+                if imports.setup["library"]:
+                    from .library import LibraryFinder
+
+                    sys.meta_path.insert(0, LibraryFinder)
                 sys.meta_path.insert(0, StandInFinder)
         except BaseException as error:
             self.shared.note("import", imports.explain(error))
@@ -178,6 +184,10 @@ def _mode(task: dict[str, Any]) -> modes.Mode:
     """What is done besides calling."""
     if task["mode"] in modes.MODES:
         return modes.MODES[task["mode"]](task)
+    if imports.setup["is_port"]:
+        from .library import GuidedPort
+
+        return GuidedPort(task)
     from . import traced_modes
 
     return traced_modes.MODES[task["mode"]](task)
