@@ -3,33 +3,42 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::ops::Deref;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use pyrity_verdict::grouped;
 use serde::Serialize;
 
 use crate::error::ErrorKind;
 
+/// How often a step that is not drawn says how far it is.
+const HEARTBEAT: Duration = Duration::from_secs(10);
+
 #[derive(Clone)]
 pub struct Console {
     json: bool,
-    /// With `--verbose`, when the run began.
-    verbose: Option<Instant>,
+    verbose: bool,
+    began: Instant,
     bars: MultiProgress,
 }
 
-/// A line of progress, which goes when it is dropped. It is drawn only on a terminal.
+/// A line of progress, which goes when it is dropped. It is drawn on a terminal; elsewhere it is
+/// written out when it starts, and again as it goes on.
 pub struct Step {
     bar: ProgressBar,
     label: &'static str,
     console: Console,
+    /// Dropping it ends the heartbeat.
+    _alive: Sender<()>,
 }
 
 impl Console {
     pub fn new(json: bool, verbose: bool) -> Self {
-        Self { json, verbose: verbose.then(Instant::now), bars: MultiProgress::new() }
+        Self { json, verbose, began: Instant::now(), bars: MultiProgress::new() }
     }
 
     /// Whether stdout shows colour.
@@ -91,10 +100,8 @@ impl Console {
         self.say("error: ", AnsiColor::Red.on_default().bold(), text);
     }
 
-    fn detail(&self, text: impl Display) {
-        if let Some(began) = self.verbose {
-            self.note(format!("[{:6.1} s] {text}", began.elapsed().as_secs_f64()));
-        }
+    fn progress(&self, text: impl Display) {
+        self.note(format!("[{:6.1} s] {text}", self.began.elapsed().as_secs_f64()));
     }
 
     fn say(&self, label: &str, style: Style, text: impl Display) {
@@ -117,19 +124,45 @@ impl Console {
         let bar = self.bars.add(ProgressBar::new(length.unwrap_or(0)));
         bar.set_style(style.progress_chars("=> "));
         bar.set_prefix(label);
-        if !bar.is_hidden() {
+        if self.verbose || (bar.is_hidden() && length != Some(0)) {
+            self.progress(label);
+        }
+        let (alive, ended) = mpsc::channel();
+        if bar.is_hidden() {
+            let (console, bar) = (self.clone(), bar.clone());
+            // Without the thread, the step is only quieter.
+            let _ = thread::Builder::new().spawn(move || {
+                while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                    console.progress(how_far(label, &bar));
+                }
+            });
+        } else {
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        self.detail(label);
-        Step { bar, label, console: self.clone() }
+        Step { bar, label, console: self.clone(), _alive: alive }
     }
+}
+
+/// `Capturing 3 of 12: billing.fees`
+fn how_far(label: &str, bar: &ProgressBar) -> String {
+    let count = bar.length().filter(|length| *length > 0);
+    let count = count.map(|length| format!(" {} of {}", grouped(bar.position()), grouped(length)));
+    let message = Some(bar.message()).filter(|it| !it.is_empty()).map(|it| format!(": {it}"));
+    format!("{label}{}{}", count.unwrap_or_default(), message.unwrap_or_default())
 }
 
 impl Step {
     /// Shows what the step is working on.
     pub fn working_on(&self, text: &str) {
-        self.console.detail(format_args!("{} {text}", self.label));
+        self.detail(text);
         self.bar.set_message(pyrity_report::plain(text));
+    }
+
+    /// Says something of the step, with `--verbose` only.
+    pub fn detail(&self, text: &str) {
+        if self.console.verbose {
+            self.console.progress(format_args!("{} {text}", self.label));
+        }
     }
 }
 

@@ -1,4 +1,6 @@
-//! The hash of a port's content, which names it in reports and seeds its hunts.
+//! The hash of a port's content, which names it in reports.
+
+mod code;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -6,6 +8,7 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::Hash;
 
+pub use self::code::is_doc;
 use crate::cargo::{Local, Project, config};
 use crate::places::relative;
 use crate::{Error, PortSource, ProgramPort, Settings, command};

@@ -64,7 +64,10 @@ pub fn each_batch<S: Default + Send>(
         let (mut state, mut runner) = (S::default(), None);
         while let Some(batch) = next() {
             let mut vectors = batch?.vectors()?;
-            vectors.retain(|vector| part.has_vector(vector.id));
+            vectors.retain(|vector| part.has_vector(vector));
+            if vectors.is_empty() {
+                continue;
+            }
             let mut started =
                 runner.take().map_or_else(|| port.runner(), Ok).map_err(Error::Port)?;
             if !work(&mut *started, &vectors, &mut state)? {

@@ -27,7 +27,16 @@ const DIVERGED_DIVISOR: u64 = 4;
 pub enum Budget {
     /// A fixed number of calls, so that the hunt can be repeated.
     Brief,
+    /// This many for each entry, for a hunt of some entries that is to find what one of all would.
+    Calls(u64),
     Time(Duration),
+}
+
+impl Budget {
+    /// What a brief hunt of this many entries gives to each.
+    pub fn brief_calls(entries: usize) -> u64 {
+        (BRIEF_CALLS / entries.max(1) as u64).clamp(LEAST_CALLS, MOST_CALLS)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -82,9 +91,8 @@ impl Search<'_> {
         }
         let threads = rayon::current_num_threads();
         let (deadline, calls_per_turn, tasks) = match budget {
-            Budget::Brief => {
-                (None, (BRIEF_CALLS / entries.len() as u64).clamp(LEAST_CALLS, MOST_CALLS), 1)
-            }
+            Budget::Brief => (None, Budget::brief_calls(entries.len()), 1),
+            Budget::Calls(calls) => (None, calls, 1),
             Budget::Time(time) => {
                 let calls = time.as_secs().saturating_mul(CALLS_PER_SECOND * threads as u64);
                 let turn = (calls / entries.len() as u64).clamp(LEAST_CALLS, LONGEST_TURN);

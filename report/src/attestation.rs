@@ -55,12 +55,22 @@ fn result(report: &Report) -> &'static str {
     }
 }
 
+/// The modules; but of one that was judged in part, its functions, lest it pass as a whole.
+fn tests(report: &Report) -> impl Iterator<Item = (&String, Status)> {
+    report.modules.iter().flat_map(|module| {
+        match report.part.as_ref().is_none_or(|part| part.has_all_of(&module.name)) {
+            true => vec![(&module.name, module.status)],
+            false => module.functions.iter().map(|it| (&it.name, it.status)).collect(),
+        }
+    })
+}
+
 impl Statement {
     fn of(report: &Report) -> Self {
         let provenance = &report.provenance;
         let modules = |statuses: &[Status]| {
-            let chosen = report.modules.iter().filter(|module| statuses.contains(&module.status));
-            chosen.map(|module| module.name.clone()).collect()
+            let chosen = tests(report).filter(|(_, status)| statuses.contains(status));
+            chosen.map(|(name, _)| name.clone()).collect()
         };
         Self {
             kind: "https://in-toto.io/Statement/v1".into(),

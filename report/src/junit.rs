@@ -71,14 +71,18 @@ fn gate(report: &Report, left_out: usize) -> TestSuite {
         lines.push(format!("{} more functions are in report.json.", grouped(left_out as u64)));
     }
     let body = plain_lines(&lines.join("\n"));
-    let mut gate = case("pyrity", "parity gate", TestCaseStatus::success());
+    let name = match &report.part {
+        Some(part) => format!("part only: {}", plain(&part.to_string())),
+        None => "parity gate".into(),
+    };
+    let mut gate = case("pyrity", &name, TestCaseStatus::success());
     if report.gate.passed {
         gate.set_system_out(body);
     } else {
         gate.status = TestCaseStatus::non_success(NonSuccessKind::Failure);
         gate.status.set_message(plain(&report.claim)).set_description(body);
     }
-    let mut suite = TestSuite::new("parity gate");
+    let mut suite = TestSuite::new(name);
     suite.add_test_case(gate);
     suite
 }

@@ -20,5 +20,5 @@ pub use audit::{Audit, Check, Standing};
 pub use error::Error;
 pub use files::{FILES, Options, clear, read_report, write_all};
 pub use signing::{Key, Trusted};
-pub use terminal::terminal;
+pub use terminal::{FindingInFull, View, changes, in_full, terminal};
 pub use text::{plain, plain_lines};

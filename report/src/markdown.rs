@@ -120,6 +120,7 @@ pub(crate) fn render(report: &Report) -> String {
     let heading = match (report.gate.passed, report.assurance.achieved) {
         (false, _) => "❌ Parity: the gate failed",
         (true, true) => "✅ Parity: the gate passed",
+        (true, false) if report.part.is_some() => "⚠️ Parity: only a part was judged",
         (true, false) => "⚠️ Parity: the gate passed, short of a full match",
     };
     let mut modules: Vec<_> = report.modules.iter().collect();

@@ -23,11 +23,23 @@ pub(crate) fn style_of(status: Status) -> Style {
 pub(crate) struct Screen {
     text: String,
     colour: bool,
+    /// The most items of any list.
+    room: usize,
 }
 
 impl Screen {
     pub fn new(colour: bool) -> Self {
-        Self { text: String::new(), colour }
+        Self { text: String::new(), colour, room: usize::MAX }
+    }
+
+    /// Shows at most this many items of any list.
+    pub fn with_room(self, room: usize) -> Self {
+        Self { room, ..self }
+    }
+
+    /// How many items to show of a list that has room for `most`.
+    pub fn room(&self, most: usize) -> usize {
+        most.min(self.room)
     }
 
     pub fn spans(&mut self, spans: &[(Style, &str)]) {
@@ -70,7 +82,7 @@ impl Screen {
         if items.peek().is_some() {
             self.gap();
             self.line(style, heading);
-            for item in items.by_ref().take(most) {
+            for item in items.by_ref().take(self.room(most)) {
                 self.spans(&[(PLAIN, "  "), (PLAIN, &item)]);
             }
             self.more("  ", items.count());

@@ -69,6 +69,14 @@ impl History {
         }
         for module in &report.modules {
             let judged = Judged::new(module, report, home);
+            if part.is_some_and(|part| !part.has_all_of(&module.name)) {
+                // Some of its functions can show that a module fails, but never that it passes.
+                if module.status == Status::Diverged && !judged.passed {
+                    self.passed = false;
+                    self.modules.remove(&module.name);
+                }
+                continue;
+            }
             let earlier = self.modules.get(&module.name);
             self.passed &=
                 judged.passed && earlier.is_none_or(|earlier| earlier.files == judged.files);

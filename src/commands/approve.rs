@@ -41,7 +41,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let exit = judge(&plan, context);
     if exit == Exit::Passed {
-        approve(&mut plan, by.trim(), &mut decisions)?;
+        let demands = serde_json::to_value(project.config.demands())?;
+        approve(&mut plan, by.trim(), demands, &mut decisions)?;
     }
     let text = || match plan.approval.path().filter(|_| exit == Exit::Passed) {
         Some(path) => format!(

@@ -3,8 +3,7 @@
 use anyhow::Result;
 
 use pyrity_report::plain;
-use pyrity_verdict::{Judgement, Status, show_call};
-use serde::Serialize;
+use pyrity_verdict::{Judgement, ShownCall, Status, show_call};
 
 use crate::cli::{Context, Exit};
 use crate::pipeline::Attempt;
@@ -21,16 +20,6 @@ pub struct Args {
     call: String,
 }
 
-#[derive(Serialize)]
-struct CallRow {
-    call: String,
-    legacy: String,
-    port: String,
-    status: &'static str,
-    /// Why it is not `matched`, where the two sides do not show it.
-    detail: Option<String>,
-}
-
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let attempt = Attempt::new(&context.source()?, &args.call)?;
     let rows = rows(&attempt);
@@ -45,25 +34,18 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(exit)
 }
 
-fn rows(attempt: &Attempt) -> Vec<CallRow> {
+fn rows(attempt: &Attempt) -> Vec<ShownCall> {
     let Attempt { rules, api, vector, answers, judgements, .. } = attempt;
     let row = |(index, judgement): (usize, &Judgement)| {
-        let (status, detail) = match judgement {
-            Judgement::Matched => ("matched", None),
-            Judgement::Diverged(_) => ("diverged", None),
-            Judgement::Quarantined => ("quarantined", None),
-            Judgement::NotRun { detail, .. } => ("not_run", Some(detail.to_string())),
-            Judgement::Outside => ("outside", Some("it is not in the function's domain".into())),
-            Judgement::Uncounted => ("uncounted", None),
-        };
-        let [call, legacy, port] = show_call(rules, api, vector, index, answers.get(index));
-        CallRow { call, legacy, port, status, detail }
+        // The calls before it have rows of their own.
+        let [call, ..] = show_call(rules, api, vector, index, None);
+        ShownCall { call, ..ShownCall::new(rules, api, vector, index, answers, judgement) }
     };
     let is_started = api.program_of(vector.input.entry()).is_some() && judgements.len() > 1;
     judgements.iter().enumerate().skip(is_started.into()).map(row).collect()
 }
 
-fn text(row: &CallRow) -> String {
+fn text(row: &ShownCall) -> String {
     let [call, legacy, port] = [&row.call, &row.legacy, &row.port].map(|text| plain(text));
     let detail = row.detail.iter().map(|detail| format!(": {}", plain(detail)));
     let detail: String = detail.collect();

@@ -84,10 +84,10 @@ fn check_project(audit: &mut Audit, context: &Context, rerun: bool) -> Result<()
 
 fn judge_again(mut corpus: Corpus, report: &Report) -> Result<Report> {
     let port = BuiltPort::new(corpus.source, &corpus.index.api)?;
+    let part = report.part.clone().unwrap_or_default();
     // The hunt is seeded, and so finds again the witnesses that were not stored.
     if report.provenance.has_unsaved {
-        Hunt { source: corpus.source, port: &port }.briefly(&mut corpus)?;
+        Hunt { source: corpus.source, port: &port }.briefly(&mut corpus, &part)?;
     }
-    let part = report.part.clone().unwrap_or_default();
     super::verify::judge(&corpus, &port, &VerifyOptions { part, ..VerifyOptions::default() })
 }

@@ -18,6 +18,7 @@ use crate::project::{CONFIG, absolute, shown};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   pyrity check legacy rust/billing
+  pyrity check --only billing.fees.total
   pyrity check --locked")]
 pub struct Args {
     /// A repository, a folder on sys.path, a package or one file
@@ -25,6 +26,9 @@ pub struct Args {
     python: Option<Utf8PathBuf>,
     /// The folder of the port's crate
     rust: Option<Utf8PathBuf>,
+    /// Hunt and judge this module, class, function, program or route alone; a glob, and may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
     /// Never write parity/: refuse a stale corpus, and judge new witnesses without storing them
     #[arg(long)]
     locked: bool,
@@ -53,10 +57,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         source.spare_a_read_only_corpus()?;
         capture_and_build(&mut source)?
     };
+    let options = VerifyOptions { part: corpus.part(&args.only)?, ..VerifyOptions::default() };
     if !args.no_hunt {
-        Hunt { source: corpus.source, port: &port }.briefly(&mut corpus)?;
+        Hunt { source: corpus.source, port: &port }.briefly(&mut corpus, &options.part)?;
     }
-    super::verify::conclude("check", &corpus, &port, &VerifyOptions::default(), &publisher)
+    super::verify::conclude("check", &corpus, &port, &options, &publisher)
 }
 
 /// Brings the corpus up to date while the port compiles.

@@ -17,7 +17,7 @@ use crate::pipeline::{Hunt, VerifyOptions, port};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   pyrity hunt --time 600
-  pyrity hunt --seed 7")]
+  pyrity hunt --seed 7 --only 'billing.fees.*'")]
 pub struct Args {
     /// Search this long; Ctrl-C ends it early and keeps the findings [default: a fixed number of calls]
     #[arg(long, value_name = "SECONDS")]
@@ -25,6 +25,9 @@ pub struct Args {
     /// Without --time, the same seed repeats a hunt exactly [default: a new one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Hunt and judge this module, class, function, program or route alone; a glob, and may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
     #[command(flatten)]
     report: ReportArgs,
 }
@@ -34,13 +37,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut source = publisher.source()?;
     port::require_port(&source)?;
     let (mut corpus, port) = capture_and_build(&mut source)?;
+    let options = VerifyOptions { part: corpus.part(&args.only)?, ..VerifyOptions::default() };
     let hunt = Hunt { source: corpus.source, port: &port };
 
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000);
     let time = args.time.map(|seconds| Duration::from_secs(seconds.into()));
     let budget = time.map_or(Budget::Brief, Budget::Time);
     let started = Instant::now();
-    let hunted = interrupt::gently(|stop| hunt.search(&corpus, budget, seed, stop))?;
+    let hunted = interrupt::gently(|stop| hunt.search(&corpus, &options.part, budget, seed, stop))?;
     context.console.note(format!(
         "Hunted with seed {seed}: {} in {:.1} s, {}.",
         counted(hunted.calls, "call"),
@@ -48,5 +52,5 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         counted(hunted.witnesses.len() as u64, "new input"),
     ));
     hunt.add_witnesses(&mut corpus, hunted)?;
-    super::verify::conclude("hunt", &corpus, &port, &VerifyOptions::default(), &publisher)
+    super::verify::conclude("hunt", &corpus, &port, &options, &publisher)
 }

@@ -35,5 +35,5 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             Some(index) => anyhow!("cannot merge {}: {error}", files[index]),
             None => anyhow!("cannot merge: {error}"),
         })?;
-    publisher.publish(&mut report)
+    publisher.publish(&mut report, None)
 }

@@ -10,12 +10,16 @@ pub mod completions;
 pub mod doctor;
 pub mod hunt;
 pub mod init;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+pub mod memory;
 pub mod merge;
 pub mod mutants;
 pub mod plan;
 pub mod publish;
 pub mod scaffold;
 pub mod schema;
+pub mod show;
 pub mod status;
 pub mod suggest;
 pub mod verify;
@@ -27,6 +31,7 @@ use crate::cli::{Context, Exit};
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     Check(check::Args),
+    Show(show::Args),
     Init(init::Args),
     Suggest(suggest::Args),
     Plan(plan::Args),
@@ -41,6 +46,8 @@ pub enum Command {
     Mutants(mutants::Args),
     Merge(merge::Args),
     Audit(audit::Args),
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Args),
     Doctor(doctor::Args),
     Schema(schema::Args),
     Completions(completions::Args),
@@ -50,6 +57,7 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
             Self::Check(args) => check::run(args, context),
+            Self::Show(args) => show::run(args, context),
             Self::Init(args) => init::run(args, context),
             Self::Suggest(args) => suggest::run(args, context),
             Self::Plan(args) => plan::run(args, context),
@@ -64,6 +72,8 @@ impl Command {
             Self::Mutants(args) => mutants::run(args, context),
             Self::Merge(args) => merge::run(args, context),
             Self::Audit(args) => audit::run(args, context),
+            #[cfg(feature = "mcp")]
+            Self::Mcp(args) => mcp::run(args, context),
             Self::Doctor(args) => doctor::run(args, context),
             Self::Schema(args) => schema::run(args, context),
             Self::Completions(args) => completions::run(args, context),

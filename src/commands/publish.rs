@@ -2,8 +2,8 @@
 
 use anyhow::{Context as _, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_report::Key;
-use pyrity_verdict::Report;
+use pyrity_report::{Key, View};
+use pyrity_verdict::{Changes, Report};
 
 use crate::cli::{Context, Exit};
 use crate::pipeline::Source;
@@ -21,6 +21,9 @@ pub struct ReportArgs {
     /// Sign attestation.json with this SSH private key
     #[arg(long, value_name = "KEY")]
     sign: Option<Utf8PathBuf>,
+    /// Print only the first few of each list, and no tests; `pyrity show` has the rest
+    #[arg(long)]
+    short: bool,
 }
 
 pub struct Publisher<'a> {
@@ -31,6 +34,7 @@ pub struct Publisher<'a> {
     out: Utf8PathBuf,
     baseline: Option<Report>,
     key: Option<Key>,
+    short: bool,
 }
 
 impl ReportArgs {
@@ -49,6 +53,7 @@ impl ReportArgs {
         Ok(Publisher {
             baseline: baseline.transpose()?,
             key: self.sign.as_deref().map(Key::read).transpose()?,
+            short: self.short,
             context,
             folder,
             config,
@@ -64,7 +69,7 @@ impl Publisher<'_> {
         Source::open(self.context.project()?, self.context.console.clone(), clear)
     }
 
-    pub fn publish(&self, report: &mut Report) -> Result<Exit> {
+    pub fn publish(&self, report: &mut Report, changes: Option<&Changes>) -> Result<Exit> {
         if let Some(baseline) = &self.baseline {
             pyrity_verdict::ratchet(report, baseline).context("cannot use the baseline")?;
         }
@@ -81,7 +86,11 @@ impl Publisher<'_> {
         pyrity_report::write_all(report, &self.out, &options)?;
         let console = &self.context.console;
         console.note(format!("Report: {}\n", shown(&self.out.join("report.html"))));
-        console.result(report, || pyrity_report::terminal(report, console.colour()))?;
+        if let Some(changes) = changes.filter(|_| self.context.globals.json) {
+            console.note(pyrity_report::changes(changes));
+        }
+        let view = View { colour: console.colour(), short: self.short, changes };
+        console.result(report, || view.of(report))?;
         Ok(Exit::from(&*report))
     }
 }

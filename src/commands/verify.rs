@@ -3,6 +3,7 @@
 use anyhow::Result;
 use pyrity_verdict::{Part, Report, Shard};
 
+use super::memory;
 use super::publish::{Publisher, ReportArgs};
 use crate::cli::{Context, Exit};
 use crate::pipeline::{BuiltPort, Corpus, Verification, VerifyOptions};
@@ -19,6 +20,9 @@ pub struct Args {
     /// Judge the Ith of N shares of the vectors; `pyrity merge` joins the reports
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Judge this module, class, function, program or route alone; a glob, and may be repeated
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["module", "shard"])]
+    only: Vec<String>,
     /// Run the Python again too: report its drift from the corpus, and the speed of each side
     #[arg(long)]
     replay: bool,
@@ -32,12 +36,12 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let publisher = args.report.begin(context)?;
     let source = publisher.source()?;
+    let corpus = Corpus::read(&source)?;
     let options = VerifyOptions {
-        part: Part { shard: args.shard, module: args.module },
+        part: Part { shard: args.shard, module: args.module, ..corpus.part(&args.only)? },
         replay: args.replay,
         release: args.release,
     };
-    let corpus = Corpus::read(&source)?;
     if let Some(module) = &options.part.module {
         corpus.require_module(module)?;
     }
@@ -60,7 +64,10 @@ pub fn conclude(
     publisher: &Publisher,
 ) -> Result<Exit> {
     let mut report = judge(corpus, port, options)?;
-    let exit = publisher.publish(&mut report)?;
+    let mut memory = memory::read(&corpus.source.work);
+    let changes = memory.advance(&report, corpus.source.project.config.demands());
+    let exit = publisher.publish(&mut report, changes.as_ref())?;
+    memory::write(&corpus.source.work, &memory);
     super::status::record(&corpus.source.project.folder, command, &report);
     Ok(exit)
 }

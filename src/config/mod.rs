@@ -1,5 +1,6 @@
 //! `pyrity.toml`: its tables and keys. The comments on them are the text of the JSON Schema.
 
+mod demands;
 mod function;
 mod names;
 mod program;

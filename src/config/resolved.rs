@@ -266,7 +266,7 @@ fn parameters(signature: &Signature) -> impl Iterator<Item = &String> {
     signature.params.iter().map(|param| &param.name).chain(fixed)
 }
 
-fn terms(
+pub(super) fn terms(
     config: &Config,
     functions: &BTreeMap<String, FunctionTable>,
     modules: &BTreeMap<String, ModuleTable>,

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
 use pyrity_corpora::store::{Index, Lock, Unrepeated, UnstableSide, Writer};
-use pyrity_corpora::{Answer, End, Hash, PortEnd, Vector, VectorId};
-use pyrity_verdict::{Rules, Tally};
+use pyrity_corpora::{Answer, End, Hash, NameGlob, PortEnd, Vector, VectorId};
+use pyrity_verdict::{Only, Part};
 
 use super::state::{ModuleState, Purpose, change_of_scope};
 use super::{Source, WAITING, dependencies};
@@ -137,15 +137,13 @@ old.join(", ")));
         dependencies::source_hash(&self.source.project, &self.index)
     }
 
-    /// Counts a vector, as unstable if a hunt saw it diverge with this very port.
-    pub(super) fn count(
+    /// A vector and its answers as they count: unstable if a hunt saw it diverge with this very port.
+    pub(super) fn as_counted<'v>(
         &self,
-        tally: &mut Tally,
-        rules: &Rules,
         port: Hash,
-        vector: &Vector,
+        vector: &'v Vector,
         mut answers: Vec<Answer>,
-    ) {
+    ) -> (Cow<'v, Vector>, Vec<Answer>) {
         let mut vector = Cow::Borrowed(vector);
         match self.unrepeated.get(&vector.id) {
             Some(&Unrepeated { call, side: UnstableSide::Legacy })
@@ -161,7 +159,39 @@ old.join(", ")));
             }
             _ => {}
         }
-        tally.add(rules, &self.index.api, &vector, &answers);
+        (vector, answers)
+    }
+
+    /// The part that `--only` means. Without names it is the whole.
+    pub fn part(&self, names: &[String]) -> Result<Part> {
+        let api = &self.index.api;
+        let choose = |names: &[String]| {
+            // The braces of a route are its own, so each name is also taken literally.
+            let globs = names
+                .iter()
+                .flat_map(|name| NameGlob::new(name).into_iter().chain([NameGlob::literal(name)]));
+            let globs: Vec<_> = globs.collect();
+            let is_chosen = |name: &str| {
+                // A subcommand or a route follows its program after a space, and may hold dots.
+                let mut outer = name.match_indices(' ').map(|(space, _)| &name[..space]);
+                let matches = |name: &str| globs.iter().any(|glob| glob.matches(name));
+                match name.contains(' ') {
+                    true => matches(name) || outer.any(matches),
+                    false => globs.iter().any(|glob| glob.covers(name)),
+                }
+            };
+            Only::new(names.to_vec(), api, is_chosen)
+        };
+        for name in names {
+            let Only { functions, modules, .. } = choose(std::slice::from_ref(name));
+            if functions.is_empty() && !modules.iter().any(|it| self.index.modules.contains_key(it))
+            {
+                let functions = api.functions.values().filter(|it| it.in_scope).map(|it| &it.name);
+                let known = functions.chain(api.classes.keys()).chain(self.index.modules.keys());
+                bail!(no_match(name, "module, class, function, program or route in scope", known));
+            }
+        }
+        Ok(Part { only: (!names.is_empty()).then(|| choose(names)), ..Part::default() })
     }
 
     /// Refuses a module that the verdict would not list.

@@ -5,17 +5,22 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use anyhow::Result;
 use pyrity_corpora::store::{Entry, Unrepeated, UnstableSide, Writer};
-use pyrity_corpora::{Api, Hash, Input, Origin, Signature, SourcedInput, Vector};
+use pyrity_corpora::{Api, Binding, Hash, Input, Origin, Signature, SourcedInput, Vector};
 use pyrity_hunt::{Budget, Event, Hunted, Known, Search, SeenDivergence};
-use pyrity_verdict::{Judgement, counted, judge};
+use pyrity_verdict::{Judgement, Part, counted, judge};
 use rayon::prelude::*;
 
 use super::corpus::{Corpus, Hold};
+use super::hunted::{Footings, PastHunts};
 use super::outcomes::{self, Outcomes, ran_through};
 use super::verify::replay;
 use super::{BuiltPort, Source, explore, inputs, rules};
 
 const NOTE: &str = "hunted";
+
+/// One seed serves every `check`. Were it taken from the port, an edit that changes no behaviour
+/// could turn up a fault that was there all along, and fail the run of whoever made that edit.
+const SEED: u64 = 0;
 
 /// The fourth stage. It is optional, and leaves the corpus larger.
 pub struct Hunt<'a> {
@@ -24,22 +29,36 @@ pub struct Hunt<'a> {
 }
 
 impl Hunt<'_> {
-    /// The hunt of `check`: short, seeded from the port, and only if something has changed.
-    pub fn briefly(&self, corpus: &mut Corpus) -> Result<()> {
+    /// The hunt of `check`: short, and only of the entries for which something has changed.
+    pub fn briefly(&self, corpus: &mut Corpus, part: &Part) -> Result<()> {
         let key = |corpus: &Corpus| {
             Hash::of_json(&(corpus.hash(), self.port.hash, self.source.project.config_hash()))
         };
-        if self.source.work.recall::<()>(NOTE, key(corpus)).is_some() {
+        if !self.port.compiles() || self.source.work.recall::<()>(NOTE, key(corpus)).is_some() {
             return Ok(());
         }
+        let entries = self.entries(corpus);
+        let (all, calls) = (entries.len(), Budget::brief_calls(entries.len()));
+        let footings = Footings::new(corpus, self.port, &entries)?;
+        let past = PastHunts::recall(corpus, &footings, calls);
+        let mut due: Vec<String> = entries.iter().map(|entry| entry.name.clone()).collect();
+        due.retain(|entry| !past.has(entry));
+        let settled = all - due.len();
+        due.retain(|entry| part.has_entry(&corpus.index.api, entry));
+        let known = self.known(corpus, &due)?;
         let hunted =
-            self.search(corpus, Budget::Brief, self.port.hash.seed(), &AtomicBool::new(false))?;
+            self.search_from(corpus, &known, Budget::Calls(calls), SEED, &AtomicBool::new(false))?;
+        let seen: Vec<_> = hunted.seen.iter().map(|seen| seen.input.clone()).collect();
         self.add_witnesses(corpus, hunted)?;
-        if corpus.unsaved.is_empty()
-            && corpus.unrepeated.is_empty()
-            && corpus.lost.is_empty()
-            && self.port.compiles()
-        {
+
+        // What the corpus does not show must be found again next time.
+        let unrepeated = seen.iter().filter(|input| corpus.unrepeated.contains_key(&input.id()));
+        let mut done: BTreeSet<&str> = due.iter().map(String::as_str).collect();
+        for input in corpus.unsaved.iter().map(|vector| &vector.input).chain(unrepeated) {
+            done.remove(input.entry());
+        }
+        past.remember(corpus, &footings, &done, calls);
+        if settled + done.len() == all && corpus.lost.is_empty() {
             self.source.work.remember(NOTE, key(corpus), &());
         }
         Ok(())
@@ -49,11 +68,25 @@ impl Hunt<'_> {
     pub fn search(
         &self,
         corpus: &Corpus,
+        part: &Part,
         budget: Budget,
         seed: u64,
         stop: &AtomicBool,
     ) -> Result<Hunted> {
-        let (api, known) = (&corpus.index.api, self.known(corpus)?);
+        let mut entries: Vec<_> = self.entries(corpus).iter().map(|it| it.name.clone()).collect();
+        entries.retain(|entry| part.has_entry(&corpus.index.api, entry));
+        self.search_from(corpus, &self.known(corpus, &entries)?, budget, seed, stop)
+    }
+
+    fn search_from(
+        &self,
+        corpus: &Corpus,
+        known: &Known,
+        budget: Budget,
+        seed: u64,
+        stop: &AtomicBool,
+    ) -> Result<Hunted> {
+        let api = &corpus.index.api;
         if known.is_empty() || !self.port.compiles() {
             return Ok(Hunted::default());
         }
@@ -63,6 +96,7 @@ impl Hunt<'_> {
             match event {
                 Event::Called { calls: more } => calls.fetch_add(more, Ordering::Relaxed),
                 Event::Diverged { .. } => found.fetch_add(1, Ordering::Relaxed),
+                Event::Finished { entry } => return step.detail(&entry),
                 _ => return,
             };
             let [calls, found] = [&calls, &found].map(|count| count.load(Ordering::Relaxed));
@@ -76,7 +110,7 @@ impl Hunt<'_> {
             legacy: &self.source.oracle()?,
             api,
             settings: &explore::hunt_settings(self.source),
-            known: &known,
+            known,
             stop,
             progress: &progress,
         };
@@ -85,17 +119,24 @@ impl Hunt<'_> {
             .map_err(anyhow::Error::from_boxed)
     }
 
-    /// The corpus's inputs, for each entry that can be run and may get generated ones.
-    fn known(&self, corpus: &Corpus) -> Result<Known> {
-        let failed = corpus.import_errors();
-        let is_live = |module: &String| {
-            self.source.analysis.modules.contains(module) && !failed.contains_key(module)
-        };
+    /// Those that both sides can run, and that may get generated inputs.
+    fn entries<'c>(&self, corpus: &'c Corpus) -> Vec<&'c Signature> {
+        let (analysis, failed) = (&self.source.analysis, corpus.import_errors());
         let entries = corpus.index.api.entries().filter(|entry| {
-            is_live(&entry.module) && self.source.analysis.resolved.domain_of(&entry.name).generate
+            analysis.modules.contains(&entry.module)
+                && !failed.contains_key(&entry.module)
+                && analysis.resolved.domain_of(&entry.name).generate
+                && matches!(self.port.port().binding(&entry.name), Binding::Bound { .. })
         });
-        let mut known: Known = entries.map(|entry| (entry.name.clone(), Vec::new())).collect();
-        for (_, entry) in corpus.index.modules.iter().filter(|(module, _)| is_live(module)) {
+        entries.collect()
+    }
+
+    /// The corpus's inputs for these entries.
+    fn known(&self, corpus: &Corpus, entries: &[String]) -> Result<Known> {
+        let functions = entries.iter().filter_map(|entry| corpus.index.api.functions.get(entry));
+        let modules: BTreeSet<_> = functions.map(|entry| &entry.module).collect();
+        let mut known: Known = entries.iter().map(|entry| (entry.clone(), Vec::new())).collect();
+        for entry in modules.into_iter().filter_map(|module| corpus.index.modules.get(module)) {
             for vector in self.source.store.vectors(entry)? {
                 let vector = vector?;
                 if let Some(inputs) = known.get_mut(vector.input.entry())

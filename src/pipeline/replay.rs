@@ -44,7 +44,7 @@ pub(super) fn replay(
             if vectors.is_empty() {
                 break;
             }
-            vectors.retain(|vector| part.has_vector(vector.id));
+            vectors.retain(|vector| part.has_vector(vector));
             let entries: Vec<_> =
                 vectors.chunk_by(|a, b| a.input.entry() == b.input.entry()).collect();
             for (stored, now) in vectors.iter().zip(run_again(source, api, &entries)?) {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use pyrity_corpora::store::Index;
-use pyrity_corpora::{Coverage, Input, Port, PortResult, Vector};
+use pyrity_corpora::{Answer, Coverage, Input, Port, PortResult, Vector};
 use pyrity_verdict::{
     Approval, Condition, Extras, LaneName, Mutants, Part, Provenance, Report, Rules, RunFacts,
     Tally, conclude,
@@ -43,7 +43,11 @@ pub struct Verification<'a> {
     corpus: &'a Corpus<'a>,
     port: &'a BuiltPort,
     options: &'a VerifyOptions,
+    watch: Watch<'a>,
 }
+
+/// Is shown each vector that is counted, with the port's answers.
+pub(super) type Watch<'a> = &'a (dyn Fn(&Vector, &[Answer]) + Sync);
 
 impl Verification<'_> {
     /// The verdict. Nothing is written or printed but progress.
@@ -53,7 +57,17 @@ impl Verification<'_> {
         options: &VerifyOptions,
         approval: Approval,
     ) -> Result<Report> {
-        Verification { source: corpus.source, corpus, port, options }.report(approval)
+        Self::watched(corpus, port, options, approval, &|_, _| {})
+    }
+
+    pub(super) fn watched(
+        corpus: &Corpus,
+        port: &BuiltPort,
+        options: &VerifyOptions,
+        approval: Approval,
+        watch: Watch,
+    ) -> Result<Report> {
+        Verification { source: corpus.source, corpus, port, options, watch }.report(approval)
     }
 
     fn report(&self, approval: Approval) -> Result<Report> {
@@ -70,7 +84,10 @@ impl Verification<'_> {
         if options.replay {
             replay::replay(self.source, &index, port, &rules, options, &mut extras)?;
         }
-        if part.module.is_none() && part.shard.is_none_or(|shard| shard.index == 1) {
+        if part.module.is_none()
+            && part.only.is_none()
+            && part.shard.is_none_or(|shard| shard.index == 1)
+        {
             self.run_lanes(&mut extras)?;
         }
         let mut conditions = Condition::left_out(&self.source.analysis.inspection.left_out);
@@ -89,14 +106,15 @@ impl Verification<'_> {
                     entry.capture.smallest_dropped.get(name),
                 )
             };
-            conditions.extend(entry.capture.dropped.iter().map(condition));
+            let of_part = |(name, _): &(&String, _)| part.has_entry(&index.api, name);
+            conditions.extend(entry.capture.dropped.iter().filter(of_part).map(condition));
         }
         let (modules, programs) =
             (&self.source.analysis.inspection.modules, index.api.programs.keys());
         conditions.extend(
-            programs.filter_map(|name| {
-                super::programs::condition(&index.api, modules, name, &coverage)
-            }),
+            programs.filter(|name| part.only.is_none() || part.has_all_of(name)).filter_map(
+                |name| super::programs::condition(&index.api, modules, name, &coverage),
+            ),
         );
         let services = index
             .api
@@ -130,11 +148,13 @@ impl Verification<'_> {
         let modules = index.modules.iter().filter(|(module, _)| part.has_module(module));
         let vectors: u64 = modules.map(|(_, entry)| entry.vectors).sum();
         let share = vectors / part.shard.map_or(1, |shard| shard.of.into());
-        let step = self.source.console.step("Verifying", Some(share));
+        let step = self.source.console.step("Verifying", part.only.is_none().then_some(share));
         let progress = |event| show(&step, event);
         let hash = port.hash;
         let count = |tally: &mut Tally, vector: &Vector, answers| {
-            corpus.count(tally, rules, hash, vector, answers)
+            let (vector, answers) = corpus.as_counted(hash, vector, answers);
+            (self.watch)(&vector, &answers);
+            tally.add(rules, &corpus.index.api, &vector, &answers)
         };
         let mut tally = pyrity_differ::replay(
             port.port(),
@@ -192,13 +212,16 @@ impl Verification<'_> {
 
 /// What gives this verdict again.
 fn command(corpus: &Corpus, options: &VerifyOptions) -> String {
+    let names = options.part.only.iter().flat_map(|only| &only.names);
+    let only: String =
+        names.map(|name| format!(" --only '{}'", name.replace('\'', r"'\''"))).collect();
     if !corpus.unsaved.is_empty() {
-        return "pyrity check --locked".into();
+        return format!("pyrity check --locked{only}");
     }
     if !corpus.lost.is_empty() {
-        return "pyrity check".into();
+        return format!("pyrity check{only}");
     }
-    let mut words = vec!["pyrity verify".to_owned()];
+    let mut words = vec![format!("pyrity verify{only}")];
     words.extend(options.part.module.clone());
     words.extend(options.part.shard.map(|shard| format!("--shard {shard}")));
     words.extend(options.replay.then(|| "--replay".into()));

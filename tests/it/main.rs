@@ -20,6 +20,7 @@ mod interruption;
 mod judge;
 mod manual;
 mod planning;
+mod porting_loop;
 mod schemas;
 mod secrets;
 mod shop;

@@ -87,7 +87,7 @@ fn the_readme_and_the_references_show_what_the_example_gives() {
     let (_, rest) = readme.split_once("```text\n").unwrap();
     let (shown, _) = rest.split_once("```").unwrap();
     follow(&format!("```console\n$ pyrity check\n{shown}```"), &project);
-    for name in ["commands", "reports", "auditing", "hunting"] {
+    for name in ["commands", "reports", "auditing", "hunting", "porting-loop"] {
         follow(&page(&format!("docs/{name}.md")), &project);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Binding, Reason};
+use pyrity_corpora::{Binding, Reason, short_name};
 
 use crate::evidence::{FunctionEvidence, ModuleEvidence, Subject};
 use crate::gaps::is_about_binding;
@@ -15,8 +15,20 @@ use crate::{
 };
 
 pub fn conclude(tally: Tally, run: RunFacts<'_>) -> Report {
-    let evidence = Evidence::gather(tally, &run);
+    let mut evidence = Evidence::gather(tally, &run);
+    keep_chosen(&mut evidence, &run.part);
     report(evidence, run.part, run.provenance)
+}
+
+/// The vectors of the chosen functions call others too, but too few to judge those by.
+fn keep_chosen(evidence: &mut Evidence, part: &Part) {
+    evidence.critical.retain(|critical| part.has_function(&critical.function));
+    for (_, module) in evidence.modules.iter_mut().filter(|(name, _)| !part.has_all_of(name)) {
+        module.functions.retain(|name, _| part.has_function(name));
+        // What a subcommand or a route does not reach may be the code of one that was not chosen.
+        let commands = module.functions.values_mut().filter(|it| it.subject != Subject::Function);
+        commands.for_each(|command| command.reach = None);
+    }
 }
 
 pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> Report {
@@ -28,6 +40,7 @@ pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> 
     let mut draft = ReportDraft {
         terms: &terms,
         imports: &imports,
+        part: &part,
         sharded: kept.is_some(),
         not_run: Vec::new(),
         uses: BTreeMap::new(),
@@ -78,6 +91,7 @@ pub(crate) fn report(evidence: Evidence, part: Part, provenance: Provenance) -> 
 struct ReportDraft<'a> {
     terms: &'a Terms,
     imports: &'a BTreeMap<String, Vec<String>>,
+    part: &'a Part,
     /// A shard cannot tell that a function has no vectors, or none that return.
     sharded: bool,
     not_run: Vec<NotRun>,
@@ -127,8 +141,15 @@ impl ReportDraft<'_> {
             evidence.into_iter().map(|(name, function)| self.function(name, function)).collect();
         let counts: Counts =
             functions.iter().map(|function| function.counts).chain([local.counts]).sum();
-        let note = self.note(&name, counts, &not_run);
-        self.not_run.extend(collapse(not_run, counts));
+        let chosen = (!self.part.has_all_of(&name)).then(|| match functions.as_slice() {
+            [function] => format!("only {}", short_name(&function.name)),
+            functions => format!("only {} of its functions", functions.len()),
+        });
+        let notes = chosen.into_iter().chain(self.note(&name, counts, &not_run));
+        let note = notes.reduce(|first, second| format!("{first}; {second}"));
+        // An entry for the whole module would speak for functions that were not judged.
+        let not_run = if self.part.has_all_of(&name) { collapse(not_run, counts) } else { not_run };
+        self.not_run.extend(not_run);
         self.reach.merge(&reach);
         Some(ModuleReport {
             status: counts.status(),

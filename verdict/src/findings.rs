@@ -11,7 +11,7 @@ use crate::redact::Redaction;
 use crate::script;
 use crate::show::{self, LONGEST};
 use crate::{
-    Cause, Difference, Finding, InputClass, Place, Rules, Tolerance, Trap, TrapNote, traps,
+    CallSet, Cause, Difference, Finding, InputClass, Place, Rules, Tolerance, Trap, TrapNote, traps,
 };
 
 /// Up to this many characters, a reader sees where two values differ without being told.
@@ -43,6 +43,9 @@ struct Group {
     waived: bool,
     cause: Cause,
     vectors: u64,
+    /// The key of each of those calls.
+    #[serde(default)]
+    calls: BTreeSet<u64>,
     witness: Witness,
     /// For differences that are only rounding, the largest.
     #[serde(default)]
@@ -111,6 +114,7 @@ impl Witness {
 impl Group {
     fn absorb(&mut self, other: Self) {
         self.vectors = self.vectors.saturating_add(other.vectors);
+        self.calls.extend(other.calls);
         self.rounding.widen(other.rounding);
         if other.witness.size < self.witness.size {
             self.witness = other.witness;
@@ -152,17 +156,20 @@ impl Groups {
             .filter(|_| cause.trap == Some(Trap::Rounding))
             .and_then(|spot| traps::rounding(case, spot))
             .unwrap_or_default();
+        let call = CallSet::key(id, case.index);
         match self.0.binary_search_by_key(&(waived, cause), Group::key) {
             Ok(at) => {
                 let group = &mut self.0[at];
                 group.vectors += 1;
+                group.calls.insert(call);
                 group.rounding.widen(rounding);
                 if size < group.witness.size {
                     group.witness = witness();
                 }
             }
             Err(at) => {
-                self.0.insert(at, Group { waived, cause, vectors: 1, witness: witness(), rounding })
+                let (calls, witness) = (BTreeSet::from([call]), witness());
+                self.0.insert(at, Group { waived, cause, vectors: 1, calls, witness, rounding })
             }
         }
     }
@@ -199,7 +206,10 @@ impl Groups {
                 {
                     plainer.absorb(group.clone())
                 }
-                Some(plainer) => plainer.vectors = plainer.vectors.saturating_add(group.vectors),
+                Some(plainer) => {
+                    plainer.vectors = plainer.vectors.saturating_add(group.vectors);
+                    plainer.calls.extend(&group.calls);
+                }
                 None => folded.push(group.clone()),
             }
         }
@@ -209,7 +219,7 @@ impl Groups {
 }
 
 fn finding(group: Group, legacy_at: &Location, port_at: Option<&Location>) -> Finding {
-    let Group { cause, vectors, witness, rounding, .. } = group;
+    let Group { cause, vectors, calls, witness, rounding, .. } = group;
     let input = if cause.trap.is_some() { InputClass::Plain } else { cause.input };
     let in_own_file =
         |panic: &Location| port_at.is_some_and(|function| function.path == panic.path);
@@ -232,5 +242,6 @@ fn finding(group: Group, legacy_at: &Location, port_at: Option<&Location>) -> Fi
         test: witness.test,
         script: witness.script,
         id: witness.size.1,
+        calls: calls.into(),
     }
 }

@@ -153,7 +153,10 @@ impl Gate<'_> {
         let floor = terms.gate.coverage;
         let judged = !self.is_shard();
         // A module in which nothing matched needs a waiver, and has no coverage to speak of.
-        for module in modules.iter().filter(|module| judged && module.counts.matched > 0) {
+        let is_whole = |name| self.report.part.as_ref().is_none_or(|part| part.has_all_of(name));
+        let whole: Vec<_> = modules.iter().filter(|module| is_whole(&module.name)).collect();
+        let judged = judged && (!whole.is_empty() || modules.is_empty());
+        for module in whole.into_iter().filter(|module| judged && module.counts.matched > 0) {
             let (name, lines) = (&module.name, module.strength.lines);
             if lines.total > 0 && !lines.reaches(floor) {
                 self.fail(Kind::Coverage, name, format!("matched vectors reach {lines} lines of {name}, and must reach a share of {floor}"));

@@ -1,6 +1,6 @@
 //! Which calls matched and which diverged, for a later run to be held against.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::VectorId;
 use schemars::JsonSchema;
@@ -49,7 +49,7 @@ impl VectorSets {
             Column::Other => &mut self.other,
         };
         set.count += 1;
-        set.keys.push(id.0.wrapping_add(u64::from((call as u32).wrapping_mul(0x9e37_79b9)) << 32));
+        set.keys.push(CallSet::key(id, call));
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
@@ -92,7 +92,26 @@ impl VectorSets {
     }
 }
 
+impl From<BTreeSet<u64>> for CallSet {
+    fn from(keys: BTreeSet<u64>) -> Self {
+        Self { count: keys.len() as u64, keys: keys.into_iter().collect(), ..Self::default() }
+    }
+}
+
 impl CallSet {
+    /// Of the call at this place in a vector.
+    pub(crate) fn key(id: VectorId, call: usize) -> u64 {
+        id.0.wrapping_add(u64::from((call as u32).wrapping_mul(0x9e37_79b9)) << 32)
+    }
+
+    pub fn contains(&self, id: VectorId, call: usize) -> bool {
+        self.keys.binary_search(&Self::key(id, call)).is_ok()
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.found_in(other) > 0
+    }
+
     fn merge(&mut self, other: &Self) {
         self.count = self.count.saturating_add(other.count);
         self.keys.extend(&other.keys);

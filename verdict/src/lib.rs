@@ -2,6 +2,7 @@
 //!
 //! [`judge`] decides one input. A [`Tally`] adds up many, and [`conclude`] turns it into a [`Report`].
 
+mod changes;
 mod claim;
 mod compare;
 mod conclude;
@@ -16,6 +17,7 @@ mod gaps;
 mod gate;
 mod judge;
 mod ledger;
+mod loosening;
 mod merge;
 mod part;
 mod path;
@@ -38,6 +40,7 @@ mod variety;
 mod waiver;
 mod world;
 
+pub use changes::{Changes, KnownFinding, Memory};
 pub use conclude::conclude;
 pub use counts::{Counts, Share, Status, counted, grouped};
 pub use difference::{Cause, Difference, DifferenceKind, FirstDifference, InputClass};
@@ -45,8 +48,9 @@ pub use errors::{ErrorMap, PortFailure};
 pub use evidence::{Evidence, RunFacts};
 pub use judge::Judgement;
 pub use ledger::{CallSet, VectorSets};
+pub use loosening::Demands;
 pub use merge::{MergeError, merge};
-pub use part::{Part, Shard};
+pub use part::{Only, Part, Shard};
 pub use path::ValuePath;
 pub use ratchet::{RatchetError, ratchet};
 pub use reasons::ReasonText;
@@ -58,7 +62,7 @@ pub use report::{
 };
 pub use rules::{EffectsPolicy, FunctionRules, GateSettings, LaneName, Rules, Terms, share};
 pub use sequence::{judge, judgements};
-pub use show::{drift, show_answer, show_call, show_outcome};
+pub use show::{ShownCall, drift, show_answer, show_call, show_outcome};
 pub use suggest::{Hint, Setting, Suggestions, suggest};
 pub use tally::Tally;
 pub use tolerance::{Compare, FileFormat, PathCompare, Tolerance};

@@ -46,7 +46,7 @@ pub fn merge(reports: Vec<Report>, today: Date) -> Result<Report, MergeError> {
         }
     }
     let first = reports.first().ok_or(MergeError::Empty)?;
-    let Part { shard, module } = first.part.clone().unwrap_or_default();
+    let Part { shard, module, only } = first.part.clone().unwrap_or_default();
     let of = shard.map_or(0, |shard| shard.of);
     if let Some(index) = (1..=of).find(|index| !shards.contains_key(index)) {
         return Err(MergeError::Missing { shard: Shard { index, of } });
@@ -66,7 +66,7 @@ pub fn merge(reports: Vec<Report>, today: Date) -> Result<Report, MergeError> {
     let mut evidence = shards.into_values().filter_map(|index| reports[index].evidence.take());
     let mut sum = evidence.next().ok_or(MergeError::Empty)?;
     evidence.for_each(|other| sum.merge(*other));
-    Ok(conclude::report(*sum, Part { shard: None, module }, provenance))
+    Ok(conclude::report(*sum, Part { shard: None, module, only }, provenance))
 }
 
 fn check(index: usize, report: &Report, first: &Report) -> Result<Shard, MergeError> {
@@ -84,7 +84,7 @@ fn check(index: usize, report: &Report, first: &Report) -> Result<Shard, MergeEr
         ("port", sum.port == added.port),
         ("config", sum.config == added.config && report.terms == first.terms),
         ("number of shards", Some(shard.of) == first_part.shard.map(|shard| shard.of)),
-        ("module", part.module == first_part.module),
+        ("module", (&part.module, &part.only) == (&first_part.module, &first_part.only)),
     ];
     if let Some((what, _)) = agreements.into_iter().find(|(_, agrees)| !agrees) {
         return Err(MergeError::Foreign { report: index, what });

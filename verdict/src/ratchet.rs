@@ -1,17 +1,17 @@
 //! Holds a run to a baseline: the gate passes while nothing got worse.
 
-mod loosening;
-
 use std::collections::BTreeMap;
 
-use crate::{Baseline, Failure, FailureKind as Kind, FunctionReport, Gate, Part, Report, counted};
+use crate::{
+    Baseline, Failure, FailureKind as Kind, FunctionReport, Gate, Part, Report, counted, loosening,
+};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RatchetError {
     #[error(
         "it covers only {0}, which is less than this run; give the report of a whole run, or merge its shards first"
     )]
-    Part(Part),
+    Part(Box<Part>),
     #[error("it is not as pyrity wrote it ({0}); take it from a run again")]
     Edited(String),
     #[error(
@@ -23,12 +23,10 @@ pub enum RatchetError {
 /// Replaces the report's gate. Its status and claim stay as they are.
 pub fn ratchet(report: &mut Report, baseline: &Report) -> Result<(), RatchetError> {
     let part = report.part.clone().unwrap_or_default();
-    if let Some(earlier) = baseline
-        .part
-        .as_ref()
-        .filter(|earlier| earlier.shard.is_some() || earlier.module != part.module)
+    if let Some(earlier) =
+        baseline.part.as_ref().filter(|earlier| **earlier != Part { shard: None, ..part.clone() })
     {
-        return Err(RatchetError::Part(earlier.clone()));
+        return Err(RatchetError::Part(earlier.clone().into()));
     }
     if let Some(first) = baseline.inconsistencies().into_iter().next() {
         return Err(RatchetError::Edited(first));
@@ -68,6 +66,7 @@ fn regressions(
     let in_part = baseline.modules.iter().filter(|module| part.has_module(&module.name));
     let before: BTreeMap<_, _> = in_part
         .flat_map(|module| &module.functions)
+        .filter(|function| part.has_function(&function.name))
         .map(|function| (&function.name, function))
         .collect();
     let gone = before

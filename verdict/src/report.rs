@@ -1,7 +1,7 @@
 //! `report.json`: the one verdict from which every format is rendered.
 //!
-//! It takes 16 bytes for each vector, for the ratchet. Strings that come from the code under
-//! test are cut to a bound but not escaped for any format.
+//! It takes 16 bytes for each vector, for the ratchet, and 16 more for one that diverges. Strings that
+//! come from the code under test are cut to a bound but not escaped for any format.
 
 mod extras;
 mod function;
@@ -37,7 +37,7 @@ pub struct Report {
     pub parity_ratio: Option<f64>,
     /// The verdict in a sentence.
     pub claim: String,
-    /// Present when the run covered only a shard or a module; all else is then about that part.
+    /// Present when the run covered only a shard, a module or some functions; all else is then about that part.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,
     pub assurance: Assurance,

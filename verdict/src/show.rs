@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use pyrity_corpora::{
-    Answer, Api, Effects, End, Failure, Outcome, PortEnd, Value, Vector, short_name,
+    Answer, Api, Effects, End, Failure, Outcome, PortEnd, Value, Vector, VectorId, short_name,
 };
+use serde::Serialize;
 
 use crate::redact::Redaction;
-use crate::{Drift, FirstDifference, Place, Rules};
+use crate::{Drift, FirstDifference, Judgement, Place, Rules};
 use pyrity_corpora::service::to_json;
 
 /// How many characters of a value, a call or a message a report keeps.
@@ -173,6 +174,46 @@ pub fn drift<'a>(
         drifts.entry(&call.function).or_insert_with(first).vectors += 1;
     }
     drifts.into_values().collect()
+}
+
+/// One call of a vector with both sides, as a report would show it.
+#[derive(Debug, Clone, Serialize)]
+pub struct ShownCall {
+    #[serde(skip)]
+    pub id: VectorId,
+    /// Its place in the vector.
+    #[serde(skip)]
+    pub index: usize,
+    pub call: String,
+    pub legacy: String,
+    pub port: String,
+    pub status: &'static str,
+    /// Why it is not `matched`, where the two sides do not show it.
+    pub detail: Option<String>,
+}
+
+impl ShownCall {
+    /// With the calls that lead up to it.
+    pub fn new(
+        rules: &Rules,
+        api: &Api,
+        vector: &Vector,
+        index: usize,
+        answers: &[Answer],
+        judgement: &Judgement,
+    ) -> Self {
+        let [_, legacy, port] = show_call(rules, api, vector, index, answers.get(index));
+        let (status, detail) = match judgement {
+            Judgement::Matched => ("matched", None),
+            Judgement::Diverged(_) => ("diverged", None),
+            Judgement::Quarantined => ("quarantined", None),
+            Judgement::NotRun { detail, .. } => ("not_run", Some(detail.to_string())),
+            Judgement::Outside => ("outside", Some("it is not in the function's domain".into())),
+            Judgement::Uncounted => ("uncounted", None),
+        };
+        let call = Redaction::new(rules, api, &vector.input, index).call(api);
+        Self { id: vector.id, index, call, legacy, port, status, detail }
+    }
 }
 
 /// One call of an input as a report would show it: the call, the Python's outcome and the port's answer.

@@ -55,6 +55,7 @@ impl Body {
                 matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '-'),
             );
             match token {
+                TokenTree::Group(group) if crate::fingerprint::is_doc(&group) => {}
                 TokenTree::Group(group) => self.read(group.stream()),
                 TokenTree::Ident(name) if name == "parse" => {
                     self.names.extend(["parse".into(), "from_str".into()])

@@ -43,7 +43,7 @@ fn counts((store, index): &(Store, Index), shard: Option<Shard>) -> (u64, u64) {
         &Rules::default(),
         store,
         index,
-        &Part { shard, module: None },
+        &Part { shard, ..Part::default() },
         &|tally, vector, answers| tally.add(&Rules::default(), &index.api, vector, &answers),
         &|_| {},
     )

@@ -149,6 +149,15 @@ impl Approval {
     }
 }
 
+impl Plan {
+    /// Voids its approval for changes that the planner cannot see, if there are any.
+    pub fn void_approval(&mut self, changes: impl IntoIterator<Item = String>) {
+        self.approval.changes.extend(changes);
+        self.approval.approved &= self.approval.changes.is_empty();
+        self.approved = self.approval.approved;
+    }
+}
+
 impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Some(version), Some(by)) = (self.version, &self.by) else {
@@ -172,14 +181,20 @@ pub enum ApproveError {
 }
 
 /// Saves the plan and records who approved it. A plan that is saved already keeps its version.
-pub fn approve(plan: &mut Plan, by: &str, decisions: &mut Decisions) -> Result<(), ApproveError> {
+pub fn approve(
+    plan: &mut Plan,
+    by: &str,
+    demands: serde_json::Value,
+    decisions: &mut Decisions,
+) -> Result<(), ApproveError> {
     if let Some(check) = plan.blockers().next() {
         return Err(ApproveError::Blocked { name: check.name, detail: check.detail.clone() });
     }
     let latest = decisions.approvals().next();
     let same = latest
         .filter(|latest| plan.approved && latest.digest == plan.digest && latest.goal == plan.goal);
-    if same.is_some_and(|same| same.by == by) {
+    let demands = Some(demands);
+    if same.is_some_and(|same| same.by == by && same.demands == demands) {
         return Ok(());
     }
     let saved = same.map(|same| same.version);
@@ -211,6 +226,7 @@ pub fn approve(plan: &mut Plan, by: &str, decisions: &mut Decisions) -> Result<(
         goal: plan.goal.clone(),
         waived: waived.collect(),
         covers: plan.covered.clone(),
+        demands,
     };
     Ok(decisions.append(Decision::Approve(record.into()))?)
 }

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tree::{numbered, read_plain};
-use super::{CheckName, Covered, Settings};
+use super::{Approval, CheckName, Covered, Settings};
 
 const FILE: &str = "parity/decisions.jsonl";
 
@@ -45,6 +45,9 @@ pub(super) struct Approved {
     pub waived: BTreeMap<CheckName, String>,
     /// What the digest was made from, so that a later plan can say what moved.
     pub covers: Covered,
+    /// What the config asked of the port then. The planner keeps it for its caller, and does not read it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub demands: Option<serde_json::Value>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -91,6 +94,14 @@ impl Decisions {
 
     pub fn has_approval(&self) -> bool {
         self.approvals().next().is_some()
+    }
+
+    /// What [`super::approve`] was given for the approval that a plan names.
+    pub fn demands(&self, approval: &Approval) -> Option<&serde_json::Value> {
+        let is_it = |it: &&Approved| {
+            (Some(it.version), Some(it.digest)) == (approval.version, approval.digest)
+        };
+        self.approvals().find(is_it)?.demands.as_ref()
     }
 
     /// The latest first.

@@ -21,8 +21,13 @@ fn held(report: &Report, store: &Store, index: &Index) -> Result<BTreeMap<String
     for (_, entry) in index.modules.iter().filter(|(name, _)| part.has_module(name)) {
         for vector in store.vectors(entry)? {
             let vector = vector?;
+            if !part.has_vector(&vector) {
+                continue;
+            }
             let calls = vector.input.calls.into_iter().zip(vector.outcomes).enumerate();
-            for (at, (call, outcome)) in calls.filter(|_| part.has_vector(vector.id)) {
+            for (at, (call, outcome)) in
+                calls.filter(|(_, (call, _))| part.has_function(&call.function))
+            {
                 let held = functions.entry(call.function).or_default();
                 held.first += u64::from(at == 0);
                 held.comparable += u64::from(outcome.end.is_comparable());

@@ -1,5 +1,6 @@
 //! The findings on a terminal: the plain ones in full, then a line for each function's integer edges.
 
+use pyrity_corpora::VectorId;
 use pyrity_verdict::{Report, counted};
 
 use crate::findings::{self, Shown};
@@ -11,30 +12,30 @@ const MOST_FINDINGS: usize = 20;
 const MOST_TESTS: usize = 2;
 const WIDTH: usize = 100;
 
-pub(super) fn show(screen: &mut Screen, report: &Report) {
+pub(super) fn show(screen: &mut Screen, report: &Report, with_tests: bool) {
     let (edges, plain): (Vec<_>, Vec<_>) =
         findings::all(report).into_iter().partition(|shown| shown.finding.edge);
-    let picked = findings::pick(&plain, MOST_FINDINGS);
+    let picked = findings::pick(&plain, screen.room(MOST_FINDINGS));
     for (index, shown) in picked.iter().enumerate() {
-        finding(screen, shown, index == 0 || picked.len() <= MOST_TESTS);
+        finding(screen, shown, with_tests && (index == 0 || picked.len() <= MOST_TESTS));
     }
     screen.gap();
     screen.more("", plain.len() - picked.len());
-    if picked.len() > MOST_TESTS && picked.iter().all(|shown| shown.finding.test.is_some()) {
-        screen.line(DIM, "report.html has a #[test] to paste for each finding.");
-    }
-    if picked.len() > MOST_TESTS && picked.iter().all(|shown| shown.finding.script.is_some()) {
-        screen.line(DIM, "report.html has a script that repeats each finding.");
-    }
     let by_function = edges.chunk_by(|one, other| one.function == other.function);
     let heading = "At the edge of an integer type; widen the type, or state the range with `int` under [inputs]";
     screen.list(BOLD, heading, by_function.map(folded), MOST_FINDINGS);
 }
 
+/// As much of a finding's id as tells it from the others.
+pub(super) fn short_id(id: VectorId) -> String {
+    format!("{:08x}", id.0 >> 32)
+}
+
 fn finding(screen: &mut Screen, shown: &Shown<'_>, with_test: bool) {
     screen.gap();
     screen.line(BOLD, &shown.title());
-    for (label, text) in shown.rows(WIDTH) {
+    let more = ("more", format!("pyrity show {}", short_id(shown.finding.id)));
+    for (label, text) in shown.rows(WIDTH).into_iter().chain([more]) {
         screen.spans(&[(DIM, &format!("  {label:8}")), (PLAIN, &text)]);
     }
     let test = shown.finding.test.as_ref().or(shown.finding.script.as_ref());

@@ -15,10 +15,11 @@ pub(super) fn show(screen: &mut Screen, report: &Report) {
         let vectors = counted(group.vectors(), "vector");
         screen.line(BOLD, &format!("Not checked: {} ({vectors})", group.reason));
         let alike = alike(&group.gaps);
-        for gaps in alike.iter().take(MOST) {
+        let most = screen.room(MOST);
+        for gaps in alike.iter().take(most) {
             entry(screen, gaps);
         }
-        screen.more("  ", alike.iter().skip(MOST).map(Vec::len).sum());
+        screen.more("  ", alike.iter().skip(most).map(Vec::len).sum());
         if group.reason == "unbound" {
             candidates(screen, report);
         }
@@ -53,7 +54,7 @@ fn candidates(screen: &mut Screen, report: &Report) {
     let unbound = report.functions().filter(|function| function.counts.not_run > 0);
     let guesses =
         unbound.filter_map(|function| Some((&function.name, function.candidates.first()?)));
-    for (name, path) in guesses.take(MOST) {
+    for (name, path) in guesses.take(screen.room(MOST)) {
         screen.spans(&[
             (DIM, "  maybe   "),
             (PLAIN, &format!("[function.{name:?}] rust = {path:?}")),

@@ -1,11 +1,15 @@
 //! The verdict for a terminal: short at any size, with the claim on its last line.
 
+mod changes;
 mod findings;
 mod gaps;
+mod in_full;
 mod modules;
 
-use pyrity_verdict::{Approval, Report, Status};
+use pyrity_verdict::{Approval, Changes, Report, Status, counted};
 
+pub use self::changes::changes;
+pub use self::in_full::{FindingInFull, in_full};
 use crate::facts;
 use crate::screen::{BAD, BOLD, DIM, GOOD, PLAIN, Screen, WARN};
 use crate::text::short;
@@ -13,16 +17,37 @@ use crate::text::short;
 /// How many items a list shows.
 const MOST: usize = 8;
 
+/// And how many in the short view.
+const FEW: usize = 4;
+
+/// How a verdict is shown.
+#[derive(Default, Clone, Copy)]
+pub struct View<'a> {
+    pub colour: bool,
+    /// Only the first few items of each list, and no tests.
+    pub short: bool,
+    /// Since the run before.
+    pub changes: Option<&'a Changes>,
+}
+
 pub fn terminal(report: &Report, colour: bool) -> String {
-    let mut screen = Screen::new(colour);
-    modules::show(&mut screen, report);
-    findings::show(&mut screen, report);
-    gaps::show(&mut screen, report);
-    terms(&mut screen, report);
-    extras(&mut screen, report);
-    strength(&mut screen, report);
-    gate(&mut screen, report);
-    screen.finish()
+    View { colour, ..View::default() }.of(report)
+}
+
+impl View<'_> {
+    pub fn of(self, report: &Report) -> String {
+        let room = if self.short { FEW } else { usize::MAX };
+        let mut screen = Screen::new(self.colour).with_room(room);
+        modules::show(&mut screen, report);
+        findings::show(&mut screen, report, !self.short);
+        gaps::show(&mut screen, report);
+        terms(&mut screen, report);
+        extras(&mut screen, report);
+        strength(&mut screen, report);
+        self.changes.inspect(|changes| changes::show(&mut screen, changes));
+        gate(&mut screen, report);
+        screen.finish()
+    }
 }
 
 fn terms(screen: &mut Screen, report: &Report) {
@@ -65,7 +90,7 @@ fn extras(screen: &mut Screen, report: &Report) {
 }
 
 /// Lines that no vector reaches matter where all else matched, so only those functions are listed.
-fn strength(screen: &mut Screen, report: &Report) {
+fn unreached(screen: &mut Screen, report: &Report) {
     let matched = report.functions().filter(|function| function.status == Status::Matched);
     let unreached = matched.filter_map(|function| {
         let files: Vec<_> =
@@ -73,6 +98,10 @@ fn strength(screen: &mut Screen, report: &Report) {
         (!files.is_empty()).then(|| short(&format!("{}  {}", function.name, files.join("; ")), 160))
     });
     screen.list(BOLD, "Matched, but no vector reaches these lines", unreached, MOST);
+}
+
+fn strength(screen: &mut Screen, report: &Report) {
+    unreached(screen, report);
     screen.gap();
     screen.line(PLAIN, &facts::strength(report));
     screen.line(DIM, &format!("Never compared: {}.", report.never_compared.join(", ")));
@@ -94,7 +123,27 @@ fn gate(screen: &mut Screen, report: &Report) {
         (true, false) => WARN,
     };
     if report.gate.passed {
-        screen.line(style, "The gate passed.");
+        screen.line(style, &passed(report));
     }
     screen.line(style.bold(), &report.claim);
+}
+
+/// Where the claim that follows is less than a match of the whole, says how the two go together.
+fn passed(report: &Report) -> String {
+    let counts = report.counts;
+    if report.part.is_some() {
+        return "This part meets the gate; the rest was not judged.".into();
+    }
+    let excused = report.gate.baseline.as_ref().is_some_and(|it| !it.excused.is_empty());
+    let unsettled = counts.total.saturating_sub(counts.matched.saturating_add(counts.waived));
+    let grounds = [
+        (counts.waived > 0).then(|| format!("waivers excuse {}", counted(counts.waived, "vector"))),
+        excused.then(|| "nothing is worse than in the baseline".into()),
+        (unsettled > 0 && !excused)
+            .then(|| format!("its threshold lets {} go unmatched", counted(unsettled, "vector"))),
+    ];
+    match Vec::from_iter(grounds.into_iter().flatten()).join(", and ") {
+        grounds if grounds.is_empty() => "The gate passed.".into(),
+        grounds => format!("The gate passed only because {grounds}. That is less than a match:"),
+    }
 }

@@ -181,8 +181,7 @@ impl Case {
 
     pub fn report(&self) -> Report {
         let mut tally = Tally::default();
-        for (vector, fate) in
-            self.judged.iter().filter(|(vector, _)| self.part.has_vector(vector.id))
+        for (vector, fate) in self.judged.iter().filter(|(vector, _)| self.part.has_vector(vector))
         {
             tally.add(&self.rules, &self.api, vector, &[self.answer(*fate)]);
         }

@@ -279,5 +279,18 @@ fn compose(
         .unwrap_or_default(),
         decisions,
     };
-    migration::plan(repository, &request)
+    let mut plan = migration::plan(repository, &request);
+    if let Some(approved) = decisions.demands(&plan.approval) {
+        // The digest covers which modules are in scope, so an `include` of whole ones adds nothing.
+        let mut config = config.clone();
+        if config.source.include.iter().all(|name| plan.modules.iter().any(|it| it.name == *name)) {
+            config.source.include.clear();
+        }
+        let loosened = match serde_json::from_value(approved.clone()) {
+            Ok(approved) => config.demands().loosened_since(&approved),
+            Err(_) => vec!["what was approved cannot be read".into()],
+        };
+        plan.void_approval(loosened.iter().map(|what| format!("the config is looser ({what})")));
+    }
+    plan
 }

@@ -6,7 +6,9 @@ use pyrity_corpora::{Location, VectorId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Counts, DifferenceKind, PortFailure, Share, Status, Tolerance, Trap, VectorSets};
+use crate::{
+    CallSet, Counts, DifferenceKind, PortFailure, Share, Status, Tolerance, Trap, VectorSets,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FunctionReport {
@@ -69,7 +71,11 @@ pub struct Finding {
     /// For a program, a shell script that repeats its runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
+    /// That of its smallest vector.
     pub id: VectorId,
+    /// All its calls, by which a later run knows it again.
+    #[serde(default)]
+    pub calls: CallSet,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -235,5 +235,6 @@ fn a_report_grows_by_only_the_key_of_each_vector() {
         }
         serde_json::to_string(&scene.report()).unwrap().len()
     };
-    assert!(size(5000) < size(1000) + 3 * 4000 * 16 + 200);
+    // One that diverges has its key in its finding too.
+    assert!(size(5000) < size(1000) + (3 + 1) * 4000 * 16 + 200);
 }

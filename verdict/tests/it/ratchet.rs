@@ -155,7 +155,7 @@ fn new_vectors_do_not_hide_a_lost_one() {
 #[test]
 fn a_part_is_held_to_the_whole_or_to_the_same_module() {
     let mut scene = in_progress(5);
-    let module = |scene: &Scene| scene.part(Part { shard: None, module: Some("m".into()) });
+    let module = |scene: &Scene| scene.part(Part { module: Some("m".into()), ..Part::default() });
     assert!(held(module(&scene), &module(&scene)).gate.passed);
     assert!(matches!(ratchet(&mut scene.report(), &module(&scene)), Err(RatchetError::Part(_))));
     let baseline = scene.report();

@@ -132,14 +132,14 @@ impl Scene {
     }
 
     pub fn shard(&self, index: u32, of: u32) -> Report {
-        self.part(Part { shard: Some(Shard { index, of }), module: None })
+        self.part(Part { shard: Some(Shard { index, of }), ..Part::default() })
     }
 
     /// The report, after a trip through JSON and a check that it agrees with itself.
     pub fn part(&self, part: Part) -> Report {
         let mut halves = [Tally::default(), Tally::default()];
         for (index, (vector, answers)) in
-            self.vectors.iter().enumerate().filter(|(_, (vector, _))| part.has_vector(vector.id))
+            self.vectors.iter().enumerate().filter(|(_, (vector, _))| part.has_vector(vector))
         {
             halves[index % 2].add(&self.rules, &self.api, vector, answers);
         }

@@ -11,7 +11,7 @@ fn a_part_says_so_and_leaves_unused_waivers_alone() {
     scene.waive("m.f");
     let shard = scene.shard(1, 2);
     scene.diverges("n.g", 1);
-    let module = scene.part(Part { shard: None, module: Some("m".into()) });
+    let module = scene.part(Part { module: Some("m".into()), ..Part::default() });
     for (report, name) in [(shard, "shard 1/2"), (module, "module m")] {
         assert_eq!((report.exit_code(), report.assurance.achieved), (0, false));
         assert!(

@@ -1,17 +1,117 @@
-//! Finds where a config asks less of the port than the baseline's did.
+//! Finds where a config asks less of the port than an earlier one did.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{FloatDomain, TextDomain};
+use pyrity_corpora::{FloatDomain, Hash, NameGlob, TextDomain};
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Compare, EffectsPolicy, Failure, FailureKind, FunctionRules, Part, Report, Terms, Waiver,
+    Compare, EffectsPolicy, Failure, FailureKind, FunctionRules, GateSettings, Part, Report, Terms,
+    Waiver,
 };
 
-pub(super) fn loosened(report: &Report, baseline: &Report, part: &Part) -> Vec<Failure> {
+/// What a config asks of the port, in a form that can be committed: each text that may hold a value
+/// is replaced by its hash. It needs no source, so the keys of its terms may be globs.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Demands {
+    terms: Terms,
+    waivers: Vec<Waiver>,
+    /// Each with the name of its table.
+    critical: BTreeSet<(String, String)>,
+}
+
+impl Demands {
+    /// The rules under each key of `terms` are complete, with those of every glob that covers it.
+    pub fn new(
+        mut terms: Terms,
+        mut waivers: Vec<Waiver>,
+        mut critical: Vec<(String, String)>,
+    ) -> Self {
+        let of_rules = terms.functions.values_mut().flat_map(|rules| {
+            let texts = [&mut rules.requires, &mut rules.observe, &mut rules.fixed];
+            texts.into_iter().flatten().chain(rules.types.values_mut())
+        });
+        let of_waivers = waivers.iter_mut().flat_map(|waiver| {
+            waiver.reason.clear();
+            [&mut waiver.call, &mut waiver.when].into_iter().flatten()
+        });
+        for text in of_rules.chain(of_waivers).chain(critical.iter_mut().map(|(_, call)| call)) {
+            *text = Hash::of(text.as_bytes()).short();
+        }
+        Self { terms, waivers, critical: critical.into_iter().collect() }
+    }
+
+    /// A phrase for each way in which less is asked than before.
+    pub fn loosened_since(&self, earlier: &Self) -> Vec<String> {
+        let (now, before) = (&self.terms, &earlier.terms);
+        let mut found = scope(now, before);
+        // Without a corpus to show what has gone, these count as soon as they may narrow it.
+        let dropped = before.include.iter().filter(|glob| !now.include.contains(glob));
+        let dropped = dropped.filter(|_| !now.include.is_empty());
+        found.extend(dropped.map(|glob| (glob.clone(), "it is no longer included".into())));
+        found.extend(gate(&now.gate, &before.gate));
+        let modules: BTreeSet<_> = now.thresholds.keys().chain(before.thresholds.keys()).collect();
+        let threshold = |terms: &Terms, name| {
+            *closest(&terms.thresholds, name).unwrap_or(&terms.gate.threshold)
+        };
+        let lowered =
+            modules.into_iter().filter(|name| threshold(now, name) < threshold(before, name));
+        found.extend(lowered.map(|name| (name.clone(), "its threshold is lower".into())));
+        let everywhere = rules(&now.default, &with_exact_errors(&before.default, &now.default));
+        for name in BTreeSet::from_iter(now.functions.keys().chain(before.functions.keys())) {
+            let [now, before] =
+                [now, before].map(|it| closest(&it.functions, name).unwrap_or(&it.default));
+            let mut own = rules(now, &with_exact_errors(before, now));
+            own.retain(|what| !everywhere.contains(what));
+            if now.types.iter().any(|(param, ty)| before.types.get(param) != Some(ty)) {
+                own.push("`types` is new or changed".into());
+            }
+            found.extend(own.into_iter().map(|what| (name.clone(), what)));
+        }
+        found.extend(everywhere.into_iter().map(|what| (String::new(), what)));
+        found.extend(waivers(self.waivers.iter(), earlier.waivers.iter()));
+        let gone = earlier.critical.difference(&self.critical);
+        found.extend(gone.map(|(name, _)| (name.clone(), "a call is no longer critical".into())));
+        found.dedup();
+        let phrase = |(name, what): (String, String)| match name.is_empty() {
+            true => what,
+            false => format!("{name}: {what}"),
+        };
+        found.into_iter().map(phrase).collect()
+    }
+}
+
+/// The earlier rules, with each new line of `[errors]` that gives a class one variant to itself, as
+/// `scaffold` writes them. No line for that class could ask more.
+fn with_exact_errors(before: &FunctionRules, now: &FunctionRules) -> FunctionRules {
+    let uses = |entry| now.errors.values().flatten().filter(|other| *other == entry).count();
+    let mut rules = before.clone();
+    for (class, entries) in &now.errors {
+        if matches!(entries.as_slice(), [entry] if entry.contains("::") && uses(entry) == 1) {
+            rules.errors.entry(class.clone()).or_insert(entries.clone());
+        }
+    }
+    rules
+}
+
+/// The value under a name, or else under the most specific glob that matches it.
+fn closest<'a, T>(by_pattern: &'a BTreeMap<String, T>, name: &str) -> Option<&'a T> {
+    let globs =
+        by_pattern.iter().filter_map(|(key, value)| Some((NameGlob::new(key).ok()?, value)));
+    let matching = || globs.filter(|(glob, _)| glob.matches(name));
+    by_pattern.get(name).or_else(|| Some(matching().max_by_key(|(glob, _)| glob.specificity())?.1))
+}
+
+/// The failures of a ratchet.
+pub(crate) fn loosened(report: &Report, baseline: &Report, part: &Part) -> Vec<Failure> {
     let (now, before) = (&report.terms, &baseline.terms);
     let mut found = scope(now, before);
-    found.extend(gate(now, before, baseline));
+    found.extend(gate(&now.gate, &before.gate));
+    let lowered = baseline.modules.iter().map(|module| &module.name).filter(|name| {
+        now.gate.threshold >= before.gate.threshold && now.threshold(name) < before.threshold(name)
+    });
+    found.extend(lowered.map(|name| (name.clone(), "its threshold is lower".to_owned())));
     let everywhere = rules(&now.default, &before.default);
     let in_part = baseline.modules.iter().filter(|module| part.has_module(&module.name));
     for function in in_part.flat_map(|module| &module.functions) {
@@ -24,11 +124,8 @@ pub(super) fn loosened(report: &Report, baseline: &Report, part: &Part) -> Vec<F
         );
     }
     found.extend(everywhere.into_iter().map(|what| (String::new(), what)));
-    for new in report.waivers.iter().map(|report| &report.waiver) {
-        if !baseline.waivers.iter().any(|old| is_within(new, &old.waiver)) {
-            found.push((new.name.clone(), "a waiver is new, wider or longer".into()));
-        }
-    }
+    let [new, old] = [report, baseline].map(|it| it.waivers.iter().map(|entry| &entry.waiver));
+    found.extend(waivers(new, old));
     let functions: BTreeSet<_> = report.functions().map(|function| &function.name).collect();
     for old in baseline.critical.iter().filter(|old| functions.contains(&old.function)) {
         if !report
@@ -67,8 +164,7 @@ fn scope(now: &Terms, before: &Terms) -> Vec<(String, String)> {
         .collect()
 }
 
-fn gate(now: &Terms, before: &Terms, baseline: &Report) -> Vec<(String, String)> {
-    let (current, earlier) = (&now.gate, &before.gate);
+fn gate(current: &GateSettings, earlier: &GateSettings) -> Vec<(String, String)> {
     let lowered = [
         (current.threshold < earlier.threshold, "`threshold` is lower"),
         (current.overall < earlier.overall, "`overall` is lower"),
@@ -77,15 +173,16 @@ fn gate(now: &Terms, before: &Terms, baseline: &Report) -> Vec<(String, String)>
         (earlier.lanes.iter().any(|lane| !current.lanes.contains(lane)), "a lane is gone"),
         (earlier.approval && !current.approval, "approval is no longer demanded"),
     ];
-    let modules = baseline.modules.iter().map(|module| &module.name);
-    let modules = modules.filter(|name| {
-        current.threshold >= earlier.threshold && now.threshold(name) < before.threshold(name)
-    });
-    let run = lowered
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, what)| (String::new(), what.to_owned()));
-    run.chain(modules.map(|name| (name.clone(), "its threshold is lower".to_owned()))).collect()
+    let lowered = lowered.into_iter().filter(|(holds, _)| *holds);
+    lowered.map(|(_, what)| (String::new(), what.to_owned())).collect()
+}
+
+fn waivers<'a>(
+    now: impl Iterator<Item = &'a Waiver>,
+    before: impl Iterator<Item = &'a Waiver> + Clone,
+) -> Vec<(String, String)> {
+    let wider = now.filter(|new| !before.clone().any(|old| is_within(new, old)));
+    wider.map(|new| (new.name.clone(), "a waiver is new, wider or longer".into())).collect()
 }
 
 fn rules(now: &FunctionRules, before: &FunctionRules) -> Vec<String> {
