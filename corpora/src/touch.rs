@@ -104,7 +104,7 @@ impl WorldUse {
     pub fn needed_parts(&self) -> Vec<String> {
         let name = |touch: &Touch| match touch {
             Touch::Variable(name) if name != "*" => Some(format!("${name}")),
-            Touch::Clock => Some("the clock".into()),
+            Touch::Clock => Some(World::CLOCK.into()),
             Touch::Zone => Some("$TZ".into()),
             Touch::Stdin => Some("stdin".into()),
             _ => None,
@@ -114,6 +114,9 @@ impl WorldUse {
 }
 
 impl World {
+    /// Its name among the [`Self::parts`].
+    pub const CLOCK: &str = "the clock";
+
     /// Any other value of such a variable leads to a database without tables, or out of the world.
     pub fn names_its_database(&self, variable: &str) -> bool {
         let Some((Value::Str(text), Value::Str(url))) =
@@ -126,7 +129,7 @@ impl World {
 
     /// The names of the variables, the clock and stdin, where it sets them.
     pub fn parts(&self) -> impl Iterator<Item = String> {
-        let others = [(self.clock.is_some(), "the clock"), (!self.stdin.is_none(), "stdin")];
+        let others = [(self.clock.is_some(), Self::CLOCK), (!self.stdin.is_none(), "stdin")];
         let others =
             others.into_iter().filter(|(is_set, _)| *is_set).map(|(_, name)| name.to_owned());
         self.env.keys().map(|name| format!("${name}")).chain(others)

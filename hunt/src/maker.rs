@@ -1,5 +1,6 @@
 //! Makes inputs: new ones from the signatures, and variants of known ones.
 
+mod fields;
 mod links;
 mod numbers;
 mod patterns;

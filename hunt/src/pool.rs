@@ -223,7 +223,7 @@ impl<'a> InputPool<'a> {
 
     /// Whether known traps of the world are yet to be tried. No budget cuts those short.
     pub fn has_traps(&self) -> bool {
-        !self.traps.is_empty()
+        !self.traps.is_empty() || self.maker.has_stories()
     }
 
     pub fn has_seeds(&self) -> bool {
@@ -252,6 +252,10 @@ impl<'a> InputPool<'a> {
 
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
     pub fn batch(&mut self) -> Vec<Input> {
+        for story in self.maker.stories(&self.entry.name) {
+            self.stories.insert(hash_of(&self.search.api.with_final_reads(story.clone())));
+            self.traps.push_back(story);
+        }
         let mut traps = Vec::new();
         while traps.len() < TRAPS_AT_ONCE
             && let Some(input) = self.traps.pop_front()
@@ -465,10 +469,8 @@ impl<'a> InputPool<'a> {
                 None => self.maker.request_traps(&so_far, &outcomes[..=at]),
             };
             self.traps.extend(traps.unwrap_or_default());
-            for story in self.maker.stories(&so_far, &outcomes[..=at], &touches) {
-                self.stories.insert(hash_of(&self.search.api.with_final_reads(story.clone())));
-                self.traps.push_back(story);
-            }
+            let questions = self.maker.open_stories(&so_far, &outcomes[..=at], &touches);
+            questions.into_iter().flatten().for_each(|input| self.traps.push_front(input));
             for touch in touches.iter().filter(|_| {
                 !outcome.end.is_generic() && (line.is_some() || outcome.end.is_success())
             }) {

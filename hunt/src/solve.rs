@@ -2,6 +2,7 @@
 
 use num_bigint::BigInt;
 use num_traits::{ToPrimitive, Zero};
+use pyrity_corpora::service::Request;
 use pyrity_corpora::{Input, Value};
 
 use crate::leaves::{parts, with_part};
@@ -14,8 +15,8 @@ pub fn solutions(input: &Input, operands: &[(Value, Value)]) -> Vec<Input> {
     let mut solutions = Vec::new();
     let parts = parts(input);
     // The requests before the last were solved when each was the last.
-    let first =
-        if input.requests().is_empty() { 0 } else { parts.len().saturating_sub(MOST_PARTS) };
+    let has_requests = input.calls.last().is_some_and(|it| Request::of(&it.args).is_some());
+    let first = if has_requests { parts.len().saturating_sub(MOST_PARTS) } else { 0 };
     for (index, part) in parts.into_iter().enumerate().skip(first).take(MOST_PARTS) {
         let both_ways = operands.iter().flat_map(|(left, right)| [(left, right), (right, left)]);
         let mut values: Vec<Value> =

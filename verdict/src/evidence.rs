@@ -249,7 +249,11 @@ impl RunFacts<'_> {
             waivers: self.waivers(|waiver| waiver.names(signature)),
             reach: coverage.map(|coverage| Reach::new(coverage, &matched, |path| self.path(path))),
             seen,
-            optional: optional_params(self.api, signature),
+            optional: optional_params(
+                self.api,
+                signature,
+                self.rules.terms.of(&signature.name).domain.generate,
+            ),
             uses_stderr: signature.is_of_a_program()
                 && signature.world.stderr != pyrity_corpora::Stderr::Ignore,
             subject: match self.api.commands_of(&signature.name).as_deref() {

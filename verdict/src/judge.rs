@@ -57,6 +57,7 @@ pub(crate) struct Case<'a> {
     /// The outcomes of the calls before this one.
     pub earlier: &'a [Outcome],
     pub answer: Option<&'a Answer>,
+    pub earlier_answers: &'a [Answer],
 }
 
 impl<'a> Case<'a> {

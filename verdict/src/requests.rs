@@ -1,7 +1,7 @@
 //! Judges one request to a service. Only what the framework answers by itself is each side's own.
 
 use pyrity_corpora::service::{REPLY_PARTS, Request, Service};
-use pyrity_corpora::{Answer, Effects, End, Fields, PortEnd};
+use pyrity_corpora::{Answer, Effects, End, Fields, PortEnd, Value};
 
 use crate::compare::Comparison;
 use crate::difference::{Difference, DifferenceKind};
@@ -13,6 +13,7 @@ const INVALID: [u16; 3] = [400, 415, 422];
 const NOT_THERE: [u16; 2] = [404, 405];
 const CREDENTIALS: [u16; 2] = [401, 403];
 const TOO_MANY: u16 = 429;
+const HANDLES: &str = "handles";
 
 impl Case<'_> {
     /// `Ok` holds the detail of an error that is not mapped.
@@ -55,18 +56,19 @@ impl Case<'_> {
         }
     }
 
-    /// A cookie that is only sent back shows in later replies, so it need not be set at the same time.
     fn reply(
         &self,
         comparison: &mut Comparison<'_>,
         legacy: &Effects,
         port: &Effects,
     ) -> Result<(), Difference> {
-        let has_handles = [legacy, port].iter().all(|side| side.world.get("handle").is_some());
-        let is_compared =
-            |part: &str| REPLY_PARTS.contains(&part) && (has_handles || part != "handle");
-        let [legacy, port]: [Fields; 2] = [legacy, port]
+        let is_compared = |part: &str| REPLY_PARTS.contains(&part) && part != HANDLES;
+        let mut sides: [Fields; 2] = [legacy, port]
             .map(|side| side.world.iter().filter(|(part, _)| is_compared(part)).cloned().collect());
+        for (side, held) in sides.iter_mut().zip(self.handles(legacy, port).into_iter().flatten()) {
+            side.0.push((HANDLES.into(), Value::List(held)));
+        }
+        let [legacy, port] = sides;
         comparison.worlds(&self.rules.compare, &legacy, &port).map_err(|unequal| {
             let part = unequal
                 .0
@@ -74,6 +76,20 @@ impl Case<'_> {
                 .and_then(|spot| REPLY_PARTS.iter().position(|part| spot.path.starts_with(part)));
             self.difference(DifferenceKind::Body, part.unwrap_or(0) as u32, unequal.0)
         })
+    }
+
+    /// The terms of the cookies that are only sent back. Such a cookie shows in later replies, so it need
+    /// not be set at the same time, and a side may hold more of them, if those are the shorter lived.
+    fn handles(&self, legacy: &Effects, port: &Effects) -> Option<[Vec<Value>; 2]> {
+        fn held<'e>(effects: impl Iterator<Item = &'e Effects>) -> Option<Vec<Value>> {
+            let latest = effects.filter_map(|it| it.world.get(HANDLES)).last()?.children();
+            (!latest.is_empty()).then(|| latest.into_iter().cloned().collect())
+        }
+        legacy.world.get(HANDLES).or(port.world.get(HANDLES))?;
+        Some(as_many([
+            held(self.earlier.iter().map(|it| &it.effects).chain([legacy]))?,
+            held(self.earlier_answers.iter().map(|it| &it.effects).chain([port]))?,
+        ]))
     }
 
     /// Whether the port's status will do for a refusal that the Python's framework wrote.
@@ -98,5 +114,36 @@ impl Case<'_> {
             && matches!(answer.end, PortEnd::Replied(status) if INVALID.contains(&status) || status == 404)
             && lasting(&answer.effects).is_empty()
             && !self.api.is_canonical(self.call())
+    }
+}
+
+/// Leaves out what one side holds beyond the other, but never its first.
+fn as_many(mut sides: [Vec<Value>; 2]) -> [Vec<Value>; 2] {
+    let [a, b] = &mut sides;
+    let (fewer, more) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    while more.len() > fewer.len() {
+        more.remove((1..more.len()).rfind(|&at| !fewer.contains(&more[at])).unwrap_or(1));
+    }
+    sides
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_further_and_shorter_lived_handle_is_passed_over() {
+        let rows: [(&[i64], &[i64], bool); 5] = [
+            (&[60, 5], &[60], true),
+            (&[60, 1], &[60, 5, 1], true),
+            (&[60, 5], &[5], false),
+            (&[60, 5], &[60, 1], false),
+            (&[60, 2], &[60, 5, 1], false),
+        ];
+        for (legacy, port, is_equal) in rows {
+            let [a, b] =
+                as_many([legacy, port].map(|it| it.iter().map(|&it| Value::int(it)).collect()));
+            assert_eq!(a == b, is_equal, "{legacy:?} and {port:?}");
+        }
     }
 }

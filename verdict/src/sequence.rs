@@ -202,9 +202,10 @@ impl<'a> Sequence<'a> {
         let changes = makes_instance
             || case.outcome.changed
             || case.signature.shared_state.is_some()
-            || case.outcome.effects.lasting().next().is_some() || case.answer.is_some_and(|answer| answer.effects.lasting().next().is_some())
-// A server may have changed its memory.
-|| self.api.service_of(&case.signature.name).is_some();
+            || case.outcome.effects.lasting().next().is_some()
+            || case.answer.is_some_and(|answer| answer.effects.lasting().next().is_some())
+            // A server may have changed its memory.
+            || self.api.service_of(&case.signature.name).is_some();
         let later = |reason, what: &str| {
             Judgement::not_run(reason, format!("it follows {}, which {what}", case.call().function))
         };
@@ -265,6 +266,7 @@ impl<'a> Iterator for Sequence<'a> {
             outcome,
             earlier: &self.outcomes[..index],
             answer: self.answers.get(index),
+            earlier_answers: self.answers.get(..index).unwrap_or(self.answers),
         };
         Some(match &case.call().on {
             Some(on) => self.follow_up(case, on),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pyrity_corpora::fresh::Fresh;
 use pyrity_corpora::program::Program;
 use pyrity_corpora::service::{Place, Request};
-use pyrity_corpora::{Api, Hash, Kind, ParamKind, Signature, Value};
+use pyrity_corpora::{Api, Hash, Kind, ParamKind, Signature, Value, World};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -112,7 +112,7 @@ impl Variety {
 }
 
 /// What a call may leave out. For a subcommand, that is any option of the commands that lead to it.
-pub(crate) fn optional_params(api: &Api, signature: &Signature) -> Vec<String> {
+pub(crate) fn optional_params(api: &Api, signature: &Signature, generates: bool) -> Vec<String> {
     let names: Vec<String> = match api.commands_of(&signature.name) {
         Some(path) => path.iter().flat_map(|it| it.inputs()).map(|it| it.label().into()).collect(),
         None if signature.is_of_a_program() => {
@@ -137,5 +137,7 @@ pub(crate) fn optional_params(api: &Api, signature: &Signature) -> Vec<String> {
         let base = api.base_world(start.and_then(|it| api.functions.get(&it)).unwrap_or(signature));
         parts.retain(|part| !part.strip_prefix('$').is_some_and(|it| base.names_its_database(it)));
     }
+    // Every vector has an instant. Where only given inputs are wanted, that one is given too.
+    parts.retain(|part| generates || part != World::CLOCK);
     [names, parts].concat()
 }

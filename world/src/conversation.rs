@@ -46,6 +46,8 @@ pub struct Message {
     pub target: String,
     /// The seconds that pass before a request, besides the one that each takes.
     pub after: u32,
+    /// How many seconds after the start a request is made.
+    pub at: u64,
     pub status: u16,
     pub headers: Vec<(String, String)>,
     #[serde(with = "hex")]
@@ -60,6 +62,8 @@ pub struct Conversation {
     jar: Jar,
     /// The world's clock at the first request, since 1970.
     start: Duration,
+    /// The path of the request that is being answered, and its [`Message::at`].
+    asked: (String, u64),
 }
 
 impl Script {
@@ -137,15 +141,6 @@ impl Conversation {
         Self { script, start, ..Self::default() }
     }
 
-    /// The clock steps a second for each request.
-    fn now(&self) -> SystemTime {
-        let sent = self.script.requests.iter().take(self.replies.len() + 1).filter_map(Request::of);
-        let waited: u64 = sent.map(|request| u64::from(request.after)).sum();
-        SystemTime::UNIX_EPOCH
-            + self.start
-            + Duration::from_secs(self.replies.len() as u64 + waited)
-    }
-
     fn look_up(&self, Reference { reply, field }: &Reference) -> Option<&Value> {
         let mut keys = if field.is_empty() { "id" } else { &field[1..] }.split('.');
         let found =
@@ -161,7 +156,7 @@ impl Conversation {
     }
 
     /// The next request, if there is one. The error follows `the Python` or `the port`.
-    pub fn request(&self) -> Option<Result<Message, String>> {
+    pub fn request(&mut self) -> Option<Result<Message, String>> {
         let mut request = Request::of(self.script.requests.get(self.replies.len())?)?;
         if let Some(missing) = request.references().iter().find(|it| self.look_up(it).is_none()) {
             return Some(Err(format!("has given no reply that holds `{missing}`")));
@@ -198,7 +193,10 @@ impl Conversation {
         let headers = by_name
             .into_iter()
             .filter_map(|(name, value)| Some((name, value?.replace(['\r', '\n'], " "))));
+        let step = if self.replies.is_empty() { 0 } else { self.asked.1 + 1 };
+        self.asked = (request.path.clone(), step + u64::from(request.after));
         Some(Ok(Message {
+            at: self.asked.1,
             target: request.target(),
             method: request.method,
             headers: headers.collect(),
@@ -219,7 +217,9 @@ impl Conversation {
 
     /// Takes in the reply to that request, and gives the parts that are compared.
     pub fn hear(&mut self, reply: &Message) -> Fields {
-        let Given { readable: cookies, handle } = self.jar.keep(reply.set_cookies(), self.now());
+        let (path, at) = &self.asked;
+        let now = SystemTime::UNIX_EPOCH + self.start + Duration::from_secs(*at);
+        let Given { readable: cookies, handles } = self.jar.keep(reply.set_cookies(), path, now);
         self.replies.push(reply.referable());
         let mut headers = BTreeMap::<String, String>::new();
         for (name, value) in
@@ -248,7 +248,7 @@ impl Conversation {
                 ("body", reply.json().unwrap_or_else(|| Value::content(reply.body.clone())))
             }),
             (!cookies.is_empty()).then(|| ("cookies", Value::dict(cookies))),
-            handle.map(|handle| ("handle", handle)),
+            handles.map(|handles| ("handles", Value::List(handles))),
             (!headers.is_empty()).then(|| {
                 (
                     "headers",

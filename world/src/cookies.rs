@@ -1,7 +1,8 @@
 //! The cookies of a conversation. They are sent past their lifetime, since a server must not trust a
 //! client to drop them.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
 use pyrity_corpora::Value;
@@ -35,14 +36,26 @@ impl<'a> SetCookie<'a> {
         })
     }
 
-    /// What a user could notice of it, but for its name and value.
-    fn terms(&self, now: SystemTime) -> Vec<(&'static str, Value)> {
-        let same_site = self.attributes.get("samesite").map(|it| Value::Str(it.to_lowercase()));
+    /// Without one of its own, it is sent only to the folder of the path that set it.
+    fn path(&self, asked: &'a str) -> &'a str {
+        let folder = asked.rsplit_once('/').map(|(folder, _)| folder).filter(|it| !it.is_empty());
+        let own = self.attributes.get("path").copied().filter(|path| path.starts_with('/'));
+        own.or(folder).unwrap_or("/")
+    }
+
+    /// What a user could notice of it, but for its name and value. The lifetime comes first.
+    fn terms(&self, asked: &str, now: SystemTime) -> Vec<(&'static str, Value)> {
+        let text = |name| {
+            let given = self.attributes.get(name).map(|it| it.trim_start_matches('.'));
+            given.map_or(Value::None, |it| Value::Str(it.to_lowercase()))
+        };
         let minutes =
             self.lifetime(now).map(|it| Value::int((it.as_secs() as i64).saturating_add(30) / 60));
         vec![
             ("minutes", minutes.unwrap_or(Value::None)),
-            ("same_site", same_site.unwrap_or(Value::None)),
+            ("domain", text("domain")),
+            ("path", Value::str(self.path(asked))),
+            ("same_site", text("samesite")),
             ("secure", Value::Bool(self.attributes.contains_key("secure"))),
         ]
     }
@@ -50,49 +63,106 @@ impl<'a> SetCookie<'a> {
 
 struct Kept {
     value: String,
-    path: String,
+    /// The terms of an `HttpOnly` cookie. No script can read it, so its name and value are each side's own.
+    handle: Option<Value>,
 }
 
+/// By name and path.
 #[derive(Default)]
-pub(crate) struct Jar(BTreeMap<String, Kept>);
+pub(crate) struct Jar(BTreeMap<(String, String), Kept>);
 
 /// What is compared of the cookies that one reply sets.
 #[derive(Default)]
 pub(crate) struct Given<'a> {
+    /// `None` stands for one that is removed.
     pub readable: BTreeMap<&'a str, Value>,
-    /// No script can read an `HttpOnly` cookie, so its name and value are each side's own.
-    pub handle: Option<Value>,
+    /// If it sets or removes a handle, all that are held now, the longest lived first.
+    pub handles: Option<Vec<Value>>,
 }
 
 impl Jar {
-    pub fn header(&self, path: &str) -> Option<String> {
-        let sent = self.0.iter().filter(|(_, it)| path.starts_with(&it.path));
-        let pairs = Vec::from_iter(sent.map(|(name, it)| format!("{name}={}", it.value)));
+    pub fn header(&self, asked: &str) -> Option<String> {
+        let covers = |path: &str| {
+            let rest = asked.strip_prefix(path);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || path.ends_with('/'))
+        };
+        let mut sent = Vec::from_iter(self.0.iter().filter(|((_, path), _)| covers(path)));
+        sent.sort_by_key(|((_, path), _)| Reverse(path.len()));
+        let pairs =
+            Vec::from_iter(sent.iter().map(|((name, _), it)| format!("{name}={}", it.value)));
         (!pairs.is_empty()).then(|| pairs.join("; "))
     }
 
+    /// `asked` is the path of the request.
     pub fn keep<'a>(
         &mut self,
         cookies: impl Iterator<Item = SetCookie<'a>>,
+        asked: &str,
         now: SystemTime,
     ) -> Given<'a> {
-        let mut given = Given::default();
+        let (mut readable, mut changes_a_handle) = (BTreeMap::new(), false);
         for cookie in cookies {
+            let key = (cookie.name.to_owned(), cookie.path(asked).to_owned());
             let has_ended = cookie.lifetime(now) == Some(Duration::ZERO);
             if cookie.value.trim_matches('"').is_empty() || has_ended {
-                self.0.remove(cookie.name);
+                match self.0.remove(&key) {
+                    Some(Kept { handle: None, .. }) => {
+                        drop(readable.insert(cookie.name, Value::None))
+                    }
+                    removed => changes_a_handle |= removed.is_some(),
+                }
                 continue;
             }
-            let path = cookie.attributes.get("path").copied().unwrap_or("/").into();
-            self.0.insert(cookie.name.into(), Kept { value: cookie.value.into(), path });
-            let mut terms = cookie.terms(now);
-            if cookie.attributes.contains_key("httponly") {
-                given.handle = Some(Value::dict(terms));
-            } else {
-                terms.push(("value", Value::str(cookie.value)));
-                given.readable.insert(cookie.name, Value::dict(terms));
+            let mut terms = cookie.terms(asked, now);
+            let handle =
+                cookie.attributes.contains_key("httponly").then(|| Value::dict(terms.clone()));
+            changes_a_handle |= handle.is_some();
+            if handle.is_none() {
+                terms.extend([
+                    ("http_only", Value::Bool(false)),
+                    ("value", Value::str(cookie.value)),
+                ]);
+                readable.insert(cookie.name, Value::dict(terms));
             }
+            self.0.insert(key, Kept { value: cookie.value.into(), handle });
         }
-        given
+        let held = BTreeSet::from_iter(self.0.values().filter_map(|it| it.handle.as_ref()));
+        Given {
+            readable,
+            handles: changes_a_handle.then(|| held.into_iter().rev().cloned().collect()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keep<'a>(jar: &mut Jar, asked: &str, lines: &[&'a str]) -> Given<'a> {
+        jar.keep(lines.iter().filter_map(|it| SetCookie::parse(it)), asked, SystemTime::UNIX_EPOCH)
+    }
+
+    #[test]
+    fn a_cookie_goes_where_a_browser_sends_it() {
+        let mut jar = Jar::default();
+        keep(&mut jar, "/auth/login", &["near=1", "far=2; Path=/"]);
+        assert_eq!(jar.header("/auth/me").as_deref(), Some("near=1; far=2"));
+        assert_eq!(jar.header("/authors").as_deref(), Some("far=2"));
+
+        assert!(keep(&mut jar, "/auth/logout", &["far=; Max-Age=0"]).readable.is_empty());
+        assert_eq!(jar.header("/").as_deref(), Some("far=2"));
+        let given = keep(&mut jar, "/logout", &["far=; Max-Age=0"]);
+        assert_eq!((&given.readable["far"], jar.header("/")), (&Value::None, None));
+    }
+
+    #[test]
+    fn every_handle_is_told_with_the_longest_lived_first() {
+        let mut jar = Jar::default();
+        let lines = ["a=1; HttpOnly", "b=2; HttpOnly; Max-Age=6000", "c=3; HttpOnly; Max-Age=60"];
+        let handles = keep(&mut jar, "/", &lines).handles.unwrap();
+        let minutes = Vec::from_iter(handles.iter().map(|it| it.pairs().unwrap()[0].1.clone()));
+        assert_eq!(minutes, [Value::int(100), Value::int(1), Value::None]);
+        assert_eq!(keep(&mut jar, "/", &["b="]).handles.unwrap(), handles[1..]);
+        assert_eq!(keep(&mut jar, "/", &["d=4"]).handles, None);
     }
 }

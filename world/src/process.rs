@@ -86,7 +86,7 @@ impl Record {
 
     /// The deadlines of the tasks that wait, and how far the monotonic clock on which they lie is ahead.
     pub fn deadlines(self) -> (&'static [AtomicU64], u64) {
-        (&self.0[record::DEADLINES], self.0[record::SKIPPED].load(SeqCst))
+        (&self.0[record::DEADLINES], self.skipped().load(SeqCst))
     }
 
     /// The part of the ring that has been written since this was last called.

@@ -20,7 +20,7 @@ use crate::program::Program;
 use crate::{Api, Call, Fields, Input};
 
 /// The parts of an outcome's `world` that hold the reply. The others outlast it.
-pub const REPLY_PARTS: [&str; 5] = ["body", "cookies", "handle", "headers", "type"];
+pub const REPLY_PARTS: [&str; 5] = ["body", "cookies", "handles", "headers", "type"];
 /// The one path without a route that is asked for.
 pub const UNKNOWN_PATH: &str = "/unheard-of";
 /// Those that no framework answers by itself.

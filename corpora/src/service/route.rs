@@ -240,6 +240,13 @@ impl Route {
         }
     }
 
+    /// A copy of the request, after [`Self::set`].
+    pub fn with(&self, request: &Request, parameter: &Parameter, value: Option<Value>) -> Request {
+        let mut request = request.clone();
+        self.set(&mut request, parameter, value);
+        request
+    }
+
     /// Gives a parameter a value, or leaves it out. Outside JSON, a list is its first item.
     pub fn set(
         &self,

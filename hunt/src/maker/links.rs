@@ -7,6 +7,8 @@ use pyrity_corpora::service::{
 };
 use pyrity_corpora::{Outcome, Value};
 
+use super::fields::FreeFields;
+use super::stories::Opening;
 use super::visits::Visit;
 
 const MOST_REMEMBERED: usize = 12;
@@ -26,6 +28,12 @@ pub struct Experience {
     shown: BTreeMap<String, Vec<Parameter>>,
     /// The events that have had their traps.
     pub(super) trapped: BTreeSet<String>,
+    /// The routes whose replies a later request has shown as its credential.
+    issuers: BTreeSet<String>,
+    pub(super) free: FreeFields,
+    pub(super) openings: Vec<Opening>,
+    /// First requests with a body that have succeeded, and may be logins.
+    pub(super) lone_requests: Vec<(Request, Outcome)>,
     /// Requests that log somebody in with nothing before them.
     pub(super) logins: Vec<Request>,
     /// For each route that needs a login, the first requests with which it succeeded.
@@ -41,9 +49,33 @@ pub(super) fn is_credential(header: &str) -> bool {
 }
 
 /// Whether a field of a reply, in lower case, is what later requests show as their credential.
-pub(super) fn is_token(field: &str) -> bool {
+fn is_token(field: &str) -> bool {
     ["token", "jwt", "access"].iter().any(|word| field.contains(word))
         && !["refresh", "type", "csrf"].iter().any(|word| field.contains(word))
+}
+
+/// Whether a header is a credential by its name, or because it shows what a reply has given out.
+pub(super) fn shows_a_credential((name, value): &(String, Option<String>)) -> bool {
+    let is_given_out = value.as_ref().is_some_and(|it| it.contains('$'));
+    is_credential(name)
+        || (is_given_out && !["if", "idem"].iter().any(|it| plain(name).starts_with(it)))
+}
+
+/// The number of the reply, from 1, whose credential a request shows.
+pub(super) fn issuer_of(request: &Request) -> Option<usize> {
+    let headers = request.headers.iter().filter(|it| shows_a_credential(it)).cloned();
+    let credentials = Request { headers: headers.collect(), ..Request::default() };
+    credentials.references().iter().map(|it| it.reply).max()
+}
+
+pub(super) fn lists(outcome: &Outcome) -> bool {
+    let is_filled = &mut |it: &Value| matches!(it, Value::List(items) if !items.is_empty());
+    outcome.effects.world.get("body").is_some_and(|body| body.any(is_filled))
+}
+
+/// Whether a reply sets or removes a cookie.
+pub(super) fn changes_a_cookie(outcome: &Outcome) -> bool {
+    ["handles", "cookies"].iter().any(|part| outcome.effects.world.get(part).is_some())
 }
 
 fn kind_of(value: &Value) -> SchemaKind {
@@ -81,6 +113,18 @@ fn each_field(value: &Value, path: &str, into: &mut BTreeMap<String, bool>) {
 }
 
 impl Experience {
+    pub(super) fn logs_in(&self, route: &Route, outcome: &Outcome) -> bool {
+        let mut fields = self.fields.get(&route.row("")).into_iter().flatten();
+        changes_a_cookie(outcome)
+            || self.issuers.contains(&route.row(""))
+            || fields.any(|(name, _)| is_token(&name.to_lowercase()))
+    }
+
+    pub(super) fn learn_issuer(&mut self, service: &Service, earlier: &[Request], last: &Request) {
+        let issuer = issuer_of(last).and_then(|reply| earlier.get(reply.checked_sub(1)?));
+        self.issuers.extend(issuer.and_then(|it| service.route_of(it)).map(|it| it.row("")));
+    }
+
     /// For a request that has succeeded.
     pub(super) fn learn(&mut self, route: &Route, request: &Request, outcome: &Outcome) {
         let (key, world) = (route.row(""), &outcome.effects.world);

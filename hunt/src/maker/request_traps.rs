@@ -5,10 +5,9 @@ use pyrity_corpora::service::{Body, METHODS, Place, Request, Route, Service, UNK
 use pyrity_corpora::{Input, Outcome, Signature, Value};
 
 use super::Maker;
-use super::links::is_credential;
+use super::links::{changes_a_cookie, is_credential, lists, shows_a_credential};
 use super::requests::namesakes;
 use super::schemas::edge_values;
-use super::stories::lists;
 
 /// How many usual requests a route gets before anything is known.
 const TURNS: usize = 4;
@@ -37,25 +36,22 @@ impl Maker<'_> {
         let ((last, earlier), outcome) = requests.split_last().zip(outcomes.last())?;
         let route = service.route_of(last).filter(|_| outcome.end.is_success())?;
         self.experience.learn(route, last, outcome);
+        self.experience.learn_issuer(service, earlier, last);
         let parameters = self.experience.parameters(route);
         let changes = route.method != "GET" || outcome.effects.lasting().next().is_some();
         let mut is_first = |event: String| self.experience.trapped.insert(route.row(&event));
         let (is_new, is_fuller) =
             (is_first(String::new()), lists(outcome) && is_first("list".into()));
         let leads_on =
-            (gives_a_cookie(outcome) && is_first("cookie".into())) || (is_new && changes);
+            (changes_a_cookie(outcome) && is_first("cookie".into())) || (is_new && changes);
         let given = Vec::from_iter(
             parameters.iter().filter(|it| !it.required && route.get(last, it).is_some()),
         );
         let is_with_more =
             given.iter().filter(|it| is_first(format!("with {}", it.name))).count() > 0;
 
-        let (mut instead, mut after, mut whole) = (Vec::new(), Vec::new(), Vec::new());
-        let with = |parameter, value| {
-            let mut request = last.clone();
-            route.set(&mut request, parameter, value);
-            request
-        };
+        let (mut instead, mut after) = (Vec::new(), Vec::new());
+        let with = |parameter, value| route.with(last, parameter, value);
         for parameter in
             parameters.iter().filter(|it| !is_credential(&it.name) && (is_new || is_fuller))
         {
@@ -111,14 +107,9 @@ impl Maker<'_> {
                     .chain(without_credentials(service, last, outcomes)),
             );
         }
-        whole.extend(instead.into_iter().map(|request| [earlier, &[request]].concat()));
-        whole.extend(after.into_iter().map(|request| [&requests[..], &[request]].concat()));
-        Some(
-            whole
-                .iter()
-                .map(|requests| service.input(name, requests).in_world(input.world.clone()))
-                .collect(),
-        )
+        let instead = instead.into_iter().map(|request| [earlier, &[request]].concat());
+        let whole = instead.chain(after.into_iter().map(|it| [&requests[..], &[it]].concat()));
+        Some(whole.map(|it| service.input(name, &it).in_world(input.world.clone())).collect())
     }
 }
 
@@ -168,16 +159,12 @@ fn mistakes(service: &Service, route: &Route, request: &Request) -> Vec<Request>
     wrong
 }
 
-pub(super) fn gives_a_cookie(outcome: &Outcome) -> bool {
-    ["handle", "cookies"].iter().any(|part| outcome.effects.world.get(part).is_some())
-}
-
 /// Each header that may be a credential is left out, and is given wrong.
 fn without_credentials(service: &Service, request: &Request, outcomes: &[Outcome]) -> Vec<Request> {
     let own = request
         .headers
         .iter()
-        .filter(|(name, _)| is_credential(name))
+        .filter(|it| shows_a_credential(it))
         .filter_map(|(name, it)| Some((name, it.as_ref()?)));
     let headers =
         service.headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("host")).chain(own);
@@ -187,6 +174,6 @@ fn without_credentials(service: &Service, request: &Request, outcomes: &[Outcome
         [None, Some(format!("{scheme}wrong"))].map(|value| with_header(request, name, value))
     });
     wrong
-        .chain(outcomes.iter().any(gives_a_cookie).then(|| with_header(request, "Cookie", None)))
+        .chain(outcomes.iter().any(changes_a_cookie).then(|| with_header(request, "Cookie", None)))
         .collect()
 }

@@ -1,11 +1,11 @@
 //! The stories in which one user meets what another has left.
 
 use pyrity_corpora::Outcome;
-use pyrity_corpora::service::{Reference, Request, substitute};
+use pyrity_corpora::service::{Reference, Request, Service, substitute};
 
 use super::Maker;
-use super::links::is_credential;
-use super::stories::{distinct, has_secret, logs_in, names_in};
+use super::fields::texts;
+use super::links::{issuer_of, shows_a_credential};
 
 const MOST_LOGINS: usize = 4;
 /// Of a new route and a known one, where one writes and the other reads.
@@ -23,31 +23,42 @@ impl Maker<'_> {
     /// Each route is asked by a user who signs up, and by each user who is known to be there already.
     pub(super) fn with_other_users(
         &mut self,
+        service: &Service,
         requests: &[Request],
         outcomes: &[Outcome],
         is_new: bool,
     ) -> Vec<Vec<Request>> {
-        let (logins, visits) = (&mut self.experience.logins, &mut self.experience.visits);
+        let Some(visit) = Visit::of(requests, outcomes).filter(|_| is_new) else { return vec![] };
+        let (free, visits) = (&self.experience.free, &mut self.experience.visits);
+        let by_a_newcomer =
+            |it: &Visit| it.by(&free.distinct(service, &it.requests[..it.login], 1));
+        let own = free.fixed(service, &requests[visit.login - 1]);
+        let others = self.experience.logins.iter().filter(|it| free.fixed(service, it) != own);
+        let mut stories = Vec::from_iter(others.flat_map(|it| visit.by(std::slice::from_ref(it))));
+        stories.extend(by_a_newcomer(&visit));
+        let both_ways = visits.iter().flat_map(|known| [known.then(&visit), visit.then(known)]);
+        stories.extend(both_ways.flatten().take(MOST_PAIRS).map(|both| {
+            let [intruder, _] = by_a_newcomer(&both);
+            intruder
+        }));
+        visits.push(visit);
+        stories
+    }
+
+    /// The visits so far by each user whose login has come to light since.
+    pub(super) fn with_new_users(&mut self, service: &Service) -> Vec<Vec<Request>> {
+        let experience = &mut self.experience;
         let mut stories = Vec::new();
-        if let ([login], [outcome]) = (requests, outcomes)
-            && logs_in(outcome)
-            && logins.len() < MOST_LOGINS
-            && logins.iter().all(|known| names_in(known) != names_in(login))
-        {
-            logins.push(login.clone());
-            stories.extend(visits.iter().flat_map(|it| it.by(std::slice::from_ref(login))));
-        }
-        if let Some(visit) = Visit::of(requests, outcomes).filter(|_| is_new) {
-            let own = names_in(&requests[visit.login - 1]);
-            let others = logins.iter().filter(|it| names_in(it) != own);
-            stories.extend(others.flat_map(|login| visit.by(std::slice::from_ref(login))));
-            stories.extend(visit.by_a_newcomer());
-            let both_ways = visits.iter().flat_map(|known| [known.then(&visit), visit.then(known)]);
-            stories.extend(both_ways.flatten().take(MOST_PAIRS).map(|both| {
-                let [intruder, _] = both.by_a_newcomer();
-                intruder
-            }));
-            visits.push(visit);
+        for (login, outcome) in std::mem::take(&mut experience.lone_requests) {
+            let user = |request: &Request| experience.free.fixed(service, request);
+            if service.route_of(&login).is_some_and(|route| experience.logs_in(route, &outcome))
+                && experience.logins.len() < MOST_LOGINS
+                && experience.logins.iter().all(|known| user(known) != user(&login))
+            {
+                let entry = std::slice::from_ref(&login);
+                stories.extend(experience.visits.iter().flat_map(|it| it.by(entry)));
+                experience.logins.push(login);
+            }
         }
         stories
     }
@@ -56,14 +67,14 @@ impl Maker<'_> {
 impl Visit {
     fn of(requests: &[Request], outcomes: &[Outcome]) -> Option<Self> {
         let (last, earlier) = requests.split_last()?;
-        let headers = last.headers.iter().filter(|(name, _)| is_credential(name)).cloned();
-        let credentials = Request { headers: headers.collect(), ..Request::default() };
-        let by_token = credentials.references().iter().map(|it| it.reply).max();
-        // A session may begin before the login, and be renewed after it.
-        let sessions =
-            (0..earlier.len()).filter(|&at| outcomes[at].effects.world.get("handle").is_some());
-        let by_cookie = || Some(sessions.min_by_key(|&at| !has_secret(&earlier[at]))? + 1);
-        Some(Self { requests: requests.into(), login: by_token.or_else(by_cookie)? })
+        // A session may begin before the login, which has a name and a secret, and be renewed after it.
+        let holds_one = |outcome: &Outcome| {
+            outcome.effects.world.get("handles").is_some_and(|it| !it.children().is_empty())
+        };
+        let sessions = (0..earlier.len()).filter(|&at| holds_one(&outcomes[at]));
+        let lacking = |&at: &usize| 2usize.saturating_sub(texts(&earlier[at]).len());
+        let login = issuer_of(last).or_else(|| Some(sessions.min_by_key(lacking)? + 1));
+        Some(Self { requests: requests.into(), login: login.filter(|&it| it <= earlier.len())? })
     }
 
     /// This one, and then the last request of the other, if that reads what a user has as a whole.
@@ -74,10 +85,6 @@ impl Visit {
             requests: [&self.requests[..], &[under_login(read, self.login)]].concat(),
             login: self.login,
         })
-    }
-
-    fn by_a_newcomer(&self) -> [Vec<Request>; 2] {
-        self.by(&Vec::from_iter(self.requests[..self.login].iter().map(|it| distinct(it, 1))))
     }
 
     /// Two stories in which somebody logs in with `entry`. In one they make the last request with the
@@ -107,7 +114,7 @@ impl Visit {
 /// The request with the credentials that another reply has given.
 fn under_login(request: &Request, reply: usize) -> Request {
     let mut request = request.clone();
-    let credentials = request.headers.iter_mut().filter(|(name, _)| is_credential(name));
+    let credentials = request.headers.iter_mut().filter(|it| shows_a_credential(it));
     for text in credentials.filter_map(|(_, value)| value.as_mut()) {
         *text = substitute(text, "$$", |it| Reference { reply, ..it }.to_string());
     }

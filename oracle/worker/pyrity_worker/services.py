@@ -104,14 +104,12 @@ class Requests(Subject):
             "with_start": first.get("name") == programs.program["name"],
         }
         field = around(functools.partial(self.start, script, start[2]))
-        waited = 0
         for place, (index, args, flags) in enumerate(requests):
             self.write(field)
-            wait = self.next.get("Ok", {}).get("after", 0) * world.SECOND
-            waited += wait
-            world.record.skipped[0] += wait
+            sent = self.next.get("Ok", {"after": 0, "at": 0})
+            world.record.skipped[0] += sent["after"] * world.SECOND
             world.record.store("turns", place + 1)
-            world.record.clock[0] = world.layout["clock"] + place * world.SECOND + waited
+            world.record.clock[0] = world.layout["clock"] + sent["at"] * world.SECOND
             variant.reset(place + 1)
             field = around(functools.partial(self.request, index, args, flags))
         return field

@@ -23,7 +23,6 @@ const PAUSE: Duration = Duration::from_micros(150);
 /// A start may take this many times as long as a request.
 const START_FACTOR: u32 = 4;
 const LOG_TAIL: u64 = 2000;
-const SECOND: u64 = 1_000_000_000;
 
 struct Server {
     process: Child,
@@ -149,17 +148,17 @@ impl Runner {
         }
         let (mut conversation, mut all) =
             (Conversation::new(script.clone(), self.record.clock()), Vec::<Ran>::new());
-        let mut clock = request.layout.clock;
         while let Some(next) = conversation.request() {
-            let wait = next.as_ref().map_or(0, |sent| u64::from(sent.after) * SECOND);
-            clock += wait;
+            let nanos = |seconds| Duration::from_secs(seconds).as_nanos() as u64;
+            let (wait, at) =
+                next.as_ref().map_or((0, 0), |sent| (nanos(sent.after.into()), sent.at));
+            let clock = request.layout.clock + nanos(at);
             self.record.set_clock(clock);
             if wait > 0 {
                 self.record.skipped().fetch_add(wait, SeqCst);
                 self.await_idleness(server, request.limit, Duration::ZERO);
                 self.record.set_clock(clock);
             }
-            clock += SECOND;
             let replied = next
                 .map_err(RunEnd::NoWorld)
                 .and_then(|sent| self.exchange(server, &sent, request.limit));

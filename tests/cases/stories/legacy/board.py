@@ -1,4 +1,4 @@
-"""Notes in memory, for two users who are there from the start."""
+"""Notes in memory, for users who sign up. No field has a usual name."""
 
 import collections
 import itertools
@@ -7,7 +7,7 @@ import time
 from flask import Flask, abort, request
 
 PAGE = 3
-PASSWORDS = {"ada": "one", "bob": "two"}
+PASSWORDS = {}
 app = Flask(__name__)
 failures, sessions, notes, numbers = collections.Counter(), {}, {}, itertools.count(1)
 
@@ -22,12 +22,21 @@ def own():
     return {number: title for number, (owner, title) in notes.items() if owner == name}
 
 
+@app.post("/join")
+def join():
+    name = request.form.get("who", "")
+    if name in PASSWORDS:
+        abort(409)
+    PASSWORDS[name] = request.form.get("phrase", "")
+    return "", 204
+
+
 @app.post("/login")
 def login():
-    name = request.form.get("name")
+    name = request.form.get("who")
     if failures[name] >= 5:
         abort(429)
-    if name not in PASSWORDS or PASSWORDS[name] != request.form.get("password"):
+    if name not in PASSWORDS or PASSWORDS[name] != request.form.get("phrase"):
         failures[name] += 1
         abort(401)
     key = f"s{len(sessions)}"
