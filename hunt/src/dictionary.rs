@@ -18,6 +18,8 @@ pub struct Dictionary {
     pub ints: Vec<i64>,
     pub floats: Vec<f64>,
     pub words: Vec<String>,
+    /// Those that only the libraries behind the functions spell out.
+    pub library_words: Vec<String>,
     /// The characters of the words.
     pub chars: Vec<char>,
     pub scalars: BTreeMap<Scalar, Vec<String>>,

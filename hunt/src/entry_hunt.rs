@@ -10,7 +10,7 @@ use pyrity_corpora::{
 };
 use pyrity_verdict::{Cause, DifferenceKind, Judgement, Rules, Waiver, judgements};
 
-use crate::pool::InputPool;
+use crate::pool::{HEAVY, InputPool};
 use crate::shrink::{rank, smaller};
 use crate::spread::spread;
 use crate::{Error, Event, Search, SeenDivergence};
@@ -37,6 +37,11 @@ struct Trial {
 }
 
 impl Sides<'_> {
+    pub fn forget(&mut self) {
+        self.legacy.forget();
+        self.port.forget();
+    }
+
     fn trials(&mut self, api: &Api, inputs: &[Input], operands: bool) -> Result<Vec<Trial>, Error> {
         let probes = self.legacy.probe(api, inputs, operands)?;
         let is_comparable = |probe: &Probe| {
@@ -165,6 +170,15 @@ impl<'a> EntryHunt<'a> {
                 self.pool.solve(input, &trial.probe.operands);
                 self.pool.solve(input, &trial.reply.unwrap_or_default().operands);
             }
+            let refused = self.pool.unrepaired();
+            let probes = sides[0].legacy.probe(self.search.api, &refused, true)?;
+            refused
+                .iter()
+                .zip(probes)
+                .for_each(|(it, probe)| self.pool.repair(it, &probe.operands));
+            if self.sweep(sides)? {
+                return Ok(true);
+            }
             batch = self.pool.batch();
         }
         for (input, trial) in batch.iter().zip(self.run(sides, &batch, false)?) {
@@ -173,6 +187,27 @@ impl<'a> EntryHunt<'a> {
             self.judge(input, &trial, is_known);
         }
         Ok(!batch.is_empty())
+    }
+
+    /// Runs a round of the sweep, if one is left.
+    fn sweep(&mut self, sides: &mut [Sides]) -> Result<bool, Error> {
+        let inputs = self.pool.sweep();
+        let trials = self.run(sides, &inputs, false)?;
+        let dropped = trials.iter().filter(|trial| trial.probe.outcomes.is_none()).count();
+        if 2 * dropped > trials.len() || trials.iter().any(|trial| trial.extra_cost() > 0) {
+            self.pool.give_up_sweep();
+        }
+        for (input, trial) in inputs.iter().zip(&trials) {
+            if trial.reply.is_some() && input.weight() < HEAVY {
+                self.pool.observe(input, &trial.probe, trial.reply.as_ref());
+            }
+            self.judge(input, trial, false);
+        }
+        // The sides tell a feature only once, and a small input that reaches it must still count as new.
+        if !inputs.is_empty() && !self.pool.is_sweeping() {
+            sides.iter_mut().for_each(Sides::forget);
+        }
+        Ok(!inputs.is_empty())
     }
 
     fn run(

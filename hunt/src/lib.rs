@@ -11,11 +11,13 @@ mod infer;
 mod leaves;
 mod maker;
 mod pool;
+mod repair;
 mod shapes;
 mod shrink;
 mod solve;
 mod spread;
 mod state;
+mod sweep;
 mod trapping;
 mod world;
 

@@ -13,6 +13,7 @@ mod schemas;
 mod sequences;
 mod stories;
 mod text;
+mod together;
 mod values;
 mod visits;
 mod wide;
@@ -115,6 +116,11 @@ impl<'a> Maker<'a> {
                 Vec::from_iter(parent.calls.iter().filter_map(|call| self.api.line_of(call)));
             let values = lines.iter().flat_map(|line| line.given()).flat_map(|given| &given.values);
             self.siblings = values.chain(parent.world.files.keys()).map(Value::str).collect();
+        }
+        if self.api.program_of(parent.entry()).is_none()
+            && let Some(varied) = self.vary_together(parent).filter(|it| self.conforms(it))
+        {
+            return varied;
         }
         let changes = [1, 1, 1, 1, 2, 2, 3, 5][self.rng.usize(..8)];
         for _ in 0..changes {

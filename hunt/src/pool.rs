@@ -12,8 +12,10 @@ use pyrity_corpora::{
 
 use crate::dictionary::Dictionary;
 use crate::maker::{Maker, argument_for, odd_types, varied_name};
+use crate::repair::{Repairing, repairs};
 use crate::shapes::{each_shape, kinds_of_words};
 use crate::solve::solutions;
+use crate::sweep::Sweep;
 use crate::trapping::Trapped;
 use crate::world::{self, Sightings};
 use crate::{Error, Search};
@@ -29,7 +31,7 @@ const STEPS_PER_CALL: u32 = 500;
 const WEIGHT_PER_CALL: u64 = 800;
 /// Longer inputs always pass a loop more often, which looks new. Only a few past this weight are
 /// kept, or they would crowd the search and the corpus.
-const HEAVY: u64 = 1600;
+pub const HEAVY: u64 = 1600;
 const MOST_HEAVY: usize = 8;
 
 /// A class gets this many times the budget of a function.
@@ -84,6 +86,9 @@ pub struct InputPool<'a> {
     /// The parents before this one have had their comparisons solved.
     solved: usize,
     solutions: VecDeque<Input>,
+    repairing: Repairing,
+    /// From the first input that suits one, in a hunt.
+    sweep: Option<Sweep>,
     trapped: Trapped,
     traps: VecDeque<Input>,
     /// That of the dearest touch so far.
@@ -159,6 +164,8 @@ impl<'a> InputPool<'a> {
             solved: 0,
             solutions: VecDeque::new(),
             sightings: Sightings::default(),
+            repairing: Repairing::default(),
+            sweep: None,
             trapped: Trapped::default(),
             traps,
             world_cost: 0,
@@ -223,7 +230,11 @@ impl<'a> InputPool<'a> {
 
     /// Whether known traps of the world are yet to be tried. No budget cuts those short.
     pub fn has_traps(&self) -> bool {
-        !self.traps.is_empty() || self.maker.has_stories()
+        !self.traps.is_empty() || self.maker.has_stories() || self.is_sweeping()
+    }
+
+    pub fn is_sweeping(&self) -> bool {
+        self.sweep.as_ref().is_some_and(|it| !it.is_over())
     }
 
     pub fn has_seeds(&self) -> bool {
@@ -248,6 +259,22 @@ impl<'a> InputPool<'a> {
             }
         }
         batch
+    }
+
+    /// The next round of the sweep that has any inputs.
+    pub fn sweep(&mut self) -> Vec<Input> {
+        let mut inputs = Vec::new();
+        while inputs.is_empty()
+            && let Some(sweep) = self.sweep.as_mut().filter(|it| !it.is_over())
+        {
+            inputs = sweep.next_round(&self.maker.dictionary);
+            inputs.retain(|input| self.admits(input) && self.conforms(input));
+        }
+        inputs.into_iter().map(|input| self.search.api.with_final_reads(input)).collect()
+    }
+
+    pub fn give_up_sweep(&mut self) {
+        self.sweep.iter_mut().for_each(Sweep::give_up);
     }
 
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
@@ -382,6 +409,9 @@ impl<'a> InputPool<'a> {
         } else {
             touches.iter().for_each(|touch| self.set_traps("", input, touch, returned));
         }
+        if !self.is_program() {
+            self.follow(input, returned, reply.is_some());
+        }
         let is_adopted = is_written && self.parents.len() < 64;
         if is_adopted {
             self.adopt(input, true, touches.clone());
@@ -420,6 +450,47 @@ impl<'a> InputPool<'a> {
             self.adopt(input, returned, touches);
         }
         novelty.max(least)
+    }
+
+    /// Starts the sweep from an input on which the Python returns, and has one that it refuses repaired.
+    fn follow(&mut self, input: &Input, returned: bool, is_hunt: bool) {
+        let made = &mut self.repairing.made;
+        let is_repair = !made.is_empty() && made.remove(&hash_of(input));
+        self.repairing.successes += u64::from(is_repair && returned);
+        if returned && is_hunt && self.sweep.is_none() && self.conforms(input) {
+            let base = self.search.api.without_final_reads(input.clone());
+            self.sweep = Sweep::of(&base, &self.maker.dictionary);
+        } else if !returned && !is_repair && is_hunt && self.is_near_a_success(input) {
+            self.repairing.offer(input);
+        }
+    }
+
+    /// Whether it is as long as one on which the Python returns, as a changed account number is.
+    fn is_near_a_success(&self, input: &Input) -> bool {
+        let lengths =
+            |input: &Input| -> usize { input.values().map(|it| it.as_bytes().len()).sum() };
+        let length = lengths(input);
+        length > 4
+            && self
+                .parents
+                .iter()
+                .take(16)
+                .any(|it| it.returned && lengths(&it.input).abs_diff(length) <= 1)
+    }
+
+    /// The refused inputs whose comparisons are to be seen, for [`Self::repair`].
+    pub fn unrepaired(&mut self) -> Vec<Input> {
+        self.spent += self.repairing.waiting.len() as u64;
+        std::mem::take(&mut self.repairing.waiting)
+    }
+
+    pub fn repair(&mut self, input: &Input, operands: &[(Value, Value)]) {
+        for input in repairs(input, operands).into_iter().take(MOST_SOLUTIONS / 2) {
+            if self.conforms(&input) {
+                self.repairing.made.insert(hash_of(&input));
+                self.solutions.push_back(input);
+            }
+        }
     }
 
     /// A variable that the port reads is its own only if its source names it.

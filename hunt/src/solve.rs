@@ -9,6 +9,9 @@ use crate::leaves::{parts, with_part};
 
 const MOST_PARTS: usize = 24;
 const LONGEST: usize = 1200;
+const LONGEST_TEXT: usize = 1 << 16;
+/// Random changes reach any shorter limit on a part of a text.
+const SHORTEST_LIMIT: usize = 12;
 
 /// Variants of `input` in which the part that seems to have become one operand becomes the other.
 pub fn solutions(input: &Input, operands: &[(Value, Value)]) -> Vec<Input> {
@@ -120,11 +123,12 @@ fn texts(text: &str, seen: &str, wanted: &str) -> Vec<String> {
         .collect()
 }
 
-/// The operand may be the text's length, one of its characters, or a number written in it.
+/// The operand may be the length of the text or of a part, one of its characters, or a number written in it.
 fn numbers_in_text(text: &str, seen: &BigInt, wanted: &BigInt) -> Vec<String> {
     let chars: Vec<char> = text.chars().collect();
     let as_char = |number: &BigInt| number.to_u32().and_then(char::from_u32);
-    let mut variants = resized(&chars, seen, wanted);
+    let mut variants = stretched(&chars, seen, wanted);
+    variants.extend(resized(&chars, seen, wanted));
     variants.extend(
         as_char(seen)
             .zip(as_char(wanted))
@@ -145,6 +149,28 @@ fn numbers_in_text(text: &str, seen: &BigInt, wanted: &BigInt) -> Vec<String> {
         offset += run.len();
     }
     variants
+}
+
+/// A word, a line or all of the text is as long as `seen`. It grows to `wanted`, and one past that.
+fn stretched(chars: &[char], seen: &BigInt, wanted: &BigInt) -> Vec<Vec<char>> {
+    let Some((seen @ 1.., wanted @ SHORTEST_LIMIT..=LONGEST_TEXT)) =
+        seen.to_usize().zip(wanted.to_usize())
+    else {
+        return Vec::new();
+    };
+    let is_border = |at: usize| {
+        at == 0
+            || at == chars.len()
+            || !(chars[at - 1].is_alphanumeric() && chars[at].is_alphanumeric())
+    };
+    let ends = (seen..=chars.len())
+        .filter(|&end| wanted >= seen && is_border(end - seen) && is_border(end));
+    let fillers = ends.filter_map(|end| (end - seen..end).rfind(|&at| chars[at].is_alphanumeric()));
+    let longer = |at: usize| {
+        [wanted, wanted + 1]
+            .map(|length| [&chars[..at], &vec![chars[at]; length - seen], &chars[at..]].concat())
+    };
+    fillers.take(3).flat_map(longer).collect()
 }
 
 fn resized<T: Clone>(items: &[T], seen: &BigInt, wanted: &BigInt) -> Vec<Vec<T>> {

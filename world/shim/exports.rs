@@ -1,6 +1,6 @@
 //! What the harness asks of the record. It finds these functions by their names.
 
-use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use crate::Record;
 use crate::record::{self, RING, RING_BYTES, event};
@@ -46,12 +46,21 @@ pub extern "C" fn pyrity_has_helper(_: u64) -> u64 {
     Record::get().is_some_and(crate::helper::is_running).into()
 }
 
-/// Sets the clock unless `instant` is 0, and gives what it showed.
+/// Gives what the clock showed.
 #[unsafe(no_mangle)]
-pub extern "C" fn pyrity_swap_clock(instant: u64) -> u64 {
+pub extern "C" fn pyrity_set_clock(instant: u64) -> u64 {
     Record::get().map_or(0, |record| {
-        record.word(record::READINGS).store(0, SeqCst);
-        let clock = record.long(record::CLOCK);
-        if instant == 0 { clock.load(SeqCst) } else { clock.swap(instant, SeqCst) }
+        record.word(record::READINGS).store(0, Relaxed);
+        record.long(record::CLOCK).swap(instant, SeqCst)
+    })
+}
+
+/// Moves the clock and the monotonic one on, and gives what the first showed.
+#[unsafe(no_mangle)]
+pub extern "C" fn pyrity_step_clocks(nanoseconds: u64) -> u64 {
+    Record::get().map_or(0, |record| {
+        record.word(record::READINGS).store(0, Relaxed);
+        record.long(record::SKIPPED).fetch_add(nanoseconds, SeqCst);
+        record.long(record::CLOCK).fetch_add(nanoseconds, SeqCst)
     })
 }

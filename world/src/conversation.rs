@@ -44,8 +44,8 @@ pub struct Script {
 pub struct Message {
     pub method: String,
     pub target: String,
-    /// The seconds that pass before a request, besides the one that each takes.
-    pub after: u32,
+    /// The seconds since the request before: one, and any that it waits.
+    pub step: u64,
     /// How many seconds after the start a request is made.
     pub at: u64,
     pub status: u16,
@@ -193,15 +193,15 @@ impl Conversation {
         let headers = by_name
             .into_iter()
             .filter_map(|(name, value)| Some((name, value?.replace(['\r', '\n'], " "))));
-        let step = if self.replies.is_empty() { 0 } else { self.asked.1 + 1 };
-        self.asked = (request.path.clone(), step + u64::from(request.after));
+        let step = u64::from(!self.replies.is_empty()) + u64::from(request.after);
+        self.asked = (request.path.clone(), self.asked.1 + step);
         Some(Ok(Message {
             at: self.asked.1,
             target: request.target(),
             method: request.method,
             headers: headers.collect(),
             body,
-            after: request.after,
+            step,
             status: 0,
         }))
     }

@@ -39,7 +39,11 @@ pub fn has_helper() -> bool {
     call!(c"pyrity_has_helper", 0) == Some(1)
 }
 
-/// Sets the clock unless `instant` is 0, and gives what it showed.
-pub fn swap_clock(instant: u64) -> u64 {
-    call!(c"pyrity_swap_clock", instant).unwrap_or(0)
+pub fn set_clock(instant: u64) {
+    call!(c"pyrity_set_clock", instant);
+}
+
+/// Moves the clock and the monotonic one on.
+pub fn step_clocks(nanoseconds: u64) {
+    call!(c"pyrity_step_clocks", nanoseconds);
 }

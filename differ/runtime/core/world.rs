@@ -51,7 +51,7 @@ impl<'a> World<'a> {
         let variables =
             layout.many(|variable| variable.text().zip(variable.maybe(Reader::text)))?;
         let (clock, text, has_stdin) = (layout.number()?, layout.bytes()?, layout.flag()?);
-        shim::swap_clock(clock);
+        shim::set_clock(clock);
         let mut world = Self {
             shared,
             clock,
@@ -82,11 +82,10 @@ impl<'a> World<'a> {
 
     /// Sets the clock for the call at a place of an input: it steps a second for each.
     pub fn reach(&self, place: usize, last: usize) {
-        shim::swap_clock(if place == 0 {
-            self.clock
-        } else {
-            shim::swap_clock(0) + (place - last) as u64 * SECOND
-        });
+        match place {
+            0 => shim::set_clock(self.clock),
+            _ => shim::step_clocks((place - last) as u64 * SECOND),
+        }
     }
 
     /// Nothing if the helper does not answer. The time that it takes is not the call's.

@@ -1,6 +1,7 @@
 //! The texts in the bodies of requests, and which of them a client may choose. A user's name or a
 //! title is *free*; a role, a currency or the password of a login is not. The Python shows which.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::Value;
@@ -14,7 +15,7 @@ pub struct FreeFields {
 }
 
 impl FreeFields {
-    /// A request that succeeds, with another text in each field in turn. A field by which some route
+    /// A request that succeeds, with another text in each new field in turn. A field by which some route
     /// filters is left alone, so that what is made stays in its list.
     pub fn ask(&mut self, routes: &[&Route], route: &Route, request: &Request) -> Vec<Request> {
         let is_filter = |field: &str| {
@@ -25,9 +26,10 @@ impl FreeFields {
         for at in 0..texts(request).len() {
             let mut request = request.clone();
             let (field, text) = texts_mut(&mut request).swap_remove(at);
-            if let Some(other) = marked(text, 1).filter(|_| !is_filter(&field)) {
-                text.clone_from(&other);
-                self.asked.insert((route.row(""), field), other);
+            if let Some(other) = marked(text, 1).filter(|_| !is_filter(&field))
+                && let Entry::Vacant(question) = self.asked.entry((route.row(""), field))
+            {
+                text.clone_from(question.insert(other));
                 questions.push(request);
             }
         }

@@ -61,7 +61,7 @@ impl Maker<'_> {
             let opening = Opening { input, outcomes, is_new, outgrows, ages, has_waited: false };
             self.experience.openings.push(opening);
         }
-        let routes = is_new.then(|| self.routes())?;
+        let routes = self.routes();
         let in_place_of_the_last = |question| {
             let mut requests = input.requests();
             requests.pop();
@@ -164,7 +164,7 @@ impl Maker<'_> {
 
     /// For each parameter without declared bounds, the last request again and again: with each size
     /// around a number of the sources, and with what earlier requests have said.
-    fn at_the_bounds(&self, route: &Route, requests: &[Request]) -> Vec<Vec<Request>> {
+    fn at_the_bounds(&mut self, route: &Route, requests: &[Request]) -> Vec<Vec<Request>> {
         let (last, earlier) = requests.split_last().expect("a request has succeeded");
         let sizes = self.bounds(LARGEST_BOUND).into_iter().flat_map(|it| [it - 1, it, it + 1]);
         let sizes = BTreeSet::from_iter(sizes);
@@ -174,7 +174,9 @@ impl Maker<'_> {
             let is_open = matches!(parameter.place, Place::Json | Place::Form | Place::Query)
                 && parameter.schema.choices.is_empty()
                 && parameter.schema.most.is_none();
-            let values: Vec<Value> = match route.get(last, &parameter).filter(|_| is_open) {
+            let known =
+                route.get(last, &parameter).unwrap_or_else(|| self.usual_value(&parameter, 0));
+            let values: Vec<Value> = match is_open.then_some(known) {
                 Some(Value::Int(_)) => sizes.iter().copied().map(Value::int).collect(),
                 Some(Value::Str(text)) if !text.contains('$') => {
                     let letters = || text.chars().chain(std::iter::repeat('é'));

@@ -44,6 +44,7 @@ impl Maker<'_> {
         let span = self.span(chars.len());
         let (gone, new) = match self.rng.u8(..40) {
             0..6 => (place..place, self.token()),
+            6 if let Some(escaped) = self.escaped_as_in(text) => escaped,
             6..9 => (place..place, self.char().to_string()),
             9..13 => (place..place, pick(&mut self.rng, traps::TEXTS).to_owned()),
             13 | 14 => (place..place, pick(&mut self.rng, SPACES).to_string()),
@@ -109,6 +110,7 @@ impl Maker<'_> {
     /// A word, a number or a symbol.
     fn token(&mut self) -> String {
         match self.rng.u8(..16) {
+            8 if let Some(word) = self.rng.choice(&self.dictionary.library_words) => word.clone(),
             0..6 => self.rng.choice(&self.dictionary.words).cloned().unwrap_or_else(|| self.word()),
             6 | 7 => self.sample().unwrap_or_else(|| self.word()),
             8..11 => self.word(),
@@ -170,6 +172,24 @@ impl Maker<'_> {
             }
             (Some(other), _) => other,
         }
+    }
+
+    /// Some character in a notation of escapes that the text uses, and the place for it beside one.
+    fn escaped_as_in(&mut self, text: &str) -> Option<(Range<usize>, String)> {
+        let signs = ["\\u", "\\U", "\\x", "%", "&#"].into_iter();
+        let used = Vec::from_iter(signs.filter_map(|sign| Some((sign, text.find(sign)?))));
+        let (sign, at) = self.rng.choice(used)?;
+        let char = if self.one_in(3) { self.rng.char('😀'..='😏') } else { self.char() };
+        let escaped = match sign {
+            "\\u" => {
+                char.encode_utf16(&mut [0; 2]).iter().map(|it| format!("\\u{it:04x}")).collect()
+            }
+            "\\U" => format!("\\U{:08x}", u32::from(char)),
+            "&#" => format!("&#{};", u32::from(char)),
+            _ => char.to_string().bytes().map(|byte| format!("{sign}{byte:02x}")).collect(),
+        };
+        let place = text[..at].chars().count();
+        Some((place..place, escaped))
     }
 
     /// Where to insert: most often at an end, or where one kind of character meets another.

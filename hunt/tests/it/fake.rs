@@ -3,11 +3,14 @@
 use std::sync::atomic::AtomicBool;
 
 use pyrity_corpora::{
-    Api, Binding, End, Fields, Hints, Input, Legacy, Param, Port, PortEnd, PortError, PortResult,
-    Probe, Prober, Runner, Signature, StateUse, Type, Value,
+    Api, Binding, Call, End, Fields, Hints, Input, Legacy, Origin, Param, Port, PortEnd, PortError,
+    PortResult, Probe, Prober, Runner, Signature, SourcedInput, StateUse, Type, Value,
 };
 use pyrity_hunt::{Budget, Known, Search, Settings};
 use pyrity_verdict::Rules;
+
+/// The result that stands for an exception, and for the error that goes with it.
+pub const REFUSED: Value = Value::None;
 
 /// One side of the function `m.f`. It may report what it passes and what it compares.
 #[derive(Clone, Copy)]
@@ -24,7 +27,11 @@ impl Prober for Side {
         let probe = |input: &Input| {
             let mut probe = Probe::default();
             let result = self.0(&input.calls[0].args, &mut probe);
-            Probe { outcomes: Some(vec![End::Returned(result).into()]), ..probe }
+            let end = match result {
+                _ if result == REFUSED => End::Raised(vec!["ValueError".into()]),
+                value => End::Returned(value),
+            };
+            Probe { outcomes: Some(vec![end.into()]), ..probe }
         };
         Ok(inputs.iter().map(probe).collect())
     }
@@ -75,6 +82,19 @@ impl Runner for Side {
 
 /// The witnesses of a brief hunt, as Python, for a function with one parameter `x` of this type.
 pub fn witnesses(ty: Type, legacy: Side, port: Side, seed: u64) -> Vec<String> {
+    hunt(ty, Vec::new(), legacy, port, seed)
+}
+
+/// The same for a text, where some are given.
+pub fn witnesses_from(given: &[&str], legacy: Side, port: Side) -> Vec<String> {
+    let input = |text: &&str| {
+        let call = Call::new("m.f", Fields(vec![("x".into(), Value::str(*text))]));
+        SourcedInput { origin: Origin::Config, input: call.into() }
+    };
+    hunt(Type::Str, given.iter().map(input).collect(), legacy, port, 1)
+}
+
+fn hunt(ty: Type, given: Vec<SourcedInput>, legacy: Side, port: Side, seed: u64) -> Vec<String> {
     let params = vec![Param { name: "x".into(), ty, ..Param::default() }];
     let function = Signature {
         name: "m.f".into(),
@@ -88,10 +108,11 @@ pub fn witnesses(ty: Type, legacy: Side, port: Side, seed: u64) -> Vec<String> {
         legacy: &legacy,
         api: &api,
         settings: &Settings::default(),
-        known: &Known::from([("m.f".into(), Vec::new())]),
+        known: &Known::from([("m.f".into(), given)]),
         stop: &AtomicBool::new(false),
         progress: &|_| {},
     };
     let hunted = search.hunt(&port, &Rules::default(), Budget::Brief, seed).unwrap();
-    hunted.witnesses.iter().map(|found| api.show(&found.input)).collect()
+    let witnesses = hunted.witnesses.iter().filter(|found| found.origin == Origin::Witness);
+    witnesses.map(|found| api.show(&found.input)).collect()
 }

@@ -1,9 +1,9 @@
 //! How well the hunt finds and shrinks.
 
 use num_traits::ToPrimitive;
-use pyrity_corpora::{Fields, Type, Value};
+use pyrity_corpora::{Fields, Probe, Type, Value};
 
-use crate::fake::{Side, witnesses};
+use crate::fake::{REFUSED, Side, witnesses, witnesses_from};
 
 fn x(args: &Fields) -> &Value {
     args.get("x").unwrap()
@@ -66,4 +66,53 @@ fn a_seed_repeats_a_hunt() {
     let found = witnesses(Type::Int, legacy, FALSE, 7);
     assert!(!found.is_empty());
     assert_eq!(witnesses(Type::Int, legacy, FALSE, 7), found);
+}
+
+#[test]
+fn a_character_across_the_end_of_a_buffer_is_found() {
+    let in_pieces = Side(|args, _| {
+        Value::Bool(text(x(args)).as_bytes().chunks(4096).any(|it| str::from_utf8(it).is_err()))
+    });
+    assert_eq!(witnesses(Type::Str, FALSE, in_pieces, 1).len(), 1);
+}
+
+#[test]
+fn a_limit_on_one_word_is_reached() {
+    let legacy = Side(|args, probe| {
+        let length = text(x(args)).split_once(' ').map_or(0, |(word, _)| word.chars().count());
+        probe.features.push(u32::from(length > 0));
+        probe.operands.push((Value::int(length), Value::int(3000)));
+        Value::Bool(length == 3001)
+    });
+    assert!(!witnesses(Type::Str, legacy, FALSE, 1).is_empty());
+}
+
+#[test]
+fn deep_nesting_is_found() {
+    let legacy = Side(|args, _| {
+        let text = text(x(args));
+        Value::Bool(text.starts_with(&"[".repeat(129)) && text.ends_with(&"]".repeat(129)))
+    });
+    assert_eq!(witnesses_from(&["[1]"], legacy, FALSE).len(), 1);
+}
+
+#[test]
+fn a_fault_behind_a_checksum_is_found() {
+    /// A body, a colon, and the body's hash. It gives whether the body has a capital.
+    fn checked(text: &str, probe: &mut Probe) -> Value {
+        let Some((body, sum)) = text.split_once(':') else { return REFUSED };
+        let Ok(sum) = u32::from_str_radix(sum, 16) else { return REFUSED };
+        probe.operands.push((Value::int(hash(body)), Value::int(sum)));
+        if hash(body) == sum { Value::Bool(body.contains(char::is_uppercase)) } else { REFUSED }
+    }
+    fn hash(body: &str) -> u32 {
+        body.bytes().fold(7, |sum: u32, byte| sum.wrapping_mul(0x0100_0193) ^ u32::from(byte))
+    }
+    let legacy = Side(|args, probe| checked(text(x(args)), probe));
+    let port = Side(|args, probe| match checked(text(x(args)), probe) {
+        Value::Bool(_) => Value::Bool(false),
+        refused => refused,
+    });
+    let given = format!("hello there:{:08x}", hash("hello there"));
+    assert!(!witnesses_from(&[&given], legacy, port).is_empty());
 }

@@ -106,8 +106,8 @@ class Requests(Subject):
         field = around(functools.partial(self.start, script, start[2]))
         for place, (index, args, flags) in enumerate(requests):
             self.write(field)
-            sent = self.next.get("Ok", {"after": 0, "at": 0})
-            world.record.skipped[0] += sent["after"] * world.SECOND
+            sent = self.next.get("Ok", {"step": 0, "at": 0})
+            world.record.skipped[0] += sent["step"] * world.SECOND
             world.record.store("turns", place + 1)
             world.record.clock[0] = world.layout["clock"] + sent["at"] * world.SECOND
             variant.reset(place + 1)

@@ -88,6 +88,7 @@ def enter(text: str) -> None:
 
 def step_clock() -> None:
     record.clock[0] += SECOND
+    record.skipped[0] += SECOND
 
 
 def _lay_out() -> None:

@@ -150,12 +150,13 @@ impl Runner {
             (Conversation::new(script.clone(), self.record.clock()), Vec::<Ran>::new());
         while let Some(next) = conversation.request() {
             let nanos = |seconds| Duration::from_secs(seconds).as_nanos() as u64;
-            let (wait, at) =
-                next.as_ref().map_or((0, 0), |sent| (nanos(sent.after.into()), sent.at));
+            let (step, at) = next.as_ref().map_or((0, 0), |sent| (sent.step, sent.at));
             let clock = request.layout.clock + nanos(at);
             self.record.set_clock(clock);
-            if wait > 0 {
-                self.record.skipped().fetch_add(wait, SeqCst);
+            self.record.skipped().fetch_add(nanos(step), SeqCst);
+            let (deadlines, ahead) = self.record.deadlines();
+            let passed = 1..=child::monotonic() + ahead;
+            if step > 1 || deadlines.iter().any(|slot| passed.contains(&slot.load(SeqCst))) {
                 self.await_idleness(server, request.limit, Duration::ZERO);
                 self.record.set_clock(clock);
             }
