@@ -68,6 +68,9 @@ pub struct Hints {
     /// Those nearest to the functions come first.
     pub constants: Vec<Value>,
     pub patterns: Vec<Pattern>,
+    /// Whether numpy is loaded, so that an argument may be an array.
+    #[serde(default)]
+    pub has_numpy: bool,
 }
 
 /// The functions whose code can reach a global.

@@ -2,8 +2,10 @@
 
 mod access;
 mod api;
+mod array;
 pub mod cache;
 mod call;
+pub mod complex;
 mod coverage;
 mod domain;
 mod effects;
@@ -35,6 +37,7 @@ pub use api::{
     Api, Class, ClassKind, Field, Kind, LeftOut, LeftOutKind, Module, Param, ParamKind,
     PythonVersions, Signature, fold_name, short_name,
 };
+pub use array::{Array, ArrayType, Dtype, Layout};
 pub use call::{Call, Input, Origin, Receiver, SourcedInput, VectorId};
 pub use coverage::{Coverage, CoveredPath, Point};
 pub use domain::{Domain, FloatDomain, IntDomain, TextDomain};

@@ -161,6 +161,7 @@ impl Display for Value {
                 joined(pairs.iter().map(|(key, value)| format!("{key}: {value}")))
             ),
             Self::Scalar(kind, text) => scalar(f, *kind, text),
+            Self::Array(array) => array.fmt(f),
             Self::Member(member) => write!(f, "{}.{}", short_name(&member.class), member.name),
             Self::New(new) => write!(f, "{}({})", short_name(&new.class), keywords(&new.args)),
             Self::Object(object) => {

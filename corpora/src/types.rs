@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Scalar, Value, short_name, stand_ins};
+use crate::{ArrayType, Scalar, Value, short_name, stand_ins};
 
 /// A type, with aliases resolved. Abstract hints take their commonest concrete form: `Sequence[int]`
 /// is a list, `Mapping` a dict, and a `TypeVar` its bound or [`Type::Any`].
@@ -32,6 +32,7 @@ pub enum Type {
     Dict(Box<Type>, Box<Type>),
     /// An iterator or a generator.
     Iter(Box<Type>),
+    Array(ArrayType),
     /// Build it with [`Type::union`].
     Union(Vec<Type>),
     Literal(Vec<Value>),
@@ -76,9 +77,35 @@ impl Type {
             (Self::Tuple(a), Self::Tuple(b)) if a.len() == b.len() => {
                 Self::Tuple(a.iter().zip(b).map(|(a, b)| both(a, b)).collect())
             }
+            (Self::Array(a), Self::Array(b)) => Self::Array(a.and(*b)?),
             _ if self == other => self.clone(),
             _ => return None,
         })
+    }
+
+    /// The union with the types of the arguments that were `seen`. Their arrays also tell how many
+    /// dimensions those of another dtype have.
+    #[must_use]
+    pub fn with_seen(&self, seen: &Type) -> Self {
+        let dimensions = seen.options().iter().find_map(|option| match option {
+            Self::Array(array) => array.dimensions,
+            _ => None,
+        });
+        let all = Self::union([self.clone(), seen.clone()]);
+        Self::union(all.options().iter().map(|option| match option {
+            Self::Array(array) => {
+                Self::Array(ArrayType { dimensions: array.dimensions.or(dimensions), ..*array })
+            }
+            other => other.clone(),
+        }))
+    }
+
+    /// Whether it leaves something open that the values of a call would tell.
+    pub fn is_vague(&self) -> bool {
+        match self {
+            Self::Array(array) => array.is_vague(),
+            _ => self.is_any() || self.parts().into_iter().any(Self::is_vague),
+        }
     }
 
     /// The members of a union, or the type alone.
@@ -124,6 +151,7 @@ impl Type {
                 Self::union(pairs.iter().map(|(_, value)| Self::of(value))).into(),
             ),
             Value::Scalar(kind, _) => Self::Scalar(*kind),
+            Value::Array(array) => Self::Array(ArrayType::of(array)),
             Value::Member(member) => Self::Class(member.class.clone()),
             Value::Object(object) => Self::Class(object.class.clone()),
             Value::New(new) if new.class == stand_ins::FUNCTION => {
@@ -161,6 +189,7 @@ impl Display for Type {
             Self::Set(item) => write!(f, "set[{item}]"),
             Self::Dict(key, value) => write!(f, "dict[{key}, {value}]"),
             Self::Iter(item) => write!(f, "Iterator[{item}]"),
+            Self::Array(array) => array.fmt(f),
             Self::Union(options) => f.write_str(&joined(options, " | ")),
             Self::Literal(values) => write!(f, "Literal[{}]", joined(values, ", ")),
             Self::Class(name) => f.write_str(short_name(name)),

@@ -1,6 +1,6 @@
 //! Whether a value is of a type.
 
-use crate::{Api, ClassKind, Fields, Signature, Type, Value};
+use crate::{Api, ArrayType, ClassKind, Fields, Signature, Type, Value};
 
 /// A class may be its own base in a source that does not run, so only so many are followed.
 const MOST_BASES: usize = 6;
@@ -26,6 +26,7 @@ impl Api {
             (Value::Dict(pairs), Type::Dict(keys, values)) => pairs
                 .iter()
                 .all(|(key, value)| self.has_type(key, keys) && self.has_type(value, values)),
+            (Value::Array(array), Type::Array(ty)) => ty.and(ArrayType::of(array)).is_some(),
             (Value::Dict(_), Type::Class(name)) => {
                 self.classes.get(name).is_some_and(|class| class.kind == ClassKind::TypedDict)
             }

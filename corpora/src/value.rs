@@ -42,6 +42,8 @@ pub enum Value {
     Cut(Vec<Value>),
     /// A value of a standard library class, in the text form that [`Scalar`] gives.
     Scalar(Scalar, String),
+    /// A numpy array; from a port, one of ndarray's.
+    Array(Box<crate::Array>),
     Member(Box<Member>),
     Object(Box<Object>),
     New(Box<New>),
@@ -246,6 +248,7 @@ impl Value {
             }
             Self::Object(object) => object.fields.values().chain(&object.plain).collect(),
             Self::New(new) => new.args.values().collect(),
+            Self::Array(array) => array.items.iter().collect(),
             _ => Vec::new(),
         }
     }
@@ -274,6 +277,7 @@ impl Value {
                 let fields = object.fields.0.iter_mut().map(|(_, value)| value);
                 fields.chain(&mut object.plain).collect()
             }
+            Self::Array(array) => array.items.iter_mut().collect(),
             Self::New(new) => new.args.0.iter_mut().map(|(_, value)| value).collect(),
             _ => Vec::new(),
         }
@@ -317,6 +321,10 @@ impl Value {
             Self::Bytes(bytes) => bytes.iter().map(|&byte| char_weight(byte.into())).sum(),
             Self::Surrogates(points) => 24 * points.len() as u64,
             Self::Float(_) => 24,
+            Self::Array(array) => {
+                let lengths: usize = array.shape().iter().map(|length| length + 1).sum();
+                lengths as u64 + 8 * array.layout() as u64
+            }
             _ => 0,
         };
         bare_weight + self.children().into_iter().map(|child| 16 + child.weight()).sum::<u64>()

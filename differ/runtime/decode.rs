@@ -32,9 +32,16 @@ fn items<T: Decode>(value: &Value, call: &Call) -> Result<Vec<T>, Refusal> {
     let items = value.items().ok_or_else(|| Refusal::kind::<[T]>(value))?;
     let mut decoded = Vec::with_capacity(items.len());
     for item in items {
-        decoded.push(T::decode(item, call)?);
+        decoded.push(T::decode(item, call).map_err(|refusal| of_whole::<[T]>(value, refusal))?);
     }
     Ok(decoded)
+}
+
+/// The elements of an array are all of one kind, so it is the array that does not fit.
+pub fn of_whole<T: ?Sized>(value: &Value, refusal: Refusal) -> Refusal {
+    let is_about_kind =
+        matches!(value, Value::Array(_)) && refusal.cause.starts_with("cannot take");
+    if is_about_kind { Refusal::kind::<T>(value) } else { refusal }
 }
 
 pub fn pairs<K: Decode, V: Decode>(value: &Value, call: &Call) -> Result<Vec<(K, V)>, Refusal> {
@@ -258,7 +265,7 @@ decodes! { |value, call|
     [] Box<Path> => PathBuf::decode(value, call)?.into();
     [] Box<OsStr> => OsString::decode(value, call)?.into();
     [T: ?Sized + Boxed] &'static T => Box::leak(T::boxed(value, call)?);
-    [T: ?Sized + Boxed + Encode] &'static mut T => call.lend(T::boxed(value, call)?, encoded);
+    [T: ?Sized + Boxed + Encode] &'static mut T => call.lend(|| T::boxed(value, call), encoded)?;
     [T: ?Sized + Boxed] Rc<T> => T::boxed(value, call)?.into();
     [T: ?Sized + Boxed] Arc<T> => T::boxed(value, call)?.into();
     [T: ?Sized + Boxed + ToOwned] Cow<'static, T> => Cow::Owned((*T::boxed(value, call)?).to_owned());
@@ -334,8 +341,9 @@ pub fn answer<R: Decode>(callback: Callback, args: Vec<Value>) -> R {
 /// The parts of a tuple: the items of a sequence, or the fields of a record.
 pub fn parts<T>(value: &Value, count: usize) -> Result<&[Value], Refusal> {
     let parts = match value {
-        Value::Tuple(items) | Value::List(items) => items,
+        Value::Tuple(items) | Value::List(items) => &items[..],
         Value::New(new) if !new.fields.is_empty() => &new.args,
+        Value::Array(_) => value.items().ok_or_else(|| Refusal::kind::<T>(value))?,
         _ => return Err(Refusal::kind::<T>(value)),
     };
     if parts.len() == count { Ok(parts) } else { Err(Refusal::because::<T>("has another length")) }

@@ -337,7 +337,9 @@ fn bind(binder: &Binder, python: &Signature) -> Result<crate::bind::Bound, Refus
 
 fn foreign(others: &BTreeMap<&str, &Package>) -> Vec<Unit> {
     let names: BTreeMap<_, _> =
-        others.iter().map(|(name, package)| (&package.library, name)).collect();
-    let known = names.into_iter().filter(|(library, _)| runtime::has_conversions(library));
-    known.map(|(library, name)| Unit::foreign(library, name)).collect()
+        others.iter().map(|(name, package)| (&package.library, (name, &package.version))).collect();
+    let units = names.into_iter().flat_map(|(library, (name, version))| {
+        runtime::conversions(library, version).into_iter().map(|file| Unit::foreign(file, name))
+    });
+    units.collect()
 }

@@ -37,7 +37,10 @@ pub const FOREIGN: &[(&str, &str)] = embed![
     "foreign/chrono.rs",
     "foreign/indexmap.rs",
     "foreign/jiff.rs",
+    "foreign/ndarray.rs",
+    "foreign/ndarray_refs.rs",
     "foreign/num_bigint.rs",
+    "foreign/num_complex.rs",
     "foreign/num_rational.rs",
     "foreign/rusqlite.rs",
     "foreign/rust_decimal.rs",
@@ -52,6 +55,16 @@ pub const WRAPPER: &str = include_str!("../runtime/rustc.sh");
 
 pub fn has_conversions(library: &str) -> bool {
     FOREIGN.iter().any(|(name, _)| Utf8Path::new(name).file_stem() == Some(library))
+}
+
+/// The files of conversions that serve a library at a version, without their extension.
+pub fn conversions<'a>(library: &'a str, version: &str) -> Vec<&'a str> {
+    let minor = version.strip_prefix("0.").and_then(|rest| rest.split('.').next()?.parse().ok());
+    match library {
+        "ndarray" if minor.is_none_or(|minor: u32| minor >= 17) => vec![library, "ndarray_refs"],
+        _ if has_conversions(library) => vec![library],
+        _ => Vec::new(),
+    }
 }
 
 pub fn write(folder: &Utf8Path) -> Result<(), Error> {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Api, Call, End, Input, Kind, Outcome, Param, Scalar, Signature, Touch, Type, Value, short_name,
+    Api, ArrayType, Call, Dtype, End, Input, Kind, Outcome, Param, Scalar, Signature, Touch, Type,
+    Value, short_name,
 };
 
 use crate::dictionary::Dictionary;
@@ -33,7 +34,7 @@ pub fn infer(
         }),
     );
     if !functions.iter().any(|function| {
-        is_arithmetic(function) || function.params.iter().any(|param| is_open(&param.ty))
+        is_arithmetic(function) || function.params.iter().any(|param| param.ty.is_vague())
     }) {
         return Ok(Vec::new());
     }
@@ -57,7 +58,7 @@ pub fn infer(
         let mut typed = function.clone();
         let own_calls = || working.iter().filter(|call| call.function == function.name);
         for param in
-            typed.params.iter_mut().filter(|param| is_open(&param.ty) || is_arithmetic(function))
+            typed.params.iter_mut().filter(|param| param.ty.is_vague() || is_arithmetic(function))
         {
             learn_from(param, own_calls());
         }
@@ -71,6 +72,7 @@ pub fn infer(
         }
         if !function.needs_instance() || start.is_some() {
             guess_each(search, prober, &mut typed, &before)?;
+            guess_arrays(search, prober, &mut typed, &before)?;
         }
         if typed != *function {
             let mut pairs = typed.params.iter().zip(&function.params);
@@ -150,6 +152,75 @@ fn guess_each(
     Ok(())
 }
 
+/// Settles what hints and calls leave open of arrays: the first dtype, and the fewest dimensions, on
+/// which the function returns. Dimensions stay open if it takes both vectors and matrices.
+fn guess_arrays(
+    search: Search,
+    prober: &mut dyn Prober,
+    function: &mut Signature,
+    before: &[Call],
+) -> Result<(), Error> {
+    let vague = function.params.iter().enumerate().filter_map(|(at, param)| match param.ty {
+        Type::Array(array) if array.is_vague() => Some((at, array)),
+        _ => None,
+    });
+    let vague: Vec<_> = vague.collect();
+    if vague.is_empty() {
+        return Ok(());
+    }
+    let mut maker = Maker::new(search.api, search.settings, Dictionary::default(), 0);
+    maker.boldness = 0.0;
+    let mut returns = |typed: &Signature| {
+        let calls = (0..2 * SAMPLES).filter_map(|_| maker.unrelated_call(typed));
+        let inputs: Vec<_> = calls.map(|call| Input::new([before, &[call]].concat())).collect();
+        let probes = prober.probe(search.api, &inputs, false)?.into_iter();
+        let outcomes = probes.filter_map(|probe| probe.outcomes?.into_iter().nth(before.len()));
+        // Loops over an empty array return whatever its type, so one return says little.
+        let returned = outcomes.filter(|outcome| matches!(outcome.end, End::Returned(_)));
+        Ok::<_, Error>(returned.count() > SAMPLES / 2)
+    };
+    let guesses = [
+        (Dtype::Float64, 1),
+        (Dtype::Float64, 2),
+        (Dtype::Int64, 1),
+        (Dtype::Int64, 2),
+        (Dtype::Float64, 3),
+        (Dtype::Bool, 1),
+        (Dtype::Int64, 3),
+    ];
+    let mut tried = Vec::new();
+    for choice in choices(vague.len(), guesses.len()) {
+        let with = |more: usize| {
+            let mut typed = function.clone();
+            for (&(at, known), &guess) in vague.iter().zip(&choice) {
+                let (dtype, dimensions) = guesses[guess];
+                let dimensions = known.dimensions.unwrap_or(dimensions + more);
+                typed.params[at].ty =
+                    Type::Array(ArrayType::new(known.dtype.unwrap_or(dtype), dimensions));
+            }
+            typed
+        };
+        let mut typed = with(0);
+        if tried.contains(&typed) {
+            continue;
+        }
+        if returns(&typed)? {
+            let takes_more = returns(&with(1))?;
+            for &(at, known) in vague.iter().filter(|_| takes_more) {
+                if let Type::Array(array @ ArrayType { dimensions: Some(1), .. }) =
+                    &mut typed.params[at].ty
+                {
+                    array.dimensions = known.dimensions;
+                }
+            }
+            *function = typed;
+            break;
+        }
+        tried.push(typed);
+    }
+    Ok(())
+}
+
 fn is_open(ty: &Type) -> bool {
     ty.is_any() || ty.parts().into_iter().any(is_open)
 }
@@ -177,7 +248,7 @@ fn learn_from<'a>(param: &mut Param, calls: impl Iterator<Item = &'a Call>) {
         });
     let seen = Type::union(values.map(Type::of));
     if !seen.is_any() && seen != Type::None {
-        param.ty = Type::union([param.ty.clone(), seen]);
+        param.ty = param.ty.with_seen(&seen);
     }
 }
 
@@ -211,6 +282,12 @@ fn guess(
     let words = dictionary.words.iter().filter(|word| !is_message(word)).count();
     let mut candidates =
         candidates(function, dictionary.ints.len() + dictionary.floats.len() < words);
+    if hints.has_numpy {
+        let arrays = [(Dtype::Float64, 1), (Dtype::Float64, 2), (Dtype::Int64, 1)];
+        // After the list of ints, since a function that takes a list needs no array.
+        candidates
+            .splice(3..3, arrays.map(|(dtype, count)| Type::Array(ArrayType::new(dtype, count))));
+    }
     candidates.splice(..0, usual.cloned());
     let mut maker = Maker::new(search.api, search.settings, dictionary, 0);
     maker.boldness = 0.0;
@@ -221,7 +298,7 @@ fn guess(
         for (&at, &candidate) in open.iter().zip(&choice) {
             typed.params[at].ty = filled(&function.params[at].ty, &candidates[candidate]);
         }
-        let calls: Vec<Call> = (0..SAMPLES).filter_map(|_| maker.call(&typed)).collect();
+        let calls: Vec<Call> = (0..SAMPLES).filter_map(|_| maker.unrelated_call(&typed)).collect();
         let inputs: Vec<Input> = calls
             .iter()
             .map(|call| Input::new([before, std::slice::from_ref(call)].concat()))

@@ -1,6 +1,6 @@
 //! The parts of an input, for code that changes one part wherever it lies.
 
-use pyrity_corpora::{Input, Value};
+use pyrity_corpora::{Array, Input, Value};
 
 fn is_leaf(value: &Value) -> bool {
     use Value::{Bool, Bytes, Float, Int, Scalar, Str};
@@ -21,6 +21,13 @@ pub fn parts(input: &Input) -> Vec<&Value> {
 /// The numbers, texts and flags of the input, each with its index among the [`parts`].
 pub fn leaves(input: &Input) -> Vec<(usize, &Value)> {
     parts(input).into_iter().enumerate().filter(|(_, part)| is_leaf(part)).collect()
+}
+
+pub fn arrays(input: &Input) -> Vec<&Array> {
+    let parts = parts(input).into_iter();
+    parts
+        .filter_map(|part| if let Value::Array(array) = part { Some(&**array) } else { None })
+        .collect()
 }
 
 /// A copy of the input in which `change` has replaced some [`parts`]. Only one container may be
@@ -52,13 +59,14 @@ pub fn with_part(input: &Input, index: usize, value: Value) -> Input {
     replaced(input, |at, _| value.take_if(|_| at == index))
 }
 
-/// Makes a set or dict one that Python could hold: no member or key twice.
+/// Makes a container one that Python could hold: no member or key twice, and no element beyond its dtype.
 pub fn tidy(value: &mut Value) {
     match value {
         Value::Set(members) => {
             members.sort();
             drop_repeats(members, |member| member);
         }
+        Value::Array(array) => array.refit(),
         Value::Dict(pairs) => drop_repeats(pairs, |(key, _)| key),
         _ => {}
     }

@@ -94,6 +94,15 @@ fn kinds(value: &Value) -> u64 {
         Value::Bytes(bytes) => {
             by_size(23, bytes.len() as u64, &[0, 1, 20, 255]) | bit(44, u32::from(bytes.is_ascii()))
         }
+        Value::Array(array) => {
+            let shape = array.shape();
+            let is_square = shape.windows(2).all(|pair| pair[0] == pair[1]);
+            let of_form = bit(52, array.layout() as u32)
+                | bit(55, shape.len().min(3) as u32)
+                | bit(59, u32::from(is_square))
+                | by_size(46, array.items().len() as u64, &[0, 1, 2, 20]);
+            array.items().iter().take(16).fold(of_form, |all, item| all | kinds(item))
+        }
         _ => {
             let children = value.children();
             let has_twins = children

@@ -325,6 +325,7 @@ impl<'a> Batch<'a> {
 fn can_change(value: &Value) -> bool {
     match value {
         Value::List(_) | Value::Set(_) | Value::Dict(_) | Value::Iter(_) | Value::New(_) => true,
+        Value::Array(_) => true,
         Value::Tuple(items) => items.iter().any(can_change),
         _ => false,
     }

@@ -17,6 +17,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/__init__.py",
     "pyrity_worker/annotations.py",
     "pyrity_worker/arguments.py",
+    "pyrity_worker/arrays.py",
     "pyrity_worker/calls.py",
     "pyrity_worker/changes.py",
     "pyrity_worker/connections.py",

@@ -1,8 +1,8 @@
 //! Reads type hints, following aliases, `NewType` and `TypeVar`.
 
-use pyrity_corpora::{Api, Scalar, Type, Value, short_name};
+use pyrity_corpora::{Api, ArrayType, Dtype, Scalar, Type, Value, short_name};
 
-use crate::eval::Evaluator;
+use crate::eval::{Evaluator, numpy_name};
 use crate::names::{MAX_ALIASES, Meaning, Names, owner};
 use crate::syntax::{self, Expr};
 
@@ -101,6 +101,11 @@ impl<'a> Hints<'a> {
                 }
                 None => Type::Any,
             },
+            Some(meaning)
+                if let Some(dtype) = numpy_name(meaning.name()).and_then(Dtype::hinted) =>
+            {
+                dtype.item()
+            }
             Some(meaning) => {
                 self.generic(scope, short_name(meaning.name()), arguments).unwrap_or_else(|| {
                     self.unknown.get_or_insert_with(|| meaning.name().to_owned());
@@ -137,6 +142,18 @@ impl<'a> Hints<'a> {
                 [Expr::Tuple(none)] if none.is_empty() => Type::Tuple(Vec::new()),
                 _ => Type::Tuple((0..arguments.len()).map(argument).collect()),
             },
+            "NDArray" => Type::Array(ArrayType {
+                dtype: arguments.first().and_then(|hint| self.dtype(scope, hint)),
+                dimensions: None,
+            }),
+            "ndarray" | "ArrayLike" => Type::Array(ArrayType {
+                dimensions: if let Type::Tuple(axes) = argument(0) {
+                    Some(axes.len())
+                } else {
+                    None
+                },
+                dtype: arguments.get(1).and_then(|hint| self.dtype(scope, hint)),
+            }),
             "Optional" => either(vec![argument(0), Type::None]),
             "Union" => either((0..arguments.len()).map(argument).collect()),
             "Annotated" | "Final" | "ClassVar" | "InitVar" | "Required" | "NotRequired"
@@ -146,6 +163,24 @@ impl<'a> Hints<'a> {
             "Self" => self.own_class.map(|class| Type::Class(class.to_owned())).unwrap_or_default(),
             _ => return plain(word),
         })
+    }
+
+    /// From `np.float32`, `np.dtype[np.float32]`, or an alias of either.
+    fn dtype(&self, scope: &str, hint: &Expr) -> Option<Dtype> {
+        let (mut scope, mut hint) = (scope.to_owned(), hint);
+        for _ in 0..MAX_ALIASES {
+            match hint {
+                Expr::Index(generic, inner) if generic.word() == "dtype" => hint = inner.first()?,
+                Expr::Index(generic, _) => hint = generic,
+                _ => match self.names.path(&scope, hint)? {
+                    Meaning::Data(alias, assign) => {
+                        (scope, hint) = (owner(&alias).to_owned(), assign.value.as_ref()?);
+                    }
+                    other => return Dtype::hinted(short_name(other.name())),
+                },
+            }
+        }
+        None
     }
 
     fn literal(&mut self, scope: &str, arguments: &[Expr]) -> Type {

@@ -20,6 +20,7 @@ const DEPENDENCIES: &[(&str, &str)] = &[
         "rust_decimal",
         r#"rust_decimal = { version = "1", default-features = false, features = ["std"] }"#,
     ),
+    ("ndarray", r#"ndarray = "0.17""#),
     ("uuid", r#"uuid = "1""#),
     ("clap", r#"clap = { version = "4", features = ["derive", "env"] }"#),
 ];

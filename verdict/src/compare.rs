@@ -77,6 +77,19 @@ impl<'a> Comparison<'a> {
             (Member(member), _) => return self.member(at, legacy, member, port),
             (_, Object(object)) => return self.with_struct(at, legacy, port, object),
             (_, Member(variant)) => return self.with_variant(at, legacy, port, variant),
+            (Array(python), Array(rust)) => {
+                if python.shape() != rust.shape() {
+                    let shapes = [python, rust].map(|array| array.shape_as_tuple());
+                    let at = at.then(Step::Name("shape"));
+                    return self.differ(&at, Some(&shapes[0]), Some(&shapes[1]));
+                }
+                if python.items() != rust.items() {
+                    return self.values(at, &python.nested(), &rust.nested());
+                }
+                true
+            }
+            (Array(array), _) => return self.values(at, &array.nested(), port),
+            (_, Array(array)) => return self.values(at, legacy, &array.nested()),
             (Dict(_) | OrderedDict(_), _) => return self.mapping(at, legacy, port),
             (Digest(_), _) => port.digest().as_ref() == Some(legacy),
             (Bytes(bytes), List(items) | Tuple(items) | Iter(items)) => {

@@ -248,6 +248,7 @@ impl FunctionTotals {
             Type::Set(_) => "set".into(),
             Type::Dict(..) => "dict".into(),
             Type::Iter(_) => "Iterator".into(),
+            Type::Array(_) => "ndarray".into(),
             other => other.to_string(),
         });
         self.note_narrowed(Narrowing {

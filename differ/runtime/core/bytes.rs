@@ -51,6 +51,7 @@ pub mod tag {
     pub const ITER: u8 = b'*';
     pub const CUT: u8 = b'.';
     pub const SCALAR: u8 = b'$';
+    pub const ARRAY: u8 = b'A';
     pub const MEMBER: u8 = b'm';
     pub const OBJECT: u8 = b'o';
     pub const NEW: u8 = b'+';
@@ -59,6 +60,13 @@ pub mod tag {
     pub const OPAQUE: u8 = b'?';
     /// An omitted argument whose default cannot be stored.
     pub const UNKNOWN: u8 = b'_';
+}
+
+/// How an array lies in memory.
+pub mod layout {
+    pub const ROWS: u8 = 0;
+    pub const COLUMNS: u8 = 1;
+    pub const STRIDED: u8 = 2;
 }
 
 pub mod record {

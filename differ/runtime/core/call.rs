@@ -192,9 +192,13 @@ impl<'a> Call<'a> {
     /// Lends a value as the current argument, to be read again after the call.
     pub fn lend<T: ?Sized + 'static>(
         &self,
-        value: Box<T>,
+        make: impl FnOnce() -> Result<Box<T>, Refusal>,
         encode: fn(&T) -> Value,
-    ) -> &'static mut T {
+    ) -> Result<&'static mut T, Refusal> {
+        let earlier = self.lent.borrow().len();
+        let value = make()?;
+        // What was lent to make it is read through it.
+        self.lent.borrow_mut().truncate(earlier);
         let before = encode(&value);
         let pointer = Box::into_raw(value);
         // SAFETY: the box is never freed, and it is read only once the call has returned.
@@ -203,7 +207,7 @@ impl<'a> Call<'a> {
         // SAFETY: as above; a follow-up uses it only once the call has returned.
         self.keep_as(Some(self.param.get()), unsafe { &mut *pointer });
         // SAFETY: as above; this is the only reference in use while the call runs.
-        unsafe { &mut *pointer }
+        Ok(unsafe { &mut *pointer })
     }
 
     /// Keeps the result for follow-ups.

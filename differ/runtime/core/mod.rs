@@ -18,8 +18,9 @@ mod system;
 mod value;
 mod world;
 
+pub use bytes::layout;
 pub use call::{Binding, Call, Instance, Refusal, Stop};
 pub use executor::block_on;
 pub use stand_ins::{Callback, Stream};
 pub use supervisor::serve;
-pub use value::{Encoder, Member, New, Object, Value};
+pub use value::{Array, Encoder, Member, New, Object, Value};

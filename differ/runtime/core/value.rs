@@ -27,6 +27,7 @@ pub enum Value {
     Cut(Vec<Value>),
     /// The lower-case name of a class of Python's library, and the value as text.
     Scalar(String, String),
+    Array(Box<Array>),
     Member(Box<Member>),
     Object(Box<Object>),
     New(Box<New>),
@@ -36,6 +37,28 @@ pub enum Value {
     Opaque(String),
     /// An omitted argument whose default cannot be stored.
     Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Array {
+    /// From the port, the Rust type of its elements.
+    pub dtype: String,
+    pub shape: Vec<usize>,
+    pub layout: u8,
+    /// The elements, as nested lists.
+    pub nested: Value,
+}
+
+impl Array {
+    /// From elements that come row by row.
+    pub fn nest(shape: &[usize], items: &mut dyn Iterator<Item = Value>) -> Value {
+        match shape.split_first() {
+            Some((&length, inner)) => {
+                Value::List((0..length).map(|_| Self::nest(inner, items)).collect())
+            }
+            None => items.next().unwrap_or(Value::None),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -79,11 +102,14 @@ impl Value {
         Self::Member(Box::new(Member { class: class.into(), name: name.into(), value, text }))
     }
 
-    /// The items of a list, tuple, set or iterator.
+    /// The items of a list, tuple, set or iterator; the rows of an array, if they tell its shape.
     pub fn items(&self) -> Option<&[Value]> {
         match self {
             Self::List(items) | Self::Tuple(items) | Self::Set(items) | Self::Iter(items) => {
                 Some(items)
+            }
+            Self::Array(array) if !array.shape.iter().rev().skip(1).any(|&length| length == 0) => {
+                array.nested.items()
             }
             _ => None,
         }
@@ -104,6 +130,12 @@ impl Value {
             Self::Dict(_) | Self::Hashed(_) => "a dict",
             Self::Iter(_) | Self::Cut(_) => "an iterator",
             Self::Scalar(kind, _) => return format!("a {kind}"),
+            Self::Array(array) if self.items().is_none() && !array.shape.is_empty() => {
+                "the shape of an array without rows"
+            }
+            Self::Array(array) => {
+                return format!("a {}-dimensional array of {}", array.shape.len(), array.dtype);
+            }
             Self::Member(_) => "this enum member",
             Self::Object(_) | Self::New(_) => "this object",
             Self::StandIn(class, ..) => return format!("a {class}"),
@@ -129,6 +161,12 @@ impl Value {
             tag::ITER => Self::Iter(input.many(Self::read)?),
             tag::DICT => Self::Dict(input.many(|pair| Self::read(pair).zip(Self::read(pair)))?),
             tag::SCALAR => Self::Scalar(input.text()?, input.text()?),
+            tag::ARRAY => Self::Array(Box::new(Array {
+                dtype: input.text()?,
+                shape: input.many(Reader::count)?,
+                layout: input.byte()?,
+                nested: Self::read(input)?,
+            })),
             tag::MEMBER => Self::Member(Box::new(Member {
                 class: input.text()?,
                 name: input.text()?,
@@ -170,6 +208,10 @@ impl Value {
                 pairs.iter().fold(out, |out, (key, value)| value.write(key.write(out)))
             }
             Self::Scalar(kind, text) => out.byte(tag::SCALAR).text(kind).text(text),
+            Self::Array(array) => {
+                let out = out.byte(tag::ARRAY).text(&array.dtype).count(array.shape.len());
+                array.nested.write(array.shape.iter().fold(out, |out, &length| out.count(length)))
+            }
             Self::Member(member) => maybe(
                 member.value.as_ref(),
                 out.byte(tag::MEMBER).text(&member.class).text(&member.name),

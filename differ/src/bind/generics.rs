@@ -275,6 +275,13 @@ impl Binder<'_> {
             Hint::List(item) | Hint::TupleOf(item) | Hint::Iter(item) => {
                 within(quote!(Vec), &[item])
             }
+            Hint::Array(array) => match (array.row(), array.dtype) {
+                (Hint::Bool | Hint::Int | Hint::Float, Some(dtype)) => {
+                    let element = super::ident(&dtype.rust_name());
+                    quote!(Vec<#element>)
+                }
+                (row, _) => within(quote!(Vec), &[&row]),
+            },
             Hint::Set(item) => within(quote!(std::collections::HashSet), &[item]),
             Hint::Dict(key, value) => within(quote!(std::collections::HashMap), &[key, value]),
             Hint::Tuple(parts) => {
@@ -356,6 +363,9 @@ fn held<'s>(segment: &'s syn::PathSegment, hint: &Hint) -> impl Iterator<Item = 
         hint if wraps => (ty, if place == 0 { hint } else { Hint::Any }),
         Hint::Dict(..) if type_arguments(segment).count() > 1 => (ty, part(&item(hint), place)),
         Hint::Class(_) => (ty, Hint::Any),
+        Hint::Array(array) if segment.ident.to_string().contains("Array") => {
+            (ty, array.usual_dtype().item())
+        }
         hint => (ty, item(&hint)),
     })
 }
@@ -376,6 +386,7 @@ fn item(hint: &Hint) -> Hint {
         }
         Hint::Tuple(parts) => Hint::union(parts.iter().cloned()),
         Hint::Dict(key, value) => Hint::Tuple(vec![(**key).clone(), (**value).clone()]),
+        Hint::Array(array) => array.row(),
         Hint::Str => Hint::Str,
         Hint::Bytes => Hint::Int,
         _ => Hint::Any,

@@ -1,6 +1,6 @@
 //! Values as Rust expressions.
 
-use pyrity_corpora::{Api, Fields, Value, fold_name};
+use pyrity_corpora::{Api, Array, Fields, Value, fold_name};
 
 use super::Shape;
 use crate::table::Table;
@@ -48,6 +48,9 @@ impl LiteralWriter<'_> {
             (_, Some(("Option", _)), Value::None | Value::Opaque(_)) => "None".into(),
             (_, Some(("Option", inner)), _) => {
                 format!("Some({})", self.literal(value, &first(inner))?)
+            }
+            (_, Some((name, inner)), _) if name.contains("Array") => {
+                self.array(value, name, &first(inner))?
             }
             (_, Some(("Vec", inner)), _) => format!("vec!{}", list(&first(inner))?),
             (_, Some(("IntoIter", inner)), _) => {
@@ -118,11 +121,32 @@ impl LiteralWriter<'_> {
         })
     }
 
+    /// One of ndarray's, by the name of its type.
+    fn array(&self, value: &Value, name: &str, element: &Shape) -> Option<String> {
+        let array = Array::of(value, None)?;
+        let items = self.items(&Value::List(array.items().into()), element)?;
+        let made =
+            format!("ndarray::ArrayD::from_shape_vec(vec!{:?}, vec![{items}])", array.shape());
+        let view = match name {
+            _ if name.starts_with("ArrayViewMut") => ".view_mut()",
+            _ if name.starts_with("ArrayView") => ".view()",
+            _ => "",
+        };
+        let dimension = match array.shape().len() {
+            _ if name.ends_with('D') => "IxDyn".into(),
+            count => format!("Ix{count}"),
+        };
+        Some(format!(
+            "{made}.unwrap().into_dimensionality::<ndarray::{dimension}>().unwrap(){view}"
+        ))
+    }
+
     fn items(&self, value: &Value, shape: &Shape) -> Option<String> {
         let items: Vec<_> = match value {
             Value::List(items) | Value::Tuple(items) | Value::Set(items) | Value::Iter(items) => {
                 items.clone()
             }
+            Value::Array(array) => return self.items(&array.nested(), shape),
             Value::Bytes(bytes) => bytes.iter().copied().map(Value::int).collect(),
             Value::Dict(pairs) => pairs
                 .iter()

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Answer, Effects, Failure, Fields, Member, Object, PortEnd, Reason, Scalar, Signature, Value,
+    Answer, Array, Dtype, Effects, Failure, Fields, Member, Object, PortEnd, Reason, Scalar,
+    Signature, Value,
 };
 use pyrity_world::Changes;
 use pyrity_world::record::event;
@@ -179,6 +180,7 @@ fn value(input: &mut Reader, depth: usize) -> Option<Value> {
                 Scalar::deserialize(input.text()?.into_deserializer());
             Value::Scalar(kind.ok()?, input.text()?)
         }
+        tag::ARRAY => array(&input.text()?, input.many(Reader::count)?, inner(input)?),
         tag::MEMBER => Value::Member(Box::new(Member {
             class: input.text()?,
             name: input.text()?,
@@ -194,6 +196,16 @@ fn value(input: &mut Reader, depth: usize) -> Option<Value> {
         tag::OPAQUE => Value::Opaque(names::short(&input.text()?)),
         _ => return None,
     })
+}
+
+/// An array whose elements are of a Rust type that numpy has no dtype for stays nested lists.
+fn array(element: &str, shape: Vec<usize>, nested: Value) -> Value {
+    let element = names::short(element).replace("size", "64");
+    let made = || {
+        let dtype = Dtype::ALL.into_iter().find(|dtype| dtype.rust_name() == element)?;
+        Array::new(dtype, shape, Array::of(&nested, Some(dtype))?.items())
+    };
+    made().map_or(nested, Value::from)
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use pyrity_world::{Base, Layout};
 
 use super::Harness;
 use super::answer::Ended;
-use crate::runtime::bytes::{Writer, receiver, tag};
+use crate::runtime::bytes::{self, Writer, receiver, tag};
 use crate::table::Callable;
 
 /// A request grows no further once it has this many bytes.
@@ -252,6 +252,17 @@ fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut W
         }
         Value::Scalar(kind, text) => {
             out.byte(tag::SCALAR).text(&format!("{kind:?}").to_lowercase()).text(text)
+        }
+        Value::Array(array) => {
+            let out =
+                out.byte(tag::ARRAY).text(&array.dtype().to_string()).count(array.shape().len());
+            let out = array.shape().iter().fold(out, |out, &length| out.count(length));
+            let layout = match array.layout() {
+                pyrity_corpora::Layout::Rows => bytes::layout::ROWS,
+                pyrity_corpora::Layout::Columns => bytes::layout::COLUMNS,
+                pyrity_corpora::Layout::Strided => bytes::layout::STRIDED,
+            };
+            write(harness, &array.nested(), out.byte(layout))
         }
         Value::Member(member) => {
             let out = out

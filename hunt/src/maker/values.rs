@@ -1,5 +1,7 @@
 //! Values of a given type, and variants that keep to it.
 
+mod arrays;
+
 use pyrity_corpora::{Class, ClassKind, New, Type, Value, World, stand_ins};
 
 use super::Maker;
@@ -62,6 +64,7 @@ impl Maker<'_> {
             Type::Dict(key, value) => Value::Dict(
                 (0..self.length()).filter_map(|_| self.value(key).zip(self.value(value))).collect(),
             ),
+            Type::Array(array) => self.array(*array)?.into(),
             Type::Callable(result) => {
                 let count = if **result == Type::None { 1 } else { self.rng.usize(1..6) };
                 stand_ins::make(
@@ -186,6 +189,7 @@ impl Maker<'_> {
                 |maker| maker.value(item),
                 |maker, value| maker.vary_value(value, item),
             ),
+            (Value::Array(array), Type::Array(_)) => self.vary_array(array)?,
             (Value::Tuple(items), Type::Tuple(types)) => {
                 let (item, ty) = self.rng.choice(items.iter_mut().zip(types))?;
                 self.vary_value(item, ty);

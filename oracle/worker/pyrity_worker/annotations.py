@@ -7,9 +7,10 @@ import sys
 import types
 import typing
 from collections import abc
+from contextlib import suppress
 from typing import Any
 
-from . import imports
+from . import arrays, imports
 from .arguments import is_opaque, stored
 from .encode import class_name
 
@@ -53,6 +54,12 @@ STAND_INS = {
     **dict.fromkeys(("BinaryIO", "BytesIO", "BufferedIOBase", "BufferedReader"), "io.BytesIO"),
     **dict.fromkeys(("BufferedWriter", "RawIOBase"), "io.BytesIO"),
 }
+ABSTRACT_DTYPES = {
+    **dict.fromkeys(("integer", "signedinteger"), "int64"),
+    "unsignedinteger": "uint64",
+    "floating": "float64",
+    "complexfloating": "complex128",
+}
 # What a callable may be given, if its result is to follow from its arguments on both sides alike.
 ATOMIC = ("bool", "int", "float", "str", "bytes", "none")
 # An alias may refer to itself.
@@ -80,6 +87,8 @@ class Types:
             if gives == "none" or (all(it in ATOMIC for it in takes) and gives in ATOMIC):
                 return {"callable": gives}
             return {"unsupported": "Callable"}
+        if isinstance(origin, type) and arrays.is_array(origin):
+            return {"array": _array(*args)}
         if origin is typing.IO and args:
             return {"class": "io.BytesIO" if args[0] is bytes else "io.StringIO"}
         parts = [self.of(arg, module, depth + 1) for arg in args if arg is not Ellipsis]
@@ -104,11 +113,31 @@ class Types:
             return {"class": name}
         if cls.__module__ in ("typing", "io", "_io") and cls.__name__ in STAND_INS:
             return {"class": STAND_INS[cls.__name__]}
+        if dtype := _dtype(cls):
+            kind = dtype.lstrip("u").rstrip("0123456789")
+            return {"scalar": kind} if kind == "complex" else kind
         if name == "sqlite3.Connection":
             return {"class": name}
         if name in SCALARS or name.startswith("pathlib."):
             return {"scalar": SCALARS.get(name, "path")}
         return SIMPLE.get(name) or {"unsupported": cls.__name__}
+
+
+def _dtype(hint: Any) -> str | None:
+    """Of one of numpy's classes of numbers. An abstract one takes its commonest form."""
+    cls = typing.get_origin(hint) or hint
+    if not isinstance(cls, type) or cls.__module__ != "numpy":
+        return None
+    return cls.__name__.rstrip("_") if arrays.is_scalar(cls) else ABSTRACT_DTYPES.get(cls.__name__)
+
+
+def _array(shape: Any = Any, dtype: Any = Any) -> dict[str, Any]:
+    axes = typing.get_args(shape) if typing.get_origin(shape) is tuple else ()
+    known = {
+        "dtype": next(map(_dtype, typing.get_args(dtype)), None),
+        "dimensions": Ellipsis not in axes and len(axes),
+    }
+    return {key: value for key, value in known.items() if value}
 
 
 def _unwrapped(hint: Any, module: str) -> Any:
@@ -128,6 +157,9 @@ def _unwrapped(hint: Any, module: str) -> Any:
         return typing.get_args(hint)[0]
     if type(hint).__name__ == "InitVar":
         return hint.type
+    if type(origin).__name__ == "TypeAliasType":
+        with suppress(TypeError):
+            return hint.__value__[typing.get_args(hint)]
     if type(hint).__name__ == "TypeAliasType":
         return hint.__value__
     return getattr(hint, "__supertype__", hint)
@@ -148,7 +180,7 @@ def vagueness(form: Any) -> int:
     """How many parts of a type say nothing that an input could be made from."""
     if isinstance(form, list):
         return sum(map(vagueness, form))
-    if isinstance(form, dict) and "literal" not in form:
+    if isinstance(form, dict) and "literal" not in form and "array" not in form:
         return 1 if "unsupported" in form else vagueness(list(form.values()))
     return int(form == "any")
 

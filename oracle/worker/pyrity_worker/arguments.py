@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from json.encoder import encode_basestring as quote
 
-from . import imports
+from . import arrays, imports
 from .encode import Encoder, class_name
 
 TYPE_CHECKING = False
@@ -47,6 +47,11 @@ class Arguments(Encoder):
     def ordered_mapping(self, mapping: Any) -> str:
         """The order of an argument's keys is always kept."""
         return self.mapping(mapping)
+
+    def array(self, array: Any, layout: str = "rows") -> str:
+        if not arrays.is_storable(array):
+            raise Unstorable(f"a {class_name(type(array))} of the dtype {array.dtype}")
+        return super().array(array, arrays.layout_of(array))
 
     def member(self, member: Any) -> str:
         if "<locals>" in type(member).__qualname__:

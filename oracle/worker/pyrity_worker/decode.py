@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import sys
 
-from . import imports, stand_ins
+from . import arrays, imports, stand_ins
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -116,6 +116,11 @@ class Decoder:
         if tag in COLLECTIONS:
             items = [self.build(item, hashable or tag == "$set") for item in content]
             return frozenset(items) if hashable and tag == "$set" else COLLECTIONS[tag](items)
+        if tag == "$array":
+            try:
+                return arrays.build(content, self.build)
+            except ImportError:
+                raise Unbuildable("it is given an array, and numpy cannot be imported") from None
         if tag == "$dict":
             return {self.build(key, True): self.build(item) for key, item in content}
         if tag == "$enum":

@@ -11,7 +11,7 @@ from itertools import count, islice
 from json.encoder import encode_basestring as quote
 from math import isfinite
 
-from . import imports, variant
+from . import arrays, imports, variant
 from .decode import without_digit_limit
 from .shared_memory import IMPORTING
 
@@ -205,6 +205,13 @@ class Encoder:
         value = f',"value":{self.write(member.value)}' if is_value else ""
         return f'{{"$enum":{{"class":{quote(class_name(cls))},"name":{quote(name)}{value}}}}}'
 
+    def array(self, array: Any, layout: str = "rows") -> str:
+        if not arrays.is_storable(array):
+            self.spend(array.size)
+            return self.write(array.tolist())
+        self.spend(array.nbytes * 4 // 3 + 80)
+        return arrays.write(array, layout)
+
     def iterator(self, iterator: Any) -> str:
         return self.unknown(iterator, "an iterator")
 
@@ -273,7 +280,7 @@ STANDARD: dict[str, Writer] = {
     **{f"odict_{part}": _view for part in ("keys", "values", "items")},
     "collections.OrderedDict": lambda encoder, value: encoder.ordered_mapping(value),
     "array.array": _listed,
-    "numpy.ndarray": _listed,
+    "numpy.ndarray": lambda encoder, value: encoder.array(value),
     "numpy.generic": _listed,
     "collections.deque": Encoder.sequence,
     "collections.UserList": Encoder.sequence,

@@ -69,7 +69,11 @@ class Collector:
         texts = (text for text in self.met.values() if self.uses_re and type(text) is str)
         self.regexes.update({(text, 0): None for text in texts if _may_be_regex(text)})
         parsed = (patterns.parse(*regex) for regex in islice(self.regexes, MAX_PATTERNS))
-        return {"constants": constants[:MAX_CONSTANTS], "patterns": list(filter(None, parsed))}
+        return {
+            "constants": constants[:MAX_CONSTANTS],
+            "patterns": list(filter(None, parsed)),
+            "has_numpy": "numpy" in sys.modules,
+        }
 
     def add(self, values: Any, owner: Any = None) -> None:
         self.queue.extend((value, owner) for value in values)

@@ -20,7 +20,7 @@ from json.encoder import encode_basestring as quote
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import failures, imports, scene, state, variant, world
+from . import arrays, failures, imports, scene, state, variant, world
 from .arguments import NAMESPACES, Arguments, Unstorable, record_fields
 from .containers import restorers
 from .describe import KINDS
@@ -38,6 +38,8 @@ TASK = f"{FOLDER}/task.json"
 EVENTS = f"{FOLDER}/events"
 
 MAX_ARGUMENT = 64 << 10
+# Tests of numeric code take real signals and pictures, which are stored packed.
+MAX_ARRAY = 1 << 20
 # For each function. pyrity keeps fewer, but chooses among these.
 MAX_CALLS = 20_000
 MAX_BYTES = 400 << 10
@@ -60,6 +62,7 @@ EXACT = {
     *("decimal.Decimal", "fractions.Fraction", "uuid.UUID", "datetime.timedelta", "datetime.date"),
     *("datetime.time", "datetime.datetime", "pathlib.PosixPath", "pathlib._local.PosixPath"),
     *NAMESPACES,
+    "numpy.ndarray",
 }
 
 Json = dict[str, Any]
@@ -135,7 +138,8 @@ class Constructed(Arguments):
             return str(value.placeholder)
         is_own = imports.is_project(cls.__module__) or issubclass(cls, enum.Enum)
         is_key = cls is frozenset and bool(self.path)
-        if not (name in EXACT or is_own or is_key or value is self.restorable):
+        is_exact = name in EXACT or arrays.is_scalar(cls)
+        if not (is_exact or is_own or is_key or value is self.restorable):
             raise Unstorable("a function" if callable(value) else f"an instance of {name}")
         if cls in (datetime.datetime, datetime.time):
             zone = type(value.tzinfo)
@@ -299,6 +303,7 @@ class Recorder:
         try:
             for param, value in bind(*args, **keywords).items():
                 encoder.restorable = value if self.is_restorable(name, param, value) else None
+                encoder.budget = MAX_ARRAY if arrays.is_array(type(value)) else MAX_ARGUMENT
                 try:
                     text = encoder.encode(value)
                 except NotKept:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Hashable
 from types import FunctionType, MemberDescriptorType, ModuleType
 
-from . import imports
+from . import arrays, imports
 from .function import LIST_ITERATOR
 from .stand_ins import StandIn
 
@@ -101,6 +101,8 @@ def fingerprint(value: Any, met: dict[int, int], depth: int = 0) -> object:
         return id(value)
     elif isinstance(value, (io.StringIO, io.BytesIO)) and not value.closed:
         parts = [value.getvalue(), value.tell()]
+    elif arrays.is_array(cls) and not value.dtype.hasobject:
+        return [value.dtype.str, value.shape, value.tobytes()]
     elif not imports.is_project(cls.__module__) and not hasattr(value, "__dict__"):
         # Of what C code keeps to itself, only a value that can be hashed is taken to be constant.
         return (

@@ -9,6 +9,9 @@ use super::operators::{binary, integer, real};
 use super::sequences::{self, MAX_SIZE, measure, text, values};
 
 pub fn constant(dotted: &str) -> Option<Value> {
+    if let Some(name @ ("inf" | "nan" | "pi" | "e")) = super::numpy_name(dotted) {
+        return constant(&format!("math.{name}"));
+    }
     Some(match dotted {
         "math.inf" | "inf" => Value::float(f64::INFINITY),
         "math.nan" | "nan" => Value::float(f64::NAN),

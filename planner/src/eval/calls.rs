@@ -2,7 +2,7 @@
 
 use pyrity_corpora::{Call, ClassKind, Fields, Kind, Value, short_name};
 
-use super::{Arguments, Evaluated, Evaluator, builtins, scalars, sequences};
+use super::{Arguments, Evaluated, Evaluator, arrays, builtins, scalars, sequences};
 use crate::error::nearest;
 use crate::names::{Meaning, candidates, owner};
 use crate::syntax::{Argument, Expr};
@@ -26,9 +26,14 @@ impl<'a> Evaluator<'a> {
             }
             _ => (self.expr(callee), None),
         };
-        let Some(arguments) = self.arguments(arguments) else { return Evaluated::Unknown };
+        let Some(mut arguments) = self.arguments(arguments) else { return Evaluated::Unknown };
         match (callee, receiver) {
             (Evaluated::Instance(trail), Some(name)) => self.extend(trail, name, Some(arguments)),
+            (Evaluated::Value(Value::Array(array)), Some(name)) => {
+                arrays::name_dtypes(&mut arguments);
+                let given = self.stored_arguments(arguments);
+                given.and_then(|given| arrays::method(&array, name, &given)).into()
+            }
             (Evaluated::Value(value), Some(name)) => self
                 .stored_arguments(arguments)
                 .and_then(|given| builtins::method(value, name, given))
@@ -165,8 +170,13 @@ impl<'a> Evaluator<'a> {
                 *thing = Evaluated::Value(Value::str("+00:00"));
             }
         }
+        let of_numpy = arrays::numpy_name(name);
+        if of_numpy.is_some() {
+            arrays::name_dtypes(&mut arguments);
+        }
         let given = self.stored_arguments(arguments)?;
         let value = match word {
+            _ if let Some(word) = of_numpy => arrays::function(word, &given),
             "dict" | "OrderedDict" => builtins::dict(given),
             _ if given.keywords.is_empty() => scalars::construct(name, &given)
                 .or_else(|| builtins::function(word, given.positional)),

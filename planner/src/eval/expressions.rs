@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pyrity_corpora::{Fields, Kind, Value};
 
-use super::{Evaluated, Evaluator, builtins, operators, sequences};
+use super::{Evaluated, Evaluator, arrays, builtins, operators, sequences};
 use crate::names::{Meaning, owner};
 use crate::syntax::{Comprehension, Expr};
 
@@ -148,6 +148,9 @@ impl<'a> Evaluator<'a> {
                 None => self.meaning(self.names.member(&of, name)),
             },
             Evaluated::Instance(trail) => self.extend(trail, name, None),
+            Evaluated::Value(Value::Array(array)) if name == "T" => {
+                Evaluated::Value(array.transposed().into())
+            }
             _ => Evaluated::Unknown,
         }
     }
@@ -185,6 +188,16 @@ impl<'a> Evaluator<'a> {
 
     fn index(&mut self, object: &'a Expr, index: &'a [Expr]) -> Option<Evaluated<'a>> {
         let object = self.expr(object);
+        if let Evaluated::Value(Value::Array(array)) = &object {
+            let (axis, bounds) = match index {
+                [Expr::Slice(bounds)] => (0, bounds),
+                [Expr::Ellipsis, Expr::Slice(bounds)] => {
+                    (array.shape().len().checked_sub(1)?, bounds)
+                }
+                _ => return None,
+            };
+            return arrays::slice(array, axis, &self.values(&bounds[..])?).map(Evaluated::Value);
+        }
         match index {
             [Expr::Slice(bounds)] => {
                 sequences::slice(self.stored(object)?, &self.values(&bounds[..])?)

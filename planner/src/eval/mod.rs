@@ -2,6 +2,7 @@
 //! Nothing is run: whatever is not a literal, or made from literals by a known rule, is unknown.
 
 mod arguments;
+mod arrays;
 mod builtins;
 mod calls;
 mod expressions;
@@ -15,6 +16,7 @@ use std::collections::HashMap;
 use pyrity_corpora::{Api, Call, Kind, MAX_DEPTH, New, Value, short_name};
 
 pub use arguments::Arguments;
+pub use arrays::numpy_name;
 pub use sequences::{dict, pairs, text};
 
 use crate::names::{Meaning, Names, owner};

@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use super::FunctionInputs;
 use super::examples::Examples;
 use crate::api::loose_type;
-use crate::hints::inner_types;
 
 pub fn fill_in_types(
     api: &mut Api,
@@ -26,7 +25,7 @@ pub fn fill_in_types(
             for param in signature
                 .params
                 .iter_mut()
-                .filter(|param| has_gap(&param.ty) && !is_configured(param))
+                .filter(|param| param.ty.is_vague() && !is_configured(param))
             {
                 let in_docstring = documented
                     .get(name)
@@ -48,10 +47,6 @@ pub fn fill_in_types(
     );
 }
 
-fn has_gap(ty: &Type) -> bool {
-    ty.is_any() || inner_types(ty).into_iter().any(has_gap)
-}
-
 fn single_values(kind: ParamKind, argument: &Value) -> Vec<&Value> {
     match (kind, argument) {
         (ParamKind::Rest, _) => argument.children(),
@@ -71,14 +66,9 @@ fn filled(hint: &Type, evidence: Type) -> Type {
             let is_vague_kind = |seen: &&Type| {
                 hint.options()
                     .iter()
-                    .any(|option| has_gap(option) && discriminant(option) == discriminant(seen))
+                    .any(|option| option.is_vague() && discriminant(option) == discriminant(seen))
             };
-            Type::union(
-                hint.options()
-                    .iter()
-                    .chain(evidence.options().iter().filter(is_vague_kind))
-                    .cloned(),
-            )
+            hint.with_seen(&Type::union(evidence.options().iter().filter(is_vague_kind).cloned()))
         }
     }
 }

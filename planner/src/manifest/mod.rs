@@ -1,5 +1,6 @@
 //! The manifest: the inputs that reading alone suggests, with no outcomes.
 
+mod arrays;
 mod configured;
 mod edges;
 mod examples;

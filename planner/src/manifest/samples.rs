@@ -75,6 +75,7 @@ impl Sampler<'_, '_> {
             Type::Iter(item) => {
                 self.collections(item, count).into_iter().map(Value::Iter).collect()
             }
+            Type::Array(array) => self.arrays(*array, count),
             Type::Dict(key, value) => self.dicts(key, value, count),
             Type::Tuple(items) => {
                 self.rows(items.iter(), count).into_iter().map(Value::Tuple).collect()
@@ -242,7 +243,9 @@ impl Sampler<'_, '_> {
 const ORDINARY_TEXTS: [&str; 3] = ["hello world", "abc", "Foo"];
 
 fn is_hashable(value: &Value) -> bool {
-    !value.any(&mut |part| matches!(part, Value::List(_) | Value::Dict(_) | Value::Set(_)))
+    !value.any(&mut |part| {
+        matches!(part, Value::List(_) | Value::Dict(_) | Value::Set(_) | Value::Array(_))
+    })
 }
 
 /// The first of each list, then the second of each, and so on.

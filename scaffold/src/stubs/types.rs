@@ -1,7 +1,7 @@
 //! The Rust type for a Python type.
 
 use proc_macro2::TokenStream;
-use pyrity_corpora::{ClassKind, Scalar, Type};
+use pyrity_corpora::{ArrayType, ClassKind, Scalar, Type};
 use quote::quote;
 
 use super::Stubs;
@@ -33,6 +33,10 @@ impl Stubs<'_> {
             }
             Type::Literal(values) => *inner(&Type::union(values.iter().map(Type::of))),
             Type::List(item) | Type::TupleOf(item) | Type::Iter(item) => Type::List(inner(item)),
+            Type::Array(array) => {
+                notes.is_guess |= array.is_vague();
+                Type::Array(ArrayType::new(array.usual_dtype(), array.dimensions.unwrap_or(1)))
+            }
             Type::Set(item) => Type::Set(inner(item)),
             Type::Dict(key, value) => Type::Dict(inner(key), inner(value)),
             Type::Tuple(items) if (1..=LONGEST_TUPLE).contains(&items.len()) => {
@@ -83,6 +87,9 @@ impl Stubs<'_> {
             Type::Unsupported(_)
             | Type::Callable(_)
             | Type::Scalar(Scalar::Fraction | Scalar::Complex) => false,
+            Type::Array(array) => {
+                array.dimensions <= Some(6) && self.is_known(&array.usual_dtype().item())
+            }
             Type::Class(name) => self.catalog.types.contains_key(name),
             Type::Dict(key, value) => self.is_ordered(key) && self.is_known(value),
             _ => items_of(ty).iter().all(|item| self.is_known(item)),
@@ -97,7 +104,7 @@ impl Stubs<'_> {
     /// Whether its Rust type is `Ord`.
     fn is_ordered(&self, ty: &Type) -> bool {
         match ty {
-            Type::Float | Type::Dict(..) => false,
+            Type::Float | Type::Dict(..) | Type::Array(_) => false,
             Type::Class(_) => self.is_enum(ty),
             _ => self.is_known(ty) && items_of(ty).iter().all(|item| self.is_ordered(item)),
         }
@@ -125,6 +132,7 @@ impl Stubs<'_> {
             Type::Str => quote!(String),
             Type::Bytes => quote!(Vec<u8>),
             Type::Scalar(scalar) => self.scalar(*scalar),
+            Type::Array(array) => self.array(*array, "Array"),
             Type::Set(item) if self.is_ordered(item) => {
                 let set = self.import("std::collections::BTreeSet");
                 quote!(#set<#(#items)*>)
@@ -166,6 +174,9 @@ impl Stubs<'_> {
                 let owned = self.owned(ty, owner)?;
                 quote!(&mut #owned)
             }
+            Type::Array(array) if self.is_known(ty) => {
+                self.array(*array, if is_changed { "ArrayViewMut" } else { "ArrayView" })
+            }
             Type::Str => quote!(&str),
             Type::Bytes => quote!(&[u8]),
             Type::Scalar(Scalar::Path) => {
@@ -182,6 +193,13 @@ impl Stubs<'_> {
                 quote!(#by_reference #owned)
             }
         })
+    }
+
+    fn array(&mut self, array: ArrayType, kind: &str) -> TokenStream {
+        self.needs.crates.insert("ndarray");
+        let name = self.import(&format!("ndarray::{kind}{}", array.dimensions.unwrap_or(1)));
+        let element = quote::format_ident!("{}", array.usual_dtype().rust_name());
+        quote!(#name<#element>)
     }
 
     fn scalar(&mut self, scalar: Scalar) -> TokenStream {
@@ -240,6 +258,11 @@ fn refine(declared: &Type, seen: &Type) -> Type {
         }
         Type::List(item) | Type::TupleOf(item) | Type::Iter(item) => {
             Type::List(refine(item, &Type::union(present().flat_map(items_of))).into())
+        }
+        Type::Array(array) => {
+            let refined =
+                |seen: &Type| if let Type::Array(seen) = seen { array.and(*seen) } else { None };
+            Type::Array(present().find_map(refined).unwrap_or(*array))
         }
         Type::Set(item) => {
             Type::Set(refine(item, &Type::union(present().flat_map(items_of))).into())

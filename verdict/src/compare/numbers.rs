@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
-use pyrity_corpora::{Float, Scalar};
+use pyrity_corpora::{Float, Scalar, complex};
 
 use super::Comparison;
 use crate::path::Trail;
@@ -43,12 +43,12 @@ impl Comparison<'_> {
                     legacy.starts_with('/') == port.starts_with('/')
                         && components(legacy).eq(components(port))
                 }
-                Scalar::Complex => {
-                    complex(legacy).zip(complex(port)).is_some_and(|(python, rust)| {
+                Scalar::Complex => complex::parts(legacy).zip(complex::parts(port)).is_some_and(
+                    |(python, rust)| {
                         let mut parts = python.into_iter().zip(rust);
                         parts.all(|(a, b)| Float(a) == Float(b) || self.floats(at, a, b))
-                    })
-                }
+                    },
+                ),
                 Scalar::Fraction | Scalar::Date | Scalar::Uuid => false,
             }
     }
@@ -94,13 +94,4 @@ fn split_fraction(text: &str) -> (&str, &str, &str) {
 /// `pathlib` drops these when it makes a path, and `PathBuf` when it compares two.
 fn components(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter(|part| !matches!(*part, "" | "."))
-}
-
-fn complex(text: &str) -> Option<[f64; 2]> {
-    let text = text.trim_matches(['(', ')']).strip_suffix('j')?;
-    let mut signs = text.rmatch_indices(['+', '-']).map(|(at, _)| at);
-    Some(match signs.find(|&at| at > 0 && !text[..at].ends_with(['e', 'E'])) {
-        Some(at) => [text[..at].parse().ok()?, text[at..].parse().ok()?],
-        None => [0.0, text.parse().ok()?],
-    })
 }

@@ -171,6 +171,7 @@ impl SortKey<'_> {
             Value::Bytes(bytes) => {
                 self.rough.extend(bytes.iter().map(|&byte| Value::float(byte.into())))
             }
+            Value::Array(array) => array.items().iter().for_each(|item| self.add(item)),
             Value::Member(member) => self.exact.push(Value::Str(fold_name(&member.name))),
             Value::Dict(pairs) | Value::OrderedDict(pairs) => {
                 self.add_named(pairs.iter().map(|(key, value)| (key_name(key), value)))

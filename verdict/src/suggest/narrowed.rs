@@ -89,11 +89,23 @@ fn remedy(narrowing: &Narrowing, signature: &Signature) -> Option<Remedy> {
         within(name, &param.argument_type(), &words.find_map(bounds)?).map(Remedy::Requires)
     } else if narrowing.detail.contains("no such parameter") {
         at_its_default(param)
+    } else if let Some(text) = without_arrays(name, &narrowing.detail) {
+        Some(Remedy::Requires(text))
     } else if param.ty == Type::Str && words.any(|word| word == "char") {
         Some(Remedy::Requires(format!("len({name}) == 1")))
     } else {
         without_types(param, narrowing).map(Remedy::Requires)
     }
+}
+
+/// Leaves out the kind of array that the harness has named in its refusal.
+fn without_arrays(name: &str, detail: &str) -> Option<String> {
+    if detail.ends_with("an array without rows") {
+        return Some(format!("all({name}.shape[:-1])"));
+    }
+    let (before, dtype) = detail.split_once("-dimensional array of ")?;
+    let dimensions = before.rsplit(' ').next()?;
+    Some(format!("({name}.ndim, {name}.dtype) != ({dimensions}, '{dtype}')"))
 }
 
 /// The least and greatest value of a Rust integer type.
