@@ -35,8 +35,8 @@ static VERSION: LazyLock<Hash> = LazyLock::new(|| {
         ($($name:literal)*) => { [$(include_str!(concat!("../", $name, ".rs"))),*] };
     }
     let sources = sources!(
-        "inspection" "syntax/brackets" "syntax/class_calls" "syntax/damage" "syntax/docstring" "syntax/expressions" "syntax/hazards" "syntax/mod"
-        "syntax/parser" "syntax/scan" "syntax/skeleton" "syntax/statements" "syntax/strings" "syntax/text" "syntax/tree" "syntax/uses"
+        "inspection" "syntax/class_calls" "syntax/damage" "syntax/docstring" "syntax/expressions" "syntax/hazards" "syntax/mend" "syntax/mod"
+        "syntax/parser" "syntax/scan" "syntax/skeleton" "syntax/statements" "syntax/strings" "syntax/text" "syntax/tokens" "syntax/tree" "syntax/uses"
     );
     Hash::of((sources.concat() + env!("CARGO_PKG_VERSION")).as_bytes())
 });

@@ -1,21 +1,20 @@
 //! Turns Python text into facts. Only this folder and `migration/outline.rs` know tree-sitter.
 
-mod brackets;
 mod class_calls;
 mod damage;
 mod docstring;
 mod expressions;
 mod hazards;
+mod mend;
 mod parser;
 mod scan;
 mod skeleton;
 mod statements;
 mod strings;
 mod text;
+mod tokens;
 mod tree;
 mod uses;
-
-use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use tree_sitter::{Node, Tree};
@@ -27,6 +26,7 @@ pub use text::decode;
 pub use tree::*;
 
 use crate::{Hazard, ImportKind};
+use mend::Mended;
 
 /// How deeply expressions and blocks are read. CPython itself stops at 100 levels of indentation.
 pub const MAX_NESTING: u32 = 100;
@@ -105,19 +105,29 @@ impl Facts {
             Ok(text) => text,
             Err(damage) => return damage.into(),
         };
-        let Some((text, tree)) = parse_file(text) else {
-            return damage::too_long().into();
+        let Some(tree) = parse(&text) else { return damage::too_long().into() };
+        let facts = Self::of_tree(&text, &tree, with_bodies);
+        let Some(first) = &facts.damage else { return facts };
+        let damage = match mend::mend(&text) {
+            Ok(Mended { text, unread }) => {
+                let mended = parse(&text).map(|tree| Self::of_tree(&text, &tree, with_bodies));
+                match mended.filter(|mended| mended.damage.is_none()) {
+                    Some(mended) => return Self { damage: unread.map(damage::unread), ..mended },
+                    None => first.clone(),
+                }
+            }
+            Err(line) if *first == damage::syntax_error(first.line) => damage::syntax_error(line),
+            Err(_) => first.clone(),
         };
-        let reader = Reader { text: &text, with_bodies };
-        let mut facts = Self {
-            body: reader.block(tree.root_node(), 0),
-            lines: text.lines().count() as u32,
-            ..Self::default()
-        };
-        scan::scan(reader, tree.root_node(), &mut facts);
-        if facts.damage.is_none() {
-            facts.damage = damage::of_errors(&text, tree.root_node());
-        }
+        Self { damage: Some(damage::merge_conflict(&text).unwrap_or(damage)), ..facts }
+    }
+
+    fn of_tree(text: &str, tree: &Tree, with_bodies: bool) -> Self {
+        let (reader, root) = (Reader { text, with_bodies }, tree.root_node());
+        let lines = text.lines().count() as u32;
+        let mut facts = Self { body: reader.block(root, 0), lines, ..Self::default() };
+        scan::scan(reader, root, &mut facts);
+        facts.damage = facts.damage.or_else(|| first_error(root).map(damage::syntax_error));
         facts
     }
 
@@ -141,15 +151,19 @@ pub fn expression(text: &str) -> Option<Expr> {
     }
 }
 
-/// The tree of a file, with the text that it is of.
-fn parse_file(text: Cow<'_, str>) -> Option<(Cow<'_, str>, Tree)> {
-    let tree = parse(&text)?;
-    let indented =
-        tree.root_node().has_error().then(|| brackets::indent_continuations(&text)).flatten();
-    let mended = indented
-        .and_then(|text| Some((parse(&text)?, text)))
-        .filter(|(tree, _)| !tree.root_node().has_error());
-    Some(mended.map_or((text, tree), |(tree, text)| (text.into(), tree)))
+/// The line of the first node that the parser flagged.
+fn first_error(root: Node<'_>) -> Option<u32> {
+    let mut node = Some(root).filter(Node::has_error)?;
+    while !node.is_error()
+        && let Some(child) = parts_with_errors(node).first().copied()
+    {
+        node = child;
+    }
+    Some(line_of(node))
+}
+
+fn parts_with_errors(node: Node<'_>) -> Vec<Node<'_>> {
+    node.children(&mut node.walk()).filter(Node::has_error).collect()
 }
 
 /// Reads nodes of the tree of one text.

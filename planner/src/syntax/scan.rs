@@ -185,7 +185,7 @@ impl<'a> Scan<'a, '_> {
                 .into_iter()
                 .for_each(|name| self.note(UseKind::Global, self.reader.source(name), node)),
             Kind::Return => self.returned(source.trim_start_matches("return").trim_start()),
-            Kind::Python2 if !source.contains(">>") => self.fail(damage::python_2(
+            Kind::Python2 if is_old_statement(source) => self.fail(damage::python_2(
                 line_of(node),
                 &format!("`{}` is a statement", leading_name(source)),
             )),
@@ -354,6 +354,13 @@ impl<'a> Scan<'a, '_> {
             || name.ends_with("partial")
             || (name == value && self.nested.contains(&name));
     }
+}
+
+/// `print x` or `exec "x"`. With an operator or a bracket after it, the word is a name.
+fn is_old_statement(source: &str) -> bool {
+    let rest = source[leading_name(source).len()..].trim_start();
+    let is_operator = ["if", "in", "is", "and", "or", "not"].contains(&leading_name(rest));
+    !is_operator && rest.starts_with(|char: char| char.is_alphanumeric() || "_'\"`{".contains(char))
 }
 
 /// `10L` or `0777`.

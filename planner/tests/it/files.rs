@@ -55,7 +55,9 @@ const BROKEN: &[(&[u8], &str)] = &[
     (b"MODE = 0755\n", "Python 2"),
     (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", "git-lfs pointer"),
     (b"x = 1\n<<<<<<< HEAD\ny = 1\n=======\ny = 2\n>>>>>>> other\n", "m.py:2: it has an unresolved merge conflict"),
-    (b"def f():\n    return 1 +\n", "syntax error"),
+    (b"x = 1\ndff f(x):\n    return 1\n", "m.py:2: it has a syntax error"),
+    (b"def f(x y): ...\n", "syntax error"),
+    (b"from import x\n", "syntax error"),
     (b"def f(:\n    pass\n", "m.py:1: it has a syntax error"),
     (b"def f():\nreturn 1\n", "syntax error"),
     (b"x = 'open\ndef f(): ...\n", "syntax error"),
@@ -77,31 +79,53 @@ fn a_broken_file_is_named_for_what_it_is_and_spares_the_others() {
     }
 }
 
+/// Valid in some CPython, each with whether all of it can be read.
 #[rustfmt::skip]
-const AHEAD_OF_THE_GRAMMAR: &[&str] = &[
-    "class _A[T = int]: ...",
-    "def _g[T = int](x: T): ...",
-    "def _g(a):\n    return f'{a:=^10}'",
-    "def _g(a):\n    return (a.\nb +\n# why\n  1)",
-    "def _g(*a: *tuple[int, ...]): ...",
-    "import sys\nprint >> sys.stderr",
+const AHEAD_OF_THE_GRAMMAR: &[(&str, bool)] = &[
+    ("class _A[T = int](dict, metaclass=type):\n    x: T", false),
+    ("type _T[K = int] = list[K]", false),
+    ("def _g[T = int](x: T): ...", false),
+    ("def _g(a):\n    return f'{a:=^10}'", false),
+    ("def _g(a):\n    return f'{a[''] # }\n:=^{'}'}}' f\"\"\"\ndef hidden(): ...\"\"\", {**b for b in a}", false),
+    ("def _g(a):\n    return (a.\nb +\n# why\n  1)", true),
+    ("def _g(a):\n    return *(a or [0]), *[1]", true),
+    ("for _a in *[1], *[2]: _b = *[_a], 1; pass", true),
+    ("lazy import json\nlazy from math import (prod,\n  pi)", true),
+    ("_d = {**row for row in []}", false),
+    ("@(lambda *a: a)([*row for row in []])\nasync def _g(key=lambda a, b=1: {**c for c in a}): ...", false),
+    ("match 1:\n  case 1 if [{**c for c in ()}]: pass\n  case _: pass", false),
+    ("try: pass\nexcept [{**c for c in ()}][0]: pass\nelse: pass", false),
+    ("def _g(*a: *tuple[int, ...]): ...", true),
+    ("import sys\nprint >> sys.stderr\nprint -1", true),
 ];
 
 #[test]
-fn valid_python_that_the_parser_flags_is_no_fault() {
-    for code in AHEAD_OF_THE_GRAMMAR {
+fn valid_python_that_the_grammar_refuses_keeps_its_definitions_and_their_lines() {
+    for (code, is_whole) in AHEAD_OF_THE_GRAMMAR {
         let inspection = of(format!("def e(): ...\n{code}\ndef f(): ...\n")).inspect();
-        assert_eq!(
-            (in_scope(&inspection).as_str(), &inspection.api.modules["m"].fault),
-            ("m.e m.f", &None),
-            "{code}"
-        );
+        assert_eq!(inspection.api.modules["m"].fault, None, "{code}");
+        assert_eq!(in_scope(&inspection), "m.e m.f", "{code}");
+        assert_eq!(inspection.api.functions["m.f"].line as usize, code.lines().count() + 2);
+        let unread = inspection.problems.iter().map(|it| it.message.contains("interpreter"));
+        assert_eq!(Vec::from_iter(unread), vec![true; usize::from(!is_whole)], "{code}");
     }
-    assert!(
-        of(AHEAD_OF_THE_GRAMMAR[0]).inspect().problems[0]
-            .message
-            .contains("the rest of the file was read")
-    );
+}
+
+#[test]
+fn only_the_part_that_the_grammar_refuses_is_lost() {
+    let clean = "import n\n__all__ = ('f', 'C')\ndef f(a: int, b=g(),\n      *, c: str = 'x') -> int: ...\n\
+                 class C(dict):\n    def m(self):\n        self.x: int = g()\ndef private(): ...\n";
+    let ahead = (clean.replace("import", "lazy import").replace("('f', 'C')", "*['f'], *['C']"))
+        .replace("g()", "{**r for r in ()}")
+        .replace("f(a", "f[T = int](a");
+    let [clean, ahead] = [clean, &ahead].map(|text| {
+        let tree = of(text);
+        tree.write("n.py", "");
+        let mut api = tree.inspect().api;
+        api.functions.get_mut("m.f").unwrap().params[1].default = None;
+        api
+    });
+    assert_eq!(ahead, clean);
 }
 
 #[test]
