@@ -79,17 +79,23 @@ fn try_once(docker: Docker, settings: &Settings, probe: Option<&Job>) -> Result<
     Ok(docker)
 }
 
-/// The job also gets a new folder mounted, which a daemon with another file system cannot have.
+/// Also has a new file read through a mount. A daemon with another file system cannot mount it, and
+/// a security module may let it be mounted and not read.
 fn try_out(sandbox: &dyn Sandbox, settings: &Settings, job: &Job) -> Result<(), Error> {
     let cache = settings.cache.as_ref().filter(|cache| fs::create_dir_all(cache).is_ok());
     let parent = cache.map_or_else(env::temp_dir, PathBuf::from);
     let fresh = tempfile::tempdir_in(&parent).map_err(Error::file("write in", &parent))?;
-    fs::set_permissions(&fresh, fs::Permissions::from_mode(0o755))
+    let file = fresh.path().join("file");
+    let share = |path: &Path| fs::set_permissions(path, fs::Permissions::from_mode(0o755));
+    (fs::write(&file, "").and_then(|()| share(&file)).and_then(|()| share(fresh.path())))
         .map_err(Error::file("write in", &parent))?;
-    let job = job.clone().mount(Mount::read_only(&*fresh.path().to_string_lossy(), "/.probe"));
-    let output = run(sandbox, &job, settings.patience)?;
-    if output.exit.success() {
-        return Ok(());
+    let mount = Mount::read_only(&*fresh.path().to_string_lossy(), "/.probe");
+    for job in [job, &Job::new("cat").args(["/.probe/file"]).mount(mount)] {
+        let output = run(sandbox, job, settings.patience)?;
+        if !output.exit.success() {
+            let cause = format!("it ended with {}: {}", output.exit, output.stderr.trim());
+            return Err(Error::start(job, cause));
+        }
     }
-    Err(Error::start(&job, format!("it ended with {}: {}", output.exit, output.stderr.trim())))
+    Ok(())
 }

@@ -37,7 +37,7 @@ pub const READ_ONLY: &[&str] =
     &["/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"];
 
 /// What Docker writes for a container without a network.
-const HOSTS: &str = "127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n\
+pub const HOSTS: &str = "127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n\
     fe00::0\tip6-localnet\nff00::0\tip6-mcastprefix\nff02::1\tip6-allnodes\nff02::2\tip6-allrouters\n";
 
 /// One entry of the root file system beneath the mounts.
@@ -64,6 +64,8 @@ pub struct View {
     /// `NAME=value`, with `PATH` first, where Docker puts it.
     pub env: Vec<String>,
     pub limits: Limits,
+    /// Whether its programs are the host's, and not an image's.
+    pub is_on_host: bool,
 }
 
 impl View {
@@ -87,7 +89,7 @@ impl View {
         let user = User::for_mounts(&mounts);
         layers.extend(mounts.into_iter().map(|mount| (mount.guest.clone(), Layer::Bind(mount))));
         let limits = job.limits.unwrap_or_else(|| settings.limits());
-        Ok(Self { user, layers, env: environment(job, on_host), limits })
+        Ok(Self { user, layers, env: environment(job, on_host), limits, is_on_host: on_host })
     }
 
     pub fn mounts(&self) -> impl Iterator<Item = &Mount> {

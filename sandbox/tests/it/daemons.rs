@@ -122,6 +122,22 @@ fn a_rootless_daemon_runs_the_job_as_the_caller() {
 }
 
 #[test]
+fn podman_alone_is_spared_the_options_that_it_refuses_and_no_daemon_labels_a_job() {
+    let info =
+        &[("/info", r#"200 {"PidsLimit":true,"MemoryLimit":true,"ProductLicense":"Apache-2.0"}"#)];
+    for (answers, is_podman) in [(&info[..], true), (&[], false)] {
+        let mock = Mock::new(answers);
+        mock.failure();
+        for words in ["notmpcopyup", "mask=/etc/resolv.conf:", "seccomp=", r#""/usr/bin/env","-i""#]
+        {
+            assert_eq!(mock.was_asked(words), is_podman, "{words}");
+        }
+        assert_eq!(mock.was_asked("nr_inodes="), !is_podman);
+        assert!(mock.was_asked("label=disable"));
+    }
+}
+
+#[test]
 fn without_a_local_daemon_auto_is_native_and_the_diagnosis_says_why() {
     let folder = Scratch::new();
     drop(UnixListener::bind(folder.path().join("dead")).unwrap());

@@ -59,7 +59,9 @@ fn confinement(view: &View, image: &Image, facts: &DaemonFacts) -> HostConfig {
         userns_mode: facts.remapped.then(|| "host".into()),
         readonly_rootfs: Some(true),
         cap_drop: strings(&["ALL"]),
-        security_opt: strings(&["no-new-privileges"]),
+        // Under SELinux a container may read only files that were relabelled for it, and pyrity must
+        // not relabel /usr or the user's files.
+        security_opt: strings(&["no-new-privileges", "label=disable"]),
         masked_paths: strings(view::MASKED),
         readonly_paths: strings(view::READ_ONLY),
         init: Some(false),

@@ -52,6 +52,7 @@ pub struct DaemonFacts {
     pub rootless: bool,
     /// It maps users as `--userns-remap` does, which a container must opt out of to use mounts.
     pub remapped: bool,
+    pub is_podman: bool,
     /// The cores to limit a container to, if the daemon can.
     pub cores: Option<i64>,
 }
@@ -60,8 +61,11 @@ impl DaemonFacts {
     pub fn new(info: SystemInfo) -> Result<Self, Error> {
         let has = |option| info.security_options.iter().flatten().any(|found| found == option);
         let rootless = has("name=rootless");
+        // No field names the product. Docker's licence is "Community Engine", or absent.
+        let is_podman = info.product_license.as_deref() == Some("Apache-2.0");
         let description = format!(
-            "{}version {}, cgroup v{}",
+            "{}{}version {}, cgroup v{}",
+            if is_podman { "Podman, " } else { "" },
             if rootless { "rootless, " } else { "" },
             info.server_version.as_deref().unwrap_or("unknown"),
             info.cgroup_version.map_or("1".into(), |version| version.to_string()),
@@ -78,6 +82,6 @@ impl DaemonFacts {
         let available = std::thread::available_parallelism().map_or(1, |cores| cores.get() as i64);
         let cores =
             info.ncpu.filter(|_| info.cpu_cfs_quota == Some(true)).map(|all| all.min(available));
-        Ok(Self { description, rootless, remapped: has("name=userns"), cores })
+        Ok(Self { description, rootless, remapped: has("name=userns"), is_podman, cores })
     }
 }

@@ -4,6 +4,7 @@ mod container;
 mod daemon;
 mod host;
 mod image;
+mod podman;
 mod removal;
 
 use std::io::{self, Write};
@@ -28,10 +29,12 @@ use crate::{Error, Exit, Job, Process, Sandbox, Settings};
 use daemon::Daemon;
 use host::DaemonFacts;
 use image::Image;
+use podman::Podman;
 
 pub struct Docker {
     daemon: Daemon,
     facts: DaemonFacts,
+    podman: Option<Podman>,
     settings: Settings,
     /// Held while importing, so that threads do not each import the same image.
     importing: Mutex<()>,
@@ -43,7 +46,8 @@ impl Docker {
         let daemon = Daemon::connect(host::socket(settings)?, greeting)?;
         let facts = DaemonFacts::new(daemon.ask(daemon.api.info())?)?;
         let daemon = Daemon { patience: settings.patience, ..daemon };
-        Ok(Self { daemon, facts, settings: settings.clone(), importing: Mutex::new(()) })
+        let podman = facts.is_podman.then(Podman::new).transpose()?;
+        Ok(Self { daemon, facts, podman, settings: settings.clone(), importing: Mutex::new(()) })
     }
 
     pub fn describe(&self) -> String {
@@ -67,7 +71,11 @@ impl Docker {
         } else {
             view.user.take(view.mounts())?;
         }
-        let body = container::describe(job, &view, &self.image_for(job, view.user)?, &self.facts);
+        let image = self.image_for(job, view.user)?;
+        let mut body = container::describe(job, &view, &image, &self.facts);
+        if let Some(podman) = &self.podman {
+            podman.adapt(&mut body, job, &view);
+        }
         let options = CreateContainerOptions { name: Some(name.into()), ..Default::default() };
         let lifeline = removal::on_release(&self.daemon.socket, name)
             .map_err(|cause| Error::start(job, cause))?;

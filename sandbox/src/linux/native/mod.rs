@@ -4,7 +4,7 @@ mod ids;
 mod launch;
 mod obstacle;
 mod recipe;
-mod seccomp;
+pub mod seccomp;
 mod step;
 
 use std::io::{self, PipeReader, Read};
