@@ -70,12 +70,14 @@ impl Log<'_> {
         location: &Location,
         identity: &str,
     ) -> Value {
+        let print = Hash::of_json(&(rule, identity)).short();
         json!({
             "ruleId": rule,
             "level": level,
             "message": message(text),
             "locations": [self.place(location)],
-            "partialFingerprints": { "pyrity/v1": Hash::of_json(&(rule, identity)).short() },
+            // GitHub reads only the second. Without it, all results of a rule on one line are one alert.
+            "partialFingerprints": { "pyrity/v1": print, "primaryLocationLineHash": format!("{print}:1") },
         })
     }
 

@@ -1,4 +1,4 @@
-//! Fetches one commit of a repository. This is the only place where planning starts a process.
+//! Fetches one commit of a repository, or asks for the current one. This is the only place where planning starts a process.
 
 use std::fs::{self, File};
 use std::io;
@@ -47,6 +47,8 @@ const CONFIG: &[&str] = &[
 /// Answers git's request for credentials from the environment, so that no argument holds them.
 const HELPER: &str =
     r#"!f() { printf 'username=%s\npassword=%s\n' "$PYRITY_USER" "$PYRITY_SECRET"; }; f"#;
+
+const HEAD_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone, Copy)]
 pub struct Caps {
@@ -98,24 +100,26 @@ pub fn fetch(
     let root = scratch.join("tree").join(remote.name());
     fs::create_dir_all(&root)?;
     let git = Git {
-        remote,
+        remote: Some(remote),
         scratch: &scratch,
         root: &root,
         caps,
         deadline: Instant::now() + caps.time,
         stop,
     };
-    git.run(&["init", "--quiet", "--template="])?;
-    git.run(&[
-        "fetch",
-        "--quiet",
-        "--depth=1",
-        "--no-tags",
-        "--no-recurse-submodules",
-        "--",
-        remote.url(),
-        reference.unwrap_or("HEAD"),
-    ])?;
+    let download = |format: &[&str]| {
+        git.run(&[&["init", "--quiet", "--template="], format].concat())?;
+        let options = ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules"];
+        git.run(&[&options[..], &["--", remote.url(), reference.unwrap_or("HEAD")]].concat())
+    };
+    match download(&[]) {
+        // Only a repository that names its objects as the remote does can fetch from it.
+        Err(CloneError::Git(said)) if is_of_another_format(&said, reference) => {
+            fs::remove_dir_all(root.join(".git"))?;
+            download(&["--object-format=sha256"])?
+        }
+        downloaded => downloaded?,
+    };
     let listing = git.run(&["ls-tree", "-r", "-l", "-z", "FETCH_HEAD"])?;
     let skipped = weigh(&listing, caps)?;
     git.run(&["checkout", "--quiet", "--detach", "FETCH_HEAD"])?;
@@ -126,6 +130,23 @@ pub fn fetch(
         }
     }
     Ok(Checkout { root, skipped, _folder: folder })
+}
+
+fn is_of_another_format(complaint: &str, reference: Option<&str>) -> bool {
+    let is_long_id = |id: &str| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    ["mismatched algorithms", "object format"].iter().any(|words| complaint.contains(words))
+        || reference.is_some_and(is_long_id)
+}
+
+/// The commit of `HEAD` and the full name of its branch, a line each, for a repository that keeps them
+/// in binary tables. This command reads no index and no object, so it runs nothing that a config names.
+pub(super) fn ask_head(git_folder: &Utf8Path) -> Option<String> {
+    let folder = tempfile::tempdir().ok()?;
+    let (scratch, caps) = (Utf8Path::from_path(folder.path())?, Caps::default());
+    let deadline = Instant::now() + HEAD_PATIENCE;
+    let git = Git { remote: None, scratch, root: scratch, caps, deadline, stop: &false.into() };
+    let place = format!("--git-dir={}", camino::absolute_utf8(git_folder).ok()?);
+    git.run(&[&place, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]).ok()
 }
 
 /// Holds the output of `ls-tree` against the caps, and gives the entries that are not plain files.
@@ -143,7 +164,7 @@ fn weigh(listing: &str, caps: Caps) -> Result<Vec<String>, CloneError> {
 }
 
 struct Git<'a> {
-    remote: &'a Remote,
+    remote: Option<&'a Remote>,
     scratch: &'a Utf8Path,
     root: &'a Utf8Path,
     caps: Caps,
@@ -174,7 +195,8 @@ impl Git<'_> {
         if status.success() {
             return Ok(read(out)?);
         }
-        let said = self.remote.scrub(&read(err)?);
+        let said = read(err)?;
+        let said = self.remote.map_or(said.clone(), |remote| remote.scrub(&said));
         let first = said.lines().find(|line| !line.trim().is_empty());
         let first = first.unwrap_or("nothing").trim_start_matches("fatal: ");
         Err(CloneError::Git(first.to_owned()))
@@ -197,7 +219,10 @@ impl Git<'_> {
         command.env_clear().envs(inherited);
         command.envs(FIXED.iter().copied());
         command.args(CONFIG.iter().flat_map(|setting| ["-c", setting]));
-        if let Some(login) = self.remote.login() {
+        if self.remote.is_none() {
+            command.env("GIT_ALLOW_PROTOCOL", "");
+        }
+        if let Some(login) = self.remote.and_then(Remote::login) {
             // Scoped to the origin, so that a redirect to another host gets nothing.
             command.args(["-c", &format!("credential.{}.helper={HELPER}", login.origin)]);
             command.env("PYRITY_USER", &login.user);

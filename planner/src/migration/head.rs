@@ -1,8 +1,9 @@
-//! The commit that a working tree is at, read from git's files: git itself would run programs that
-//! the repository's config names.
+//! The commit that a working tree is at, read from git's files where they are text: most commands of
+//! git run programs that the repository's config names.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::git::ask_head;
 use super::tree::read_plain;
 
 #[derive(Debug, Default)]
@@ -21,6 +22,12 @@ pub(super) fn head(folder: &Utf8Path) -> Head {
     };
     // A linked working tree keeps its own HEAD, and shares the branches.
     let shared = read_plain(&git, "commondir").map_or(git.clone(), |path| git.join(path.trim()));
+    if shared.join("reftable").is_dir() {
+        let answer = ask_head(&git).unwrap_or_default();
+        let (commit, name) = answer.trim().split_once('\n').unwrap_or_default();
+        let branch = name.strip_prefix("refs/heads/").map(str::to_owned);
+        return Head { branch, commit: commit_id(commit) };
+    }
     let loose = read_plain(&shared, reference).and_then(|text| commit_id(&text));
     let commit = loose.or_else(|| {
         let packed = read_plain(&shared, "packed-refs")?;

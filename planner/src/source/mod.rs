@@ -3,6 +3,7 @@
 mod layout;
 mod locate;
 mod read;
+mod testpaths;
 mod walk;
 
 use std::collections::HashSet;
@@ -105,8 +106,13 @@ pub fn read_tree(settings: &Settings) -> Result<Tree, Error> {
 fn tests_beside(root: &Utf8Path) -> Vec<Utf8PathBuf> {
     let is_whole = layout::Listing::of(root).is_ok_and(|listing| listing.is_repository());
     let parent = root.parent().filter(|_| !is_whole && layout::test_folders(root).is_empty());
-    let folders = parent.map(layout::test_folders).unwrap_or_default();
-    folders.into_iter().filter(|folder| folder != root).collect()
+    let mut folders = parent.map(layout::test_folders).unwrap_or_default();
+    folders.extend(parent.map(testpaths::named_in).unwrap_or_default());
+    // For its doctests, pytest is often given the source too, which must not be taken for tests.
+    folders.retain(|folder| !folder.starts_with(root) && !root.starts_with(folder));
+    folders.sort();
+    folders.dedup_by(|inner, outer| inner.starts_with(outer));
+    folders
 }
 
 /// A file that is named like tests is source if the source imports it, or if it defines no test.

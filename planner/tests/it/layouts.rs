@@ -121,3 +121,21 @@ fn planning_runs_none_of_the_repository() {
     assert!(!tree.manifest().inputs["p.f"].is_empty());
     assert_eq!(markers.root.read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn tests_beside_the_root_are_found_by_the_settings_of_pytest() {
+    for settings in [
+        "pytest.toml\n[pytest]\ntestpaths = ['src', 'qa/unit', '.']",
+        "pyproject.toml\n[tool.pytest.ini_options]\ntestpaths = 'src/pkg qa/unit'",
+        "setup.cfg\n[tool:pytest]\ntestpaths =\n  src\n  qa/unit\nother = docs",
+    ] {
+        let tree = Tree::of(&format!(
+            "## {settings}\n## src/pkg/__init__.py\ndef f(): ...\n## docs/conf.py\n\
+             ## qa/unit/test_pkg.py\ndef test(): ..."
+        ));
+        let inspection =
+            inspect(&Settings { root: tree.root.join("src"), ..tree.settings() }).unwrap();
+        assert_eq!(inspection.tests, [tree.root.join("qa/unit")], "{settings}");
+        assert_eq!(in_scope(&inspection), "pkg.f");
+    }
+}

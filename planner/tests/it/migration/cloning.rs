@@ -21,8 +21,14 @@ fn git(folder: &Folder, args: &str) -> String {
 
 /// `v1` has one file, and `main` two.
 fn repository() -> Folder {
+    repository_with("--object-format=sha1")
+}
+
+fn repository_with(format: &str) -> Folder {
     let folder = Folder::new("== a.py\ndef a(): pass");
-    for args in ["init -q -b main", "add .", "commit -qm first", "tag -a v1 -m v1"] {
+    for args in
+        [&*format!("init -q -b main {format}"), "add .", "commit -qm first", "tag -a v1 -m v1"]
+    {
         git(&folder, args);
     }
     folder.write("b.py", &"#".repeat(100_000));
@@ -33,9 +39,13 @@ fn repository() -> Folder {
 
 #[test]
 fn a_clone_is_one_commit_of_a_branch_tag_or_id_and_goes_when_dropped() {
-    let folder = repository();
+    check_clones(&repository());
+    check_clones(&repository_with("--object-format=sha256"));
+}
+
+fn check_clones(folder: &Folder) {
     let (remote, first) =
-        (Remote::new(&format!("file://{}", folder.path), None), git(&folder, "rev-parse HEAD~"));
+        (Remote::new(&format!("file://{}", folder.path), None), git(folder, "rev-parse HEAD~"));
     for (reference, has_second) in
         [(None, true), (Some("main"), true), (Some("v1"), false), (Some(&*first), false)]
     {
@@ -67,7 +77,17 @@ fn a_clone_past_a_cap_is_refused() {
 
 #[test]
 fn the_commit_is_read_from_loose_packed_and_detached_heads_and_linked_trees() {
-    let folder = repository();
+    check_heads(repository());
+    check_heads(repository_with("--object-format=sha256"));
+}
+
+#[test]
+#[ignore = "needs git 2.45 or later"]
+fn the_commit_is_read_from_reftables() {
+    check_heads(repository_with("--ref-format=reftable"));
+}
+
+fn check_heads(folder: Folder) {
     let head = git(&folder, "rev-parse HEAD");
     let read = |folder: &Folder| {
         let baseline = folder.plan("").baseline;
