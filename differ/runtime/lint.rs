@@ -3,13 +3,18 @@
 #![allow(unused_macros, reason = "generated bindings use them")]
 #![allow(clippy::result_large_err, reason = "a call makes one `Stop` at most, and then ends")]
 
+// The runtime is compiled by the port's own toolchain.
+#[clippy::msrv = "1.82"]
 #[path = "core/mod.rs"]
 pub mod rt;
 
+#[clippy::msrv = "1.82"]
 #[macro_use]
 pub mod encode;
+#[clippy::msrv = "1.82"]
 #[macro_use]
 pub mod decode;
+#[clippy::msrv = "1.82"]
 #[macro_use]
 pub mod level;
 

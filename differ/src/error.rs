@@ -20,6 +20,11 @@ pub enum Error {
     Setting { key: String, cause: String },
     #[error("cannot run `{program}`: {cause}; {remedy}")]
     Tool { program: &'static str, cause: String, remedy: &'static str },
+    #[error(
+        "pyrity's harness needs Rust 1.{oldest} or later, and the port's toolchain is {found}; update \
+         it, or choose another for this run with RUSTUP_TOOLCHAIN=stable"
+    )]
+    OldToolchain { found: String, oldest: u32 },
     #[error("cannot {action} {path}: {cause}")]
     File { action: &'static str, path: Utf8PathBuf, cause: io::Error },
     #[error("the port's worker {0}; `pyrity doctor` checks the sandbox")]

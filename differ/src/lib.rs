@@ -32,6 +32,7 @@ mod source;
 mod table;
 
 pub use built::{Built, build};
+pub use cargo::require_toolchain;
 pub use error::Error;
 pub use event::{Event, Progress};
 pub use extension::{Imported, Interpreter, Library, extension_module};

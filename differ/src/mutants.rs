@@ -11,7 +11,7 @@ use pyrity_sandbox::Sandbox;
 use pyrity_verdict::{Judgement, Mutant, Mutants, Part, Rules, judgements};
 use serde::Deserialize;
 
-use crate::cargo::{Cargo, Project, copy_sources, mirrored};
+use crate::cargo::{Cargo, Project, config, copy_sources, mirrored};
 use crate::places::relative;
 use crate::replay::{each_batch, once};
 use crate::{Error, Event, PortSource, Progress, Settings, build, files};
@@ -21,7 +21,8 @@ const STEP: usize = 64;
 
 #[derive(Deserialize)]
 struct Listed {
-    name: String,
+    /// Absent before cargo-mutants 26.1.
+    name: Option<String>,
     /// From the workspace's root.
     file: Utf8PathBuf,
     span: Span,
@@ -82,12 +83,10 @@ pub fn mutants(
         } else if corpus.catches(&built, &matched)? {
             score.caught += 1;
         } else {
-            let description =
-                mutant.name.split_once(": ").map_or(mutant.name.as_str(), |(_, what)| what).into();
             score.survivors.push(Mutant {
                 path: real.join(&mutant.file).into(),
                 line: mutant.span.start.line as u32,
-                description,
+                description: mutant.description(),
             });
         }
     }
@@ -117,6 +116,13 @@ pub fn copy_port(
     }
     copy_sources(settings, &project, &copy)?;
     let mirrored = |folder: &Utf8Path| mirrored(&copy, folder);
+    // Those that lie between the copied trees and the work folder would be lost to the copy.
+    for (file, text) in config::portable_files(&local.folder) {
+        let owner = file.ancestors().skip(1).find(|folder| !folder.ends_with(".cargo"));
+        if !mirrored(&file).exists() && !owner.is_some_and(|folder| work.starts_with(folder)) {
+            files::write(&mirrored(&file), text)?;
+        }
+    }
     // Keeps a lone crate from a workspace that lies above the work folder.
     let root = mirrored(&local.root).join("Cargo.toml");
     let manifest = fs::read_to_string(&root).map_err(Error::file("read", &root))?;
@@ -150,6 +156,16 @@ fn list(settings: &Settings, folder: &Utf8Path) -> Result<Vec<Listed>, Error> {
 }
 
 impl Listed {
+    fn description(&self) -> String {
+        match (&self.name, self.replacement.as_str()) {
+            (Some(name), _) => name.split_once(": ").map_or(&**name, |(_, what)| what).into(),
+            (None, "") => format!("delete what starts in column {}", self.span.start.column),
+            (None, new) => {
+                format!("replace what starts in column {} with {new}", self.span.start.column)
+            }
+        }
+    }
+
     fn applied_to(&self, source: &str) -> String {
         let offset = |at: &Position| {
             let start: usize =
@@ -243,5 +259,21 @@ impl Corpus<'_> {
             },
         )?;
         Ok(caught.contains(&true))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_mutant_is_described_with_or_without_its_name() {
+        let rest = r#""file": "src/lib.rs", "genre": "BinaryOperator", "replacement": "-",
+            "span": {"start": {"line": 1, "column": 3}, "end": {"line": 1, "column": 4}}"#;
+        for (name, expected) in [
+            (r#""name": "src/lib.rs:1:3: replace + with - in f","#, "replace + with - in f"),
+            ("", "replace what starts in column 3 with -"),
+        ] {
+            let mutant: super::Listed = serde_json::from_str(&format!("{{{name}{rest}}}")).unwrap();
+            assert_eq!(mutant.description(), expected);
+        }
     }
 }

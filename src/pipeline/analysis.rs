@@ -9,7 +9,9 @@ use pyrity_corpora::store::Index;
 use pyrity_corpora::{Api, Hash, Signature, Stderr, World, WorldUse};
 use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
-use super::retired::{check_retired, inspect, missing, named_as_retired, refuse_missing};
+use super::retired::{
+    check_retired, inspect, missing, named_as_retired, not_generated_here, refuse_missing,
+};
 use super::{port, programs};
 use crate::config::{Resolved, recorded_requests};
 use crate::project::Project;
@@ -206,6 +208,7 @@ fn read(
     let nothing = Api::default();
     let earlier = corpus.map_or(&nothing, |index| &index.api);
     let mut retired = named_as_retired(project, earlier)?;
+    retired.extend(corpus.into_iter().flat_map(|index| not_generated_here(project, index)));
     let mut inspection = inspect(project, cache, earlier, &retired).map_err(|error| {
         let gone = missing(project, earlier, &nothing, &retired);
         refuse_missing(project, &gone).err().unwrap_or(error)

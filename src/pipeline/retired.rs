@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
+use pyrity_corpora::store::Index;
 use pyrity_corpora::{Api, NameGlob};
 use pyrity_planner::{Error, Inspection};
 
@@ -22,6 +23,21 @@ pub(super) fn named_as_retired(project: &Project, api: &Api) -> Result<BTreeSet<
         modules.extend(api.modules.keys().filter(|known| pattern.covers(known)).cloned());
     }
     Ok(modules)
+}
+
+/// The modules that git ignores and `data` names, and that this checkout lacks, as a fresh clone does.
+/// Like retired ones, they are judged by their corpus.
+pub(super) fn not_generated_here(project: &Project, index: &Index) -> Vec<String> {
+    let is_absent = |module: &&String| {
+        let Some(path) = index.api.modules.get(*module).map(|known| &known.path) else {
+            return false;
+        };
+        let file = project.root().join(path);
+        index.modules[*module].capture.files.untracked.contains(path)
+            && project.config.source.data.iter().any(|data| file.starts_with(project.path(data)))
+            && !file.exists()
+    };
+    index.modules.keys().filter(is_absent).cloned().collect()
 }
 
 pub(super) fn check_retired(project: &Project, names: &Api) -> Result<()> {

@@ -58,6 +58,19 @@ pub fn without_tokens(file: &Utf8Path) -> Table {
     config
 }
 
+/// The toolchain file and the configurations that bear on a crate, each with a text that means the
+/// same in any folder.
+pub fn portable_files(folder: &Utf8Path) -> Vec<(Utf8PathBuf, String)> {
+    let configs = config_files(folder).into_iter().map(|file| {
+        let mut config = without_tokens(&file);
+        config.extend(package_sources(&file).0);
+        (file, config.to_string())
+    });
+    let pin = toolchain_file(folder)
+        .and_then(|file| Some((file.clone(), fs::read_to_string(file).ok()?)));
+    configs.chain(pin).collect()
+}
+
 /// Of a configuration, only where packages come from, and the folders that this names.
 pub fn package_sources(file: &Utf8Path) -> (Table, Vec<Utf8PathBuf>) {
     let mut config = without_tokens(file);

@@ -10,6 +10,7 @@ mod project;
 mod pyo3;
 mod sources;
 mod tool;
+mod toolchain;
 
 pub use confined::Confined;
 pub use copy::{Edits, PortCopy, linkable_manifest};
@@ -18,3 +19,4 @@ pub use manifest::Workspace;
 pub use project::{Local, Project, manifest};
 pub use sources::{copy_sources, mirrored};
 pub use tool::{Cargo, Executable, Fault, Goal, Ran};
+pub use toolchain::require_toolchain;

@@ -10,6 +10,8 @@ use super::pyo3::Pyo3;
 use crate::{Error, PortSource, Settings};
 
 const KEY: &str = "[port] crate";
+const BUILT_KINDS: [&str; 2] = ["dependencies", "build-dependencies"];
+const ALL_KINDS: [&str; 3] = ["dependencies", "build-dependencies", "dev-dependencies"];
 
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -75,13 +77,7 @@ impl Local {
         overrides.retain(|key, _| matches!(key, "patch" | "replace"));
         let mut pending = vec![folder.clone()];
         anchor(&mut overrides, &["path"], &root, &mut pending);
-        let mut folders = BTreeSet::new();
-        while let Some(next) = pending.pop() {
-            if folders.insert(next.clone()) {
-                pending.extend(path_dependencies(&next));
-            }
-        }
-        Self { folder, root, overrides, folders }
+        Self { folder, root, overrides, folders: with_dependencies(pending) }
     }
 
     pub fn lock_file(&self) -> Utf8PathBuf {
@@ -130,15 +126,12 @@ impl Local {
 
     /// The fewest folders that hold all of it.
     pub fn trees(&self) -> Vec<Utf8PathBuf> {
-        let others = self.other_members();
-        let lent = others.iter().flat_map(|member| path_dependencies(member));
-        let all: BTreeSet<_> = self
-            .folders
-            .iter()
-            .map(|folder| workspace_root(folder))
-            .chain(self.folders.clone())
-            .chain(lent)
-            .collect();
+        // Cargo reads what the tests of every member depend on, whichever package it builds.
+        let members = self.other_members().into_iter().chain([self.folder.clone()]);
+        let lent = members.flat_map(|member| path_dependencies(&member, &ALL_KINDS));
+        let packages = with_dependencies(lent.chain(self.folders.clone()).collect());
+        let roots = packages.iter().map(|folder| workspace_root(folder));
+        let all: BTreeSet<_> = roots.chain(packages.clone()).collect();
         let is_top =
             |folder: &&Utf8PathBuf| !folder.ancestors().skip(1).any(|above| all.contains(above));
         all.iter().filter(is_top).cloned().collect()
@@ -188,14 +181,24 @@ pub(super) fn anchor(
     }
 }
 
-fn path_dependencies(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+/// These packages, and all that a build of them takes by path.
+fn with_dependencies(mut pending: Vec<Utf8PathBuf>) -> BTreeSet<Utf8PathBuf> {
+    let mut folders = BTreeSet::new();
+    while let Some(next) = pending.pop() {
+        if folders.insert(next.clone()) {
+            pending.extend(path_dependencies(&next, &BUILT_KINDS));
+        }
+    }
+    folders
+}
+
+fn path_dependencies(folder: &Utf8Path, kinds: &[&str]) -> Vec<Utf8PathBuf> {
     let own = manifest(folder);
     let root = workspace_root(folder);
     let shared = manifest(&root);
     let targets = own.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
     let sections = targets.filter_map(Value::as_table).chain([&own]);
-    let lists = sections
-        .flat_map(|section| ["dependencies", "build-dependencies"].map(|key| section.get(key)));
+    let lists = sections.flat_map(|section| kinds.iter().map(|key| section.get(*key)));
     let path = |(name, dependency): (&String, &Value)| match dependency.get("workspace") {
         Some(_) => {
             Some(root.join(at(&shared, &["workspace", "dependencies", name, "path"])?.as_str()?))

@@ -134,10 +134,14 @@ impl Cargo {
     }
 
     pub fn ask_rustc(&self, question: &str) -> Result<String, Error> {
+        self.ask_tool("rustc", question)
+    }
+
+    pub fn ask_tool(&self, tool: &'static str, question: &str) -> Result<String, Error> {
         let output =
-            self.command("rustc").arg(question).output().map_err(|cause| failed("rustc", cause))?;
+            self.command(tool).arg(question).output().map_err(|cause| failed(tool, cause))?;
         if !output.status.success() {
-            return Err(failed("rustc", String::from_utf8_lossy(&output.stderr).trim()));
+            return Err(failed(tool, String::from_utf8_lossy(&output.stderr).trim()));
         }
         Ok(String::from_utf8_lossy(&output.stdout).trim().into())
     }

@@ -107,6 +107,27 @@ fn the_port_s_own_tests_are_a_lane() {
 }
 
 #[test]
+fn the_lane_has_path_dependencies_of_tests_and_the_files_above_the_crate() {
+    let mut fixture = Fixture::new(
+        "tested-above",
+        "--- legacy/t.py\ndef f(): ...\n--- rust/.cargo/config.toml\n[env]\nWANTED = '2'\n\
+         --- rust/port/Cargo.toml\n[package]\nname = 'tested'\nedition = '2021'\n[workspace]\n\
+         [dev-dependencies]\naid = { path = '../aid' }\n\
+         --- rust/port/src/lib.rs\n#[test]\nfn has_both() { assert_eq!(aid::TWO, env!(\"WANTED\")) }\n\
+         --- rust/aid/Cargo.toml\n[package]\nname = 'aid'\nedition = '2021'\n[workspace]\n\
+         --- rust/aid/src/lib.rs\npub const TWO: &str = \"2\";",
+    );
+    fixture.settings.source = PortSource::Crate("rust/port".into());
+    let lane = || cargo_test(&fixture.settings, Arc::clone(&SANDBOX), &|_| {});
+    let pin = fixture.folder.join("rust/rust-toolchain");
+    fs::write(&pin, "/opt/toolchain").unwrap();
+    assert!(lane().unwrap_err().to_string().contains("names a toolchain by its path"));
+    fs::remove_file(pin).unwrap();
+    let lane = lane().unwrap();
+    assert_eq!(lane.summary, "1 passed, 0 failed", "{}", lane.output);
+}
+
+#[test]
 fn the_fingerprint_follows_content_and_not_place_or_line_ends() {
     let (here, there) = (workspace("here"), workspace("there"));
     let hash = |fixture: &Fixture| fingerprint(&fixture.settings).unwrap();
