@@ -65,7 +65,14 @@ runs:
       shell: bash
       run: |
         if [ ! -x "$RUNNER_TEMP/pyrity/bin/pyrity" ]; then
-          cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/pyrity" --target-dir "$RUNNER_TEMP/pyrity-build"
+          # rustup goes by the working folder, where the port may pin a toolchain that is too old for pyrity.
+          cd "$GITHUB_ACTION_PATH"
+          if command -v rustup >/dev/null; then
+            RUSTUP_TOOLCHAIN=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
+            export RUSTUP_TOOLCHAIN
+            rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
+          fi
+          cargo install --locked --path . --root "$RUNNER_TEMP/pyrity" --target-dir "$RUNNER_TEMP/pyrity-build"
         fi
         echo "$RUNNER_TEMP/pyrity/bin" >> "$GITHUB_PATH"
 

@@ -48,7 +48,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Publish the crates
-        run: cargo publish --workspace --locked
+        run: bash .ci/publish
         env:
           CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
       - uses: actions/download-artifact@v4
@@ -56,7 +56,12 @@ jobs:
           path: dist
           merge-multiple: true
       - name: Publish the binaries
-        run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/* && rm dist/*.tar.gz
+        run: |
+          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --generate-notes
+          gh release upload "$GITHUB_REF_NAME" --clobber dist/*
+          rm dist/*.tar.gz
         env:
           GH_TOKEN: ${{ github.token }}
       - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          skip-existing: true

@@ -51,6 +51,8 @@ versions! {
     cpython_3_11: "3.11",
     cpython_3_12: "3.12",
     cpython_3_13: "3.13",
+    cpython_3_14: "3.14",
+    cpython_3_15: "3.15",
 }
 
 fn check_version(version: &str) {
