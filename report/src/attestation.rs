@@ -6,6 +6,7 @@ use pyrity_corpora::Hash;
 use pyrity_verdict::{Report, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use ssh_key::HashAlg;
 
 use crate::files::{ATTESTATION, pretty};
 use crate::signing::Envelope;
@@ -33,17 +34,42 @@ struct Predicate {
     pyrity: Value,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Resource {
     name: String,
     digest: BTreeMap<String, String>,
 }
 
+/// The only digest that many consumers of in-toto know.
+const SHA256: &str = "sha256";
+
 impl Resource {
+    /// Of what is no single file. Its SHA-256 is that of the text of its hash.
     fn new(name: &str, hash: Hash) -> Self {
+        Self::with_digests(name, hash, hash.to_string().as_bytes())
+    }
+
+    /// Of a file as it was written, whatever a checkout has made of its line ends.
+    fn of_file(name: &str, content: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(content);
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        Self::with_digests(name, Hash::of_text(content), text.as_bytes())
+    }
+
+    fn with_digests(name: &str, hash: Hash, content: &[u8]) -> Self {
         let text = hash.to_string();
-        let digest = text.split_once(':').map(|(kind, digits)| (kind.into(), digits.into()));
-        Self { name: name.into(), digest: digest.into_iter().collect() }
+        let own = text.split_once(':').map(|(kind, digits)| (kind.into(), digits.into()));
+        let digits = HashAlg::Sha256.digest(content).into_iter().map(|byte| format!("{byte:02x}"));
+        let digest = own.into_iter().chain([(SHA256.into(), digits.collect())]).collect();
+        Self { name: name.into(), digest }
+    }
+
+    /// Whether it states what is due. An attestation of format 1 has no SHA-256.
+    fn states(&self, due: &Self) -> bool {
+        let is_stated = |(kind, digits): (&String, &String)| {
+            self.digest.get(kind).map_or(kind == SHA256, |stated| stated == digits)
+        };
+        self.name == due.name && due.digest.iter().all(is_stated)
     }
 }
 
@@ -103,14 +129,23 @@ impl Statement {
 
     /// Whether it says of the run what this report says.
     pub(crate) fn is_about(&self, report: &Report) -> bool {
-        let due = Self::of(report);
-        self.subject.starts_with(&due.subject)
+        let mut due = Self::of(report);
+        let start_with = |stated: &[Resource], due: &[Resource]| {
+            stated.len() >= due.len() && stated.iter().zip(due).all(|(it, due)| it.states(due))
+        };
+        let configuration = &self.predicate.configuration;
+        let has_hashes = start_with(&self.subject, &due.subject)
+            && configuration.len() == due.predicate.configuration.len()
+            && start_with(configuration, &due.predicate.configuration);
+        due.predicate.configuration.clone_from(configuration);
+        has_hashes
             && (&self.kind, &self.predicate_type, &self.predicate)
                 == (&due.kind, &due.predicate_type, &due.predicate)
     }
 
     pub(crate) fn covers(&self, file: &str, content: &[u8]) -> bool {
-        self.subject.contains(&Resource::new(file, Hash::of_text(content)))
+        let due = Resource::of_file(file, content);
+        self.subject.iter().any(|stated| stated.states(&due))
     }
 }
 
@@ -121,9 +156,7 @@ pub(crate) fn render<'a>(
     key: Option<&Key>,
 ) -> Result<String, Error> {
     let mut statement = Statement::of(report);
-    statement
-        .subject
-        .extend(files.map(|(name, text)| Resource::new(name, Hash::of_text(text.as_bytes()))));
+    statement.subject.extend(files.map(|(name, text)| Resource::of_file(name, text.as_bytes())));
     let text = pretty(ATTESTATION, &statement)?;
     match key {
         Some(key) => pretty(ATTESTATION, &Envelope::sign(text.as_bytes(), key)?),

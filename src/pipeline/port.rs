@@ -43,6 +43,8 @@ impl BuiltPort {
         let hash = pyrity_differ::fingerprint(&settings)?;
         let plain = build(source, &settings, api)?;
         if let Some(failure) = plain.failure() {
+            // The port is not to blame for a harness that its toolchain is too old for.
+            pyrity_differ::require_toolchain(&settings, api)?;
             source
                 .console
                 .warn(format!("the port does not compile, so nothing is compared:\n{failure}"));
@@ -78,9 +80,13 @@ impl BuiltPort {
     }
 }
 
-/// Fails, before anything slow is done, if there is no port to be had.
+/// Fails, before anything slow is done, if there is no port to be had, or no toolchain to build it.
 pub fn require_port(source: &Source) -> Result<()> {
-    port_hash(source).map(drop)
+    if let Some(settings) = port_settings(source)? {
+        pyrity_differ::fingerprint(&settings)?;
+        pyrity_differ::require_toolchain(&settings, &source.analysis.manifest.api)?;
+    }
+    Ok(())
 }
 
 /// The hash of a crate or a command, for which nothing is run. An extension has none until it

@@ -23,5 +23,7 @@ mod planning;
 mod porting_loop;
 mod schemas;
 mod secrets;
+#[cfg(target_os = "linux")]
+mod setups;
 mod shop;
 mod staleness;

@@ -22,7 +22,7 @@ pub fn require_toolchain(settings: &Settings, api: &Api) -> Result<(), Error> {
 
 /// No other toolchain is taken unasked, since the port's results may differ with it: the order of an
 /// unstable sort does, and so do the tables of Unicode.
-pub fn require_recent(cargo: &Cargo) -> Result<(), Error> {
+fn require_recent(cargo: &Cargo) -> Result<(), Error> {
     let minor = cargo.toolchain.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
     if minor.is_none_or(|minor| minor >= OLDEST_MINOR) {
         return Ok(());

@@ -1,5 +1,7 @@
 //! What each format shows, and how large it may grow.
 
+use std::collections::BTreeSet;
+
 use pyrity_report::Options;
 
 use crate::case::{Case, Fate, Written};
@@ -41,6 +43,28 @@ fn long_values_are_cut_around_their_first_difference() {
         assert!(text.contains("one\\xa0two") || text.contains("one\\\\xa0two"), "{name}");
     }
     assert!(written.terminal.lines().all(|line| line.len() < 200));
+}
+
+#[test]
+fn each_result_has_the_fingerprint_that_github_reads_and_each_subject_a_sha256() {
+    let written = Written::new(&Case::billing().report());
+    let sarif = written.json("report.sarif");
+    let results = sarif["runs"][0]["results"].as_array().unwrap();
+    let prints = results.iter().map(|it| &it["partialFingerprints"]["primaryLocationLineHash"]);
+    let prints: BTreeSet<_> = prints.filter_map(|print| print.as_str()).collect();
+    assert_eq!(prints.len(), results.len());
+
+    let attestation = written.json("attestation.json");
+    for subject in attestation["subject"].as_array().unwrap() {
+        let (name, digest) = (subject["name"].as_str().unwrap(), &subject["digest"]);
+        let content = match name.contains('.') {
+            true => written.text(name),
+            false => format!("blake3:{}", digest["blake3"].as_str().unwrap()),
+        };
+        let bytes = ssh_key::HashAlg::Sha256.digest(content.as_bytes());
+        let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        assert_eq!(digest["sha256"], digits, "{name}");
+    }
 }
 
 #[test]
