@@ -21,6 +21,7 @@ mod explore;
 mod hunt;
 mod hunted;
 mod inputs;
+mod interpreter;
 mod modules;
 mod outcomes;
 pub mod port;

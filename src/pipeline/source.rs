@@ -1,5 +1,6 @@
 //! The first stage: a project whose config and Python have been read.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -118,6 +119,11 @@ impl Source {
         settings.project = Some(self.project.visible().project.clone());
         settings.functions = self.analysis.resolved.expressions(&self.analysis.names);
         settings.extensions = config.port.extension.clone().unwrap_or_default();
+        let port = super::port::settings(&self.project, &self.analysis.resolved, &self.work)?;
+        let in_scope = self.analysis.names.functions.values().filter(|it| it.in_scope);
+        let in_scope = BTreeSet::from_iter(in_scope.map(|function| function.module.clone()));
+        let port_module = port.as_ref().and_then(pyrity_differ::extension_module);
+        settings.port_module = port_module.map(|name| (name, Vec::from_iter(in_scope)));
         settings.steps = config.limits.steps.unwrap_or(settings.steps);
         if let Some(seconds) = config.limits.python {
             settings.time_limit = Duration::from_secs_f64(seconds);

@@ -140,7 +140,9 @@ impl Verification<'_> {
             extras,
             provenance: self.provenance()?,
         };
-        Ok(conclude(tally, run))
+        let mut report = conclude(tally, run);
+        report.note_unknown_errors(port.port());
+        Ok(report)
     }
 
     fn tally(&self, index: &Index, rules: &Rules) -> Result<Tally> {
@@ -233,6 +235,7 @@ fn command(corpus: &Corpus, options: &VerifyOptions) -> String {
 pub fn mutants(corpus: &Corpus) -> Result<Mutants> {
     let source = corpus.source;
     let (index, settings) = (corpus.judged(), crate_settings(source, "a mutation score")?);
+    let settings = super::interpreter::with_interpreter(source, &settings)?;
     let rules = rules::rules(source, &index.api)?;
     let step = source.console.step("Mutating", Some(0));
     let progress = |event| {

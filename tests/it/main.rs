@@ -21,6 +21,7 @@ mod judge;
 mod manual;
 mod planning;
 mod porting_loop;
+mod ports;
 mod schemas;
 mod secrets;
 #[cfg(target_os = "linux")]

@@ -1,5 +1,7 @@
 //! The `[errors]` table, and when two failures are equal.
 
+mod unknown;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -79,7 +81,7 @@ impl<'a> Failing<'a> {
         }
     }
 
-    fn is_allowed_by(self, entry: &str) -> bool {
+    pub fn is_allowed_by(self, entry: &str) -> bool {
         match (self, entry) {
             (Self::Err(_), "Err") | (Self::None, "None") | (Self::Panic, "panic") => true,
             (_, "None" | "panic") => false,

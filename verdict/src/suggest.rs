@@ -2,6 +2,7 @@
 
 mod errors;
 mod narrowed;
+mod renamed;
 
 use pyrity_corpora::{Api, Reason, Signature, Type};
 use serde::Serialize;
@@ -56,6 +57,7 @@ impl Suggestions {
 
 pub fn suggest(report: &Report, api: &Api) -> Suggestions {
     let mut suggestions = Suggestions::default();
+    renamed::suggest(report, &mut suggestions);
     errors::suggest(report, &mut suggestions);
     narrowed::suggest(report, api, &mut suggestions);
     report.functions().for_each(|function| tolerance(&mut suggestions, report, function));

@@ -114,18 +114,20 @@ impl Pairing<'_> {
             (shared.len(), last(path) == short, std::cmp::Reverse(others.len()))
         };
         let modules = configured.clone().unwrap_or_else(|| self.modules(module));
+        let namesakes = || self.exports.iter().filter(|it| fold_name(last(it)) == fold_name(short));
+        // Another name of the legacy has as good a claim to it, and to nothing better.
         let is_anothers = |path: &Path| {
             self.names().any(|(other, theirs)| {
+                let claim = |path: &Path| rank(path, short_name(other), &self.modules(theirs));
                 other != name
                     && !self.renamed.contains_key(other)
                     && fold_name(short_name(other)) == fold_name(short)
-                    && rank(path, short_name(other), &self.modules(theirs))
-                        >= rank(path, short, &modules)
+                    && claim(path) >= rank(path, short, &modules)
+                    && namesakes().all(|it| claim(it) <= claim(path))
             })
         };
-        let namesakes = self.exports.iter().filter(|it| fold_name(last(it)) == fold_name(short));
         let found: Vec<_> =
-            namesakes.filter(|it| configured.is_some() || !is_anothers(it)).collect();
+            namesakes().filter(|it| configured.is_some() || !is_anothers(it)).collect();
         let best = found.iter().map(|path| rank(path, short, &modules)).max()?;
         let mut found = found.into_iter().filter(|path| rank(path, short, &modules) == best);
         found.next().filter(|_| found.next().is_none())

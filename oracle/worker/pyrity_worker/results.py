@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 NOT_DATA = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, io.IOBase, StandIn)
 # A property often makes another object that has properties, without end.
 PROPERTY_DEPTH = 3
+HEAP_TYPE = 1 << 9
 
 
 def run_async(awaitable: Any) -> Any:
@@ -80,7 +81,9 @@ def properties(cls: type) -> tuple[str, ...]:
 @functools.lru_cache(None)
 def _has_text(cls: type) -> bool:
     owner = next(base for base in cls.__mro__ if "__str__" in vars(base))
-    return _declares(cls, owner) and owner.__module__ != "builtins"
+    # PyO3 puts its classes into `builtins`, whose own are not on the heap.
+    is_builtin = owner.__module__ == "builtins" and not owner.__flags__ & HEAP_TYPE
+    return _declares(cls, owner) and not is_builtin
 
 
 class Results(Encoder):

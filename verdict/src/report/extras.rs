@@ -1,5 +1,7 @@
 //! What a report holds apart from parity.
 
+use std::collections::BTreeSet;
+
 use pyrity_corpora::Hash;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,6 +22,9 @@ pub struct Extras {
     pub drift: Vec<Drift>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub speeds: Vec<Speed>,
+    /// The entries of `[errors]` that name nothing in the port.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unknown_errors: BTreeSet<String>,
     /// Whatever else a reader should know of the run, a sentence each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
