@@ -60,6 +60,8 @@ pub(crate) fn resolve(shim: &Utf8Path, near: &Utf8Path) -> Result<Utf8PathBuf, S
     match versions.iter().find_map(executable) {
         Some(path) => Ok(path),
         None if versions.iter().any(|version| version == "system") => system(shim),
+        // asdf and mise read that file only where they are set to.
+        None if manager.default.is_none() && origin.ends_with(".python-version") => ask(shim),
         None => Err(format!(
             "{origin} asks for Python {}, and {} has no such version",
             versions.join(" or "),

@@ -13,8 +13,10 @@ use super::tokens::{LogicalLine, Token, logical_lines};
 const UNREAD: &str = "__unread__";
 /// Each part of a statement that is tried costs a parse of all of it.
 const MOST_PARTS_TRIED: usize = 64;
+/// A statement's tokens times the parts of it that are tried.
+const MOST_TOKENS_TRIED: usize = 200_000;
 /// Deeper lines are written at this column, which bounds the size of the text.
-const MAX_INDENT: usize = 1000;
+const MAX_INDENT: usize = 400;
 
 /// For each word that starts a block, what must come before and after its line to make a program.
 #[rustfmt::skip]
@@ -133,7 +135,7 @@ fn accepted_form<'a>(tokens: &[Token<'a>], is_header: bool) -> Option<(Vec<Token
     if !is_accepted(&in_forms(tokens, &parts)) {
         return None;
     }
-    for index in 0..parts.len().min(MOST_PARTS_TRIED) {
+    for index in 0..parts.len().min(MOST_PARTS_TRIED).min(MOST_TOKENS_TRIED / tokens.len()) {
         for form in [Form::AsItIs, Form::InBrackets, parts[index].1] {
             parts[index].1 = form;
             if is_accepted(&in_forms(tokens, &parts)) {

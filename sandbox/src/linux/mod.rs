@@ -36,7 +36,10 @@ pub fn open(settings: &Settings, probe: Option<&Job>) -> Result<Arc<dyn Sandbox>
                 },
             }
         }
-        Backend::Auto | Backend::Docker => Ok(Arc::new(docker()?)),
+        Backend::Auto | Backend::Docker => match docker()? {
+            docker if docker.checks_mounts() => Ok(Arc::new(docker)),
+            docker => Ok(Arc::new(try_once(docker, settings, None)?)),
+        },
     }
 }
 
@@ -90,12 +93,17 @@ fn try_out(sandbox: &dyn Sandbox, settings: &Settings, job: &Job) -> Result<(), 
     (fs::write(&file, "").and_then(|()| share(&file)).and_then(|()| share(fresh.path())))
         .map_err(Error::file("write in", &parent))?;
     let mount = Mount::read_only(&*fresh.path().to_string_lossy(), "/.probe");
-    for job in [job, &Job::new("cat").args(["/.probe/file"]).mount(mount)] {
-        let output = run(sandbox, job, settings.patience)?;
-        if !output.exit.success() {
-            let cause = format!("it ended with {}: {}", output.exit, output.stderr.trim());
-            return Err(Error::start(job, cause));
-        }
+    let read =
+        run(sandbox, &Job::new("cat").args(["/.probe/file"]).mount(mount), settings.patience)?;
+    if !read.exit.success() {
+        return Err(Error::Unavailable {
+            cause: format!("a job cannot read this machine's files ({})", read.stderr.trim()),
+            remedy: "where the daemon has another file system, pass `--sandbox native`".into(),
+        });
     }
-    Ok(())
+    let output = run(sandbox, job, settings.patience)?;
+    if output.exit.success() {
+        return Ok(());
+    }
+    Err(Error::start(job, format!("it ended with {}: {}", output.exit, output.stderr.trim())))
 }

@@ -54,6 +54,11 @@ impl Docker {
         format!("the daemon at {} ({})", self.daemon.socket, self.facts.description)
     }
 
+    /// Whether it refuses to mount a path that it does not see. Podman makes an empty folder there.
+    pub fn checks_mounts(&self) -> bool {
+        self.podman.is_none()
+    }
+
     fn image_for(&self, job: &Job, user: User) -> Result<Image, Error> {
         match self.image().filter(|_| job.use_image) {
             Some(name) => image::configured(&self.daemon, name),
