@@ -105,8 +105,11 @@ fn string_length(prefix: &str, text: &str, nesting: u32) -> Option<usize> {
 
 /// Of a replacement field with its braces. Since Python 3.12 it may hold any quote, and comments.
 fn field_length(text: &str, nesting: u32) -> Option<usize> {
+    if nesting >= MAX_NESTING {
+        return None;
+    }
     let (mut place, mut depth, mut is_format) = (1, 0u32, false);
-    while nesting < MAX_NESTING {
+    loop {
         place += match *text.as_bytes().get(place)? {
             b'}' if depth == 0 => return Some(place + 1),
             b'{' if is_format => field_length(&text[place..], nesting + 1)?,
@@ -123,5 +126,4 @@ fn field_length(text: &str, nesting: u32) -> Option<usize> {
             }
         };
     }
-    None
 }
