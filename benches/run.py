@@ -8,6 +8,7 @@ from pathlib import Path
 import building
 import hunting
 import planning
+import porting_loop
 import programs
 import published
 import services
@@ -21,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "scale": vectors.measure_scale,
     "world": worlds.measure,
     "build": building.measure,
+    "loop": porting_loop.measure,
     "hunt": hunting.measure,
     "pairs": published.measure_pairs,
     "programs": programs.measure,

@@ -10,7 +10,9 @@ use crate::text::{some_of, word};
 /// How much the matched vectors show.
 pub(crate) fn strength(report: &Report) -> String {
     let strength = report.strength;
-    let functions = format!("Compared {} public functions", strength.api);
+    let is_chosen = report.part.as_ref().is_some_and(|part| part.only.is_some());
+    let which = if is_chosen { "chosen" } else { "public" };
+    let functions = format!("Compared {} {which} functions", strength.api);
     match (strength.lines.total, strength.branches.total) {
         (0, _) => format!("{functions}."),
         (_, 0) => format!("{functions}; matched vectors reach {} Python lines.", strength.lines),

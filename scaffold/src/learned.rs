@@ -12,6 +12,8 @@ pub(crate) struct Learned {
     /// Of the calls that returned, by parameter.
     pub params: BTreeMap<String, Type>,
     pub returns: Type,
+    /// For an operator, what it returned for each type of operand.
+    pub by_operand: BTreeMap<Type, Type>,
     /// Short names of classes.
     pub raised: BTreeSet<String>,
     /// The arguments that it changed, and `self`.
@@ -40,6 +42,11 @@ impl Learned {
             let learned = all.entry(call.function.clone()).or_default();
             if let Some(value) = outcome.value() {
                 widen(&mut learned.returns, value);
+                if let [(_, operand)] = &call.args.0[..]
+                    && call.function.ends_with("__")
+                {
+                    widen(learned.by_operand.entry(Type::of(operand)).or_default(), value);
+                }
                 for (name, value) in call.args.iter() {
                     widen(learned.params.entry(name.clone()).or_default(), value);
                 }
@@ -90,6 +97,10 @@ fn shape(value: &Value) -> String {
         Value::Float(number) => format!("float {} {}", number.0.is_finite(), number.0 < 0.0),
         Value::Str(text) => format!("str {} {}", text.is_empty(), text.is_ascii()),
         Value::None => "none".to_owned(),
+        Value::Object(object) => {
+            let is_set = |value: &Value| if *value == Value::None { '-' } else { '+' };
+            format!("{} {}", object.class, String::from_iter(object.fields.values().map(is_set)))
+        }
         other => format!("{} items", other.children().len().min(2)),
     }
 }

@@ -105,8 +105,15 @@ impl<'a> Legacy<'a> {
         let mut modules = self.source.inspection.modules.iter();
         let module = modules.find(|module| module.path == function.path)?;
         let short = pyrity_corpora::short_name;
-        let namesakes =
-            module.definitions.iter().filter(|found| short(&found.name) == short(&function.name));
+        // A generated method stands on its class's line, and is not that of the next class.
+        let is_at_its_line = |found: &pyrity_planner::Definition| {
+            let between = found.line.min(function.line)..=found.line.max(function.line);
+            module.definitions.iter().filter(|other| between.contains(&other.line)).count() == 1
+        };
+        let namesakes = module.definitions.iter().filter(|found| {
+            found.name == function.name
+                || (short(&found.name) == short(&function.name) && is_at_its_line(found))
+        });
         namesakes
             .min_by_key(|found| (found.name != function.name, found.line.abs_diff(function.line)))
     }

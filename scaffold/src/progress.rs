@@ -51,17 +51,26 @@ impl Progress {
     /// `home` is the folder to which the plan's paths are relative.
     pub fn new(plan: &Plan, home: &Utf8Path, corpus: Option<&Index>, history: &History) -> Self {
         let facts = Facts { plan, home, corpus, history };
+        let is_ported = |step: &Step| step.checklist.iter().any(|it| it.kind == ItemKind::Verified);
+        let all = || plan.phases.iter().flat_map(|phase| &phase.steps);
+        let is_port_complete = all().all(|step| !is_ported(step) || facts.is_done(step));
         let mut done = BTreeSet::new();
         let mut steps = Vec::new();
         for phase in &plan.phases {
             for step in &phase.steps {
                 let is_done = facts.is_done(step);
-                let state = match (is_done, step.depends_on.iter().all(|id| done.contains(id))) {
+                let is_gate = step.checklist.iter().any(|item| item.kind == ItemKind::GatePassed);
+                let can_start = match is_gate {
+                    true => is_port_complete,
+                    false => step.depends_on.iter().all(|id| done.contains(id)),
+                };
+                let state = match (is_done, can_start) {
                     (true, _) => State::Done,
                     (_, true) => State::Ready,
                     _ => State::Waiting,
                 };
-                done.extend(is_done.then_some(&step.id));
+                // A module without functions may only pass on those of others, which must be there.
+                done.extend((is_done && (can_start || is_ported(step))).then_some(&step.id));
                 let ticks = step.checklist.iter().map(|item| Tick {
                     text: item.text.clone(),
                     done: facts.holds(item.kind, step),
@@ -93,11 +102,13 @@ pub(crate) struct Facts<'a> {
 }
 
 impl Facts<'_> {
-    /// A module that passes by a waiver, or in a file of another name, is done all the same.
+    /// A module that passes by a waiver, or in a file of another name, is done all the same. Once
+    /// the gate has passed, no file is missed that the port does without.
     pub fn is_done(&self, step: &Step) -> bool {
         let kinds = || step.checklist.iter().map(|item| item.kind);
         kinds().all(|kind| self.holds(kind, step))
             || kinds().any(|kind| kind == ItemKind::Verified && self.holds(kind, step))
+            || self.holds(ItemKind::GatePassed, step)
     }
 
     fn holds(&self, kind: ItemKind, step: &Step) -> bool {

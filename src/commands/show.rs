@@ -58,15 +58,15 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             findings.push(FindingInFull { function, waived, finding, vectors });
         }
     }
-    let settled: Vec<&ShownCall> = calls.iter().filter(|it| it.status != "diverged").collect();
+    let others: Vec<&ShownCall> = calls.iter().filter(|it| it.status != "diverged").collect();
     let of_name = known.is_empty().then_some(&report);
     let not_run = of_name.map(|report| &report.not_run);
     let result = serde_json::json!({
         "findings": findings,
-        "no_longer_diverging": settled,
+        "other_vectors": others,
         "not_run": not_run.unwrap_or(&Vec::new()),
     });
     let colour = context.console.colour();
-    context.console.result(&result, || in_full(&findings, &settled, of_name, colour))?;
+    context.console.result(&result, || in_full(&findings, &others, of_name, colour))?;
     Ok(Exit::Passed)
 }

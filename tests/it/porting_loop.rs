@@ -1,5 +1,8 @@
 //! Edit, check, read, edit: `--only`, `show`, and what one run says of the one before.
 
+#[cfg(feature = "mcp")]
+mod mcp;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};

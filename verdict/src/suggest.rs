@@ -8,7 +8,7 @@ use pyrity_corpora::{Api, Reason, Signature, Type};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{FunctionReport, Report};
+use crate::{FunctionReport, Report, counted};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Suggestions {
@@ -60,7 +60,11 @@ pub fn suggest(report: &Report, api: &Api) -> Suggestions {
     renamed::suggest(report, &mut suggestions);
     errors::suggest(report, &mut suggestions);
     narrowed::suggest(report, api, &mut suggestions);
-    report.functions().for_each(|function| tolerance(&mut suggestions, report, function));
+    for function in report.functions() {
+        warn_of_given_inputs(&mut suggestions, function);
+        tolerance(&mut suggestions, report, function);
+        quarantine(&mut suggestions, function);
+    }
     let functions: std::collections::BTreeMap<_, _> =
         report.functions().map(|function| (&function.name, function)).collect();
     let mut open: Vec<_> = report.not_run.iter().filter(|entry| !entry.waived).collect();
@@ -85,6 +89,32 @@ pub fn suggest(report: &Report, api: &Api) -> Suggestions {
         }
     }
     suggestions
+}
+
+/// A domain that leaves out what the project itself passes may leave out real use.
+fn warn_of_given_inputs(suggestions: &mut Suggestions, function: &FunctionReport) {
+    if !function.narrowed.iter().any(|narrowing| narrowing.given) {
+        return;
+    }
+    for setting in &mut suggestions.settings {
+        if let [_, name, key] = setting.key.as_slice()
+            && *name == function.name
+            && matches!(key.as_str(), "requires" | "fixed")
+        {
+            setting.why += "; this leaves out an input that the project's own tests or config give";
+        }
+    }
+}
+
+fn quarantine(suggestions: &mut Suggestions, FunctionReport { name, counts, .. }: &FunctionReport) {
+    if counts.quarantined > 0 {
+        let text = format!(
+            "the Python's outcome varies on {}, which `pyrity show {name}` lists; compare the \
+             stable part with `observe`, leave such inputs out with `requires`, or waive it",
+            counted(counts.quarantined, "vector")
+        );
+        suggestions.hint(name, text, []);
+    }
 }
 
 /// The smallest tolerance of one significant digit that settles a function's findings of rounding.
@@ -146,8 +176,9 @@ fn hint(
     let untyped = signature.params.iter().filter(|param| {
         !param.is_optional() && matches!(param.ty, Type::Any | Type::Unsupported(_))
     });
-    let types: serde_json::Map<_, _> =
-        untyped.map(|param| (param.name.clone(), json!("…"))).collect();
+    let untyped = Vec::from_iter(untyped.map(|param| format!("`{}`", param.name))).join(", ");
+    // Where only a person can write the value, the advice names its key, and no line is offered.
+    let table = format!("[function.{name:?}]");
     let (advice, option) = match reason {
         Reason::UnmappedError | Reason::Narrowed => return,
         Reason::Unbound if function.target.is_none() => return unbound(suggestions, function),
@@ -155,35 +186,29 @@ fn hint(
             return suggestions.hint(name, detail, []);
         }
         Reason::Signature | Reason::Unsupported => {
-            ("a closure can adapt the call", ("rust", json!("|…| …")))
+            (format!("a Rust closure as `rust` under {table} can adapt the call"), None)
         }
         Reason::Unobserved if signature.returns == Type::None => {
-            return suggestions.hint(
-                name,
-                format!(
-                    "{detail}; add a public function that shows it, on both sides, or waive it"
-                ),
-                [],
-            );
+            ("add a public function that shows it, on both sides, or waive it".into(), None)
         }
         Reason::Unobserved => (
-            "make it public in the port, or say what to compare",
-            ("observe", json!("str(result)")),
+            "make it public in the port, or say what to compare".into(),
+            Some(("observe", json!("str(result)"))),
         ),
         Reason::Effects => (
-            "if another test covers that, the outcome alone can be compared",
-            ("effects", json!("ignore")),
+            "if another test covers that, the outcome alone can be compared".into(),
+            Some(("effects", json!("ignore"))),
         ),
-        Reason::NoInputs if function.counts.matched > 0 => (
-            "give a call that does, or pin a parameter that the port need not have with `fixed`",
-            ("inputs", json!(["…"])),
-        ),
-        Reason::NoInputs if !types.is_empty() => {
-            ("give the types of its parameters", ("types", types.into()))
+        Reason::NoInputs if function.counts.matched > 0 => {
+            let pin = "pin a parameter that the port need not have with `fixed`";
+            (format!("give a call that does in `inputs` under {table}, or {pin}"), None)
+        }
+        Reason::NoInputs if !untyped.is_empty() => {
+            (format!("give the type of {untyped} in `types` under {table}"), None)
         }
         Reason::NoInputs | Reason::OnlyErrors => {
-            ("give a call on which it returns", ("inputs", json!(["…"])))
+            (format!("give a call on which it returns in `inputs` under {table}"), None)
         }
     };
-    suggestions.hint(name, format!("{detail}; {advice}"), [option]);
+    suggestions.hint(name, format!("{detail}; {advice}"), option);
 }

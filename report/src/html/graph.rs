@@ -35,15 +35,15 @@ pub(super) struct Arrow {
     pub path: String,
 }
 
-/// The imports between boxes, also those that pass through modules with nothing public to call.
+/// From each box to those that import it, as in a plan; also through modules with nothing public to call.
 fn edges(report: &Report, boxes: &BTreeMap<&str, usize>) -> Edges {
     let mut edges = Edges::new();
-    for (&module, &from) in boxes {
+    for (&module, &to) in boxes {
         let (mut seen, mut open) = (BTreeSet::new(), vec![module]);
         while let Some(importer) = open.pop() {
             for import in report.imports.get(importer).into_iter().flatten() {
                 match boxes.get(import.as_str()) {
-                    Some(&to) => edges.extend((from != to).then_some((from, to))),
+                    Some(&from) => edges.extend((from != to).then_some((from, to))),
                     None => open.extend(seen.insert(import).then_some(import.as_str())),
                 }
             }

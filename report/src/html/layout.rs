@@ -54,7 +54,7 @@ fn split(names: &[Vec<&str>], range: Range<usize>) -> Vec<Range<usize>> {
     .collect()
 }
 
-/// The boxes that a box's imports lead to, and the box itself.
+/// The boxes that a box's arrows lead to, and the box itself.
 fn reach(count: usize, edges: &Edges, from: usize) -> BTreeSet<usize> {
     let mut graph = DiGraph::<(), (), usize>::with_capacity(count, edges.len());
     (0..count).for_each(|_| _ = graph.add_node(()));
@@ -95,8 +95,8 @@ pub(super) fn place(count: usize, edges: &Edges) -> Vec<(usize, usize)> {
     let mut top = 4;
     for mut boxes in levels.into_values().rev() {
         boxes.sort_by_key(|&at| {
-            let importers = edges.iter().filter(|&&(from, to)| to == at && level[from] > level[at]);
-            let lefts: Vec<usize> = importers.map(|&(from, _)| corners[from].0).collect();
+            let sources = edges.iter().filter(|&&(from, to)| to == at && level[from] > level[at]);
+            let lefts: Vec<usize> = sources.map(|&(from, _)| corners[from].0).collect();
             lefts.iter().sum::<usize>().checked_div(lefts.len()).unwrap_or(WIDTH)
         });
         for row in boxes.chunks(PER_ROW) {

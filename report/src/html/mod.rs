@@ -7,7 +7,7 @@ mod layout;
 use askama::Template;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use pyrity_verdict::{Counts, ModuleReport, Report, Share, Status, counted, grouped};
+use pyrity_verdict::{Condition, Counts, ModuleReport, Report, Share, Status, counted, grouped};
 use ssh_key::HashAlg;
 
 use self::card::Card;
@@ -93,9 +93,23 @@ fn effect(kind: &str) -> &'static str {
         "tolerance" => "Numbers this close count as the same.",
         "unordered" => "The order of items was not compared.",
         "errors" => "These failures count as the same.",
+        "left_out" => "These parts of the Python were not compared.",
+        "dropped" => "Inputs that cost the Python too much were not tried.",
+        "cut" => "Only the start of an endless result was compared.",
+        "ignore" => "This part of the outcome was not compared.",
+        "files" => "These files were compared by their meaning, not byte for byte.",
+        "fresh" => "A value that is new each time was compared only by its form.",
+        "through" => "These functions were judged only by what the whole program does.",
+        "program" => "Another program took part, and only what it left was compared.",
         _ => "",
     }
 }
+
+/// The kinds of condition that keep code, inputs or outcomes out of the comparison.
+const EXCLUSIONS: [&str; 12] = [
+    "include", "exclude", "left_out", "requires", "domain", "types", "fixed", "dropped", "observe",
+    "effects", "ignore", "cut",
+];
 
 /// An id for a module: names may hold anything, and their hashes cannot.
 fn anchor(name: &str) -> String {
@@ -128,6 +142,12 @@ impl Page<'_> {
             }
             _ => finding.into(),
         }
+    }
+
+    /// Code comes first, then inputs, then parts of outcomes.
+    fn exclusions(&self) -> Vec<&Condition> {
+        let of_kind = |kind| self.report.conditions.iter().filter(move |it| it.kind == kind);
+        EXCLUSIONS.into_iter().flat_map(of_kind).collect()
     }
 
     fn has_waived_findings(&self) -> bool {

@@ -15,11 +15,12 @@ pub struct FindingInFull<'a> {
     pub vectors: Vec<&'a ShownCall>,
 }
 
-/// `settled` are calls that were part of these findings and diverge no more. With a `report`, all
-/// else that is open in it is shown too. The long lists come last.
+/// `others` are calls that were part of these findings and diverge no more. With a `report`, all
+/// else that is open in it is shown too, and they are its calls that were not compared. The long
+/// lists come last.
 pub fn in_full(
     findings: &[FindingInFull<'_>],
-    settled: &[&ShownCall],
+    others: &[&ShownCall],
     report: Option<&Report>,
     colour: bool,
 ) -> String {
@@ -32,8 +33,8 @@ pub fn in_full(
         ]);
     }
     if findings.is_empty() && report.is_none() {
-        let matched = settled.iter().filter(|call| call.status == "matched").count();
-        let verdict = match settled.len() {
+        let matched = others.iter().filter(|call| call.status == "matched").count();
+        let verdict = match others.len() {
             0 => "None of its vectors is in the corpus any more.".into(),
             all if all == matched => "It is mended: all its vectors match.".into(),
             all => format!("It is not shown to be mended: {matched} of its {all} vectors match."),
@@ -64,8 +65,9 @@ pub fn in_full(
     for whole in findings {
         calls(&mut screen, &format!("All of: {}", title(whole)), &whole.vectors);
     }
-    let count = counted(settled.len() as u64, "vector");
-    calls(&mut screen, &format!("No longer diverging ({count})"), settled);
+    let count = counted(others.len() as u64, "vector");
+    let heading = if report.is_some() { "Not compared" } else { "No longer diverging" };
+    calls(&mut screen, &format!("{heading} ({count})"), others);
     screen.finish()
 }
 

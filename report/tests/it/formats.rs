@@ -122,11 +122,11 @@ fn the_graph_follows_private_modules_and_survives_cycles() {
         arrows.map(|rest| format!("{}>{}", &rest[..1], &rest[12..13])).collect::<Vec<_>>()
     };
     // By name: dates, export, fees.
-    assert_eq!(arrows(Case::billing()), ["1>2", "2>0"]);
+    assert_eq!(arrows(Case::billing()), ["0>2", "2>1"]);
     let cyclic = Case::billing()
         .imports("billing.dates", "billing.export")
         .imports("billing._rows", "billing._rows");
-    assert_eq!(arrows(cyclic), ["0>1", "1>2", "2>0"]);
+    assert_eq!(arrows(cyclic), ["0>2", "1>0", "2>1"]);
 }
 
 #[test]

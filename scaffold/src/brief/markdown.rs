@@ -28,8 +28,6 @@ impl Brief<'_> {
         ];
         page.block(facts.into_iter().flatten().collect::<Vec<_>>().join(" "));
         page.list("## Done when", self.step.checklist.iter().map(|item| item.text.clone()));
-        page.block(format!("## Source\n\n{}", code(&mapping.source_path)));
-        page.fenced("python", &self.source);
         if !self.signatures.is_empty() {
             page.block("## Signatures\n\nThese bind with no config. Other types bind too if they hold the same values.");
             page.fenced("rust", &self.signatures);
@@ -56,6 +54,9 @@ impl Brief<'_> {
             );
         }
         self.verdict(&mut page);
+        // It is the longest part, and the only one that can be read elsewhere.
+        page.block(format!("## Source\n\n{}", code(&mapping.source_path)));
+        page.fenced("python", &self.source);
         page.finish()
     }
 

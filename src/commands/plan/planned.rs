@@ -286,6 +286,8 @@ fn compose(
         if config.source.include.iter().all(|name| plan.modules.iter().any(|it| it.name == *name)) {
             config.source.include.clear();
         }
+        // Retiring a ported module is part of the planned work.
+        config.source.retired.clear();
         let loosened = match serde_json::from_value(approved.clone()) {
             Ok(approved) => config.demands().loosened_since(&approved),
             Err(_) => vec!["what was approved cannot be read".into()],

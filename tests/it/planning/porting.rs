@@ -92,3 +92,23 @@ fn a_port_in_a_new_repository_lies_next_to_the_project() {
     assert!(parent.read("shop-rs/src/lib.rs").contains("pub fn cents"));
     assert!(parent.read("old/pyrity.toml").contains("crate = \"../shop-rs\""));
 }
+
+#[test]
+fn parity_waits_for_every_stub_and_a_passed_gate_wants_no_more_files() {
+    let shop = configured_shop();
+    shop.write("shop/__init__.py", "from shop.fees import fee\n");
+    shop.write("shop/version.py", "__version__ = '1'\n");
+    shop.append("pyrity.toml", "[inputs]\ngenerate = false\n");
+    shop.append("pyrity.toml", "[function.\"shop.*\"]\ninputs = [\"1.0\", \"2.5\"]\n");
+    shop.run(&["capture"]).exits(0);
+    shop.run(&["scaffold"]).exits(0);
+    assert_eq!(next(&shop), json!(["port:shop.money"]));
+
+    std::fs::remove_file(shop.path("rust/shop/src/version.rs")).unwrap();
+    shop.edit("rust/shop/src/lib.rs", "pub mod version;", "");
+    shop.edit("rust/shop/src/money.rs", STUB, CENTS);
+    shop.edit("rust/shop/src/fees.rs", STUB, "Ok(crate::money::cents(amount)? / 50)");
+    shop.run(&["verify"]).exits(0);
+    let status = shop.run(&["status"]).exits(0).says("7 of 7 steps done");
+    assert!(!status.stdout.contains("to create"), "{}", status.stdout);
+}

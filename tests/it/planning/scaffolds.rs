@@ -87,3 +87,61 @@ fn published_packages_scaffold_and_bind() {
         assert!(declared >= at_least, "{package}: {declared}");
     }
 }
+
+const UNTYPED_OPERATORS: &str = r#"class Zero:
+    """Nothing at all."""
+
+    def size(self) -> int:
+        return 0
+
+
+class Span:
+    """A stretch of days."""
+
+    def __init__(self, days: int):
+        """Makes a span."""
+        self.days = days
+
+    def __add__(self, other):
+        if isinstance(other, Span):
+            return Span(self.days + other.days)
+        return other + "+" * min(self.days, 3) if isinstance(other, str) else NotImplemented
+
+    def __mul__(self, other):
+        return Span(self.days * other) if isinstance(other, int) else NotImplemented
+
+    __rmul__ = __mul__
+
+    def __isub__(self, other: int):
+        self.days -= other
+        return self
+"#;
+
+#[test]
+fn operators_take_the_operands_on_which_calls_returned_and_docs_stay_with_their_class() {
+    let config = r#"[inputs]
+generate = false
+[function."spans.Span.__add__"]
+inputs = ["o = Span(1); o.__add__(Span(2))", "o = Span(1); o.__add__('a')", "o = Span(1); o.__add__(0.5)"]
+[function."spans.Span.*mul__"]
+inputs = ["o = Span(1); o.__mul__('a'); o.__mul__(2); o.__rmul__(3)"]
+"#;
+    let fixture = Fixture::new(&[("spans.py", UNTYPED_OPERATORS), ("pyrity.toml", config)]);
+    fixture.run(&["capture"]).exits(0);
+    compiles_and_binds(&fixture);
+    let rust = fixture.read("rust/spans/src/lib.rs");
+    let heads = rust.lines().filter_map(|line| line.strip_prefix("impl std::ops::"));
+    assert_eq!(
+        Vec::from_iter(heads),
+        [
+            "Add<String> for Span {",
+            "Add for Span {",
+            "Mul<i64> for Span {",
+            "Mul<Span> for i64 {",
+            "SubAssign<i64> for Span {"
+        ],
+        "{rust}"
+    );
+    assert!(rust.contains("Add<String> for Span {\n    type Output = String;"), "{rust}");
+    assert_eq!(rust.matches("Makes a span.").count(), 1, "{rust}");
+}

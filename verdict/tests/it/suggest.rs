@@ -117,6 +117,8 @@ fn narrowed_vectors_get_the_setting_that_fits_their_cause() {
         (param.ty, param.default) = (ty, Some(text("EUR")));
         scene.sequence(origin, vec![("m.f", vec![value], returns(int(1)), answer)]);
         assert_eq!(lines(&scene), [expected]);
+        let why = &suggest(&scene.report(), &scene.api).settings[0].why;
+        assert_eq!(why.contains("the project's own tests"), origin == Origin::Test, "{why}");
         scene.waive("m.f");
         assert_eq!(lines(&scene), [""; 0]);
     }
@@ -141,10 +143,9 @@ fn guesses_are_shown_and_never_written() {
         gives(Value::None),
     );
     let suggestions = suggest(&scene.report(), &scene.api);
-    let keys: Vec<_> = suggestions.hints.iter().map(|hint| hint.options[0].key.join("/")).collect();
-    assert_eq!(
-        keys,
-        ["function/m.renamed/rust", "function/m.save/effects", "function/m.untyped/types"]
-    );
+    let options = suggestions.hints.iter().flat_map(|hint| &hint.options);
+    let keys: Vec<_> = options.map(|option| option.key.join("/")).collect();
+    assert_eq!(keys, ["function/m.renamed/rust", "function/m.save/effects"]);
+    assert!(suggestions.hints[2].text.contains(r#"`types` under [function."m.untyped"]"#));
     assert!(suggestions.settings.is_empty());
 }
