@@ -4,7 +4,7 @@ mod numbers;
 mod texts;
 mod world;
 
-use pyrity_corpora::{PortEnd, Value};
+use pyrity_corpora::{Float, PortEnd, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -186,16 +186,40 @@ pub(crate) fn recognise(
     }
 }
 
-/// The tolerance that would settle two floats, if they differ by no more than rounding explains:
-/// in their last five digits, or in the last three of an argument that has cancelled out.
+/// The tolerance that would settle a difference that is only rounding. In a result with an array,
+/// that must hold for every element, since the first to differ may merely be a small one.
 pub(crate) fn rounding(case: &Case<'_>, spot: &FirstDifference) -> Option<Tolerance> {
     let (Some(Value::Float(legacy)), Some(Value::Float(port))) = (&spot.legacy, &spot.port) else {
         return None;
     };
-    if legacy.0 == port.0 || !(legacy.0.is_finite() && port.0.is_finite()) {
+    let mut needed = float_rounding(case, legacy.0, port.0)?;
+    if let (Some(legacy), Some(PortEnd::Returned(port))) =
+        (case.outcome.value(), case.answer.map(|it| &it.end))
+        && legacy.any(&mut |part| matches!(part, Value::Array(_)))
+    {
+        let (legacy, port) = (floats(legacy), floats(port));
+        let pairs = legacy.iter().zip(&port).filter(|_| legacy.len() == port.len());
+        for (legacy, port) in pairs.filter(|(a, b)| a != b && a.0 != b.0) {
+            needed.widen(float_rounding(case, legacy.0, port.0)?);
+        }
+    }
+    Some(needed)
+}
+
+fn floats(value: &Value) -> Vec<Float> {
+    match value {
+        Value::Float(float) => vec![*float],
+        _ => value.children().into_iter().flat_map(floats).collect(),
+    }
+}
+
+/// The tolerance that would settle two floats, if they differ by no more than rounding explains:
+/// in their last five digits, or in the last three of an argument that has cancelled out.
+fn float_rounding(case: &Case<'_>, legacy: f64, port: f64) -> Option<Tolerance> {
+    if legacy == port || !(legacy.is_finite() && port.is_finite()) {
         return None;
     }
-    let Tolerance { rel, abs } = Tolerance::between(legacy.0, port.0);
+    let Tolerance { rel, abs } = Tolerance::between(legacy, port);
     if rel <= 1e-11 {
         return Some(Tolerance { rel, abs: 0.0 });
     }

@@ -1,6 +1,6 @@
 //! How divergences are grouped, explained and redacted.
 
-use pyrity_corpora::{Answer, New, Object, Outcome, PortEnd, Value};
+use pyrity_corpora::{Answer, Array, New, Object, Outcome, PortEnd, Value};
 use pyrity_verdict::{Cause, Finding, InputClass, Judgement, Trap, drift};
 
 use crate::scene::*;
@@ -12,7 +12,12 @@ fn findings(scene: &Scene) -> Vec<Finding> {
 #[test]
 fn a_trap_is_named_only_where_the_evidence_shows_it() {
     use Trap::*;
+    let array = |items: [f64; 2]| {
+        Value::Array(Array::of(&Value::List(items.map(float).into()), None).unwrap().into())
+    };
     let values = [
+        (vec![], array([1.0, 2.0]), array([1.0 + 1e-12, 2.0]), Some(Rounding)),
+        (vec![], array([1.0, 2.0]), array([1.0 + 1e-12, 3.0]), None),
         (ints(&[-7, 2]), int(-4), int(-3), Some(FloorDivision)),
         (ints(&[-4, 2, 3]), int(-3), int(-2), Some(FloorDivision)),
         (ints(&[1, 50]), int(0), int(1), Some(HalfToEven)),
