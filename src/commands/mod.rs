@@ -10,7 +10,6 @@ pub mod completions;
 pub mod doctor;
 pub mod hunt;
 pub mod init;
-#[cfg(feature = "mcp")]
 pub mod mcp;
 pub mod memory;
 pub mod merge;
@@ -46,7 +45,6 @@ pub enum Command {
     Mutants(mutants::Args),
     Merge(merge::Args),
     Audit(audit::Args),
-    #[cfg(feature = "mcp")]
     Mcp(mcp::Args),
     Doctor(doctor::Args),
     Schema(schema::Args),
@@ -72,7 +70,6 @@ impl Command {
             Self::Mutants(args) => mutants::run(args, context),
             Self::Merge(args) => merge::run(args, context),
             Self::Audit(args) => audit::run(args, context),
-            #[cfg(feature = "mcp")]
             Self::Mcp(args) => mcp::run(args, context),
             Self::Doctor(args) => doctor::run(args, context),
             Self::Schema(args) => schema::run(args, context),

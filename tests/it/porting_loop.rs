@@ -1,6 +1,5 @@
 //! Edit, check, read, edit: `--only`, `show`, and what one run says of the one before.
 
-#[cfg(feature = "mcp")]
 mod mcp;
 
 use std::collections::BTreeSet;
@@ -105,6 +104,11 @@ fn a_part_never_passes_for_the_whole() {
     assert_eq!(attestation["predicate"]["result"], "WARNED");
     assert_eq!(attestation["predicate"]["passedTests"], json!(["shop.double"]));
     assert!(!project.read("part/junit.xml").contains("\"parity gate\""));
+    let page = project.read("part/report.html");
+    let unchecked = page.split("What was not checked").nth(1).unwrap().split("</section>").next();
+    for gap in ["only a part (shop.double)", "generated ints are from -100000 to 100000"] {
+        assert!(unchecked.unwrap().contains(gap), "{unchecked:?}");
+    }
     project.run(&["audit", "part", "--rerun"]).exits(0).says("PART ONLY");
     project.run(&["merge", "part"]).exits(2).says("not a shard's report");
     for wider in [&[][..], &["shop"], &["--only", "shop.*"]] {
