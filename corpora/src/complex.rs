@@ -2,15 +2,18 @@
 
 use crate::{Scalar, Value};
 
-/// In a form that Python's `complex` reads.
 pub fn value(real: f64, imaginary: f64) -> Value {
+    Value::Scalar(Scalar::Complex, text(real, imaginary))
+}
+
+/// In a form that Python's `complex` reads.
+pub fn text(real: f64, imaginary: f64) -> String {
     let sign = if imaginary.is_sign_negative() && !imaginary.is_nan() { '-' } else { '+' };
     let part = |number: f64| format!("{number:?}").trim_end_matches(".0").to_lowercase();
-    let text = match real.to_bits() {
+    match real.to_bits() {
         0 if sign == '+' => format!("{}j", part(imaginary)),
         _ => format!("({}{sign}{}j)", part(real), part(imaginary.abs())),
-    };
-    Value::Scalar(Scalar::Complex, text)
+    }
 }
 
 /// The real and the imaginary part.

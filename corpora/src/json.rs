@@ -37,6 +37,8 @@ impl Scalar {
             Self::Date => "$date",
             Self::Time => "$time",
             Self::DateTime => "$datetime",
+            Self::Offset => "$offset",
+            Self::Zone => "$zone",
             Self::TimeDelta => "$timedelta",
             Self::Uuid => "$uuid",
             Self::Path => "$path",
@@ -75,6 +77,7 @@ impl Serialize for Value {
             Self::Member(member) => tagged(out, "$enum", member),
             Self::Object(object) => tagged(out, "$object", object),
             Self::New(new) => tagged(out, "$new", new),
+            Self::Built(built) => tagged(out, "$built", built),
             Self::Opaque(name) => tagged(out, "$opaque", name),
         }
     }
@@ -153,6 +156,7 @@ fn untag<'de, A: MapAccess<'de>>(tag: &str, map: &mut A) -> Result<Value, A::Err
         "enum" => Value::Member(map.next_value()?),
         "object" => Value::Object(map.next_value()?),
         "new" => Value::New(map.next_value()?),
+        "built" => Value::Built(map.next_value()?),
         "opaque" => Value::Opaque(map.next_value()?),
         _ => {
             let kind: Result<Scalar, A::Error> = Scalar::deserialize(tag.into_deserializer());

@@ -16,6 +16,7 @@ mod hash;
 mod json;
 mod legacy;
 mod literal;
+mod moment;
 mod order;
 mod pattern;
 mod port;
@@ -47,6 +48,7 @@ pub use hangs::limit_after_hangs;
 pub use hash::Hash;
 pub use legacy::{Hints, Legacy, Probe, Prober, StateUse};
 pub use literal::is_invisible;
+pub use moment::Moment;
 pub use order::{Order, OrderRule};
 pub use pattern::{CharSet, Pattern};
 pub use port::{
@@ -55,6 +57,6 @@ pub use port::{
 };
 pub use touch::{Stderr, Touch, WorldUse};
 pub use types::Type;
-pub use value::{Fields, Float, MAX_DEPTH, Member, New, Object, Scalar, Value};
+pub use value::{Built, Fields, Float, MAX_DEPTH, Member, New, Object, Scalar, Value};
 pub use vector::{End, Outcome, Vector};
 pub use world::{Node, Reply, World};

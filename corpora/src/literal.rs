@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use crate::program::Run;
 use crate::{
-    Api, Call, Fields, Float, Input, Kind, ParamKind, Receiver, Scalar, Signature, Value,
+    Api, Call, Fields, Float, Input, Kind, Moment, ParamKind, Receiver, Scalar, Signature, Value,
     short_name,
 };
 
@@ -110,7 +110,19 @@ fn keywords(fields: &Fields) -> String {
 }
 
 fn scalar(f: &mut Formatter<'_>, kind: Scalar, text: &str) -> fmt::Result {
+    let moment = Moment::of(text);
     let maker = match kind {
+        Scalar::DateTime if !moment.zone.is_empty() => {
+            scalar(f, kind, &Moment { zone: "", ..moment }.to_string())?;
+            let method = if moment.offset.is_empty() { "replace(tzinfo=" } else { "astimezone(" };
+            return write!(f, ".{method}ZoneInfo({}))", Value::str(moment.zone));
+        }
+        Scalar::Offset => match Moment::offset_seconds(text) {
+            Some(0) => return f.write_str("timezone.utc"),
+            Some(seconds) => return write!(f, "timezone(timedelta(seconds={seconds}))"),
+            None => "timezone",
+        },
+        Scalar::Zone => "ZoneInfo",
         Scalar::TimeDelta => return write!(f, "timedelta(microseconds={})", text.escape_debug()),
         Scalar::Decimal => "Decimal",
         Scalar::Fraction => "Fraction",
@@ -164,6 +176,16 @@ impl Display for Value {
             Self::Array(array) => array.fmt(f),
             Self::Member(member) => write!(f, "{}.{}", short_name(&member.class), member.name),
             Self::New(new) => write!(f, "{}({})", short_name(&new.class), keywords(&new.args)),
+            Self::Built(built) => match &built.zone {
+                Self::None => match built.class.trim_end_matches(']').split_once('[') {
+                    Some((class, factory)) => {
+                        write!(f, "{}({factory}, {})", short_name(class), built.value)
+                    }
+                    None => write!(f, "{}({})", short_name(&built.class), built.value),
+                },
+                Self::Str(global) => write!(f, "{}.replace(tzinfo={global})", built.value),
+                zone => write!(f, "{}.replace(tzinfo={zone})", built.value),
+            },
             Self::Object(object) => {
                 let content = match (&object.plain, &object.text) {
                     _ if !object.fields.is_empty() => keywords(&object.fields),

@@ -30,13 +30,23 @@ pub const TEXTS: &[&str] = &[
 pub const BYTES: &[&[u8]] =
     &[b"", b"a", b"abc", b"\0", b"\xff", b"\x80", b"\r\n", b"\xc3\xa9", b"\xff\xff\xff\xff"];
 
+/// The eves of the days on which clocks go forward and back, and an hour that comes twice.
+#[rustfmt::skip]
+pub const ZONED: &[&str] = &[
+    "2024-01-15T12:30:00[Europe/Paris]", "2024-03-30T02:30:00[Europe/Paris]", "2024-03-31T01:30:00[Europe/Paris]",
+    "2024-10-26T12:00:00[Europe/Paris]", "2024-10-27T02:30:00+02:00[Europe/Paris]", "2024-10-27T02:30:00+01:00[Europe/Paris]",
+    "2024-03-09T23:30:00[America/New_York]", "2024-11-03T00:30:00[America/New_York]", "2024-04-07T01:15:00[Australia/Lord_Howe]",
+];
+
 /// Values of a standard library class, in its stored text form.
 #[rustfmt::skip]
 pub fn scalars(kind: Scalar) -> &'static [&'static str] {
     match kind {
         Scalar::Decimal => &["0", "1", "1.50", "-1", "0.1", "2.5", "-2.5", "0.005", "0.015", "19.99", "100", "1234567.891"],
         Scalar::Fraction => &["0/1", "1/1", "1/2", "-1/2", "1/3", "5/2", "-7/3", "22/7"],
-        Scalar::Complex => &["0j", "(1+0j)", "1j", "(1.5-2j)"],
+        Scalar::Complex => &["0j", "(1+0j)", "1j", "(1.5-2j)", "(-1+0j)", "(-1-0j)", "(3+4j)", "(1e200+1e200j)"],
+        Scalar::Offset => &["+01:00", "+00:00", "-05:00", "+05:45", "-00:30", "+14:00"],
+        Scalar::Zone => &["Europe/Paris", "UTC", "America/New_York", "Asia/Kolkata", "Australia/Lord_Howe"],
         Scalar::Date => &[
             "2024-01-15", "2024-02-29", "2023-02-28", "2023-12-31", "2021-01-03", "2024-01-31", "2000-02-29", "1900-03-01",
             "1970-01-01", "1969-12-31", "0001-01-01", "9999-12-31",

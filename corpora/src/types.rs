@@ -38,6 +38,8 @@ pub enum Type {
     Literal(Vec<Value>),
     /// A key of [`crate::Api::classes`], or the class of a file object or a connection.
     Class(String),
+    /// A class whose instances are built from values of another type: see [`crate::Built`].
+    Built(String, Box<Type>),
     /// A function that pyrity can make, with the type of its result.
     Callable(Box<Type>),
     /// A hint of which no value can be stored, as written.
@@ -78,6 +80,9 @@ impl Type {
                 Self::Tuple(a.iter().zip(b).map(|(a, b)| both(a, b)).collect())
             }
             (Self::Array(a), Self::Array(b)) => Self::Array(a.and(*b)?),
+            (Self::Built(class, a), Self::Built(other, b)) if class == other => {
+                Self::Built(class.clone(), both(a, b).into())
+            }
             _ if self == other => self.clone(),
             _ => return None,
         })
@@ -122,10 +127,33 @@ impl Type {
             Self::List(item) | Self::TupleOf(item) | Self::Set(item) | Self::Iter(item) => {
                 vec![item]
             }
+            Self::Built(_, plain) => vec![plain],
             Self::Dict(key, value) => vec![key, value],
             Self::Tuple(parts) | Self::Union(parts) => parts.iter().collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// With each part replaced for which `replacement` has a type.
+    #[must_use]
+    pub fn replaced(&self, replacement: &dyn Fn(&Type) -> Option<Type>) -> Self {
+        let inner = |ty: &Self| ty.replaced(replacement);
+        replacement(self).unwrap_or_else(|| match self {
+            Self::List(item) => Self::List(inner(item).into()),
+            Self::TupleOf(item) => Self::TupleOf(inner(item).into()),
+            Self::Set(item) => Self::Set(inner(item).into()),
+            Self::Iter(item) => Self::Iter(inner(item).into()),
+            Self::Dict(key, value) => Self::Dict(inner(key).into(), inner(value).into()),
+            Self::Tuple(parts) => Self::Tuple(parts.iter().map(inner).collect()),
+            Self::Union(options) => Self::union(options.iter().map(inner)),
+            _ => self.clone(),
+        })
+    }
+
+    /// The type of the values that the port gets.
+    #[must_use]
+    pub fn plain(&self) -> Self {
+        self.replaced(&|ty| if let Self::Built(_, plain) = ty { Some(plain.plain()) } else { None })
     }
 
     pub fn is_any(&self) -> bool {
@@ -158,6 +186,10 @@ impl Type {
                 Self::Callable(of_all(stand_ins::results(new)))
             }
             Value::New(new) => Self::Class(new.class.clone()),
+            Value::Built(built) if built.zone.is_none() => {
+                Self::Built(built.class.clone(), Self::of(&built.value).into())
+            }
+            Value::Built(built) => Self::of(&built.value),
             Value::Opaque(name) => Self::Unsupported(name.clone()),
         }
     }
@@ -178,6 +210,8 @@ impl Display for Type {
             Self::Float => f.write_str("float"),
             Self::Str => f.write_str("str"),
             Self::Bytes => f.write_str("bytes"),
+            Self::Scalar(Scalar::Offset) => f.write_str("timezone"),
+            Self::Scalar(Scalar::Zone) => f.write_str("ZoneInfo"),
             Self::Scalar(Scalar::Uuid) => f.write_str("UUID"),
             Self::Scalar(kind @ (Scalar::Decimal | Scalar::Fraction | Scalar::Path)) => {
                 write!(f, "{kind:?}")
@@ -192,7 +226,7 @@ impl Display for Type {
             Self::Array(array) => array.fmt(f),
             Self::Union(options) => f.write_str(&joined(options, " | ")),
             Self::Literal(values) => write!(f, "Literal[{}]", joined(values, ", ")),
-            Self::Class(name) => f.write_str(short_name(name)),
+            Self::Class(name) | Self::Built(name, _) => f.write_str(short_name(name)),
             Self::Callable(result) => write!(f, "Callable[..., {result}]"),
             Self::Unsupported(hint) => f.write_str(hint),
         }

@@ -13,6 +13,13 @@ impl Api {
         match (value, ty) {
             (_, Type::Any | Type::Unsupported(_)) => true,
             (_, Type::Union(options)) => options.iter().any(|option| self.has_type(value, option)),
+            (Value::Built(built), Type::Built(class, plain)) => {
+                built.class == *class && self.has_type(&built.value, plain)
+            }
+            (Value::Built(built), Type::Class(class)) => {
+                self.descends(&built.class, class, MOST_BASES)
+            }
+            (Value::Built(built), _) => self.has_type(&built.value, ty),
             (_, Type::Literal(values)) => values.contains(value),
             (
                 Value::List(items) | Value::Tuple(items) | Value::Iter(items),

@@ -47,6 +47,7 @@ pub enum Value {
     Member(Box<Member>),
     Object(Box<Object>),
     New(Box<New>),
+    Built(Box<Built>),
     /// Something of which nothing can be compared, by the name of its type.
     Opaque(String),
 }
@@ -103,14 +104,44 @@ pub enum Scalar {
     Date,
     /// `isoformat()`: `23:59:59`, `23:59:59.500000`; nine digits where a port has nanoseconds.
     Time,
-    /// `isoformat()`: a date, `T`, a time, and `+01:00` if it is aware.
+    /// `isoformat()`: a date, `T`, a time, and `+01:00` if it is aware; then `[Europe/Paris]` if it
+    /// is in a named zone. There an argument may lack the offset, and is the earlier of two such times.
     DateTime,
+    /// A `timezone`: `+01:00`.
+    Offset,
+    /// The key of a `ZoneInfo`: `Europe/Paris`.
+    Zone,
     /// Whole microseconds: `-1500000`; with three decimals where a port has nanoseconds.
     TimeDelta,
     /// Lower case, with hyphens.
     Uuid,
     /// `str(value)`.
     Path,
+}
+
+impl Scalar {
+    /// By the dotted name of its class.
+    pub fn of_class(name: &str) -> Option<Self> {
+        Some(match name {
+            "decimal.Decimal" => Self::Decimal,
+            "fractions.Fraction" => Self::Fraction,
+            "complex" => Self::Complex,
+            "datetime.date" => Self::Date,
+            "datetime.time" => Self::Time,
+            "datetime.datetime" => Self::DateTime,
+            "datetime.timezone" => Self::Offset,
+            "zoneinfo.ZoneInfo" => Self::Zone,
+            "datetime.timedelta" => Self::TimeDelta,
+            "uuid.UUID" => Self::Uuid,
+            "pathlib.Path" => Self::Path,
+            _ => return None,
+        })
+    }
+
+    /// What the harness calls it.
+    pub fn word(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }
 
 /// A member of an `Enum`, or a Rust variant without data.
@@ -151,6 +182,17 @@ pub struct New {
     pub class: String,
     /// The arguments of the class's `__init__`, named as in a [`crate::Call`].
     pub args: Fields,
+}
+
+/// An argument that the port gets as a plain value, and the Python as an instance that is built from
+/// that: a special container, a subclass of a standard class, or what `[type]` describes.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Built {
+    pub class: String,
+    pub value: Value,
+    /// The `tzinfo` of a `datetime` or a `time`, or the dotted name of the global that holds it.
+    #[serde(default, skip_serializing_if = "Value::is_none")]
+    pub zone: Value,
 }
 
 /// Named values in a fixed order.
@@ -196,6 +238,10 @@ impl Value {
 
     pub fn str(text: impl Into<String>) -> Self {
         Self::Str(text.into())
+    }
+
+    pub fn built(class: &str, value: Value) -> Self {
+        Self::Built(Box::new(Built { class: class.into(), value, zone: Self::None }))
     }
 
     /// Text where the bytes are UTF-8, so that equal values mean equal bytes.
@@ -249,6 +295,10 @@ impl Value {
             Self::Object(object) => object.fields.values().chain(&object.plain).collect(),
             Self::New(new) => new.args.values().collect(),
             Self::Array(array) => array.items.iter().collect(),
+            Self::Built(built) => [&built.value]
+                .into_iter()
+                .chain(Some(&built.zone).filter(|it| !it.is_none()))
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -278,6 +328,10 @@ impl Value {
                 fields.chain(&mut object.plain).collect()
             }
             Self::Array(array) => array.items.iter_mut().collect(),
+            Self::Built(built) => {
+                let zone = Some(&mut built.zone).filter(|it| !it.is_none());
+                [&mut built.value].into_iter().chain(zone).collect()
+            }
             Self::New(new) => new.args.0.iter_mut().map(|(_, value)| value).collect(),
             _ => Vec::new(),
         }

@@ -37,6 +37,27 @@ fn items<T: Decode>(value: &Value, call: &Call) -> Result<Vec<T>, Refusal> {
     Ok(decoded)
 }
 
+/// Calls the `to_rust` of a `[type]`. Where that is of a standard class, it takes only values of
+/// this `kind`, as they are or as their text.
+pub fn adapted<A: Decode, R>(
+    value: &Value,
+    kind: &str,
+    call: &Call,
+    convert: impl FnOnce(A) -> R,
+) -> Result<R, Refusal> {
+    if kind.is_empty() {
+        return A::decode(value, call).map(convert);
+    }
+    let text = match value {
+        Value::Int(_) | Value::Digits(_) if kind == "decimal" => {
+            number_text::<R>(value, kind, call)?
+        }
+        _ => civil::text(value, kind).ok_or_else(|| Refusal::kind::<R>(value))?.into(),
+    };
+    let as_text = |refusal| A::decode(&Value::Str(text), call).map_err(|_| refusal);
+    A::decode(value, call).or_else(as_text).map(convert)
+}
+
 /// The elements of an array are all of one kind, so it is the array that does not fit.
 pub fn of_whole<T: ?Sized>(value: &Value, refusal: Refusal) -> Refusal {
     let is_about_kind =

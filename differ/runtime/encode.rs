@@ -35,6 +35,19 @@ pub fn encoded<T: Encode + ?Sized>(value: &T) -> Value {
     value.encode(&mut Encoder::default())
 }
 
+/// Calls the `from_rust` of a `[type]`, and so tells rustc what that closure takes.
+pub fn adapted<'a, T, R>(value: &'a T, convert: impl FnOnce(&'a T) -> R) -> R {
+    convert(value)
+}
+
+/// Text stands for a value of the standard class of this `kind`, if there is one.
+pub fn as_scalar(value: Value, kind: &str) -> Value {
+    match value {
+        Value::Str(text) if !kind.is_empty() => Value::Scalar(kind.into(), text),
+        other => other,
+    }
+}
+
 pub fn all<T: Encode>(
     items: impl IntoIterator<Item = T>,
     encoder: &mut Encoder,

@@ -182,7 +182,15 @@ impl Port for Built {
         let callable = self.harness().and_then(|harness| harness.table.callable(function));
         callable.map_or_else(
             || self.programs.constants(function),
-            |callable| callable.constants.clone(),
+            |callable| {
+                // Only a port that takes named zones is given times in them.
+                let mut shapes = callable.recipe.arguments.iter().map(|(_, shape)| shape);
+                let takes_zones = shapes.any(|shape| shape.mentions(&["Tz", "Zoned"]));
+                let zoned = pyrity_corpora::traps::ZONED.iter().filter(|_| takes_zones);
+                let zoned =
+                    zoned.map(|&text| Value::Scalar(pyrity_corpora::Scalar::DateTime, text.into()));
+                callable.constants.iter().cloned().chain(zoned).collect()
+            },
         )
     }
 

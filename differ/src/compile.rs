@@ -268,7 +268,10 @@ impl<'a> Build<'a> {
             return Ok(made);
         }
         let site = self.site(graph, edits)?;
-        units.extend(harness::conversions(&binder));
+        let adapters = harness::adapters::units(&binder)?;
+        let is_adapted = |unit: &Unit| adapters.iter().any(|adapter| adapter.key == unit.key);
+        units.extend(harness::conversions(&binder).into_iter().filter(|unit| !is_adapted(unit)));
+        units.extend(adapters);
         units.extend(foreign(&site.others));
         let interface = Hash::of_json(&(&index.interface, &graph, &self.cargo.toolchain));
         let mut rounds = Rounds::resume(&site.workspace.folder, &units, interface);
@@ -277,6 +280,7 @@ impl<'a> Build<'a> {
             (self.progress)(Event::Building { round });
             self.cargo.build(&goal, site.confined.as_ref(), self.progress)
         })?;
+        harness::adapters::check(&units, &rounds.decisions)?;
         made.table.rows = rows(&binder, binds, rounds.decisions);
         drop_orphans(self.api, &mut made.table);
         let shown = |complaint: &str| places.shorten(&self.copy.hide_in(complaint));
@@ -301,7 +305,14 @@ impl<'a> Build<'a> {
     fn others<'g>(&self, graph: &'g Graph) -> BTreeMap<&'g str, &'g Package> {
         let mut others = graph.direct();
         let is_named = |name: &str| {
-            self.settings.functions.values().any(|rust| rust.contains(&format!("{name}::")))
+            let of_types = self.settings.types.values();
+            let of_types = of_types
+                .flat_map(|it| [&it.rust].into_iter().chain(&it.to_rust).chain(&it.from_rust));
+            self.settings
+                .functions
+                .values()
+                .chain(of_types)
+                .any(|rust| rust.contains(&format!("{name}::")))
         };
         others.retain(|name, package| {
             let is_needed = package.source.is_none()

@@ -41,4 +41,4 @@ pub use lane::cargo_test;
 pub use mutants::mutants;
 pub use offer::{Targets, binary_for, counterparts};
 pub use replay::{once, replay};
-pub use settings::{ClassSettings, PortSource, ProgramPort, Settings};
+pub use settings::{ClassSettings, PortSource, ProgramPort, Settings, TypeSettings};

@@ -35,6 +35,7 @@ pub const FILES: &[(&str, &str)] = embed![
 pub const FOREIGN: &[(&str, &str)] = embed![
     "foreign/bigdecimal.rs",
     "foreign/chrono.rs",
+    "foreign/chrono_tz.rs",
     "foreign/indexmap.rs",
     "foreign/jiff.rs",
     "foreign/ndarray.rs",

@@ -45,6 +45,8 @@ pub struct Settings {
     /// The Rust module of a Python module.
     pub modules: BTreeMap<String, String>,
     pub classes: BTreeMap<String, ClassSettings>,
+    /// By the dotted name of a Python class.
+    pub types: BTreeMap<String, TypeSettings>,
     /// Any other program stands against the binary of its name, or else the only one.
     pub programs: BTreeMap<String, ProgramPort>,
     /// Build for timing: optimised, and without the counters that guide a hunt.
@@ -73,6 +75,15 @@ pub struct ClassSettings {
     pub fields: BTreeMap<String, String>,
 }
 
+/// A Rust type that the values of a Python class are turned into, and read back from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct TypeSettings {
+    pub rust: String,
+    /// Closures. Without either, the type is parsed from text and displayed.
+    pub to_rust: Option<String>,
+    pub from_rust: Option<String>,
+}
+
 impl Settings {
     pub fn new(
         source: PortSource,
@@ -86,6 +97,7 @@ impl Settings {
             functions: BTreeMap::new(),
             modules: BTreeMap::new(),
             classes: BTreeMap::new(),
+            types: BTreeMap::new(),
             programs: BTreeMap::new(),
             release: false,
             sandboxed_build: true,

@@ -402,6 +402,7 @@ fn filled(ty: &Type, candidate: &Type) -> Type {
         Type::List(item) => Type::List(inner(item)),
         Type::TupleOf(item) => Type::TupleOf(inner(item)),
         Type::Iter(item) => Type::Iter(inner(item)),
+        Type::Built(class, plain) => Type::Built(class.clone(), inner(plain)),
         Type::Set(item) => Type::Set(key(item)),
         Type::Dict(keys, values) => Type::Dict(filled(keys, &Type::Str).into(), inner(values)),
         Type::Tuple(parts) => {

@@ -240,7 +240,8 @@ fn simpler(api: &Api, value: &Value) -> Vec<Value> {
             let shortened = (*kind == Scalar::Decimal)
                 .then(|| text.trim_end_matches('0').trim_end_matches('.'))
                 .filter(|rest| text.contains('.') && !text.contains('E') && !rest.is_empty());
-            traps::scalars(*kind)
+            let is_zoned = *kind == Scalar::DateTime && text.ends_with(']');
+            (if is_zoned { traps::ZONED } else { traps::scalars(*kind) })
                 .iter()
                 .copied()
                 .chain(shortened)

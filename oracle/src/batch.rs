@@ -272,6 +272,9 @@ impl<'a> Batch<'a> {
             "functions": bare.collect::<Vec<_>>(),
             "expressions": expressions,
             "constructors": constructors,
+            "domains": BTreeMap::from_iter(constructors.keys().filter_map(|name| {
+                Some((name, settings.functions.get(*name)?.requires.as_ref()?))
+            })),
             "steps": settings.steps,
         });
         if let Some((name, known)) = functions.first().and_then(|entry| api.program_of(&entry.name))
@@ -325,7 +328,7 @@ impl<'a> Batch<'a> {
 fn can_change(value: &Value) -> bool {
     match value {
         Value::List(_) | Value::Set(_) | Value::Dict(_) | Value::Iter(_) | Value::New(_) => true,
-        Value::Array(_) => true,
+        Value::Array(_) | Value::Built(_) => true,
         Value::Tuple(items) => items.iter().any(can_change),
         _ => false,
     }

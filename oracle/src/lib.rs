@@ -35,5 +35,5 @@ pub use probe::Timing;
 pub use record::{Recording, Suite, TEST_SETTINGS, Unstorable};
 pub use redaction::Redaction;
 pub use session::{Oracle, Session};
-pub use settings::{FunctionSettings, Settings};
+pub use settings::{FunctionSettings, Settings, TypeSettings};
 pub use stage::Tree;

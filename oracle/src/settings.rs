@@ -25,6 +25,8 @@ pub struct Settings {
     pub world: World,
     /// By exact function name.
     pub functions: BTreeMap<String, FunctionSettings>,
+    /// By the dotted name of a class.
+    pub types: BTreeMap<String, TypeSettings>,
     /// `[port] extension`. A legacy module is not allowed to import the module that replaces it.
     pub extensions: BTreeMap<String, String>,
     /// The name of the extension that the port's crate is, and the modules in scope. No build of it
@@ -49,6 +51,18 @@ pub struct FunctionSettings {
     pub message: bool,
 }
 
+/// Python expressions over one `value`, which hold wherever a class occurs.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct TypeSettings {
+    /// Makes an instance of a plain value.
+    pub build: Option<String>,
+    /// Makes a plain value of an instance.
+    pub observe: Option<String>,
+    pub requires: Option<String>,
+    /// Whether its arguments are stored as plain values.
+    pub is_built: bool,
+}
+
 impl Settings {
     pub fn new(root: impl Into<Utf8PathBuf>, work: impl Into<Utf8PathBuf>) -> Self {
         Self {
@@ -59,6 +73,7 @@ impl Settings {
             redaction: Redaction::default(),
             world: World::default(),
             functions: BTreeMap::new(),
+            types: BTreeMap::new(),
             extensions: BTreeMap::new(),
             port_module: None,
             library: None,

@@ -111,7 +111,7 @@ impl Stage {
         )?;
         let setup = json!({
             "world": format!("{GUEST_WORKER}/{world}"),
-            "now": World::NOW.as_nanosecond() as u64, "base": GUEST_SOURCES, "root": guest_path(base, &settings.root), "trees": trees.iter().map(|tree| &tree.guest).collect::<Vec<_>>(), "hidden": explained, "watch": watch_layout(), "venv": interpreter.venv(), "extensions": settings.extensions, "port_module": settings.port_module, "library": settings.library, "is_port": view.is_port, });
+            "now": World::NOW.as_nanosecond() as u64, "base": GUEST_SOURCES, "root": guest_path(base, &settings.root), "trees": trees.iter().map(|tree| &tree.guest).collect::<Vec<_>>(), "hidden": explained, "watch": watch_layout(), "venv": interpreter.venv(), "extensions": settings.extensions, "types": settings.types, "port_module": settings.port_module, "library": settings.library, "is_port": view.is_port, });
         let watch = Watch::install(&worker).map_err(Error::file("write", &worker))?;
         let mut quiet: Vec<_> =
             interpreter.job().mounts.into_iter().map(|mount| mount.guest).collect();

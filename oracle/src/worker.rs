@@ -15,6 +15,7 @@ macro_rules! embed {
 
 const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/__init__.py",
+    "pyrity_worker/adapters.py",
     "pyrity_worker/annotations.py",
     "pyrity_worker/arguments.py",
     "pyrity_worker/arrays.py",
@@ -40,6 +41,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/library.py",
     "pyrity_worker/modes.py",
     "pyrity_worker/module_state.py",
+    "pyrity_worker/observed.py",
     "pyrity_worker/openapi.py",
     "pyrity_worker/order.py",
     "pyrity_worker/packages.py",
@@ -67,6 +69,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/stand_ins.py",
     "pyrity_worker/startup.py",
     "pyrity_worker/state.py",
+    "pyrity_worker/subclasses.py",
     "pyrity_worker/subject.py",
     "pyrity_worker/suite.py",
     "pyrity_worker/supervisor.py",
@@ -77,6 +80,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/warmth.py",
     "pyrity_worker/watch.py",
     "pyrity_worker/world.py",
+    "pyrity_worker/zones.py",
     "startup/sitecustomize.py",
 ];
 

@@ -17,6 +17,8 @@ pub struct Hints<'a> {
     /// What `Self` means.
     pub own_class: Option<&'a str>,
     pub generics: &'a [(String, Expr)],
+    /// For a hint of the config. Those of the source are adapted once they are all read.
+    pub adapted: Option<&'a crate::manifest::Adapted>,
     /// The first name that stands for no type.
     pub unknown: Option<String>,
     open_aliases: Vec<String>,
@@ -31,6 +33,7 @@ impl<'a> Hints<'a> {
             api,
             own_class: None,
             generics: &[],
+            adapted: None,
             unknown: None,
             open_aliases: Vec::new(),
             parts: 0,
@@ -77,6 +80,10 @@ impl<'a> Hints<'a> {
     fn named(&mut self, scope: &str, name: &Expr, arguments: &[Expr]) -> Type {
         if let Some((_, bound)) = self.generics.iter().find(|(generic, _)| generic == name.word()) {
             return self.read(scope, bound);
+        }
+        let mut adapted = self.adapted.into_iter().flatten();
+        if let Some((_, built)) = adapted.find(|(class, _)| short_name(class) == name.word()) {
+            return built.clone();
         }
         match self.names.path(scope, name) {
             Some(Meaning::Class(class) | Meaning::External(class))
@@ -135,7 +142,9 @@ impl<'a> Hints<'a> {
                 Type::Iter(argument(0).into())
             }
             "dict" | "Dict" | "Mapping" | "MutableMapping" | "OrderedDict" | "defaultdict"
-            | "DefaultDict" => Type::Dict(argument(0).into(), argument(1).into()),
+            | "DefaultDict" | "MappingProxyType" => {
+                Type::Dict(argument(0).into(), argument(1).into())
+            }
             "Counter" => Type::Dict(argument(0).into(), Type::Int.into()),
             "tuple" | "Tuple" => match arguments {
                 [] | [_, Expr::Ellipsis] => Type::TupleOf(argument(0).into()),
@@ -220,6 +229,9 @@ fn plain(word: &str) -> Option<Type> {
         "date" => Type::Scalar(Scalar::Date),
         "time" => Type::Scalar(Scalar::Time),
         "datetime" => Type::Scalar(Scalar::DateTime),
+        "timezone" => Type::Scalar(Scalar::Offset),
+        "ZoneInfo" => Type::Scalar(Scalar::Zone),
+        "tzinfo" => Type::union([Scalar::Offset, Scalar::Zone].map(Type::Scalar)),
         "timedelta" => Type::Scalar(Scalar::TimeDelta),
         "UUID" | "UUID4" => Type::Scalar(Scalar::Uuid),
         "Path" | "PosixPath" | "PurePath" | "PurePosixPath" | "PathLike" | "StrPath" => {
@@ -239,6 +251,7 @@ fn plain(word: &str) -> Option<Type> {
 pub fn inner_types(ty: &Type) -> Vec<&Type> {
     match ty {
         Type::List(item) | Type::TupleOf(item) | Type::Set(item) | Type::Iter(item) => vec![item],
+        Type::Built(_, plain) => vec![plain],
         Type::Dict(key, value) => vec![key, value],
         Type::Tuple(items) | Type::Union(items) => items.iter().collect(),
         _ => Vec::new(),

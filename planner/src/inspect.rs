@@ -73,7 +73,7 @@ impl Sources {
             modules,
             problems,
             tests: tree.test_paths.clone(),
-            leads: Leads { spare, sightings, documented: catalog.documented },
+            leads: Leads { spare, sightings, documented: catalog.documented, ..Leads::default() },
         })
     }
 

@@ -45,6 +45,7 @@ pub(crate) struct Leads {
     /// The classes that the API does not mention, with their constructors.
     pub spare: Api,
     pub sightings: Vec<Sighting>,
+    pub adapted: crate::manifest::Adapted,
     /// The types that docstrings give to parameters, by function.
     pub documented: BTreeMap<String, Vec<(String, Type)>>,
 }

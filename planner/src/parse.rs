@@ -134,10 +134,16 @@ fn unknown_callee(api: &Api, expr: &Expr) -> Option<String> {
     })
 }
 
-pub fn hint(api: &Api, module: &str, text: &str) -> Result<Type, String> {
+pub fn hint(
+    api: &Api,
+    module: &str,
+    text: &str,
+    adapted: &crate::manifest::Adapted,
+) -> Result<Type, String> {
     let written = syntax::expression(text)
         .filter(|written| !matches!(written, Expr::Number(_) | Expr::List(_) | Expr::Tuple(_)));
     let mut hints = Hints::new(api, api);
+    hints.adapted = Some(adapted);
     let ty = hints.read(module, &written.ok_or("it is not a Python type hint")?);
     match hints.unknown {
         Some(name) => {

@@ -20,6 +20,8 @@ const DEPENDENCIES: &[(&str, &str)] = &[
         "rust_decimal",
         r#"rust_decimal = { version = "1", default-features = false, features = ["std"] }"#,
     ),
+    ("chrono_tz", r#"chrono-tz = "0.10""#),
+    ("num_complex", r#"num-complex = "0.4""#),
     ("ndarray", r#"ndarray = "0.17""#),
     ("uuid", r#"uuid = "1""#),
     ("clap", r#"clap = { version = "4", features = ["derive", "env"] }"#),

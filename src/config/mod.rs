@@ -8,6 +8,7 @@ mod read;
 mod resolved;
 mod service;
 pub mod starter;
+mod types;
 mod world;
 
 use std::collections::BTreeMap;
@@ -49,6 +50,9 @@ pub struct Config {
     pub module: BTreeMap<String, ModuleTable>,
     /// By a class's dotted name, or by a glob.
     pub class: BTreeMap<String, ClassSettings>,
+    /// By the dotted name of a class of the project, of Python or of a package.
+    #[serde(rename = "type")]
+    pub types: BTreeMap<String, types::TypeTable>,
     /// By the command's name. Without this table they are looked for, and with an empty one there are none.
     pub program: Option<BTreeMap<String, ProgramTable>>,
     /// By a name of your choice.

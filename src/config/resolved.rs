@@ -36,6 +36,7 @@ impl Resolved {
     /// Fails on the first name that matches nothing in `api`.
     pub fn new(config: &Config, text: &Text, api: &Api) -> Result<Self> {
         let resolver = Resolver { config, text, api };
+        config.check_types(text, api)?;
         let mut classes = BTreeMap::new();
         for (_, table, names) in resolver.tables("class", &config.class, api.classes.keys())? {
             classes.extend(names.into_iter().map(|name| (name.clone(), table.clone())));
@@ -297,6 +298,7 @@ pub(super) fn terms(
         retired: config.source.retired.clone(),
         functions: known.filter(|(_, rules)| *rules != default).collect(),
         default,
+        types: config.type_terms(),
         gate: config.gate.clone(),
         thresholds: modules.iter().filter_map(threshold).collect(),
     }

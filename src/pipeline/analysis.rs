@@ -86,6 +86,7 @@ impl PlanSummary {
     ) -> Result<Self> {
         let resolved = resolved(project, &names(&inspection, corpus))?;
         forget_secrets(&mut inspection, &resolved);
+        inspection.adapt(&project.config.plain_types()).map_err(|error| located(project, error))?;
         let inputs = resolved.function_inputs(&inspection.api);
         let python = Overview::new(inspection, &inputs, &resolved.domain)
             .map_err(|error| located(project, error))?;
@@ -127,6 +128,7 @@ impl SourceAnalysis {
         let is_narrowed =
             programs::narrow(project, &mut inspection, port(&resolved)?.as_ref(), earlier)?;
         forget_secrets(&mut inspection, &resolved);
+        inspection.adapt(&project.config.plain_types()).map_err(|error| located(project, error))?;
         let inputs = resolved.function_inputs(&inspection.api);
         let manifest = pyrity_planner::manifest(&inspection, &inputs, &resolved.domain)
             .map_err(|error| located(project, error))?;

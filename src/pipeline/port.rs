@@ -166,6 +166,7 @@ pub(super) fn settings(
     settings.modules =
         modules.filter_map(|(name, table)| Some((name.clone(), table.rust.clone()?))).collect();
     settings.classes = resolved.classes.clone();
+    settings.types = project.config.rust_types();
     settings.sandboxed_build = config.sandbox.build;
     if let Some(seconds) = config.limits.port {
         settings.time_limit = Duration::from_secs_f64(seconds);

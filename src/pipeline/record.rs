@@ -97,6 +97,7 @@ fn tests_key(source: &Source) -> Hash {
         api,
         &config.source.python,
         &config.source.data,
+        config.type_terms(),
         &config.report.redact,
         world,
     ))

@@ -124,6 +124,7 @@ impl Source {
         let in_scope = BTreeSet::from_iter(in_scope.map(|function| function.module.clone()));
         let port_module = port.as_ref().and_then(pyrity_differ::extension_module);
         settings.port_module = port_module.map(|name| (name, Vec::from_iter(in_scope)));
+        settings.types = config.python_types();
         settings.steps = config.limits.steps.unwrap_or(settings.steps);
         if let Some(seconds) = config.limits.python {
             settings.time_limit = Duration::from_secs_f64(seconds);

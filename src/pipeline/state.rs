@@ -172,6 +172,13 @@ fn settings_hash_under(
     let limits = source.project.config.limits;
     let hash = Hash::of_json(&(resolved.domain, limits.python, shapes));
     let hash = limits.steps.map_or(hash, |steps| Hash::of_json(&(hash, steps)));
+    // What is said of a class holds wherever it is an argument, in any module.
+    let of_classes = resolved.functions.iter().filter(|(name, _)| name.ends_with(".__init__"));
+    let domains =
+        Vec::from_iter(of_classes.filter_map(|(name, it)| Some((name, it.requires.as_ref()?))));
+    let of_types = (&resolved.terms.types, domains);
+    let is_silent = format.is_none() || (of_types.0.is_empty() && of_types.1.is_empty());
+    let hash = if is_silent { hash } else { Hash::of_json(&(hash, of_types)) };
     let keeps_messages =
         |function: &&Signature| resolved.terms.of(&function.name).compare.messages == Some(true);
     let messages: Vec<_> = source

@@ -4,6 +4,7 @@ mod numbers;
 mod objects;
 mod pairing;
 mod sequences;
+mod times;
 
 use pyrity_corpora::{Api, Fields, Type, Value, fresh};
 
@@ -72,6 +73,8 @@ impl<'a> Comparison<'a> {
                     format_args!("is a {name} in the port, of which nothing can be compared"),
                 );
             }
+            (Built(built), _) => return self.values(at, &built.value, port),
+            (_, Built(built)) => return self.values(at, legacy, &built.value),
             (Object(object), _) => return self.object(at, legacy, object, port),
             (New(new), _) => return self.unchanged(at, legacy, new, port),
             (Member(member), _) => return self.member(at, legacy, member, port),
@@ -101,6 +104,9 @@ impl<'a> Comparison<'a> {
             (Float(python), Float(rust)) => python == rust || self.floats(at, python.0, rust.0),
             (Int(int), Float(float)) | (Float(float), Int(int)) => {
                 !self.is_in_rows && numbers::is_exactly(int, float.0)
+            }
+            (Scalar(kind, python), Scalar(other, rust)) if times::is_about_zones(*kind, *other) => {
+                return self.times(at, [legacy, port], [(*kind, python), (*other, rust)]);
             }
             (Scalar(kind, python), Scalar(other, rust)) => {
                 kind == other && self.scalars(at, *kind, python, rust)

@@ -135,6 +135,9 @@ pub(crate) fn list(terms: &Terms, modules: &[ModuleReport]) -> Vec<Condition> {
     for (kind, globs, detail) in scope {
         globs.iter().for_each(|glob| add(glob, kind, detail.into()));
     }
+    for (class, keys) in &terms.types {
+        keys.iter().for_each(|(key, text)| add(class, "type", format!("{key} = {text}")));
+    }
     let functions = || modules.iter().flat_map(|module| &module.functions);
     let inheriting =
         functions().filter(|function| terms.of(&function.name).compare == terms.default.compare);

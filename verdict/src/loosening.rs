@@ -32,6 +32,7 @@ impl Demands {
             let texts = [&mut rules.requires, &mut rules.observe, &mut rules.fixed];
             texts.into_iter().flatten().chain(rules.types.values_mut())
         });
+        let of_rules = of_rules.chain(terms.types.values_mut().flat_map(BTreeMap::values_mut));
         let of_waivers = waivers.iter_mut().flat_map(|waiver| {
             waiver.reason.clear();
             [&mut waiver.call, &mut waiver.when].into_iter().flatten()
@@ -159,7 +160,13 @@ fn scope(now: &Terms, before: &Terms) -> Vec<(String, String)> {
             .map(move |glob| (glob.clone(), what.to_owned()))
     });
     let first_include = now.include.first().filter(|_| before.include.is_empty());
+    let is_new = |(class, keys): &(&String, &BTreeMap<String, String>)| {
+        keys.iter()
+            .any(|(key, text)| before.types.get(*class).and_then(|it| it.get(key)) != Some(text))
+    };
+    let adapted = now.types.iter().filter(is_new);
     added
+        .chain(adapted.map(|(class, _)| (class.clone(), "its [type] is new or changed".into())))
         .chain(first_include.map(|glob| (glob.clone(), "the scope is limited by `include`".into())))
         .collect()
 }

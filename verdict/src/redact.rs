@@ -226,6 +226,7 @@ fn mask(names: &[String], value: &mut Value) -> bool {
             mask_fields(names, &mut object.fields)
                 | object.plain.as_mut().is_some_and(|plain| mask(names, plain))
         }
+        Value::Built(built) => mask(names, &mut built.value) | mask(names, &mut built.zone),
         Value::New(new) => mask_fields(names, &mut new.args),
         _ => false,
     }

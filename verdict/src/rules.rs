@@ -33,6 +33,9 @@ pub struct Terms {
     pub gate: GateSettings,
     /// By module, in place of the gate's `threshold`.
     pub thresholds: BTreeMap<String, f64>,
+    /// By class, the keys of its `[type]` that bear on the Python: `as`, `build`, `observe` and `requires`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub types: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

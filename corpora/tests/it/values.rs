@@ -5,8 +5,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use pyrity_corpora::{
-    Call, End, Fields, MAX_DEPTH, Member, New, Object, Origin, Outcome, Scalar, SourcedInput,
-    Value, Vector,
+    Array, Call, Dtype, End, Fields, Layout, MAX_DEPTH, Member, New, Object, Origin, Outcome,
+    Scalar, SourcedInput, Value, Vector,
 };
 
 /// Any text, with a lean towards what could pass for a tag.
@@ -20,6 +20,41 @@ fn scalar() -> impl Strategy<Value = Scalar> {
     prop::sample::select(vec![
         Decimal, Fraction, Complex, Date, Time, DateTime, TimeDelta, Uuid, Path,
     ])
+}
+
+fn array() -> impl Strategy<Value = Value> {
+    let layouts = prop::sample::select(vec![Layout::Rows, Layout::Columns, Layout::Strided]);
+    let dtypes = prop::sample::select(Dtype::ALL.to_vec());
+    let parts = (dtypes, layouts, vec(0..7_usize, 0..4), vec(any::<i64>(), 1..5), 0..64);
+    parts.prop_map(|(dtype, layout, shape, numbers, shift)| {
+        let item = |number: i64| match dtype.item() {
+            pyrity_corpora::Type::Float if shift < 32 => {
+                Value::float(f64::from_bits(number as u64))
+            }
+            _ => Value::int(number >> shift),
+        };
+        let items = numbers.into_iter().map(item).cycle().take(shape.iter().product());
+        Array::new(dtype, shape, &Vec::from_iter(items)).unwrap().laid_out(layout).into()
+    })
+}
+
+#[test]
+fn a_large_array_is_packed_in_the_smallest_type_that_holds_it() {
+    let length = |dtype, item: Value| {
+        let array = Array::new(dtype, vec![3000], &vec![item; 3000]).unwrap();
+        serde_json::to_string(&Value::from(array)).unwrap().len() / 4000
+    };
+    assert_eq!(length(Dtype::Int64, Value::int(-100)), 1);
+    assert_eq!(length(Dtype::Float64, Value::float(0.5)), 4);
+    assert_eq!(length(Dtype::Float64, Value::float(0.1)), 8);
+}
+
+#[test]
+fn an_array_whose_elements_do_not_fill_its_shape_is_refused() {
+    for shape in ["[2]", "[0]", "[4294967296, 4294967296]"] {
+        let json = format!(r#"{{"$array":{{"dtype":"int8","shape":{shape},"items":[1]}}}}"#);
+        assert!(serde_json::from_str::<Value>(&json).is_err(), "{shape}");
+    }
 }
 
 fn leaf() -> impl Strategy<Value = Value> {
@@ -37,6 +72,7 @@ fn leaf() -> impl Strategy<Value = Value> {
         vec(any::<u8>(), 0..8).prop_map(Value::Bytes),
         (scalar(), text()).prop_map(|(kind, text)| Value::Scalar(kind, text)),
         text().prop_map(Value::Opaque),
+        array(),
     ]
 }
 

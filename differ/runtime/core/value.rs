@@ -129,6 +129,7 @@ impl Value {
             Self::Set(_) => "a set",
             Self::Dict(_) | Self::Hashed(_) => "a dict",
             Self::Iter(_) | Self::Cut(_) => "an iterator",
+            Self::Scalar(kind, _) if kind == "offset" => "a timezone",
             Self::Scalar(kind, _) => return format!("a {kind}"),
             Self::Array(array) if self.items().is_none() && !array.shape.is_empty() => {
                 "the shape of an array without rows"

@@ -2,6 +2,7 @@
 
 use crate::their_time::{Date, Duration, OffsetDateTime, PrimitiveDateTime, Time, UtcOffset};
 
+use crate::rt::civil::Awareness;
 use crate::rt::{civil, Refusal, Value};
 
 fn date((year, month, day): civil::Date) -> Option<Date> {
@@ -25,8 +26,9 @@ fn aware(value: &Value) -> Option<OffsetDateTime> {
 decodes! { |value, call|
     [] Date => civil::date(value).and_then(date).ok_or_else(|| Refusal::kind::<Self>(value))?;
     [] Time => civil::time(value).and_then(time).ok_or_else(|| Refusal::kind::<Self>(value))?;
-    [] PrimitiveDateTime => moment(value).filter(|moment| moment.1.is_none()).ok_or_else(Refusal::value::<Self>)?.0;
-    [] OffsetDateTime => aware(value).ok_or_else(Refusal::value::<Self>)?;
+    [] PrimitiveDateTime => moment(value).filter(|moment| moment.1.is_none()).ok_or_else(|| civil::refusal::<Self>(value, Awareness::Naive))?.0;
+    [] OffsetDateTime => aware(value).ok_or_else(|| civil::refusal::<Self>(value, Awareness::Offset))?;
+    [] UtcOffset => civil::offset(value).and_then(|offset| Self::from_whole_seconds(offset).ok()).ok_or_else(|| Refusal::kind::<Self>(value))?;
     [] Duration => civil::duration(value).map(|(seconds, nanos)| Self::new(seconds, nanos as i32)).ok_or_else(|| Refusal::kind::<Self>(value))?;
 }
 
@@ -43,5 +45,6 @@ encodes! { |this, encoder|
     [] Time => civil::from_time(time_of(*this));
     [] PrimitiveDateTime => civil::from_datetime((date_of(this.date()), time_of(this.time()), None));
     [] OffsetDateTime => civil::from_datetime((date_of(this.date()), time_of(this.time()), Some(this.offset().whole_seconds())));
+    [] UtcOffset => civil::from_offset(this.whole_seconds());
     [] Duration => civil::from_nanos(this.whole_nanoseconds());
 }

@@ -80,6 +80,11 @@ impl<'a> Binder<'a> {
         self.index.items[id].generics().and(self.index.path(id)).map(|_| id)
     }
 
+    /// The public path of the port's type that the config names, if it is one.
+    pub fn own_type(&self, written: &str) -> Option<String> {
+        self.named_type(&self.absolute(written)).map(|item| self.name_of(item))
+    }
+
     pub(super) fn variant(&self, item: ItemId, name: &str) -> Option<Counterpart> {
         let ItemKind::Enum(definition) = &self.index.items[item].kind else { return None };
         let variant = definition

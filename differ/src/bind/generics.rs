@@ -288,6 +288,7 @@ impl Binder<'_> {
                 let parts = parts.iter().map(of);
                 quote!((#(#parts,)*))
             }
+            Hint::Built(_, plain) => of(plain),
             Hint::Literal(values) => of(&Hint::union(values.iter().map(Hint::of))),
             Hint::Union(options) if options.contains(&Hint::None) => {
                 within(quote!(Option), &[&present(hint)])
@@ -376,11 +377,11 @@ fn is_file_object(hint: &Hint) -> bool {
 
 /// Without `None`.
 fn present(hint: &Hint) -> Hint {
-    Hint::union(hint.options().iter().filter(|option| **option != Hint::None).cloned())
+    Hint::union(hint.plain().options().iter().filter(|option| **option != Hint::None).cloned())
 }
 
 fn item(hint: &Hint) -> Hint {
-    Hint::union(hint.options().iter().map(|option| match option {
+    Hint::union(hint.plain().options().iter().map(|option| match option {
         Hint::List(item) | Hint::TupleOf(item) | Hint::Set(item) | Hint::Iter(item) => {
             (**item).clone()
         }

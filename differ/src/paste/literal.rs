@@ -42,6 +42,9 @@ impl LiteralWriter<'_> {
 
     /// `None` if no expression is known that makes the value.
     pub fn literal(&self, value: &Value, shape: &Shape) -> Option<String> {
+        if let Value::Built(built) = value {
+            return self.literal(&built.value, shape);
+        }
         let first = |shapes: &[Shape]| shapes.first().cloned().unwrap_or_default();
         let list = |shape: &Shape| self.items(value, shape).map(|items| format!("[{items}]"));
         Some(match (shape, shape.generic(), value) {

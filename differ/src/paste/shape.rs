@@ -98,6 +98,19 @@ impl Shape {
         Some((path.rsplit("::").next()?, arguments))
     }
 
+    /// Whether one of the types in it has one of these names.
+    pub fn mentions(&self, names: &[&str]) -> bool {
+        match self {
+            Self::Named(name) => names.contains(&name.as_str()),
+            Self::Reference { to: inner, .. } | Self::Slice(inner) => inner.mentions(names),
+            Self::Tuple(parts) | Self::Generic(_, parts) => {
+                parts.iter().any(|it| it.mentions(names))
+            }
+            Self::Struct(_, fields) => fields.iter().any(|(_, field)| field.mentions(names)),
+            Self::Unknown | Self::Enum(..) => false,
+        }
+    }
+
     pub fn behind_references(&self) -> &Self {
         if let Self::Reference { to, .. } = self { to.behind_references() } else { self }
     }

@@ -250,9 +250,7 @@ fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut W
                 .iter()
                 .fold(out, |out, (key, value)| write(harness, value, write(harness, key, out)))
         }
-        Value::Scalar(kind, text) => {
-            out.byte(tag::SCALAR).text(&format!("{kind:?}").to_lowercase()).text(text)
-        }
+        Value::Scalar(kind, text) => out.byte(tag::SCALAR).text(&kind.word()).text(text),
         Value::Array(array) => {
             let out =
                 out.byte(tag::ARRAY).text(&array.dtype().to_string()).count(array.shape().len());
@@ -275,6 +273,7 @@ fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut W
         Value::New(new) if stand_ins::is_stand_in(&new.class) => {
             write_stand_in(harness, new, "", out)
         }
+        Value::Built(built) => write(harness, &built.value, out),
         Value::New(new) => write_new(harness, new, out),
         Value::Surrogates(_) => out.byte(tag::OPAQUE).text("a lone surrogate"),
         Value::Cut(_) | Value::Object(_) | Value::Opaque(_) | Value::Digest(_) => {
@@ -293,6 +292,13 @@ fn write_stand_in<'w>(
     new.args.values().fold(out, |out, value| write(harness, value, out))
 }
 
+/// The standard value that an instance also is, if its class leaves construction to the standard one.
+fn content_of<'v>(harness: &Harness, new: &'v New, constructor: &Signature) -> Option<&'v Value> {
+    let is_inherited = constructor.line == harness.api.classes.get(&new.class)?.line
+        && matches!(&constructor.params[..], [only] if only.kind == ParamKind::PositionalOnly);
+    new.args.values().next().filter(|_| is_inherited)
+}
+
 fn write_new<'w>(harness: &Harness, new: &New, out: &'w mut Writer) -> &'w mut Writer {
     let Some(signature) = harness.api.constructor(&new.class) else {
         return out.byte(tag::OPAQUE).text("an object whose constructor is not known");
@@ -301,6 +307,9 @@ fn write_new<'w>(harness: &Harness, new: &New, out: &'w mut Writer) -> &'w mut W
         .table
         .callable(&signature.name)
         .filter(|callable| narrowing(signature, callable, &new.args).is_none());
+    if let (None, Some(content)) = (callable, content_of(harness, new, signature)) {
+        return write(harness, content, out);
+    }
     callable.iter().fold(out.byte(tag::NEW).byte(callable.is_some().into()), |out, callable| {
         out.count(callable.number)
     });

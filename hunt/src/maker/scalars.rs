@@ -3,11 +3,13 @@
 use jiff::civil::{Date, DateTime, Time};
 use jiff::{Span, ToSpan};
 use num_integer::Integer;
-use pyrity_corpora::{Scalar, traps};
+use pyrity_corpora::{Moment, Scalar, complex, traps};
 
 use super::{Maker, pick};
 
 const SECOND: i64 = 1_000_000;
+/// Builds of the tz database differ before these years, and some tables of it end after them.
+const YEARS_OF_ZONES: std::ops::Range<i16> = 1980..2036;
 
 impl Maker<'_> {
     pub(super) fn scalar(&mut self, kind: Scalar) -> String {
@@ -23,11 +25,17 @@ impl Maker<'_> {
         let varied = match kind {
             Scalar::Decimal => Some(self.decimal()),
             Scalar::Fraction => Some(self.fraction()),
-            Scalar::Complex => Some(format!("({}{:+}j)", self.rng.i8(1..), self.rng.i8(..))),
+            Scalar::Complex => Some(complex::text(self.float(), self.float())),
+            Scalar::Offset => Some(Moment::offset_text(self.rng.i32(-48..57) * 900)),
+            Scalar::Zone => None,
             Scalar::Date => {
                 text.parse().ok().and_then(|date| self.vary_date(date)).map(|date| date.to_string())
             }
-            Scalar::Time => text.parse().ok().map(|time| iso_time(self.vary_time(time))),
+            Scalar::Time => {
+                let Moment { local, offset, .. } = Moment::of(text);
+                let offset = self.vary_offset(offset);
+                local.parse().ok().map(|time| iso_time(self.vary_time(time)) + &offset)
+            }
             Scalar::DateTime => self.vary_moment(text),
             Scalar::TimeDelta => Some(self.duration().to_string()),
             Scalar::Uuid => Some(
@@ -75,18 +83,29 @@ impl Maker<'_> {
         time.wrapping_add(Span::new().microseconds(self.duration() % (86_400 * SECOND)))
     }
 
-    /// Keeps the offset, if there is one.
+    /// A naive one stays naive, and one in a named zone stays in one.
     fn vary_moment(&mut self, text: &str) -> Option<String> {
-        let (naive, offset) = text.split_at(
-            text.rfind(['+', '-']).filter(|&at| at > "YYYY-MM-DD".len()).unwrap_or(text.len()),
-        );
-        let moment: DateTime = naive.parse().ok()?;
-        let (date, time) = if self.rng.bool() {
+        let Moment { local, offset, zone } = Moment::of(text);
+        if !zone.is_empty() && self.one_in(3) {
+            return Some(pick(&mut self.rng, traps::ZONED).into());
+        }
+        let moment: DateTime = local.parse().ok()?;
+        let (mut date, time) = if self.rng.bool() {
             (self.vary_date(moment.date())?, moment.time())
         } else {
             (moment.date(), self.vary_time(moment.time()))
         };
-        Some(format!("{date}T{}{offset}", iso_time(time)))
+        if !zone.is_empty() && !YEARS_OF_ZONES.contains(&date.year()) {
+            date = moment.date();
+        }
+        let offset = self.vary_offset(if zone.is_empty() { offset } else { "" });
+        let local = format!("{date}T{}", iso_time(time));
+        Some(Moment { local: &local, offset: &offset, zone }.to_string())
+    }
+
+    fn vary_offset(&mut self, offset: &str) -> String {
+        let is_kept = offset.is_empty() || !self.one_in(4);
+        if is_kept { offset.into() } else { self.scalar(Scalar::Offset) }
     }
 
     /// In microseconds.

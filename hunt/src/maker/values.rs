@@ -22,6 +22,9 @@ impl Maker<'_> {
                 let ty = self.rng.choice([Type::Int, Type::Str])?;
                 return self.value(&ty);
             }
+            Type::Built(class, plain) => {
+                return self.value(plain).map(|it| Value::built(class, it));
+            }
             Type::Union(options) => {
                 let start = self.rng.usize(..=options.len());
                 return options
@@ -165,6 +168,10 @@ impl Maker<'_> {
     /// False where the only way to vary the value is to make another.
     fn vary_in_place(&mut self, value: &mut Value, ty: &Type) -> bool {
         match (value, ty) {
+            (Value::Built(built), Type::Built(_, plain)) => {
+                self.vary_value(&mut built.value, plain)
+            }
+            (Value::Built(built), ty) => return self.vary_in_place(&mut built.value, ty),
             (Value::Bool(flag), Type::Bool) => *flag = !*flag,
             (Value::Int(number), Type::Int) => *number = self.vary_int(number).into(),
             (Value::Float(number), Type::Float) => number.0 = self.vary_float(number.0),

@@ -27,14 +27,14 @@ pub fn check_suite(legacy: Legacy) {
         r#"double {"n":3}"#,
         r#"double {"n":"xx"}"#,
         r#"double {"n":{"$new":{"class":"argparse.Namespace","args":{"a":1}}}}"#,
-        r#"double {"n":{"$opaque":"an instance of bytearray for `n`"}}"#,
+        r#"double {"n":{"$opaque":"an instance of array.array for `n`"}}"#,
         r#"show {"money":{"$new":{"class":"shop.Money","args":{"cents":7,"currency":"USD"}}}} ; total {}"#,
         r#"spin {"n":1}"#,
     ];
     assert_eq!(shown(&recording), expected, "{:?}", recording.notes);
     let lost = recording.unstorable.iter().map(|lost| (&*lost.function, &*lost.reason, lost.calls));
     let expected = [
-        ("shop.double", "`n` is or holds an instance of bytearray", 1),
+        ("shop.double", "`n` is or holds an instance of array.array", 1),
         ("shop.show", "`key` is or holds a function", 1),
     ];
     assert_eq!(Vec::from_iter(lost), expected);

@@ -34,6 +34,8 @@ SCALARS = {
     "datetime.time": "time",
     "datetime.datetime": "datetime",
     "datetime.timedelta": "timedelta",
+    "datetime.timezone": "offset",
+    "zoneinfo.ZoneInfo": "zone",
     "uuid.UUID": "uuid",
     "os.PathLike": "path",
 }
@@ -45,7 +47,10 @@ CONTAINERS = {
     "set": (set, frozenset, abc.Set, abc.MutableSet),
     "iter": (abc.Iterator, abc.Generator, abc.AsyncIterator, abc.AsyncGenerator),
 }
-MAPPINGS = (dict, abc.Mapping, abc.MutableMapping, collections.OrderedDict, collections.defaultdict)
+MAPPINGS = (
+    *(dict, abc.Mapping, abc.MutableMapping, types.MappingProxyType),
+    *(collections.OrderedDict, collections.defaultdict),
+)
 WRAPPERS = ("Annotated", "Final", "ClassVar", "Required", "NotRequired", "ReadOnly")
 UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
 # The classes for which pyrity makes an argument, and the class of what it makes.
@@ -116,6 +121,8 @@ class Types:
         if dtype := _dtype(cls):
             kind = dtype.lstrip("u").rstrip("0123456789")
             return {"scalar": kind} if kind == "complex" else kind
+        if name == "datetime.tzinfo":
+            return {"union": [{"scalar": "offset"}, {"scalar": "zone"}]}
         if name == "sqlite3.Connection":
             return {"class": name}
         if name in SCALARS or name.startswith("pathlib."):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from json.encoder import encode_basestring as quote
 
-from . import arrays, imports
+from . import adapters, arrays, imports
 from .encode import Encoder, class_name
 
 TYPE_CHECKING = False
@@ -43,6 +43,17 @@ def record_fields(cls: Any) -> dict[str, str] | None:
 class Arguments(Encoder):
     def unknown(self, value: Any, what: str) -> str:
         raise Unstorable(what)
+
+    def write_object(self, value: Any) -> str:
+        adapter = adapters.of(type(value))  # type: ignore[arg-type]
+        if not adapter or not adapter.is_built:
+            return super().write_object(value)
+        if "observe" not in adapter.codes:
+            raise Unstorable(f"an instance of {adapter.name}, whose [type] has no `observe`")
+        return self.built(adapter.name, self.write(adapter.evaluate("observe", value)))
+
+    def built(self, name: str, plain: str, zone: str = "null") -> str:
+        return f'{{"$built":{{"class":{quote(name)},"value":{plain},"zone":{zone}}}}}'
 
     def ordered_mapping(self, mapping: Any) -> str:
         """The order of an argument's keys is always kept."""

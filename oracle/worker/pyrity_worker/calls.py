@@ -13,12 +13,13 @@ import sys
 from _pickle import loads
 from json.encoder import encode_basestring as quote
 
-from . import changes, effects, failures, stand_ins, startup, state, world
+from . import adapters, changes, effects, failures, stand_ins, startup, state, world
 from .decode import Decoder, Unbuildable
 from .effects import take_output
 from .encode import ATOMS, Drained, IteratorFailed, TooLarge, class_name, opaque
-from .function import Function
+from .function import Function, compile_plainly
 from .modes import Mode, Stop
+from .observed import ObservedResults, ObserveFailed
 from .results import Results, settle
 from .shared_memory import SharedMemory
 from .subject import CAN_CHANGE, IS_GIVEN, OUTSIDE, Subject, scan
@@ -38,9 +39,11 @@ import_variables: Callable[[dict[str, Any]], list[str]] | None = None
 class Calls(Subject):
     def __init__(self, task: dict[str, Any], mode: Mode, shared: SharedMemory) -> None:
         super().__init__(task, mode, shared)
-        self.results = Results(mode.budget)
+        self.results = (ObservedResults if adapters.by_name() else Results)(mode.budget)
         self.signatures = task["constructors"]
         self.find_functions()
+        adapters.check()
+        self.checks_types = adapters.any_requires()
         # Whether each input gets a process of its own, as it changes the module's globals.
         self.is_isolated = "shared_state" in task["functions"][0]
         self.stdout = sys.stdout
@@ -71,15 +74,25 @@ class Calls(Subject):
         if name not in self.constructors:
             if f"{name}.__init__" not in self.signatures:
                 return self.decoder.find_class(name)(**args)
-            self.constructors[name] = self.make_function(self.signatures[f"{name}.__init__"])
+            self.constructors[name] = self.make_constructor(f"{name}.__init__")
         constructor = self.constructors[name]
         if constructor.missing:
             raise Unbuildable(f"the class {name} is not there")
         if constructor.restorers:
             args = constructor.restore(args)
+        if not self.is_inside(constructor, args):
+            raise ValueError("it is outside the domain of its class")
         if tuple(args) in constructor.direct:
             return constructor.target(*args.values())
         return constructor.invoke(None, args)
+
+    def make_constructor(self, name: str) -> Function:
+        """For an argument, which is held to the `requires` of its constructor too."""
+        constructor = self.make_function(self.signatures[name])
+        if (requires := self.task["domains"].get(name)) and not constructor.missing:
+            given = {"requires": requires, "observe": None, "when": (), "message": False}
+            constructor.set_expressions(given, compile_plainly)
+        return constructor
 
     def play_lines(self, lines: list[str]) -> None:
         self.discard_side_effects()
@@ -171,7 +184,7 @@ class Calls(Subject):
             args, flags = function.restore(self.build(stored)), flags | CAN_CHANGE
         elif is_tagged:
             args = self.build(stored)
-        if function.requires or function.when:
+        if function.requires or function.when or self.checks_types:
             self.admit(function, args)
         images = state.images(args) if flags & CAN_CHANGE else None
         around = self.mode.around_call
@@ -186,6 +199,9 @@ class Calls(Subject):
             end = self.failure(function, error)
         else:
             self.finish_call(function, result, flags)
+            if self.checks_types and function.kind == "constructor" and not adapters.admit(result):
+                self.extras = ""
+                raise Stop(OUTSIDE)
             self.made = (result, args)
             atom = ATOMS.get(type(result))
             try:
@@ -287,19 +303,25 @@ class Calls(Subject):
             self.discard_side_effects()
 
     def admit(self, function: Function, args: dict[str, Any]) -> None:
-        def holds(code: Any) -> bool:
-            try:
-                return bool(eval(code, function.scope(self.receiver, args)))
-            except BaseException:
-                return False
-
-        is_inside = not function.requires or holds(function.requires)
-        true = [source for source, code in function.when if is_inside and holds(code)]
+        is_inside = self.is_inside(function, args)
+        when = function.when if is_inside else []
+        true = [source for source, code in when if self.holds(code, function, args)]
         self.discard_side_effects()
         if not is_inside:
             raise Stop(OUTSIDE)
         if true:
             self.extras += f',"when":{json.dumps(true)}'
+
+    def is_inside(self, function: Function, args: dict[str, Any]) -> bool:
+        if self.checks_types and not all(map(adapters.admit, args.values())):
+            return False
+        return not function.requires or self.holds(function.requires, function, args)
+
+    def holds(self, code: Any, function: Function, args: dict[str, Any]) -> bool:
+        try:
+            return bool(eval(code, function.scope(self.receiver, args)))
+        except BaseException:
+            return False
 
     def look_at(self, value: Any) -> str:
         results = self.results
@@ -345,6 +367,8 @@ class Calls(Subject):
             return f'{{"returned":{self.results.encode(result)}}}'
         except (TooLarge, Stop):
             raise
+        except ObserveFailed as error:
+            raise self.failed(str(error)) from None
         except IteratorFailed as failure:  # One inside the result, so its items are not the call's.
             return self.failure(function, failure.error)
         except BaseException as error:

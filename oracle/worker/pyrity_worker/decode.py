@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import sys
 
-from . import arrays, imports, stand_ins
+from . import adapters, arrays, containers, imports, stand_ins, subclasses, zones
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +65,9 @@ LEAVES: dict[str, Callable[[Any], object]] = {
     "$complex": complex,
     "$date": datetime.date.fromisoformat,
     "$time": datetime.time.fromisoformat,
-    "$datetime": datetime.datetime.fromisoformat,
+    "$datetime": zones.moment,
+    "$offset": zones.offset,
+    "$zone": zones.named,
     "$timedelta": lambda text: datetime.timedelta(microseconds=int(text)),
     "$uuid": _uuid,
     "$path": _path,
@@ -93,6 +95,29 @@ class Decoder:
         found = cls._member_map_.get(name)
         return cls(value) if found is None else found
 
+    def built(self, form: dict[str, Any], hashable: bool) -> Any:
+        name, plain = form["class"], self.build(form["value"], hashable)
+        if zone := form.get("zone"):
+            found = self.find_class(zone) if type(zone) is str else self.build(zone)
+            return zones.in_zone(plain, found)
+        if name not in adapters.by_name() and (make := containers.builder(name)):
+            return make(plain)
+        cls, adapter = self.find_class(name), adapters.by_name().get(name)
+        if adapter and adapter.is_built:
+            has_build = "build" in adapter.codes
+            try:
+                made = adapter.evaluate("build", plain) if has_build else cls(plain)
+                again = adapter.evaluate("observe", made) if "observe" in adapter.codes else plain
+            except (NameError, AttributeError) as error:
+                raise Unbuildable(f'[type."{name}"] cannot build it: {error}') from None
+        else:
+            made = subclasses.call(cls, plain)
+            again = plain if plain.__eq__(made) is True else None
+        # The port gets the plain value, so the Python must not get what a constructor has tidied.
+        if again != plain and repr(again) != repr(plain):
+            raise ValueError("it stands for another value")
+        return made
+
     def fields(self, named: dict[str, Any]) -> dict[str, Any]:
         build = self.build
         built = {k: build(v) if type(v) in (list, dict) else v for k, v in named.items()}
@@ -112,7 +137,12 @@ class Decoder:
             return self.fields(value)
         content = value[tag]
         if tag in LEAVES:
-            return LEAVES[tag](content)
+            try:
+                return LEAVES[tag](content)
+            except KeyError:
+                raise Unbuildable("it is given a zone that Python lacks; install tzdata") from None
+        if tag == "$built":
+            return self.built(content, hashable)
         if tag in COLLECTIONS:
             items = [self.build(item, hashable or tag == "$set") for item in content]
             return frozenset(items) if hashable and tag == "$set" else COLLECTIONS[tag](items)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from . import imports, order, packages
+from . import imports, order, packages, subclasses
 from .annotations import Types, better, union
 from .arguments import is_opaque, record_fields, stored
 from .encode import class_name
@@ -136,7 +136,8 @@ class Describer:
             self.missing.append(name)
             return
         if kind == "constructor":
-            self.check_parameters(signature, owner, skip=0)
+            if not subclasses.takes_parts(owner):
+                self.check_parameters(signature, owner, skip=0)
             return
         member = inspect.getattr_static(owner, name.rpartition(".")[2], None) if owner else None
         signature["kind"] = _kind(kind, target, member, has_owner=owner is not None)

@@ -11,7 +11,7 @@ from itertools import count, islice
 from json.encoder import encode_basestring as quote
 from math import isfinite
 
-from . import arrays, imports, variant
+from . import arrays, imports, variant, zones
 from .decode import without_digit_limit
 from .shared_memory import IMPORTING
 
@@ -157,9 +157,13 @@ class Encoder:
             raise TooLarge(f"nested more than {MAX_DEPTH} deep")
         self.path.append(id(value))
         try:
-            return (_writers.get(cls) or writer_of(cls))(self, value)
+            return self.write_object(value)
         finally:
             self.path.pop()
+
+    def write_object(self, value: Any) -> str:
+        cls = type(value)
+        return (_writers.get(cls) or writer_of(cls))(self, value)
 
     def items(self, items: Any) -> list[str]:
         self.spend(len(items) + 2)
@@ -239,6 +243,22 @@ def _fraction(value: Any) -> str:
     return "/".join(without_digit_limit(str, part) for part in (value.numerator, value.denominator))
 
 
+def _standard_text(value: Any) -> str:
+    """What `str` would give, had no subclass its own way."""
+    base: Any = next(base for base in type(value).__mro__ if class_name(base) in STANDARD)
+    text: str = base.__str__(value)
+    return text
+
+
+def _microseconds(value: Any) -> str:
+    return str(datetime.timedelta.__floordiv__(value, _MICROSECOND))
+
+
+def _zone(encoder: Encoder, zone: Any) -> str:
+    name = zones.name_of(zone)
+    return f'{{"$zone":{quote(name)}}}' if name else encoder.unknown(zone, "a zone without a name")
+
+
 def _set(encoder: Encoder, items: Any) -> str:
     return f'{{"$set":[{",".join(sorted(encoder.items(items)))}]}}'
 
@@ -256,8 +276,8 @@ def _dict_view(encoder: Encoder, view: Any) -> str:
     return f'{{"$unordered":{encoder.sequence(list(view))}}}'
 
 
-_BYTES = _text("$bytes", lambda value: bytes(value).hex())
-_PATH = _text("$path", str)
+_BYTES = _text("$bytes", lambda value: memoryview(value).hex())
+_PATH = _text("$path", _standard_text)
 _MICROSECOND = datetime.timedelta(microseconds=1)
 
 # By name, so that no module is imported for the sake of a class that never occurs.
@@ -285,15 +305,19 @@ STANDARD: dict[str, Writer] = {
     "collections.deque": Encoder.sequence,
     "collections.UserList": Encoder.sequence,
     "collections.abc.Mapping": Encoder.mapping,
-    "decimal.Decimal": _text("$decimal", str),
+    "decimal.Decimal": _text("$decimal", _standard_text),
     "fractions.Fraction": _text("$fraction", _fraction),
-    "datetime.datetime": _text("$datetime", datetime.datetime.isoformat),
+    "datetime.datetime": _text("$datetime", zones.moment_text),
+    "datetime.timezone": _text("$offset", zones.offset_text),
+    "zoneinfo.ZoneInfo": _zone,
+    "pytz.tzinfo.BaseTzInfo": _zone,
     "datetime.date": _text("$date", datetime.date.isoformat),
     "datetime.time": _text("$time", datetime.time.isoformat),
-    "datetime.timedelta": _text("$timedelta", lambda value: str(value // _MICROSECOND)),
-    "uuid.UUID": _text("$uuid", str),
+    "datetime.timedelta": _text("$timedelta", _microseconds),
+    "uuid.UUID": _text("$uuid", _standard_text),
     "pathlib.PurePath": _PATH,
     "pathlib._local.PurePath": _PATH,
+    "collections.UserString": lambda encoder, value: encoder.write(value.data),
 }
 _writers: dict[type, Writer] = {Drained: Encoder.drained}
 
@@ -310,9 +334,13 @@ def _is_own_copy(cls: type) -> bool:
     return path.startswith(imports.root)
 
 
-def writer_of(cls: type) -> Writer:
+def standard_base(cls: type) -> type | None:
     bases = (base for base in cls.__mro__ if class_name(base) in STANDARD)
-    base = next((base for base in bases if not _is_own_copy(base)), None)
+    return next((base for base in bases if not _is_own_copy(base)), None)
+
+
+def writer_of(cls: type) -> Writer:
+    base = standard_base(cls)
     plain = base and STANDARD[class_name(base)]
     is_own = imports.is_project(cls.__module__) and cls is not base
     writer: Writer

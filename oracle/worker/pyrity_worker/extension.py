@@ -215,6 +215,10 @@ class ExtensionCalls(Calls):
     def can_follow_up(self, function: Function) -> bool:
         return bool(function.missing) or super().can_follow_up(function)
 
+    def is_inside(self, function: Function, args: dict[str, Any]) -> bool:
+        """That is for the legacy to say."""
+        return True
+
     def check_world(self, done: dict[str, Any], flags: int) -> None:
         """Whatever only the port does is for the verdict to judge."""
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import math
 import operator
 import re
 import sys
 from importlib import import_module
 
+from . import subclasses
+from .adapters import BadExpression as BadExpression
 from .containers import restorers
 from .decode import Decoder, Unbuildable
 from .signatures import signature_of
@@ -56,10 +59,6 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "__contains__": operator.contains,
 }
 LIST_ITERATOR: type = type(iter([]))
-
-
-class BadExpression(Exception):
-    """A `requires`, `observe` or `when` that does not parse."""
 
 
 def compile_plainly(source: str) -> CodeType:
@@ -124,11 +123,13 @@ class Function:
             self.owner = lookup(self.signature, self.signature["class"])
         if self.kind == "constructor":
             self.target = self.owner
+            if self.params and subclasses.takes_parts(self.owner):
+                self.target = functools.partial(subclasses.call, self.owner)
         elif not self.needs_instance:
             self.target = lookup(self.signature, self.name)
         if self.params and self.kind != "attribute":
             hinted = self.target if self.owner is None else getattr(self.owner, self.short, None)
-            self.restorers = restorers(hinted)
+            self.restorers = restorers(hinted, self.params)
 
     def restore(self, args: dict[str, Any]) -> dict[str, Any]:
         restored = {name: make(args[name]) for name, make in self.restorers.items() if name in args}

@@ -20,11 +20,11 @@ from json.encoder import encode_basestring as quote
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import arrays, failures, imports, scene, state, variant, world
+from . import adapters, arrays, containers, failures, imports, scene, state, variant, world, zones
 from .arguments import NAMESPACES, Arguments, Unstorable, record_fields
-from .containers import restorers
+from .decode import Decoder
 from .describe import KINDS
-from .encode import Encoder, TooLarge, class_name, opaque
+from .encode import STANDARD, Encoder, TooLarge, class_name, opaque, standard_base
 from .function import lookup
 from .patches import Patches
 from .request_recorder import RequestRecorder
@@ -62,8 +62,9 @@ EXACT = {
     *("decimal.Decimal", "fractions.Fraction", "uuid.UUID", "datetime.timedelta", "datetime.date"),
     *("datetime.time", "datetime.datetime", "pathlib.PosixPath", "pathlib._local.PosixPath"),
     *NAMESPACES,
-    "numpy.ndarray",
+    *("numpy.ndarray", "datetime.timezone", "zoneinfo.ZoneInfo"),
 }
+PLAIN_ZONES = (type(None), datetime.timezone)
 
 Json = dict[str, Any]
 
@@ -124,8 +125,6 @@ class Constructed(Arguments):
     def __init__(self, instances: dict[int, Instance]) -> None:
         super().__init__(MAX_ARGUMENT)
         self.instances = instances
-        # The argument in hand, if its parameter's hint builds its class again.
-        self.restorable: object = None
 
     def write(self, value: Any) -> str:
         cls = type(value)
@@ -136,18 +135,54 @@ class Constructed(Arguments):
             return f'{{"$new":{{"class":"{stand_in[0]}","args":{self.mapping(stand_in[1])}}}}}'
         if cls is Spy:
             return str(value.placeholder)
-        is_own = imports.is_project(cls.__module__) or issubclass(cls, enum.Enum)
-        is_key = cls is frozenset and bool(self.path)
-        is_exact = name in EXACT or arrays.is_scalar(cls)
-        if not (is_exact or is_own or is_key or value is self.restorable):
-            raise Unstorable("a function" if callable(value) else f"an instance of {name}")
-        if cls in (datetime.datetime, datetime.time):
-            zone = type(value.tzinfo)
-            if value.tzinfo is not None and zone is not datetime.timezone:
-                raise Unstorable(f"a time in a zone of the class {class_name(zone)}")
-            if value.fold:
-                raise Unstorable("a time with `fold` set")
         return super().write(value)
+
+    def write_object(self, value: Any) -> str:
+        cls = type(value)
+        name, adapter = class_name(cls), adapters.of(cls)  # type: ignore[arg-type]
+        if (adapter and adapter.is_built) or issubclass(cls, enum.Enum):
+            return super().write_object(value)
+        if special := containers.name_of(value):
+            return self.built(special, super().write_object(value))
+        if cls in (datetime.datetime, datetime.time) and not zones.is_told_by_text(value):
+            return self.in_own_zone(value)
+        if cls is datetime.timezone and not zones.is_plain_offset(value):
+            raise Unstorable("a timezone with a name")
+        if name in EXACT or arrays.is_scalar(cls):
+            return super().write_object(value)
+        if id(value) not in self.instances and (text := self.subclass(value)):
+            return text
+        if not imports.is_project(cls.__module__):
+            raise Unstorable("a function" if callable(value) else f"an instance of {name}")
+        return super().write_object(value)
+
+    def in_own_zone(self, value: Any) -> str:
+        zone = value.tzinfo
+        # To compare two times, Python asks their zones about both folds.
+        if value.fold and zone and value.utcoffset() == value.replace(fold=0).utcoffset():
+            raise NotKept("a time with a `fold` that its zone makes nothing of")
+        if value.fold or zones.name_of(zone) not in (None, "UTC"):
+            raise Unstorable("a time that its offset and its zone do not tell")
+        name = zones.global_name(zone)
+        plain = self.write(zones.with_offset(value))
+        return self.built(class_name(type(value)), plain, quote(name) if name else self.write(zone))
+
+    def subclass(self, value: Any) -> str | None:
+        """An instance of a subclass of a standard class, if its plain value makes it again."""
+        cls = type(value)
+        base = standard_base(cls)
+        if not base or class_name(base) not in EXACT or "<locals>" in cls.__qualname__:
+            return None
+        zone = getattr(value, "tzinfo", None)
+        if record_fields(cls) is not None or type(zone) not in PLAIN_ZONES:
+            return None
+        text = self.built(class_name(cls), STANDARD[class_name(base)](self, value))
+        try:
+            again = Decoder(lambda _name, _args: None).build(json.loads(text))
+            is_same = state.image(again) == state.image(value) and again == value
+        except Exception:
+            return None
+        return text if is_same else None
 
     def instance(self, value: Any, plain: Any) -> str:
         known = self.instances.get(id(value))
@@ -173,7 +208,6 @@ class Recorder:
         self.sequences = 0
         self.local = threading.local()
         self.patches = Patches()
-        self.restorers: dict[str, dict[str, Any]] = {}
 
     def wrap_module(self, module: ModuleType) -> None:
         for function in self.functions.values():
@@ -186,7 +220,6 @@ class Recorder:
     def wrap(self, module: ModuleType, function: Json) -> None:
         kind, short = function["kind"], function["name"].rpartition(".")[2]
         owner = lookup(function, function["class"]) if "class" in function else module
-        self.restorers[function["name"]] = restorers(getattr(owner, short, None))
         if kind == "function" and function["in_scope"]:
             setattr(owner, short, self.wrap_function(function, owner, short))
         elif kind == "method" or (kind == "constructor" and not isinstance(owner, enum.EnumMeta)):
@@ -302,7 +335,6 @@ class Recorder:
         encoder, fields, param = Constructed(self.instances), [], ""
         try:
             for param, value in bind(*args, **keywords).items():
-                encoder.restorable = value if self.is_restorable(name, param, value) else None
                 encoder.budget = MAX_ARRAY if arrays.is_array(type(value)) else MAX_ARGUMENT
                 try:
                     text = encoder.encode(value)
@@ -322,11 +354,6 @@ class Recorder:
         finally:
             self.local.is_busy = False
         return None
-
-    def is_restorable(self, name: str, param: str, value: object) -> bool:
-        restore = self.restorers[name].get(param)
-        made = (restore(plain()) for plain in (bytes, set, list, dict)) if restore else ()
-        return type(value) in map(type, made)
 
     def note_unstorable(self, name: str, reason: str) -> None:
         if self.functions[name]["in_scope"]:
@@ -404,6 +431,11 @@ class Plain(Encoder):
 
     def unknown(self, value: Any, what: str) -> str:
         raise Unstorable(what)
+
+    def write_object(self, value: Any) -> str:
+        if adapters.observer_of(type(value)):
+            raise Unstorable("a value that is observed")
+        return super().write_object(value)
 
     def instance(self, value: Any, plain: Any) -> str:
         raise Unstorable("an object")

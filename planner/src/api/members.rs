@@ -1,6 +1,6 @@
 //! The constructor, methods, attributes and constants of a class, inherited ones included.
 
-use pyrity_corpora::{Class, ClassKind, Kind, Param, ParamKind, Type, Value};
+use pyrity_corpora::{Class, ClassKind, Kind, Param, ParamKind, Scalar, Type, Value, short_name};
 use rustc_hash::FxHashSet;
 
 use super::classes::is_abstract_def;
@@ -116,13 +116,20 @@ impl<'p, 'a> Members<'p, 'a> {
 
     /// The argument of a class that only extends a built-in type.
     fn builtin_content(&self) -> Option<Param> {
-        let ty = self.lineage.foreign.iter().find_map(|base| match *base {
+        let ty = self.lineage.foreign.iter().find_map(|base| match short_name(base) {
             "str" => Some(Type::Str),
             "int" => Some(Type::Int),
             "float" => Some(Type::Float),
             "bytes" => Some(Type::Bytes),
             "list" | "tuple" | "set" | "frozenset" => Some(Type::List(Type::Any.into())),
             "dict" => Some(Type::Dict(Type::Any.into(), Type::Any.into())),
+            "Decimal" => Some(Type::Scalar(Scalar::Decimal)),
+            "Fraction" => Some(Type::Scalar(Scalar::Fraction)),
+            "complex" => Some(Type::Scalar(Scalar::Complex)),
+            "date" => Some(Type::Scalar(Scalar::Date)),
+            "time" => Some(Type::Scalar(Scalar::Time)),
+            "datetime" => Some(Type::Scalar(Scalar::DateTime)),
+            "timedelta" => Some(Type::Scalar(Scalar::TimeDelta)),
             _ => None,
         })?;
         Some(Param { name: "value".to_owned(), kind: ParamKind::PositionalOnly, ty, default: None })

@@ -18,6 +18,9 @@ pub fn constant(dotted: &str) -> Option<Value> {
         "math.pi" => Value::float(std::f64::consts::PI),
         "math.e" => Value::float(std::f64::consts::E),
         "math.tau" => Value::float(std::f64::consts::TAU),
+        "datetime.timezone.utc" | "timezone.utc" | "datetime.UTC" => {
+            Value::Scalar(pyrity_corpora::Scalar::Offset, pyrity_corpora::Moment::UTC.into())
+        }
         "sys.maxsize" => Value::int(i64::MAX),
         "sys.float_info.max" => Value::float(f64::MAX),
         "sys.float_info.min" => Value::float(f64::MIN_POSITIVE),
@@ -125,6 +128,9 @@ fn range(given: &[Value]) -> Option<Value> {
 }
 
 pub fn method(receiver: Value, name: &str, given: Arguments<Value>) -> Option<Value> {
+    if let Value::Scalar(pyrity_corpora::Scalar::DateTime, text) = &receiver {
+        return super::scalars::in_zone(text, name, &given);
+    }
     let list = |parts: &mut dyn Iterator<Item = &str>| Value::List(parts.map(Value::str).collect());
     Some(match (receiver, name, given.positional.as_slice()) {
         _ if !given.keywords.is_empty() => return None,

@@ -163,13 +163,6 @@ impl<'a> Evaluator<'a> {
         if let Some(thing) = sequences::rearranged(word, &arguments) {
             return Some(thing);
         }
-        // A time zone is no value of its own, so it reaches a constructor as its offset.
-        for (_, thing) in arguments.keywords.iter_mut().filter(|(name, _)| name == "tzinfo") {
-            if matches!(thing, Evaluated::Named(zone) if short_name(zone.name()).eq_ignore_ascii_case("utc"))
-            {
-                *thing = Evaluated::Value(Value::str("+00:00"));
-            }
-        }
         let of_numpy = arrays::numpy_name(name);
         if of_numpy.is_some() {
             arrays::name_dtypes(&mut arguments);

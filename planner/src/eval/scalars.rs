@@ -4,7 +4,7 @@ use jiff::civil::{Date, DateTime, Time};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive, Zero};
-use pyrity_corpora::{Scalar, Value};
+use pyrity_corpora::{Moment, Scalar, Value};
 
 use super::Arguments;
 use super::operators::{integer, real};
@@ -17,6 +17,12 @@ pub fn construct(dotted: &str, given: &Arguments<Value>) -> Option<Value> {
         ("date", _) => (Scalar::Date, date(given)?.to_string()),
         ("time", _) if dotted != "time.time" => (Scalar::Time, time(given, 0)?),
         ("datetime", _) => (Scalar::DateTime, format!("{}T{}", date(given)?, time(given, 3)?)),
+        ("timezone", [Value::Scalar(Scalar::TimeDelta, micros)]) if given.keywords.is_empty() => {
+            let micros =
+                micros.parse::<i64>().ok().filter(|it| it % 1_000_000 == 0 && it.abs() < DAY);
+            (Scalar::Offset, Moment::offset_text((micros? / 1_000_000) as i32))
+        }
+        ("ZoneInfo", [Value::Str(key)]) => (Scalar::Zone, key.clone()),
         ("timedelta", _) => return timedelta(given),
         ("Decimal", [Value::Int(number)]) => (Scalar::Decimal, number.to_string()),
         ("Decimal", [Value::Str(text)]) => (Scalar::Decimal, decimal(text)?),
@@ -51,9 +57,30 @@ fn time(given: &Arguments<Value>, first: usize) -> Option<String> {
     );
     match given.get(first + 4, "tzinfo") {
         None | Some(Value::None) => Some(clock(time.ok()?)),
-        Some(Value::Str(offset)) => Some(clock(time.ok()?) + offset),
+        _ if given.get(usize::MAX, "fold").is_some() => None,
+        Some(Value::Scalar(Scalar::Offset, offset)) => Some(clock(time.ok()?) + offset),
+        Some(Value::Scalar(Scalar::Zone, zone)) if first > 0 => {
+            Some(Moment { local: &clock(time.ok()?), offset: "", zone }.to_string())
+        }
         Some(_) => None,
     }
+}
+
+/// `moment.replace(tzinfo=…)`, or `moment.astimezone(…)` for a zone with a name.
+pub fn in_zone(text: &str, method: &str, given: &Arguments<Value>) -> Option<Value> {
+    let moment = Moment::of(text);
+    let moved = match (method, &given.positional[..], &given.keywords[..]) {
+        ("replace", [], [(name, Value::Scalar(kind, it))]) if name == "tzinfo" => match kind {
+            Scalar::Offset => Moment { offset: it, zone: "", ..moment },
+            Scalar::Zone => Moment { offset: "", zone: it, ..moment },
+            _ => return None,
+        },
+        ("astimezone", [Value::Scalar(Scalar::Zone, zone)], []) if !moment.offset.is_empty() => {
+            Moment { zone, ..moment }
+        }
+        _ => return None,
+    };
+    Some(Value::Scalar(Scalar::DateTime, moved.to_string()))
 }
 
 fn clock(time: Time) -> String {
@@ -168,10 +195,7 @@ fn fraction(parts: &[Value]) -> Option<String> {
     Some(format!("{}/{}", top / &divisor, bottom / &divisor))
 }
 
-pub fn complex(re: f64, im: f64) -> Value {
-    let text = if re.to_bits() == 0 { format!("{im}j") } else { format!("({re}{im:+}j)") };
-    Value::Scalar(Scalar::Complex, text)
-}
+pub use pyrity_corpora::complex::value as complex;
 
 /// The size of a complex number that has no real part.
 pub fn imaginary(value: &Value) -> Option<f64> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::{Api, Call, Fields, Input, Kind, ParamKind, Signature, Value, short_name};
 
-use super::{Context, FunctionInputs, sequences};
+use super::{Adapted, Context, FunctionInputs, adapted, sequences};
 use crate::error::{Error, nearest};
 use crate::parse::{self, bad_input};
 
@@ -20,6 +20,7 @@ pub struct Written<'a> {
 pub fn apply(
     api: &mut Api,
     settings: &BTreeMap<String, FunctionInputs>,
+    adapted: &Adapted,
 ) -> Result<BTreeMap<String, Signature>, Error> {
     let mut replaced = BTreeMap::new();
     for (function, settings) in settings
@@ -28,7 +29,7 @@ pub fn apply(
     {
         let mut signature = parse::signature(api, function)?.clone();
         for (name, text) in &settings.types {
-            let ty = parse::hint(api, &signature.module, text).map_err(|cause| {
+            let ty = parse::hint(api, &signature.module, text, adapted).map_err(|cause| {
                 bad_input(text, format!("the type of `{name}` in {function}"), cause)
             })?;
             match signature.params.iter_mut().find(|param| param.name == *name) {
@@ -116,7 +117,9 @@ pub fn read<'a>(
             .map(|text| (text, false))
             .chain(settings.critical.iter().map(|text| (text, true)));
         for (text, is_critical) in texts {
-            all.push(Written { function, text, input: input(api, function, text)?, is_critical });
+            let mut input = input(api, function, text)?;
+            adapted::build_arguments(api, &mut input);
+            all.push(Written { function, text, input, is_critical });
         }
     }
     Ok(all)

@@ -1,5 +1,6 @@
 //! The manifest: the inputs that reading alone suggests, with no outcomes.
 
+mod adapted;
 mod arrays;
 mod configured;
 mod edges;
@@ -18,6 +19,7 @@ use rustc_hash::FxHashMap;
 use crate::api::set_aside_unmentioned;
 use crate::inspection::{Leads, Sighting};
 use crate::{Error, Inspection};
+pub(crate) use adapted::Adapted;
 use examples::Examples;
 use inputs::Inputs;
 
@@ -105,7 +107,7 @@ impl<'a> Recipe<'a> {
     ) -> Result<Self, Error> {
         api.functions.extend(leads.spare.functions.clone());
         api.classes.extend(leads.spare.classes.clone());
-        let as_read = configured::apply(api, settings)?;
+        let as_read = configured::apply(api, settings, &leads.adapted)?;
         let sightings: Vec<_> =
             leads.sightings.iter().map(|sighting| without_fixed(api, sighting.clone())).collect();
         let written = configured::read(api, settings)?;

@@ -75,6 +75,9 @@ impl Sampler<'_, '_> {
             Type::Iter(item) => {
                 self.collections(item, count).into_iter().map(Value::Iter).collect()
             }
+            Type::Built(class, plain) => {
+                self.values(plain, count).into_iter().map(|it| Value::built(class, it)).collect()
+            }
             Type::Array(array) => self.arrays(*array, count),
             Type::Dict(key, value) => self.dicts(key, value, count),
             Type::Tuple(items) => {

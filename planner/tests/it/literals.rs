@@ -45,6 +45,10 @@ const VALUES: &[(&str, &str)] = &[
     ("datetime.datetime(2024, 1, 2, 3, tzinfo=timezone.utc)", "datetime.fromisoformat('2024-01-02T03:00:00+00:00')"),
     ("-timedelta(1, hours=0.5)", "timedelta(microseconds=-88200000000)"),
     ("[UUID('{ABCDEF78123446789234567812345678}'), Path('a//b/./', 'c')]", "[UUID('abcdef78-1234-4678-9234-567812345678'), Path('a/b/c')]"),
+    ("[np.array([[1, 2.5]]), numpy.asarray((1, 0), bool), np.full(2, 7, dtype='u1'), np.float32(0.5)]", "[np.array([[1.0, 2.5]]), np.array([True, False]), np.array([7, 7], dtype=np.uint8), 0.5]"),
+    ("[np.arange(6).reshape(-1, 3).T, np.linspace(0, 1, 3)[::2], np.eye(2).astype(np.int8)]", "[np.array([[0, 3], [1, 4], [2, 5]], order='F'), np.array([0.0, 1.0]).repeat(2, -1)[..., ::2], np.array([[1, 0], [0, 1]], dtype=np.int8)]"),
+    ("[np.zeros((0, 3), int), np.ones(0), np.array(np.nan)]", "[np.zeros((0, 3), dtype=np.int64), np.array([]), np.array(float('nan'))]"),
+    ("[datetime(2024, 1, 2, tzinfo=ZoneInfo('Asia/Tokyo')), timezone(-timedelta(hours=1))]", "[datetime.fromisoformat('2024-01-02T00:00:00').replace(tzinfo=ZoneInfo('Asia/Tokyo')), timezone(timedelta(seconds=-3600))]"),
     ("[Kind.A, m.Box(1, label='x')]", "[Kind.A, Box(size=1, label='x')]"),
 ];
 

@@ -33,6 +33,7 @@ impl Stubs<'_> {
             }
             Type::Literal(values) => *inner(&Type::union(values.iter().map(Type::of))),
             Type::List(item) | Type::TupleOf(item) | Type::Iter(item) => Type::List(inner(item)),
+            Type::Built(_, plain) => *inner(plain),
             Type::Array(array) => {
                 notes.is_guess |= array.is_vague();
                 Type::Array(ArrayType::new(array.usual_dtype(), array.dimensions.unwrap_or(1)))
@@ -84,11 +85,10 @@ impl Stubs<'_> {
 
     fn is_known(&self, ty: &Type) -> bool {
         match ty {
-            Type::Unsupported(_)
-            | Type::Callable(_)
-            | Type::Scalar(Scalar::Fraction | Scalar::Complex) => false,
+            Type::Unsupported(_) | Type::Callable(_) | Type::Scalar(Scalar::Fraction) => false,
             Type::Array(array) => {
-                array.dimensions <= Some(6) && self.is_known(&array.usual_dtype().item())
+                array.dimensions <= Some(6)
+                    && !matches!(array.usual_dtype().item(), Type::Scalar(_))
             }
             Type::Class(name) => self.catalog.types.contains_key(name),
             Type::Dict(key, value) => self.is_ordered(key) && self.is_known(value),
@@ -105,6 +105,7 @@ impl Stubs<'_> {
     fn is_ordered(&self, ty: &Type) -> bool {
         match ty {
             Type::Float | Type::Dict(..) | Type::Array(_) => false,
+            Type::Scalar(Scalar::Complex | Scalar::Offset | Scalar::Zone) => false,
             Type::Class(_) => self.is_enum(ty),
             _ => self.is_known(ty) && items_of(ty).iter().all(|item| self.is_ordered(item)),
         }
@@ -210,7 +211,10 @@ impl Stubs<'_> {
             Scalar::TimeDelta => "chrono::TimeDelta",
             Scalar::Uuid => "uuid::Uuid",
             Scalar::Path => "std::path::PathBuf",
-            Scalar::Decimal | Scalar::Fraction | Scalar::Complex => "rust_decimal::Decimal",
+            Scalar::Offset => "chrono::FixedOffset",
+            Scalar::Zone => "chrono_tz::Tz",
+            Scalar::Complex => "num_complex::Complex64",
+            Scalar::Decimal | Scalar::Fraction => "rust_decimal::Decimal",
         };
         let name = path.split("::").next().filter(|name| *name != "std");
         self.needs.crates.extend(name);

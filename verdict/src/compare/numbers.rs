@@ -38,7 +38,7 @@ impl Comparison<'_> {
         legacy == port
             || match kind {
                 Scalar::Decimal | Scalar::TimeDelta => same_decimal(legacy, port),
-                Scalar::Time | Scalar::DateTime => split_fraction(legacy) == split_fraction(port),
+                Scalar::Time | Scalar::DateTime => super::times::is_same(legacy, port),
                 Scalar::Path => {
                     legacy.starts_with('/') == port.starts_with('/')
                         && components(legacy).eq(components(port))
@@ -49,7 +49,9 @@ impl Comparison<'_> {
                         parts.all(|(a, b)| Float(a) == Float(b) || self.floats(at, a, b))
                     },
                 ),
-                Scalar::Fraction | Scalar::Date | Scalar::Uuid => false,
+                Scalar::Fraction | Scalar::Date | Scalar::Offset | Scalar::Zone | Scalar::Uuid => {
+                    false
+                }
             }
     }
 }
@@ -80,15 +82,6 @@ fn same_decimal(a: &str, b: &str) -> bool {
     decimal(a)
         .zip(decimal(b))
         .is_some_and(|(a, b)| (a.0, a.2) == (b.0, b.2) && digits(a.1).eq(digits(b.1)))
-}
-
-/// A time as what stands before its fraction of a second, that fraction, and its offset.
-fn split_fraction(text: &str) -> (&str, &str, &str) {
-    let clock = text.find(':').unwrap_or(0);
-    let (time, offset) =
-        text.split_at(text[clock..].find(['+', '-']).map_or(text.len(), |at| clock + at));
-    let (seconds, fraction) = time.split_once('.').unwrap_or((time, ""));
-    (seconds, fraction.trim_end_matches('0'), offset)
 }
 
 /// `pathlib` drops these when it makes a path, and `PathBuf` when it compares two.

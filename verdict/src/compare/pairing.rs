@@ -172,6 +172,10 @@ impl SortKey<'_> {
                 self.rough.extend(bytes.iter().map(|&byte| Value::float(byte.into())))
             }
             Value::Array(array) => array.items().iter().for_each(|item| self.add(item)),
+            Value::Built(built) => self.add(&built.value),
+            Value::Scalar(Scalar::DateTime, text) => {
+                self.exact.push(Value::str(pyrity_corpora::Moment::of(text).local))
+            }
             Value::Member(member) => self.exact.push(Value::Str(fold_name(&member.name))),
             Value::Dict(pairs) | Value::OrderedDict(pairs) => {
                 self.add_named(pairs.iter().map(|(key, value)| (key_name(key), value)))

@@ -91,11 +91,26 @@ fn remedy(narrowing: &Narrowing, signature: &Signature) -> Option<Remedy> {
         at_its_default(param)
     } else if let Some(text) = without_arrays(name, &narrowing.detail) {
         Some(Remedy::Requires(text))
+    } else if let Some(test) = of_awareness(&narrowing.detail)
+        && param.ty == Type::Scalar(pyrity_corpora::Scalar::DateTime)
+    {
+        Some(Remedy::Requires(format!("{name}.{test}")))
     } else if param.ty == Type::Str && words.any(|word| word == "char") {
         Some(Remedy::Requires(format!("len({name}) == 1")))
     } else {
         without_types(param, narrowing).map(Remedy::Requires)
     }
+}
+
+/// What leaves out the kind of `datetime` that the harness has named in its refusal.
+fn of_awareness(detail: &str) -> Option<&'static str> {
+    let tests = [
+        ("a naive datetime", "tzinfo is not None"),
+        ("an aware datetime", "tzinfo is None"),
+        ("an offset other than zero", "utcoffset().total_seconds() == 0"),
+        ("an offset without a zone", "tzinfo.__class__.__name__ == 'ZoneInfo'"),
+    ];
+    tests.into_iter().find(|(cause, _)| detail.ends_with(cause)).map(|(_, test)| test)
 }
 
 /// Leaves out the kind of array that the harness has named in its refusal.
@@ -144,6 +159,7 @@ fn at_its_default(param: &Param) -> Option<Remedy> {
                 Value::Opaque(_)
                     | Value::Object(_)
                     | Value::New(_)
+                    | Value::Built(_)
                     | Value::Member(_)
                     | Value::Scalar(..)
             )

@@ -528,3 +528,43 @@ fn a_bad_setting_is_refused_with_an_example() {
     assert!(error.to_string().contains("write 0.95"));
     assert!(["0/2", "3/2", "2"].iter().all(|text| text.parse::<pyrity_verdict::Shard>().is_err()));
 }
+
+#[test]
+fn arrays_are_equal_by_shape_and_elements() {
+    use pyrity_corpora::{Array, Dtype};
+    let array = |dtype, shape: &[usize], numbers: &[f64]| {
+        Value::from(Array::new(dtype, shape.into(), &floats(numbers)).unwrap())
+    };
+    let doubles = |shape: &[usize], numbers: &[f64]| array(Dtype::Float64, shape, numbers);
+    let row = || List(floats(&[1.0, 2.0]));
+    check(vec![
+        (doubles(&[2], &[1.0, 2.0]), row(), SAME),
+        (row(), doubles(&[2], &[1.0, 2.0_f64.next_up()]), SAME),
+        (doubles(&[1, 2], &[1.0, 2.0]), List(vec![row()]), SAME),
+        (doubles(&[1, 2], &[1.0, 2.0]), row(), OTHER),
+        (doubles(&[1, 2], &[1.0, 2.0]), doubles(&[2, 1], &[1.0, 2.0]), OTHER),
+        (doubles(&[0, 2], &[]), doubles(&[0, 3], &[]), OTHER),
+        (doubles(&[1], &[f64::NAN]), array(Dtype::Float32, &[1], &[f64::NAN]), SAME),
+        (doubles(&[1], &[0.1]), array(Dtype::Float32, &[1], &[0.1]), OTHER),
+        (array(Dtype::Bool, &[1], &[1.0]), array(Dtype::UInt8, &[1], &[1.0]), OTHER),
+        (array(Dtype::UInt8, &[1], &[97.0]), Bytes(b"a".into()), SAME),
+        (doubles(&[], &[1.5]), float(1.5), SAME),
+    ]);
+}
+
+#[test]
+fn a_zone_that_the_python_names_counts() {
+    let at = |rest: &str| Value::Scalar(Scalar::DateTime, format!("2024-01-01T12:00:00{rest}"));
+    let scalar = |kind, text: &str| Value::Scalar(kind, text.into());
+    check(vec![
+        (at("+01:00[Europe/Paris]"), at("+01:00[Europe/Paris]"), SAME),
+        (at("+01:00[Europe/Paris]"), at("+01:00[Europe/Rome]"), OTHER),
+        (at("+01:00[Europe/Paris]"), at("+02:00[Europe/Paris]"), OTHER),
+        (at("+01:00[Europe/Paris]"), at("+01:00"), UNSEEN),
+        (at("+01:00[Europe/Paris]"), at(""), OTHER),
+        (at("+00:00[UTC]"), at("+00:00"), SAME),
+        (at("+00:00"), at("+00:00[UTC]"), SAME),
+        (scalar(Scalar::Zone, "UTC"), scalar(Scalar::Offset, "+00:00"), SAME),
+        (scalar(Scalar::Zone, "Europe/London"), scalar(Scalar::Offset, "+00:00"), OTHER),
+    ]);
+}
