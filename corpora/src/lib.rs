@@ -52,8 +52,8 @@ pub use moment::Moment;
 pub use order::{Order, OrderRule};
 pub use pattern::{CharSet, Pattern};
 pub use port::{
-    Answer, Binding, ITEMS_AT_FIRST, Location, MOST_ITEMS, Port, PortEnd, PortError, PortResult,
-    Reason, Runner, follow_long_iterators,
+    Answer, Binding, Divergence, ITEMS_AT_FIRST, Location, MOST_ITEMS, Port, PortEnd, PortError,
+    PortResult, Reason, Runner, follow_long_iterators,
 };
 pub use touch::{Stderr, Touch, WorldUse};
 pub use types::Type;

@@ -39,10 +39,25 @@ pub trait Port: Sync {
         true
     }
 
-    /// A Rust `#[test]` that makes these calls and expects `last` of the last one.
-    fn test(&self, _input: &Input, _last: &Outcome) -> Option<String> {
+    /// A Rust `#[test]` that fails on this port, and passes on one that answers as the Python does.
+    fn test(&self, _divergence: &Divergence) -> Option<String> {
         None
     }
+}
+
+/// The last call of an input, on which the two sides differ.
+#[derive(Debug, Clone, Copy)]
+pub struct Divergence<'a> {
+    pub input: &'a Input,
+    pub outcome: &'a Outcome,
+    pub answer: &'a Answer,
+    /// The names of the errors that would do for what the Python raised.
+    pub errors: &'a [String],
+    /// The tolerance for floats.
+    pub rel: f64,
+    pub abs: f64,
+    /// Whether no setting loosens how the parts of a value are compared.
+    pub is_plain: bool,
 }
 
 /// How many items of an iterator a port gives, unless it is asked for more.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use num_bigint::BigInt;
 use pyrity_corpora::{
-    Api, Binding, Input, Outcome, Port, PortEnd, PortError, PortResult, Reason, Runner, Value,
+    Api, Binding, Divergence, Input, Port, PortEnd, PortError, PortResult, Reason, Runner, Value,
 };
 use pyrity_sandbox::Sandbox;
 
@@ -184,7 +184,7 @@ impl Port for Built {
             || self.programs.constants(function),
             |callable| {
                 // Only a port that takes named zones is given times in them.
-                let mut shapes = callable.recipe.arguments.iter().map(|(_, shape)| shape);
+                let mut shapes = callable.recipe.arguments.iter().map(|argument| &argument.shape);
                 let takes_zones = shapes.any(|shape| shape.mentions(&["Tz", "Zoned"]));
                 let zoned = pyrity_corpora::traps::ZONED.iter().filter(|_| takes_zones);
                 let zoned =
@@ -219,9 +219,9 @@ impl Port for Built {
         self.table().is_none_or(|table| table.failure.is_some() || table.names.has(entry))
     }
 
-    fn test(&self, input: &Input, last: &Outcome) -> Option<String> {
+    fn test(&self, divergence: &Divergence) -> Option<String> {
         let harness = self.harness()?;
-        paste::test(&harness.table, &harness.api, input, last)
+        paste::test(&harness.table, &harness.api, divergence)
     }
 }
 

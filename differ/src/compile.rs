@@ -239,11 +239,13 @@ impl<'a> Build<'a> {
         let Some(library) = ran.executables.first() else {
             return Ok(Made::failed(places.shorten(&self.copy.hide_in(&ran.complaint()))));
         };
-        let exports = self.api.functions.values().filter_map(|python| {
+        let exports = self.api.functions.values().map(|python| {
             let name = self.settings.functions.get(&python.name).unwrap_or(&python.name);
-            let export = index.export(python, name.rsplit("::").next()?)?;
-            let constants = index.literals.reached_from(export.rust.parse().ok()?);
-            Some((python.name.clone(), Export { location: export.location.clone(), constants }))
+            let found = index.exports(python, name.rsplit("::").next().unwrap_or(name));
+            let code = found.iter().map(|export| crate::bind::ident(&export.rust));
+            let constants = index.literals.reached_from(quote::quote!(#(#code)*));
+            let location = if let [only] = found[..] { only.location.clone() } else { None };
+            (python.name.clone(), Export { location, constants })
         });
         let table = Table { exports: exports.collect(), ..Table::of(index, places) };
         Ok(Made { table, executable: Some(library.path.clone()), is_copied: true })
@@ -333,7 +335,7 @@ fn bind(binder: &Binder, python: &Signature) -> Result<crate::bind::Bound, Refus
     }
     let unbound = |detail| Err(Refused { reason: Reason::Unbound, detail, candidates: Vec::new() });
     let is_configured = binder.settings.functions.contains_key(&python.name);
-    match (binder.index.export(python, &python.name).filter(|_| !is_configured), bound) {
+    match (binder.index.exports(python, &python.name).pop().filter(|_| !is_configured), bound) {
         (Some(export), _) => unbound(format!(
             "the extension does not export `{}`; add it to the #[pymodule]",
             export.rust

@@ -97,6 +97,7 @@ pub fn port_hash(source: &Source) -> Result<Option<Hash>> {
 }
 
 pub(super) fn build(source: &Source, settings: &Settings, api: &Api) -> Result<Built> {
+    let settings = &super::interpreter::with_interpreter(source, settings)?;
     let step = source.console.step("Building", None);
     Ok(pyrity_differ::build(settings, api, source.sandbox()?, &|event| show(&step, event))?)
 }

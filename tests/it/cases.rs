@@ -1,6 +1,7 @@
 //! The folders of `tests/cases`: a project each, and the status that is right for each function.
 //!
-//! A case may have a `mend.patch`, after which each function that diverged must not.
+//! A case may have a `mend.patch`, after which each function that diverged must not. Each test that its
+//! report offers to paste must fail before that, and pass after it.
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -9,6 +10,7 @@ use camino::Utf8Path;
 use serde::Deserialize;
 
 use crate::fixture::Fixture;
+use crate::pasted::Pasted;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,8 +54,10 @@ fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
                 .args(&expected.venv),
         );
     }
-    let statuses = project.run(&["check", "--json"]).statuses();
-    let mut faults = Vec::new();
+    let run = project.run(&["check", "--json"]);
+    let statuses = run.statuses();
+    let pasted = Pasted::new(project, &serde_json::from_value(run.json()).unwrap());
+    let mut faults = pasted.faults("FAILED");
     for (name, status) in &statuses {
         match expected.row(name) {
             Some(row) if row.status.contains(status) => {}
@@ -73,6 +77,7 @@ fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
         let mended = project.run(&["check", "--json"]).statuses().into_iter();
         let diverged = mended.filter(|(_, status)| status == "diverged");
         faults.extend(diverged.map(|(name, _)| format!("{name} diverges although it is mended")));
+        faults.extend(pasted.faults("ok"));
     }
     faults
 }

@@ -19,6 +19,7 @@ mod hunting;
 mod interruption;
 mod judge;
 mod manual;
+mod pasted;
 mod planning;
 mod porting_loop;
 mod ports;

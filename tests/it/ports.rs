@@ -31,7 +31,7 @@ fn an_entry_of_errors_that_names_nothing_is_reported_and_mended() {
 fn a_pyo3_crate_is_never_its_own_reference() {
     let project = Fixture::copy_of("tests/cases/extension");
     project.write("pyrity.toml", CONFIG.replace("\n\n", "\ninclude = [\"shop.rates.rate\"]\n\n"));
-    project.run(&["check"]).exits(0);
+    project.run(&["check", "--no-hunt"]).exits(0);
     let built = project.files(".pyrity/port/bin").into_values().next().unwrap();
     project.write("legacy/shop/_fast.so", built);
     project.append(
@@ -39,5 +39,8 @@ fn a_pyo3_crate_is_never_its_own_reference() {
         "try:\n    from ._fast import rate\nexcept ImportError:\n    pass\n",
     );
     project.edit("legacy/shop/rates.py", "20", "21");
-    assert_eq!(project.run(&["check", "--json"]).statuses()["shop.rates.rate"], "diverged");
+    assert_eq!(
+        project.run(&["check", "--no-hunt", "--json"]).statuses()["shop.rates.rate"],
+        "diverged"
+    );
 }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use pyrity_corpora::{Answer, Input, Location, Outcome, Port, PortEnd, Value, VectorId};
+use pyrity_corpora::{
+    Answer, Divergence, Input, Location, Outcome, Port, PortEnd, Value, VectorId, short_name,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::errors;
 use crate::judge::Case;
 use crate::redact::Redaction;
 use crate::script;
@@ -65,7 +68,53 @@ struct Witness {
     script: Option<String>,
     /// What the test is made from, until it is; absent if any of it is redacted.
     #[serde(skip)]
-    raw: Option<(Input, Outcome)>,
+    raw: Option<Box<Raw>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Raw {
+    input: Input,
+    outcome: Outcome,
+    answer: Answer,
+    errors: Vec<String>,
+    tolerance: Tolerance,
+    is_plain: bool,
+}
+
+impl Raw {
+    /// `None` if an earlier call may panic with the config's consent, which would end any test.
+    fn new(case: &Case<'_>, input: Input, answer: &Answer) -> Option<Self> {
+        let (map, compare, raised) = (&case.rules.errors, &case.rules.compare, case.raised());
+        let may_panic = |outcome: &Outcome| {
+            !outcome.end.is_success() && map.values().flatten().any(|entry| entry == "panic")
+        };
+        let allowed = errors::entries(map, raised).into_iter().flat_map(|(_, entries)| entries);
+        let namesake = raised.first().map(|class| short_name(class).to_owned());
+        (!case.earlier.iter().any(may_panic)).then(|| Self {
+            input,
+            outcome: case.outcome.clone(),
+            answer: answer.clone(),
+            errors: allowed.cloned().chain(namesake).collect(),
+            tolerance: compare.tolerance(None),
+            is_plain: compare.unordered != Some(true)
+                && compare.paths.is_empty()
+                && compare.ignore.is_empty(),
+        })
+    }
+
+    fn test(&self, port: &dyn Port) -> Option<String> {
+        let Self { input, outcome, answer, errors, tolerance: Tolerance { rel, abs }, is_plain } =
+            self;
+        port.test(&Divergence {
+            input,
+            outcome,
+            answer,
+            errors,
+            rel: *rel,
+            abs: *abs,
+            is_plain: *is_plain,
+        })
+    }
 }
 
 impl Witness {
@@ -106,7 +155,7 @@ impl Witness {
                 .as_ref()
                 .and_then(|input| script::of(case.api, input, &differing))
                 .filter(|it| it.len() <= 10 * LONGEST),
-            raw: input.map(|input| (input, case.outcome.clone())),
+            raw: input.and_then(|input| Raw::new(case, input, answer)).map(Box::new),
         }
     }
 }
@@ -185,7 +234,7 @@ impl Groups {
 
     pub fn write_tests(&mut self, port: &dyn Port) {
         for Group { witness, .. } in &mut self.0 {
-            let test = witness.raw.take().and_then(|(input, outcome)| port.test(&input, &outcome));
+            let test = witness.raw.take().and_then(|raw| raw.test(port));
             witness.test = test.filter(|test| test.len() <= 10 * LONGEST);
         }
     }

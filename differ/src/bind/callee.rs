@@ -9,6 +9,7 @@ use super::code::{Argument, Ending, Invocation, Receiver};
 use super::generics::GUESSES;
 use super::pairing::pair;
 use super::{Binder, Bound, Refused, Scope, argument, callback};
+use crate::paste::Shape;
 use crate::source::name_of;
 
 pub struct Callee<'a> {
@@ -114,7 +115,7 @@ impl<'a> Binder<'a> {
                 }),
             );
             let (path, generics) = (&callee.path, turbofish(&scope, &callee.signature.generics));
-            let attempt = self.attempt(
+            let mut attempt = self.attempt(
                 python,
                 Invocation {
                     target: callee.target.clone(),
@@ -136,6 +137,14 @@ impl<'a> Binder<'a> {
                     },
                 },
             );
+            attempt.recipe.is_plain &= callee.signature.asyncness.is_none();
+            // What stands for `impl Trait` in an argument is no more than a guess in a result.
+            if let Some(ty) = returns.filter(|ty| mentions(ty, &["impl"])) {
+                let is_iterator = matches!(ty, Type::ImplTrait(_)) && mentions(ty, &["Iterator"]);
+                let known =
+                    if is_iterator { scope.concrete(ty, &python.returns) } else { quote!(_) };
+                attempt.recipe.returns = Shape::of(self, &known);
+            }
             if attempts.iter().all(|earlier| earlier.code.to_string() != attempt.code.to_string()) {
                 attempts.push(attempt);
             }

@@ -1,11 +1,11 @@
 //! The body of a binding: decode the arguments, make the call, encode the result.
 
 use proc_macro2::TokenStream;
-use pyrity_corpora::{Kind, Location, Signature, Type as Hint};
+use pyrity_corpora::{Kind, Location, Signature, Type as Hint, short_name};
 use quote::quote;
 
 use super::{Attempt, Binder, Bound, argument};
-use crate::paste::{Recipe, Shape};
+use crate::paste::{self, Recipe, Shape};
 
 /// How a call gets the instance of its sequence, as `__this`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,9 +102,23 @@ impl Binder<'_> {
             arguments: invocation
                 .arguments
                 .iter()
-                .map(|argument| (argument.param, Shape::of(self, &argument.known)))
+                .map(|argument| paste::Argument {
+                    param: argument.param,
+                    shape: Shape::of(self, &argument.known),
+                    is_inferred: argument.declared.to_string() == "_"
+                        || invocation.target.starts_with('|'),
+                })
                 .collect(),
-            returns: Shape::of(self, &invocation.returns),
+            returns: match short_name(&python.name) {
+                _ if !invocation.returns.is_empty() => Shape::of(self, &invocation.returns),
+                "__str__" | "__repr__" => Shape::of(self, &quote!(String)),
+                "__eq__" | "__ne__" | "__lt__" | "__le__" | "__gt__" | "__ge__" | "__bool__" => {
+                    Shape::of(self, &quote!(bool))
+                }
+                _ => Shape::Unknown,
+            },
+            is_plain: invocation.ending != Ending::Replaces
+                && !expression.to_string().contains("async"),
         };
         let wide_ints = invocation
             .arguments

@@ -1,231 +1,260 @@
-//! Values as Rust expressions.
+//! Values and calls as Rust expressions. What is not sure to compile is not written.
 
+use heck::ToSnakeCase;
 use pyrity_corpora::{Api, Array, Fields, Value, fold_name};
 
 use super::Shape;
+use super::scalar::{moment, scalar};
+use super::shape::Own;
 use crate::table::Table;
+
+/// The variables that a test has for its own ends.
+const TAKEN: [&str; 5] = ["o", "result", "value", "expected", "items"];
 
 pub struct LiteralWriter<'a> {
     pub table: &'a Table,
     pub api: &'a Api,
+    /// The statements so far.
+    pub lines: Vec<String>,
+    /// Those that hold what is lent to a call, since its result may borrow from it.
+    variables: Vec<String>,
+    /// The Python parameter that is being written, which names its variables.
+    param: String,
 }
 
-impl LiteralWriter<'_> {
-    /// A call with its arguments written in, but for those that `named` gives a variable.
-    pub fn call(
-        &self,
-        function: &str,
-        args: &Fields,
-        mut named: impl FnMut(&str, &Shape, &str) -> Option<String>,
-    ) -> Option<String> {
-        let (signature, recipe) =
-            (self.api.functions.get(function)?, &self.table.callable(function)?.recipe);
-        let args = signature.with_defaults(args);
-        let receiver = recipe.receiver.as_deref().unwrap_or_default();
-        let mut arguments = Vec::new();
-        for (param, shape) in &recipe.arguments {
-            let name = &signature.params.get(*param)?.name;
+/// A written call.
+pub struct Written {
+    pub expression: String,
+    /// Each Python parameter that it may change, with its variable and the type of that.
+    pub lent: Vec<(String, String, Shape)>,
+}
+
+impl<'a> LiteralWriter<'a> {
+    pub fn new(table: &'a Table, api: &'a Api) -> Self {
+        Self { table, api, lines: Vec::new(), variables: Vec::new(), param: String::new() }
+    }
+
+    /// `receiver` stands for the instance, if the call takes one.
+    pub fn call(&mut self, function: &str, args: &Fields, receiver: &str) -> Option<Written> {
+        let (signature, callable) =
+            (self.api.functions.get(function)?, self.table.callable(function)?);
+        let recipe = Some(&callable.recipe).filter(|it| it.is_plain && callable.is_public)?;
+        let (args, mut arguments, mut lent) =
+            (signature.with_defaults(args), Vec::new(), Vec::new());
+        for argument in &recipe.arguments {
+            let (name, shape) = (&signature.params.get(argument.param)?.name, &argument.shape);
+            self.param = name.to_snake_case();
             let literal = self.literal(args.get(name)?, shape)?;
-            arguments.push(named(name, shape, &literal).unwrap_or(literal));
+            if let Shape::Reference { unique: true, to } = shape {
+                lent.push((name.clone(), self.variables.last()?.clone(), (**to).clone()));
+            }
+            arguments.push(match argument.is_inferred || literal.starts_with('"') {
+                true => literal,
+                false => format!("std::convert::identity::<{shape}>({literal})"),
+            });
         }
         let expression = recipe.expression.replace("(__this).", "o.").replace("__this", receiver);
         let mut pieces = expression.split("__a");
-        pieces.next().map(String::from).and_then(|start| {
-            pieces.try_fold(start, |text, piece| {
-                let (number, rest) = piece.split_at(
-                    piece.find(|char: char| !char.is_ascii_digit()).unwrap_or(piece.len()),
-                );
-                Some(text + arguments.get(number.parse::<usize>().ok()?)? + rest)
-            })
-        })
+        let start = pieces.next()?.to_owned();
+        let expression = pieces.try_fold(start, |text, piece| {
+            let rest = piece.trim_start_matches(|char: char| char.is_ascii_digit());
+            let number: usize = piece[..piece.len() - rest.len()].parse().ok()?;
+            Some(text + arguments.get(number)? + rest)
+        })?;
+        Some(Written { expression, lent })
+    }
+
+    /// A call that makes an instance, with `Ok` and `Some` taken off, and the type of that.
+    pub fn instance(&mut self, function: &str, args: &Fields) -> Option<(String, &'a Own)> {
+        let mut made = self.call(function, args, "")?.expression;
+        let mut shape = &self.table.callable(function)?.recipe.returns;
+        while let Some((variant, inner)) = shape.wrapped() {
+            // An error need not be `Debug`.
+            made += if variant == "Ok" { ".ok().unwrap()" } else { ".unwrap()" };
+            shape = inner;
+        }
+        if let Shape::Own(own) = shape { Some((made, own)) } else { None }
     }
 
     /// `None` if no expression is known that makes the value.
-    pub fn literal(&self, value: &Value, shape: &Shape) -> Option<String> {
-        if let Value::Built(built) = value {
-            return self.literal(&built.value, shape);
-        }
-        let first = |shapes: &[Shape]| shapes.first().cloned().unwrap_or_default();
-        let list = |shape: &Shape| self.items(value, shape).map(|items| format!("[{items}]"));
-        Some(match (shape, shape.generic(), value) {
-            (_, Some(("Option", _)), Value::None | Value::Opaque(_)) => "None".into(),
-            (_, Some(("Option", inner)), _) => {
-                format!("Some({})", self.literal(value, &first(inner))?)
+    pub fn literal(&mut self, value: &Value, shape: &Shape) -> Option<String> {
+        match (shape, value) {
+            (_, Value::Built(built)) => self.literal(&built.value, shape),
+            (Shape::Reference { to, unique: false }, _) if to.is_str() => {
+                let string = scalar(value, &Shape::Foreign("String".into(), Vec::new()))?;
+                string.strip_suffix(".to_string()").map(String::from)
             }
-            (_, Some((name, inner)), _) if name.contains("Array") => {
-                self.array(value, name, &first(inner))?
-            }
-            (_, Some(("Vec", inner)), _) => format!("vec!{}", list(&first(inner))?),
-            (_, Some(("IntoIter", inner)), _) => {
-                format!("vec!{}.into_iter()", list(&first(inner))?)
-            }
-            (Shape::Generic(path, _), Some((_, [key, item, ..])), Value::Dict(_)) => {
-                format!("{path}::from({})", list(&Shape::Tuple(vec![key.clone(), item.clone()]))?)
-            }
-            (Shape::Generic(path, _), Some(("Box" | "Rc" | "Arc" | "Cow", inner)), _) => {
-                format!("{path}::from({})", self.literal(value, &first(inner))?)
-            }
-            (Shape::Generic(path, inner), ..) => format!("{path}::from({})", list(&first(inner))?),
-            (Shape::Reference { to, unique: false }, _, Value::Str(text))
-                if **to == Shape::Named("str".into()) =>
-            {
-                format!("{text:?}")
-            }
-            (Shape::Reference { to, unique }, ..) => {
-                format!("&{}{}", if *unique { "mut " } else { "" }, self.literal(value, to)?)
-            }
-            (Shape::Slice(item), ..) => list(item)?,
-            (Shape::Tuple(parts), _, Value::None) if parts.is_empty() => "()".into(),
-            (Shape::Tuple(parts), _, Value::Tuple(items) | Value::List(items))
+            (Shape::Reference { to, unique }, _) => self.lend(value, to, *unique),
+            (Shape::Tuple(parts), Value::None) if parts.is_empty() => Some("()".into()),
+            (Shape::Tuple(parts), Value::Tuple(items) | Value::List(items))
                 if parts.len() == items.len() =>
             {
-                tuple(
-                    items
-                        .iter()
-                        .zip(parts)
-                        .map(|(item, part)| self.literal(item, part))
-                        .collect::<Option<_>>()?,
-                )
+                let written = items.iter().zip(parts).map(|(item, part)| self.literal(item, part));
+                let written = written.collect::<Option<Vec<_>>>()?.join(", ");
+                Some(format!("({written}{})", if parts.len() == 1 { "," } else { "" }))
             }
-            (_, _, Value::New(new)) => {
-                let function = format!("{}.__init__", new.class);
-                self.call(&function, &new.args, |_, _, _| None)?
-                    + self.table.callable(&function)?.recipe.unwrapping()
+            (Shape::Own(own), _) => self.own(value, own),
+            (Shape::Foreign(path, _), _) => self.foreign(value, shape, path),
+            _ => None,
+        }
+    }
+
+    fn lend(&mut self, value: &Value, to: &Shape, unique: bool) -> Option<String> {
+        let (mut name, mutability) = (self.param.clone(), if unique { "mut " } else { "" });
+        let (owned, whole) = match (to, to.foreign()) {
+            (Shape::Slice(item), _) => {
+                (Shape::Foreign("Vec".into(), vec![(**item).clone()]), "[..]")
             }
-            (Shape::Enum(path, variants), _, Value::Member(member)) => {
-                variant(path, variants, &member.name)?
+            (_, Some(("std", "Path", _))) if !unique => {
+                (Shape::Foreign("std::path::PathBuf".into(), Vec::new()), ".as_path()")
             }
-            (Shape::Enum(path, variants), _, Value::Str(text)) => {
-                variant(path, variants, &text.replace(['-', ' '], ""))?
+            _ => (to.clone(), ""),
+        };
+        let literal = self.literal(value, &owned)?;
+        if syn::parse_str::<syn::Ident>(&name).is_err() {
+            name = "argument".into();
+        }
+        while TAKEN.contains(&&*name) || self.variables.contains(&name) {
+            name += "_2";
+        }
+        self.lines.push(format!("let {mutability}{name} = {literal};"));
+        self.variables.push(name.clone());
+        let borrow = if whole.starts_with('.') { "" } else { "&" };
+        Some(format!("{borrow}{mutability}{name}{whole}"))
+    }
+
+    fn foreign(&mut self, value: &Value, shape: &Shape, path: &str) -> Option<String> {
+        Some(match (shape.foreign()?, value) {
+            (("std", "Option", _), Value::None) => "None".into(),
+            (("std", "Option", [inner]), _) => format!("Some({})", self.literal(value, inner)?),
+            (("std", "Vec", [item]), _) => format!("vec![{}]", self.items(value, item)?.join(", ")),
+            (("std", "IntoIter", [item]), _) if path == "std::vec::IntoIter" => {
+                format!("vec![{}].into_iter()", self.items(value, item)?.join(", "))
             }
-            (Shape::Struct(path, fields), _, Value::Dict(pairs)) => {
-                let field = |(name, shape): &(String, Shape)| {
-                    let found = pairs.iter().find(|(key, _)| matches!(key, Value::Str(key) if fold_name(key) == fold_name(name)));
-                    Some(format!(
-                        "{name}: {}",
-                        self.literal(found.map_or(&Value::None, |pair| &pair.1), shape)?
-                    ))
-                };
-                format!(
-                    "{path} {{ {} }}",
-                    fields.iter().map(field).collect::<Option<Vec<_>>>()?.join(", ")
-                )
+            (("std", "VecDeque", [item]), _) => {
+                format!("{path}::from([{}])", self.items(value, item)?.join(", "))
             }
-            (Shape::Struct(path, fields), ..) => match &fields[..] {
-                [(name, inner)] if name == "0" => {
-                    format!("{path}({})", self.literal(value, inner)?)
-                }
-                _ => {
-                    format!("{path}::try_from({}).unwrap()", self.literal(value, &Shape::Unknown)?)
-                }
-            },
-            (Shape::Named(name), ..) => self.plain(value, name)?,
-            _ => self.plain(value, "")?,
+            (("std", "HashSet" | "BTreeSet", [item]) | ("indexmap", "IndexSet", [item]), _) => {
+                self.collected(value, item, path)?
+            }
+            (
+                ("std", "HashMap" | "BTreeMap", pair @ [_, _])
+                | ("indexmap", "IndexMap", pair @ [_, _]),
+                _,
+            ) => self.collected(value, &Shape::Tuple(pair.to_vec()), path)?,
+            (("std", "Box" | "Rc" | "Arc" | "Cow", [inner]), Value::Str(text))
+                if inner.is_str() =>
+            {
+                format!("{path}::<str>::from({text:?})")
+            }
+            (("std", "Box" | "Rc" | "Arc", [inner]), _) => {
+                format!("{path}::new({})", self.literal(value, inner)?)
+            }
+            (("ndarray", name, [element, ..]), _) => self.array(value, name, element)?,
+            _ => scalar(value, shape).or_else(|| moment(value, shape))?,
         })
+    }
+
+    /// A set or a map. The standard ones are written in one order, since theirs is no part of them.
+    fn collected(&mut self, value: &Value, item: &Shape, path: &str) -> Option<String> {
+        let mut items = self.items(value, item)?;
+        if !path.starts_with("indexmap") {
+            items.sort();
+            items.dedup();
+        }
+        Some(format!("{path}::from([{}])", items.join(", ")))
+    }
+
+    fn own(&mut self, value: &Value, own: &Own) -> Option<String> {
+        match (value, &own.fields[..]) {
+            (Value::New(new), _) => {
+                let (made, ty) = self.instance(&format!("{}.__init__", new.class), &new.args)?;
+                (ty.path == own.path).then_some(made)
+            }
+            (Value::Member(_) | Value::Str(_), _) if !own.variants.is_empty() => {
+                variant(own, value)
+            }
+            (_, [(name, inner)]) if own.is_open && name == "0" => {
+                Some(format!("{}({})", own.path, self.literal(value, inner)?))
+            }
+            (Value::Dict(pairs), fields) if own.is_open => {
+                let field = |(name, shape): &(String, Shape)| {
+                    let found = entry(pairs, name).unwrap_or(&Value::None);
+                    Some(format!("{name}: {}", self.literal(found, shape)?))
+                };
+                let fields = fields.iter().map(field).collect::<Option<Vec<_>>>()?;
+                Some(format!("{} {{ {} }}", own.path, fields.join(", ")))
+            }
+            _ => None,
+        }
     }
 
     /// One of ndarray's, by the name of its type.
-    fn array(&self, value: &Value, name: &str, element: &Shape) -> Option<String> {
-        let array = Array::of(value, None)?;
-        let items = self.items(&Value::List(array.items().into()), element)?;
-        let made =
-            format!("ndarray::ArrayD::from_shape_vec(vec!{:?}, vec![{items}])", array.shape());
-        let view = match name {
-            _ if name.starts_with("ArrayViewMut") => ".view_mut()",
-            _ if name.starts_with("ArrayView") => ".view()",
-            _ => "",
+    fn array(&mut self, value: &Value, name: &str, element: &Shape) -> Option<String> {
+        let kind = name.trim_end_matches(|char: char| char == 'D' || char.is_ascii_digit());
+        let (owned, view) = match kind {
+            _ if kind == name => return None,
+            "Array" => (name.to_owned(), ""),
+            "ArrayView" => (name.replace("View", ""), ".view()"),
+            "ArrayViewMut" => (name.replace("ViewMut", ""), ".view_mut()"),
+            _ => return None,
         };
-        let dimension = match array.shape().len() {
-            _ if name.ends_with('D') => "IxDyn".into(),
-            count => format!("Ix{count}"),
+        if !view.is_empty() {
+            let owned = Shape::Foreign(format!("ndarray::{owned}"), vec![element.clone()]);
+            self.lend(value, &owned, view == ".view_mut()")?;
+            return Some(format!("{}{view}", self.variables.last()?));
+        }
+        let array = Array::of(value, None)?;
+        let items = self.items(&Value::List(array.items().into()), element)?.join(", ");
+        let (shape, rank) = (array.shape(), &name[kind.len()..]);
+        let shape = match rank {
+            "D" => format!("ndarray::IxDyn(&{shape:?})"),
+            _ if rank == shape.len().to_string() => format!("{shape:?}"),
+            _ => return None,
         };
         Some(format!(
-            "{made}.unwrap().into_dimensionality::<ndarray::{dimension}>().unwrap(){view}"
+            "ndarray::{name}::<{element}>::from_shape_vec({shape}, vec![{items}]).unwrap()"
         ))
     }
 
-    fn items(&self, value: &Value, shape: &Shape) -> Option<String> {
-        let items: Vec<_> = match value {
-            Value::List(items) | Value::Tuple(items) | Value::Set(items) | Value::Iter(items) => {
-                items.clone()
-            }
-            Value::Array(array) => return self.items(&array.nested(), shape),
-            Value::Bytes(bytes) => bytes.iter().copied().map(Value::int).collect(),
-            Value::Dict(pairs) => pairs
-                .iter()
-                .map(|(key, item)| Value::Tuple(vec![key.clone(), item.clone()]))
-                .collect(),
-            _ => return None,
-        };
-        Some(
-            items
-                .iter()
-                .map(|item| self.literal(item, shape))
-                .collect::<Option<Vec<_>>>()?
-                .join(", "),
-        )
-    }
-
-    fn plain(&self, value: &Value, ty: &str) -> Option<String> {
-        let float = if ty == "f32" { "f32" } else { "f64" };
-        Some(match (value, ty) {
-            (Value::None, _) => "None::<()>".into(),
-            (Value::Bool(flag), _) => flag.to_string(),
-            (Value::Int(number), "f32" | "f64") => format!("{number}.0"),
-            (Value::Int(number), "")
-                if i32::try_from(number).is_err() && i128::try_from(number).is_ok() =>
-            {
-                format!("{number}_i128")
-            }
-            (Value::Int(number), _) if ty.starts_with(char::is_uppercase) => {
-                format!("\"{number}\".parse().unwrap()")
-            }
-            (Value::Int(number), _) => fitting(number.to_string(), ty)?,
-            (Value::Float(number), _) if number.0.is_nan() => format!("{float}::NAN"),
-            (Value::Float(number), _) if number.0.is_infinite() => {
-                format!("{}{float}::INFINITY", if number.0 < 0.0 { "-" } else { "" })
-            }
-            (Value::Float(number), _) => format!("{:?}", number.0),
-            (Value::Str(text), "char") => format!("{:?}", text.parse::<char>().ok()?),
-            (Value::Str(text), "String") => format!("{text:?}.to_string()"),
-            (Value::Str(text) | Value::Scalar(_, text), "Path" | "PathBuf") => {
-                format!("std::path::PathBuf::from({text:?})")
-            }
-            (Value::Str(text), _) => format!("{text:?}"),
-            (Value::Scalar(pyrity_corpora::Scalar::TimeDelta, micros), "Duration") => {
-                format!("std::time::Duration::from_micros({micros})")
-            }
-            (Value::Scalar(_, text), _) => format!("{text:?}.parse().unwrap()"),
-            (Value::Member(member), _) => self.plain(member.value.as_ref()?, ty)?,
-            (Value::Tuple(items), _) => {
-                tuple(items.iter().map(|item| self.plain(item, "")).collect::<Option<_>>()?)
-            }
-            (Value::List(items) | Value::Iter(items), _) if items.is_empty() => {
-                "Vec::<()>::new()".into()
-            }
-            _ => format!("vec![{}]", self.items(value, &Shape::Unknown)?),
-        })
+    fn items(&mut self, value: &Value, shape: &Shape) -> Option<Vec<String>> {
+        items(value)?.iter().map(|item| self.literal(item, shape)).collect()
     }
 }
 
-/// The digits, unless rustc would refuse them for the type.
-fn fitting(digits: String, ty: &str) -> Option<String> {
-    let bits: u32 =
-        ty.get(1..).and_then(|bits| bits.replace("size", "64").parse().ok()).unwrap_or(128);
-    let fits = match ty.starts_with('u') {
-        true => digits.parse::<u128>().ok()?.checked_shr(bits).unwrap_or(0) == 0,
-        false => matches!(digits.parse::<i128>().ok()? >> (bits.clamp(1, 128) - 1), 0 | -1),
+/// What iterating over a value gives, but with a dict's values beside its keys.
+pub fn items(value: &Value) -> Option<Vec<Value>> {
+    Some(match value {
+        Value::List(items) | Value::Tuple(items) | Value::Set(items) | Value::Iter(items) => {
+            items.clone()
+        }
+        Value::Array(array) => return items(&array.nested()),
+        Value::Bytes(bytes) => bytes.iter().copied().map(Value::int).collect(),
+        _ => {
+            let pairs = value.pairs()?.iter().cloned();
+            pairs.map(|(key, item)| Value::Tuple(vec![key, item])).collect()
+        }
+    })
+}
+
+/// What a dict has for a Rust field.
+pub fn entry<'v>(pairs: &'v [(Value, Value)], field: &str) -> Option<&'v Value> {
+    let is_it = |key: &Value| matches!(key, Value::Str(key) if is_field(key, field));
+    pairs.iter().find(|(key, _)| is_it(key)).map(|(_, value)| value)
+}
+
+pub fn is_field(python: &str, rust: &str) -> bool {
+    fold_name(python) == fold_name(rust.trim_start_matches("r#"))
+}
+
+/// The one variant without data that a member or a literal names.
+pub fn variant(own: &Own, value: &Value) -> Option<String> {
+    let name = match value {
+        Value::Member(member) => member.name.clone(),
+        Value::Str(text) => text.replace(['-', ' '], ""),
+        _ => return None,
     };
-    fits.then_some(digits)
-}
-
-fn tuple(parts: Vec<String>) -> String {
-    format!("({}{})", parts.join(", "), if parts.len() == 1 { "," } else { "" })
-}
-
-fn variant(path: &str, variants: &[String], name: &str) -> Option<String> {
-    variants
-        .iter()
-        .find(|variant| fold_name(variant) == fold_name(name))
-        .map(|variant| format!("{path}::{variant}"))
+    let mut named = own.variants.iter().filter(|(variant, _)| is_field(&name, variant));
+    let (variant, _) = named.next().filter(|(_, is_unit)| *is_unit && named.next().is_none())?;
+    Some(format!("{}::{variant}", own.path))
 }

@@ -1,4 +1,6 @@
-//! As much of a Rust type as it takes to write a value of it.
+//! As much of a Rust type as it takes to write a value of it in a test of the port's.
+
+use std::fmt;
 
 use proc_macro2::TokenStream;
 use pyrity_corpora::Type as Hint;
@@ -7,26 +9,43 @@ use serde::{Deserialize, Serialize};
 use syn::Type;
 
 use crate::bind::{Binder, Scope};
-use crate::source::{ItemKind, Resolved, Space, is_public, name_of, segments, type_arguments};
+use crate::source::{ItemId, ItemKind, Resolved, Space, is_public, segments, type_arguments};
+
+const DEEPEST: usize = 4;
+pub const INTEGERS: [&str; 12] =
+    ["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
+/// The other types that need no path.
+const PRELUDE: [&str; 10] =
+    ["bool", "char", "str", "f32", "f64", "String", "Vec", "Option", "Result", "Box"];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     #[default]
     Unknown,
-    /// A number, `bool`, `char`, `str`, or whatever else has no parts, by its last name.
-    Named(String),
+    /// A type of the standard library or of a dependency, with its path and its arguments.
+    Foreign(String, Vec<Shape>),
+    /// One that a test has no path to, or that the config adapts: its last name, and its parts.
+    Unnameable(String, Vec<Shape>),
     Reference {
         unique: bool,
         to: Box<Shape>,
     },
     Slice(Box<Shape>),
     Tuple(Vec<Shape>),
-    /// Such as `Vec` or `Option`, with its path and its arguments.
-    Generic(String, Vec<Shape>),
-    /// Its path and its variants.
-    Enum(String, Vec<String>),
-    /// Its path and its public fields.
-    Struct(String, Vec<(String, Shape)>),
+    Own(Box<Own>),
+}
+
+/// A struct or an enum of the port.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Own {
+    pub path: String,
+    /// Each with whether it is without data.
+    pub variants: Vec<(String, bool)>,
+    /// The public ones.
+    pub fields: Vec<(String, Shape)>,
+    /// Whether another crate can make it from its fields.
+    pub is_open: bool,
+    pub is_clone: bool,
 }
 
 impl Shape {
@@ -39,79 +58,144 @@ impl Shape {
         let of = |ty: &Type| Self::within(binder, &ty.to_token_stream(), depth);
         let path = match syn::parse2(ty.clone()) {
             Ok(Type::Reference(inner)) => {
-                return Self::Reference {
-                    unique: inner.mutability.is_some(),
-                    to: of(&inner.elem).into(),
-                };
+                let unique = inner.mutability.is_some();
+                return Self::Reference { unique, to: of(&inner.elem).into() };
             }
             Ok(Type::Slice(inner)) => return Self::Slice(of(&inner.elem).into()),
             Ok(Type::Tuple(tuple)) => return Self::Tuple(tuple.elems.iter().map(of).collect()),
-            Ok(Type::Path(named)) if depth < 3 => named.path,
+            Ok(Type::Path(named)) if depth < DEEPEST => named.path,
             _ => return Self::Unknown,
         };
         let names = segments(&path);
-        let (written, last) = (names.join("::"), names.last().cloned().unwrap_or_default());
-        let arguments: Vec<_> = path.segments.iter().flat_map(type_arguments).map(of).collect();
-        let item = match binder.index.resolve_outside(&names, Space::Type) {
-            Some(Resolved::Item(id)) => &binder.index.items[id],
-            _ if arguments.is_empty() && last != "Result" => return Self::Named(last),
-            _ => return Self::Generic(written, arguments),
+        let is_in_reach = match &names[..] {
+            [only] => INTEGERS.iter().chain(&PRELUDE).any(|known| known == only),
+            _ => binder.index.is_in_reach_of_tests(&names[0]),
         };
+        let idents = path.segments.iter().map(|segment| segment.ident.to_string());
+        let written = Vec::from_iter(idents).join("::");
+        let arguments: Vec<_> = path.segments.iter().flat_map(type_arguments).map(of).collect();
+        let last = names.last().cloned().unwrap_or_default();
+        let is_adapted =
+            binder.settings.types.values().any(|it| it.rust.rsplit("::").next() == Some(&last));
+        if !is_in_reach || is_adapted {
+            return Self::Unnameable(last, arguments);
+        }
+        let Some(Resolved::Item(id)) = binder.index.resolve_outside(&names, Space::Type) else {
+            return Self::Foreign(written, arguments);
+        };
+        let item = &binder.index.items[id];
         let inner = |ty: &Type| {
-            Self::within(
-                binder,
-                &Scope::new(binder, item.module).concrete(ty, &Hint::Any),
-                depth + 1,
-            )
+            let ty = Scope::new(binder, item.module).concrete(ty, &Hint::Any);
+            Self::within(binder, &ty, depth + 1)
         };
         match &item.kind {
-            ItemKind::Enum(item) => Self::Enum(
-                written,
-                item.variants.iter().map(|variant| name_of(&variant.ident)).collect(),
-            ),
-            ItemKind::Struct(item) => {
-                let public = item
-                    .fields
-                    .members()
-                    .zip(&item.fields)
-                    .filter(|(_, field)| is_public(&field.vis));
-                Self::Struct(
-                    written,
-                    public
-                        .map(|(member, field)| {
-                            (member.to_token_stream().to_string(), inner(&field.ty))
-                        })
-                        .collect(),
-                )
-            }
             ItemKind::Alias(ty) => match inner(ty) {
-                Self::Generic(path, _) if !arguments.is_empty() => Self::Generic(path, arguments),
+                // The alias's own parameters are unknown, and take its arguments in turn.
+                Self::Foreign(path, parts) => {
+                    let mut given = arguments.into_iter();
+                    let fill =
+                        |it: Self| if it.is_unknown() { given.next().unwrap_or(it) } else { it };
+                    Self::Foreign(path, parts.into_iter().map(fill).collect())
+                }
                 aliased => aliased,
             },
+            ItemKind::Struct(_) | ItemKind::Enum(_) => {
+                let own = Own::of(binder, id, written, inner);
+                match item.is_opened {
+                    true => Self::Unnameable(last, own.fields.into_iter().map(|it| it.1).collect()),
+                    false => Self::Own(own.into()),
+                }
+            }
             _ => Self::Unknown,
         }
     }
 
-    /// The last name and the arguments of a generic type.
-    pub fn generic(&self) -> Option<(&str, &[Shape])> {
-        let Self::Generic(path, arguments) = self else { return None };
-        Some((path.rsplit("::").next()?, arguments))
+    /// The crate, the last name and the arguments of a foreign type. The prelude is of `std`.
+    pub fn foreign(&self) -> Option<(&str, &str, &[Shape])> {
+        let Self::Foreign(path, arguments) = self else { return None };
+        let library = path.split_once("::").map_or("std", |(library, _)| library);
+        Some((
+            if library == "core" { "std" } else { library },
+            path.rsplit("::").next()?,
+            arguments,
+        ))
+    }
+
+    /// What a `Result` or an `Option` holds, and the variant that holds it.
+    pub fn wrapped(&self) -> Option<(&'static str, &Self)> {
+        match self.foreign()? {
+            (_, "Result", inner) => Some(("Ok", inner.first().unwrap_or(&Self::Unknown))),
+            ("std", "Option", [inner]) => Some(("Some", inner)),
+            _ => None,
+        }
     }
 
     /// Whether one of the types in it has one of these names.
     pub fn mentions(&self, names: &[&str]) -> bool {
+        let any = |parts: &[Self]| parts.iter().any(|part| part.mentions(names));
         match self {
-            Self::Named(name) => names.contains(&name.as_str()),
-            Self::Reference { to: inner, .. } | Self::Slice(inner) => inner.mentions(names),
-            Self::Tuple(parts) | Self::Generic(_, parts) => {
-                parts.iter().any(|it| it.mentions(names))
+            Self::Unknown => false,
+            Self::Unnameable(name, parts) => names.contains(&name.as_str()) || any(parts),
+            Self::Foreign(path, parts) => {
+                names.iter().any(|name| path.rsplit("::").next() == Some(name)) || any(parts)
             }
-            Self::Struct(_, fields) => fields.iter().any(|(_, field)| field.mentions(names)),
-            Self::Unknown | Self::Enum(..) => false,
+            Self::Reference { to: inner, .. } | Self::Slice(inner) => inner.mentions(names),
+            Self::Tuple(parts) => any(parts),
+            Self::Own(own) => own.fields.iter().any(|(_, field)| field.mentions(names)),
         }
     }
 
-    pub fn behind_references(&self) -> &Self {
-        if let Self::Reference { to, .. } = self { to.behind_references() } else { self }
+    /// Whether it is no more than some type, which may be lazy or may fail.
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Unknown | Self::Unnameable(..))
+    }
+
+    pub fn is_str(&self) -> bool {
+        matches!(self.foreign(), Some(("std", "str", _)))
+    }
+}
+
+impl Own {
+    fn of(binder: &Binder, id: ItemId, path: String, shape: impl Fn(&Type) -> Shape) -> Self {
+        let is_clone = binder.index.implements(id, "Clone");
+        let is_exhaustive = |attributes: &[syn::Attribute]| {
+            !attributes.iter().any(|attribute| attribute.path().is_ident("non_exhaustive"))
+        };
+        let mut own = Self { path, is_clone, ..Self::default() };
+        match &binder.index.items[id].kind {
+            ItemKind::Enum(item) => own.variants.extend(item.variants.iter().map(|variant| {
+                let is_unit = variant.fields == syn::Fields::Unit && is_exhaustive(&variant.attrs);
+                (variant.ident.to_string(), is_unit)
+            })),
+            ItemKind::Struct(item) => {
+                let fields = item.fields.members().zip(&item.fields);
+                let public = fields.filter(|(_, field)| is_public(&field.vis));
+                own.fields.extend(
+                    public.map(|(name, it)| (name.to_token_stream().to_string(), shape(&it.ty))),
+                );
+                own.is_open = own.fields.len() == item.fields.len() && is_exhaustive(&item.attrs);
+            }
+            _ => {}
+        }
+        own
+    }
+}
+
+/// As a type in Rust.
+impl fmt::Display for Shape {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let list = |shapes: &[Self]| Vec::from_iter(shapes.iter().map(Self::to_string)).join(", ");
+        match self {
+            Self::Unknown | Self::Unnameable(..) => write!(out, "_"),
+            Self::Foreign(path, arguments) if arguments.is_empty() => write!(out, "{path}"),
+            Self::Foreign(path, arguments) => write!(out, "{path}<{}>", list(arguments)),
+            Self::Reference { unique, to } => {
+                write!(out, "&{}{to}", if *unique { "mut " } else { "" })
+            }
+            Self::Slice(item) => write!(out, "[{item}]"),
+            Self::Tuple(parts) if parts.len() == 1 => write!(out, "({},)", parts[0]),
+            Self::Tuple(parts) => write!(out, "({})", list(parts)),
+            Self::Own(own) => write!(out, "{}", own.path),
+        }
     }
 }

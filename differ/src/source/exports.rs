@@ -54,8 +54,8 @@ pub(super) fn python_name(attributes: &[Attribute], ident: &syn::Ident) -> Strin
 }
 
 impl Index {
-    /// The Rust that an extension has for a Python function, which it exports as `exported`.
-    pub fn export(&self, python: &Signature, exported: &str) -> Option<&Export> {
+    /// The Rust that an extension may have for a Python function, which it exports as `exported`.
+    pub fn exports(&self, python: &Signature, exported: &str) -> Vec<&Export> {
         let names =
             [fold_name(short_name(exported)), format!("get{}", fold_name(short_name(exported)))];
         let class = python.class.as_deref().map(|class| fold_name(short_name(class)));
@@ -67,6 +67,6 @@ impl Index {
             let both = export.owner.as_ref().zip(class.as_ref());
             both.is_none_or(|(owner, class)| fold_name(owner).ends_with(class))
         };
-        namesakes.into_iter().find(is_of_class)
+        namesakes.filter(is_of_class).collect()
     }
 }

@@ -24,7 +24,8 @@ const DEEPEST_MODULE: usize = 32;
 impl Index {
     /// The port, what it depends on by path, and the crates that those re-export from.
     pub fn read(graph: &Graph, places: &Places, edits: &Edits) -> Self {
-        let mut index = Self::default();
+        let dependencies = graph.port().dependencies.keys().cloned().collect();
+        let mut index = Self { dependencies, ..Self::default() };
         let mut read = BTreeMap::new();
         let port = index.read_package(graph, 0, places, edits, &mut read);
         index.roots.push((graph.port().library.clone(), port));

@@ -8,7 +8,7 @@ mod private;
 mod resolve;
 mod words;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::Location;
 use syn::ext::IdentExt;
@@ -33,6 +33,8 @@ pub struct Index {
     pub literals: Literals,
     /// Whether macros make items, so that there may be names which `syn` does not see.
     pub has_macros: bool,
+    /// The names of the port's own dependencies.
+    dependencies: BTreeSet<String>,
     private: Vec<private::Private>,
     exports: Vec<exports::Export>,
 }
@@ -167,6 +169,11 @@ pub fn type_arguments(segment: &syn::PathSegment) -> impl Iterator<Item = &syn::
 impl Index {
     pub fn library(&self) -> &str {
         &self.roots[0].0
+    }
+
+    /// Whether the port's tests can name a crate.
+    pub fn is_in_reach_of_tests(&self, name: &str) -> bool {
+        ["std", "core", self.library()].contains(&name) || self.dependencies.contains(name)
     }
 
     pub fn path(&self, item: ItemId) -> Option<&[String]> {

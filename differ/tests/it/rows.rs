@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
-use pyrity_corpora::{Binding, End, Outcome, Port, PortEnd, Reason};
+use pyrity_corpora::{Binding, Divergence, End, Outcome, Port, PortEnd, Reason};
 use pyrity_differ::Built;
 
 use crate::fixture::{Fixture, port};
@@ -85,7 +85,7 @@ fn a_binding_points_at_its_line() {
     );
 }
 
-/// Each test expects first what the port answers, and then what it answers to another input.
+/// Each test expects what the port answers to another input.
 #[test]
 fn a_pasted_test_compiles_and_fails_only_on_a_difference() {
     let (fixture, built) = &*IDIOMS;
@@ -95,43 +95,43 @@ fn a_pasted_test_compiles_and_fails_only_on_a_difference() {
         ("t.reverse(b'ab')", "t.reverse(b'')"),
         ("t.checked(5)", "t.checked(-1)"),
         ("t.checked(-1)", "t.checked(5)"),
-        ("t.count_to(2)", "t.count_to(3)"),
-        ("t.trimmed(' a')", "t.trimmed('b')"),
+        ("t.up_to(2)", "t.up_to(3)"),
+        ("t.checked(100)", "t.checked(-1)"),
         ("t.push([1], 2)", "t.push([1], 3)"),
         ("t.area(Circle(1.0))", "t.area(Circle(2.0))"),
         ("o = Account('a'); o.add(1); o.add(2)", "o = Account('a'); o.add(2)"),
         ("o = Point(1); o.__add__(Point(2))", "o = Point(1); o.__add__(Point(3))"),
     ];
-    let outcome = |python| {
-        let answer = built
-            .runner()
-            .unwrap()
-            .run(&[&fixture.input(python)], false)
-            .unwrap()
-            .remove(0)
-            .answers
-            .pop()
-            .unwrap();
-        let end = if let PortEnd::Returned(value) = answer.end {
-            End::Returned(value)
-        } else {
-            End::Raised(Vec::new())
+    let answer = |python| {
+        let mut replies = built.runner().unwrap().run(&[&fixture.input(python)], false).unwrap();
+        replies.remove(0).answers.pop().unwrap()
+    };
+    // The port answers `found`, and should answer `right`.
+    let test = |python, right, found| {
+        let (right, answer) = (answer(right), &answer(found));
+        let (end, errors) = match right.end {
+            PortEnd::Returned(value) => (End::Returned(value), Vec::new()),
+            PortEnd::Error { names, .. } => (End::Raised(Vec::new()), names),
+            other => panic!("{other:?}"),
         };
-        Outcome { effects: answer.effects, ..end.into() }
-    };
-    let module = |kind: &str, row: usize, python, like| {
-        format!(
-            "mod {kind}_{row} {{ {} }}\n",
-            built.test(&fixture.input(python), &outcome(like)).unwrap()
-        )
-    };
-    let tests: String = rows
-        .iter()
-        .enumerate()
-        .map(|(row, (own, other))| {
-            module("same", row, own, *own) + &module("other", row, own, *other)
+        let (input, errors) = (&fixture.input(python), &errors);
+        let outcome = &Outcome { effects: right.effects, ..end.into() };
+        built.test(&Divergence {
+            input,
+            outcome,
+            answer,
+            errors,
+            rel: 1e-13,
+            abs: 0.0,
+            is_plain: true,
         })
-        .collect();
+    };
+    let mut tests = String::new();
+    for (row, (own, other)) in rows.into_iter().enumerate() {
+        assert_eq!(test(own, own, own), None, "{own}");
+        let [same, other] = [test(own, own, other), test(own, other, own)].map(|it| it.expect(own));
+        tests += &format!("mod same_{row} {{ {same} }}\nmod other_{row} {{ {other} }}\n");
+    }
     let folder = fixture.folder.join("pasted");
     std::fs::create_dir_all(&folder).unwrap();
     std::fs::write(folder.join("tests.rs"), &tests).unwrap();

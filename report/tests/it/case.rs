@@ -6,9 +6,8 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::store::{Capture, Index, Store};
 use pyrity_corpora::{
-    Answer, Api, Binding, Call, End, Fields, Hash, Input, Location, Module, Origin, Outcome, Param,
-    Port, PortEnd, PortError, PythonVersions, Reason, Runner, Signature, SourcedInput, Value,
-    Vector,
+    Answer, Api, Binding, Call, End, Fields, Hash, Location, Module, Origin, Param, Port, PortEnd,
+    PortError, PythonVersions, Reason, Runner, Signature, SourcedInput, Value, Vector,
 };
 use pyrity_report::{Options, terminal, write_all};
 use pyrity_verdict::{Extras, Part, Provenance, Report, Rules, RunFacts, Tally, Waiver, conclude};
@@ -242,8 +241,8 @@ impl Port for Case {
         Err("its answers are given".into())
     }
 
-    fn test(&self, input: &Input, _: &Outcome) -> Option<String> {
-        Some(format!("#[test]\nfn parity() {{\n    {};{}\n}}", self.api.show(input), self.text))
+    fn test(&self, it: &pyrity_corpora::Divergence) -> Option<String> {
+        Some(format!("#[test]\nfn parity() {{\n    {};{}\n}}", self.api.show(it.input), self.text))
     }
 }
 

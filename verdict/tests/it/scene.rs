@@ -206,8 +206,8 @@ impl Port for Scene {
         Err("a verdict runs nothing".into())
     }
 
-    fn test(&self, input: &Input, last: &Outcome) -> Option<String> {
-        Some(format!("{} == {}", self.api.show(input), show_outcome(last)))
+    fn test(&self, it: &pyrity_corpora::Divergence) -> Option<String> {
+        Some(format!("{} == {}", self.api.show(it.input), show_outcome(it.outcome)))
     }
 }
 

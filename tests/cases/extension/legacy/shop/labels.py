@@ -1,0 +1,2 @@
+def rate(flag: bool) -> str:
+    return "full" if flag else "none"
