@@ -62,8 +62,8 @@ impl Variety {
         if let Some(line) = case.api.line_of(case.call()).filter(|_| !outcome.end.is_generic()) {
             self.set.extend(line.given().map(|given| given.argument.label().to_owned()));
         }
-        if let Some((route, request)) =
-            case.api.route(&signature.name).zip(Request::of(&case.call().args))
+        if let Some(route) = case.api.route(&signature.name)
+            && let Some(request) = Request::of(&case.call().args)
         {
             let given = route
                 .parameters

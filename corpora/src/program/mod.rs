@@ -191,6 +191,7 @@ impl Signature {
 impl Api {
     /// The program, with its name, that a function starts or runs.
     pub fn program_of(&self, function: &str) -> Option<(&str, &Program)> {
+        self.programs.first_key_value()?; // This is asked for every call, and most projects have none.
         let signature = self.functions.get(function).filter(|it| it.is_of_a_program())?;
         self.programs.get_key_value(&signature.module).map(|(name, it)| (name.as_str(), it))
     }

@@ -104,7 +104,7 @@ impl Api {
 
     /// Whether a call is a run or a request that any parser reads alike, or is neither.
     pub fn is_canonical(&self, call: &Call) -> bool {
-        match self.service_of(&call.function).zip(Request::of(&call.args)) {
+        match self.service_of(&call.function).and_then(|it| Some((it, Request::of(&call.args)?))) {
             Some(((_, service), request)) => service.is_canonical(&request),
             None => self.line_of(call).is_none_or(|line| line.is_canonical()),
         }

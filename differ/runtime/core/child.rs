@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::os::unix::fs::FileExt;
 use std::panic::{self, AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -66,6 +67,8 @@ pub struct Worker<'a> {
     pub complaints: &'a File,
     pub base: &'a Base,
     pub process: u32,
+    /// Where the kernel offers it, this spares asking for the process after each call.
+    pub mark: Option<&'static AtomicBool>,
 }
 
 impl Worker<'_> {
@@ -78,6 +81,7 @@ impl Worker<'_> {
         loop {
             let flags = self.shared.flags.load(SeqCst);
             coverage::configure(flags & flag::GUIDED != 0, flags & flag::OPERANDS != 0);
+            system::IS_HASTY.store(self.shared.is_hasty.load(SeqCst), SeqCst);
             FOLLOWS_LONG.store(flags & flag::LONG != 0, SeqCst);
             let is_isolated = flags & flag::ISOLATED != 0;
             let mut inputs = Reader(self.shared.inputs());
@@ -102,6 +106,10 @@ impl Worker<'_> {
                 if self.shared.written() > TURN || self.shared.spent.load(SeqCst) {
                     break;
                 }
+            }
+            // A stdout that was closed or replaced ends the haste too.
+            if self.shared.is_hasty.load(SeqCst) && system::stdout_position() != Some(0) {
+                let _ = self.printed.write_at(b"!", 0);
             }
             self.shared.resting.store(true, SeqCst);
             while self.shared.resting.load(SeqCst) {
@@ -200,14 +208,17 @@ impl Worker<'_> {
 
     /// A copy that the port has forked must not come back to write answers.
     fn leave_if_forked(&self) {
-        if std::process::id() != self.process {
+        if !self.mark.map_or_else(|| std::process::id() == self.process, |mark| mark.load(SeqCst)) {
             system::quit();
         }
     }
 
-    /// One system call, unless something was printed.
+    /// One system call, unless something was printed or the turn is a hasty one.
     fn take_printed(&self) -> Vec<u8> {
         let _ = io::stdout().flush();
+        if self.shared.is_hasty.load(SeqCst) {
+            return Vec::new();
+        }
         let position = system::stdout_position();
         if position == Some(0) {
             return Vec::new();

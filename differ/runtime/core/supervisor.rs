@@ -45,6 +45,7 @@ struct Supervisor {
     /// A slow input has turned out to end. It may be a process's start that is slow, which replacing
     /// the child early would pay for again and again.
     patient: bool,
+    has_printed: bool,
     last_sent: Instant,
 }
 
@@ -60,6 +61,7 @@ impl Supervisor {
             flags: 0,
             base: Base::default(),
             patient: false,
+            has_printed: false,
             last_sent: Instant::now(),
         })
     }
@@ -164,7 +166,11 @@ impl Supervisor {
         limit: Duration,
         alone: bool,
     ) -> io::Result<Option<ChildFailure>> {
+        // Most ports print nothing, and only the turn of a new child can be repeated exactly.
+        let is_hasty =
+            !(self.has_printed || alone || self.child.is_some() || self.flags & flag::GUIDED != 0);
         self.shared.offer(inputs, self.flags);
+        self.shared.is_hasty.store(is_hasty, SeqCst);
         let mut child = match self.child.take() {
             Some(child) => child,
             None => self.start(alone)?,
@@ -172,6 +178,11 @@ impl Supervisor {
         child.resume();
         let failure = self.watch(&mut child, limit)?;
         self.child = Some(child);
+        if is_hasty && self.printed.metadata()?.len() > 0 {
+            self.has_printed = true;
+            self.dismiss();
+            return self.turn(inputs, limit, alone);
+        }
         if failure.is_some() || self.shared.spent.load(SeqCst) {
             self.dismiss();
         }
@@ -233,6 +244,7 @@ impl Supervisor {
             complaints: &self.complaints,
             base: &self.base,
             process,
+            mark: system::mark_of_this_process(),
         }
         .work()
     }

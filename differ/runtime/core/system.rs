@@ -7,8 +7,8 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::raw::{c_char, c_int, c_long, c_ulong, c_void};
 use std::ptr::null_mut;
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 pub const SIGXFSZ: i32 = 25;
@@ -57,6 +57,7 @@ mod c {
         pub safe fn umask(mask: u32) -> u32;
         pub fn prctl(option: c_int, ...) -> c_int;
         pub fn memfd_create(name: *const c_char, flags: c_int) -> c_int;
+        pub fn madvise(at: *mut c_void, length: usize, advice: c_int) -> c_int;
         pub fn mmap(
             at: *mut c_void,
             length: usize,
@@ -117,6 +118,19 @@ pub fn variables_stamp() -> usize {
     }
 }
 
+/// A flag that is set in this process, and that the kernel clears in each copy of it.
+pub fn mark_of_this_process() -> Option<&'static AtomicBool> {
+    const READ_WRITE: c_int = 3;
+    const PRIVATE_ANONYMOUS: c_int = 0x22;
+    const MADV_WIPEONFORK: c_int = 18;
+    // SAFETY: the mapping is new and never removed, and `madvise` succeeds only if it was made.
+    unsafe {
+        let page = c::mmap(null_mut(), 1, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0);
+        let mark = (c::madvise(page, 1, MADV_WIPEONFORK) == 0).then(|| &*page.cast::<AtomicBool>());
+        mark.inspect(|mark| mark.store(true, Relaxed))
+    }
+}
+
 /// Gives a child these as stdin, stdout and stderr, which closes its way to pyrity.
 pub fn become_child(streams: [&File; 3], most_output: u64) {
     const RLIMIT_FSIZE: c_int = 1;
@@ -152,10 +166,13 @@ pub fn stdout_position() -> Option<u64> {
     c::lseek(1, 0, 1).try_into().ok()
 }
 
+/// Whether stdout holds what all calls of this turn have printed, so that none of it may go.
+pub static IS_HASTY: AtomicBool = AtomicBool::new(false);
+
 /// Takes back what was written to stdout.
 pub fn discard_stdout() {
     let _ = io::stdout().flush();
-    if stdout_position() != Some(0) {
+    if !IS_HASTY.load(Relaxed) && stdout_position() != Some(0) {
         c::ftruncate(1, 0);
         c::lseek(1, 0, 0);
     }

@@ -73,3 +73,12 @@ def signed(n: int) -> Plus | Minus:
 
 def swapped(n: int) -> Plus | Minus:
     return signed(n)
+
+
+@dataclass
+class Ticket:
+    number: int
+
+
+def punch(ticket: Ticket) -> int:
+    return ticket.number

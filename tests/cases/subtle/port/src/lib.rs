@@ -65,3 +65,20 @@ pub fn signed(n: i64) -> Sign {
 pub fn swapped(n: i64) -> Sign {
     if n >= 0 { Sign::Down { size: n } } else { Sign::Up { size: -n } }
 }
+
+pub struct Ticket {
+    pub number: i64,
+}
+
+impl Ticket {
+    pub fn new(number: i64) -> Self {
+        Self { number }
+    }
+}
+
+pub fn punch(ticket: &Ticket) -> i64 {
+    if ticket.number == 7 {
+        println!("seven");
+    }
+    ticket.number
+}
