@@ -68,6 +68,9 @@ pub struct Hints {
     /// Those nearest to the functions come first.
     pub constants: Vec<Value>,
     pub patterns: Vec<Pattern>,
+    /// Those that only the libraries behind the functions spell out.
+    #[serde(default)]
+    pub library_words: Vec<String>,
     /// Whether numpy is loaded, so that an argument may be an array.
     #[serde(default)]
     pub has_numpy: bool,

@@ -121,6 +121,7 @@ impl<'a> InputPool<'a> {
         let hints = prober.hints(search.api, &functions)?;
         let mut dictionary = Dictionary::default();
         dictionary.patterns = hints.patterns;
+        dictionary.library_words = hints.library_words;
         functions
             .iter()
             .flat_map(|function| constants(function))

@@ -12,7 +12,7 @@ from itertools import islice
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
-from . import imports, patterns
+from . import imports, library_words, patterns
 from .arguments import is_opaque, stored
 from .function import lookup
 
@@ -56,6 +56,7 @@ class Collector:
         self.met: dict[int, Any] = {}
         self.constants: dict[str, Any] = {}
         self.regexes: dict[tuple[Any, int], None] = {}
+        self.of_libraries: list[Any] = []
         self.uses_re = False
 
     def collect(self) -> dict[str, Any]:
@@ -72,6 +73,7 @@ class Collector:
         return {
             "constants": constants[:MAX_CONSTANTS],
             "patterns": list(filter(None, parsed)),
+            "library_words": library_words.collect(self.of_libraries),
             "has_numpy": "numpy" in sys.modules,
         }
 
@@ -93,6 +95,8 @@ class Collector:
         elif issubclass(cls, type):
             if imports.is_project(value.__module__):
                 self.visit_class(value)
+            else:
+                self.of_libraries.append(value)
         elif not issubclass(cls, ModuleType):
             self.visit_other(value, owner)
 
@@ -103,6 +107,7 @@ class Collector:
         if imports.is_project(type(value).__module__):
             self.add([type(value), *getattr(value, "__dict__", {}).values()])
         else:
+            self.of_libraries += [value] if hasattr(value, "__dict__") else []
             # A bound method such as `re.compile(...).search` leads to its pattern.
             self.add((getattr(value, name, None) for name in (*WRAPPED, "__self__")), owner)
 
@@ -118,6 +123,7 @@ class Collector:
         self.add([getattr(function, "__wrapped__", None)], owner)
         self.add(getattr(function, "registry", {}).values(), owner)  # Of `singledispatch`.
         if not function.__code__.co_filename.startswith(imports.root):
+            self.of_libraries.append(function)
             return
         self.add((*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()))
         for cell in function.__closure__ or ():
