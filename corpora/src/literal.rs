@@ -123,7 +123,7 @@ fn scalar(f: &mut Formatter<'_>, kind: Scalar, text: &str) -> fmt::Result {
             None => "timezone",
         },
         Scalar::Zone => "ZoneInfo",
-        Scalar::TimeDelta => return write!(f, "timedelta(microseconds={})", text.escape_debug()),
+        Scalar::TimeDelta => return timedelta(f, text),
         Scalar::Decimal => "Decimal",
         Scalar::Fraction => "Fraction",
         Scalar::Complex => "complex",
@@ -315,4 +315,26 @@ impl Api {
             _ => value.to_string(),
         }
     }
+}
+
+/// In the units that a person would use. Each part has the sign of the whole.
+fn timedelta(f: &mut Formatter<'_>, microseconds: &str) -> fmt::Result {
+    const UNITS: [(&str, i128); 5] = [
+        ("days", 86_400_000_000),
+        ("hours", 3_600_000_000),
+        ("minutes", 60_000_000),
+        ("seconds", 1_000_000),
+        ("microseconds", 1),
+    ];
+    let mut rest = match microseconds.parse::<i128>() {
+        Ok(0) => return f.write_str("timedelta(0)"),
+        Ok(all) => all,
+        Err(_) => return write!(f, "timedelta(microseconds={})", microseconds.escape_debug()),
+    };
+    let parts = UNITS.into_iter().filter_map(|(unit, size)| {
+        let count = rest / size;
+        rest %= size;
+        (count != 0).then(|| format!("{unit}={count}"))
+    });
+    write!(f, "timedelta({})", joined(parts))
 }

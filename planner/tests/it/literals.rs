@@ -43,7 +43,7 @@ const VALUES: &[(&str, &str)] = &[
     ("[Fraction(2, -4), Fraction('1.5'), Fraction(0), 1 + 2j]", "[Fraction('-1/2'), Fraction('3/2'), Fraction('0/1'), complex('(1+2j)')]"),
     ("[date(2024, 2, day=29), time(1, 2, 3, 500000)]", "[date.fromisoformat('2024-02-29'), time.fromisoformat('01:02:03.500000')]"),
     ("datetime.datetime(2024, 1, 2, 3, tzinfo=timezone.utc)", "datetime.fromisoformat('2024-01-02T03:00:00+00:00')"),
-    ("-timedelta(1, hours=0.5)", "timedelta(microseconds=-88200000000)"),
+    ("-timedelta(1, hours=0.5)", "timedelta(days=-1, minutes=-30)"),
     ("[UUID('{ABCDEF78123446789234567812345678}'), Path('a//b/./', 'c')]", "[UUID('abcdef78-1234-4678-9234-567812345678'), Path('a/b/c')]"),
     ("[np.array([[1, 2.5]]), numpy.asarray((1, 0), bool), np.full(2, 7, dtype='u1'), np.float32(0.5)]", "[np.array([[1.0, 2.5]]), np.array([True, False]), np.array([7, 7], dtype=np.uint8), 0.5]"),
     ("[np.arange(6).reshape(-1, 3).T, np.linspace(0, 1, 3)[::2], np.eye(2).astype(np.int8)]", "[np.array([[0, 3], [1, 4], [2, 5]], order='F'), np.array([0.0, 1.0]).repeat(2, -1)[..., ::2], np.array([[1, 0], [0, 1]], dtype=np.int8)]"),

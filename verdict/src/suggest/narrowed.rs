@@ -55,8 +55,8 @@ fn settle(
             Some(Remedy::Fixed(text)) => fixed.push((text, why)),
             None => suggestions.hint(
                 &function.name,
-                format!("{why}; widen the port's parameter, or narrow the domain"),
-                [("requires", json!("…"))],
+                format!("{why}; widen the port's parameter, or narrow the domain with `requires`"),
+                [],
             ),
         }
     }
