@@ -108,9 +108,7 @@ impl Worker<'_> {
                 }
             }
             // A stdout that was closed or replaced ends the haste too.
-            if self.shared.is_hasty.load(SeqCst) && system::stdout_position() != Some(0) {
-                let _ = self.printed.write_at(b"!", 0);
-            }
+            self.shared.is_hasty.fetch_and(system::stdout_position() == Some(0), SeqCst);
             self.shared.resting.store(true, SeqCst);
             while self.shared.resting.load(SeqCst) {
                 system::suspend();

@@ -18,7 +18,8 @@ const ANSWERS: usize = 30 << 20;
 #[repr(C)]
 pub struct Shared {
     pub flags: AtomicU64,
-    /// The child leaves what is printed where it is. If there is any, the turn is taken again.
+    /// The child leaves what is printed where it is. If there is any, or it clears this, the turn is
+    /// taken again.
     pub is_hasty: AtomicBool,
     /// The child has stopped of its own accord.
     pub resting: AtomicBool,

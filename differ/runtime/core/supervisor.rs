@@ -178,7 +178,7 @@ impl Supervisor {
         child.resume();
         let failure = self.watch(&mut child, limit)?;
         self.child = Some(child);
-        if is_hasty && self.printed.metadata()?.len() > 0 {
+        if is_hasty && (!self.shared.is_hasty.load(SeqCst) || self.printed.metadata()?.len() > 0) {
             self.has_printed = true;
             self.dismiss();
             return self.turn(inputs, limit, alone);
