@@ -1,5 +1,6 @@
 //! Makes inputs: new ones from the signatures, and variants of known ones.
 
+mod endings;
 mod fields;
 mod links;
 mod numbers;

@@ -281,8 +281,7 @@ impl<'a> InputPool<'a> {
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
     pub fn batch(&mut self) -> Vec<Input> {
         for story in self.maker.stories(&self.entry.name) {
-            self.stories.insert(hash_of(&self.search.api.with_final_reads(story.clone())));
-            self.traps.push_back(story);
+            self.add_story(story);
         }
         let mut traps = Vec::new();
         while traps.len() < TRAPS_AT_ONCE
@@ -541,6 +540,9 @@ impl<'a> InputPool<'a> {
                 None => self.maker.request_traps(&so_far, &outcomes[..=at]),
             };
             self.traps.extend(traps.unwrap_or_default());
+            for story in self.maker.endings(&so_far, &outcomes[..=at]).into_iter().flatten() {
+                self.add_story(story);
+            }
             let questions = self.maker.open_stories(&so_far, &outcomes[..=at], &touches);
             questions.into_iter().flatten().for_each(|input| self.traps.push_front(input));
             for touch in touches.iter().filter(|_| {
@@ -558,6 +560,11 @@ impl<'a> InputPool<'a> {
                 );
             }
         }
+    }
+
+    fn add_story(&mut self, story: Input) {
+        self.stories.insert(hash_of(&self.search.api.with_final_reads(story.clone())));
+        self.traps.push_back(story);
     }
 
     fn adopt(&mut self, input: &Input, returned: bool, touches: Vec<Touch>) {

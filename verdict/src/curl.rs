@@ -85,6 +85,7 @@ fn word(text: &str, is_json: bool) -> String {
         let in_head = match field.split('.').collect::<Vec<_>>()[..] {
             ["", "headers", name] => format!(" '{name}: *'"),
             ["", "cookies", name] => format!(" 'set-cookie: *{name}='"),
+            ["", "cookie"] => " 'set-cookie: *'".into(),
             _ => String::new(),
         };
         // All of a JSON value keeps its type.

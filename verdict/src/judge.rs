@@ -124,6 +124,10 @@ impl<'a> Case<'a> {
             {
                 Judgement::Outside
             }
+            // A session that lives in its cookie outlasts a logout, and a port may do better.
+            (End::Replied(..300), _) if self.generated && self.shows_an_old_cookie() => {
+                Judgement::Outside
+            }
             (_, Some(PortEnd::Inexpressible { range: true, .. })) if fitted => Judgement::Outside,
             (End::Failed(why), _) => Judgement::not_run(Reason::Environment, why),
             (_, Some(PortEnd::Skipped { reason, detail })) => Judgement::not_run(*reason, detail),

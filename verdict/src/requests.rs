@@ -92,6 +92,13 @@ impl Case<'_> {
         ]))
     }
 
+    pub(crate) fn shows_an_old_cookie(&self) -> bool {
+        let headers = self.call().args.get("headers").and_then(Value::pairs).unwrap_or_default();
+        headers.iter().any(|(name, value)| {
+            name.as_bytes() == b"Cookie" && value.as_bytes().ends_with(b".cookie")
+        })
+    }
+
     /// Whether the port's status will do for a refusal that the Python's framework wrote.
     fn stands_for(&self, service: &Service, python: u16, rust: u16) -> bool {
         let request = Request::of(&self.call().args).unwrap_or_default();

@@ -220,7 +220,12 @@ impl Conversation {
         let (path, at) = &self.asked;
         let now = SystemTime::UNIX_EPOCH + self.start + Duration::from_secs(*at);
         let Given { readable: cookies, handles } = self.jar.keep(reply.set_cookies(), path, now);
-        self.replies.push(reply.referable());
+        let mut referable = reply.referable();
+        if let Value::Dict(pairs) = &mut referable {
+            pairs
+                .push((Value::str("cookie"), Value::Str(self.jar.header("/").unwrap_or_default())));
+        }
+        self.replies.push(referable);
         let mut headers = BTreeMap::<String, String>::new();
         for (name, value) in
             reply.headers.iter().map(|(name, value)| (name.to_lowercase(), value.trim()))

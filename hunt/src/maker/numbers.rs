@@ -37,6 +37,12 @@ impl Maker<'_> {
             6 => number / pick(&mut self.rng, &[2, 3, 10, 100]),
             7 => number + self.constant() * pick(&mut self.rng, &[-1, 1]),
             8 => number - number.checked_rem(self.constant()).unwrap_or(0),
+            // A large number may be taken apart into bytes, as an address or a colour is.
+            9 | 10 if (1 << 16..1 << 48).contains(&number) => {
+                let shift = 8 * self.rng.u32(..=number.ilog2() / 8);
+                let byte = (self.constant() + self.nudge()) & 0xff;
+                number & !(0xff << shift) | byte << shift
+            }
             _ => return self.int(),
         };
         self.within_domain(varied)

@@ -146,7 +146,21 @@ impl<'p, 'a> Reader<'p, 'a> {
         let value =
             assign.value.as_ref().filter(|_| !name.starts_with("__") && name != "TYPE_CHECKING")?;
         let is_upper = !name.contains(char::is_lowercase) && name.contains(char::is_uppercase);
-        let is_alias = assign.hint.as_ref().is_some_and(|hint| hint.word() == "TypeAlias");
+        let generics = [
+            "ndarray",
+            "NDArray",
+            "Annotated",
+            "list",
+            "dict",
+            "set",
+            "tuple",
+            "List",
+            "Dict",
+            "Set",
+            "Tuple",
+        ];
+        let is_alias = assign.hint.as_ref().is_some_and(|hint| hint.word() == "TypeAlias")
+            || (matches!(value, Expr::Index(..)) && generics.contains(&value.word()));
         let is_no_data = matches!(
             value.word(),
             "TypeVar"
