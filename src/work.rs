@@ -105,13 +105,14 @@ fn place(project: &Utf8Path) -> Utf8PathBuf {
     let is_read_only =
         trial.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem));
     match user_cache().filter(|_| is_read_only) {
-        Some(cache) => cache.join("pyrity").join(Hash::of(project.as_str().as_bytes()).short()),
+        Some(cache) => cache.join(Hash::of(project.as_str().as_bytes()).short()),
         None => beside_config,
     }
 }
 
-fn user_cache() -> Option<Utf8PathBuf> {
+/// pyrity's folder in the user's cache.
+pub fn user_cache() -> Option<Utf8PathBuf> {
     let variable = |name| Some(Utf8PathBuf::from(std::env::var(name).ok()?));
     let set = variable("XDG_CACHE_HOME").filter(|cache| cache.is_absolute());
-    set.or_else(|| Some(variable("HOME")?.join(".cache")))
+    Some(set.or_else(|| Some(variable("HOME")?.join(".cache")))?.join("pyrity"))
 }

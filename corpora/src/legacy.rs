@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{Api, Input, Outcome, Pattern, PortError, Signature, Touch, Value, World};
+use crate::{Api, Detail, Input, Outcome, Pattern, PortError, Signature, Touch, Value, World};
 
 /// The Python, ready to be run.
 pub trait Legacy: Sync {
@@ -12,12 +12,12 @@ pub trait Legacy: Sync {
 
 /// Runs an instrumented copy of the legacy, and stores nothing.
 pub trait Prober: Send {
-    /// Runs inputs that share one entry, once each. With `operands`, also tells what was compared.
+    /// Runs inputs that share one entry, once each.
     fn probe(
         &mut self,
         api: &Api,
         inputs: &[Input],
-        operands: bool,
+        detail: Detail,
     ) -> Result<Vec<Probe>, PortError>;
 
     /// The constants and regular expressions that these functions, of one module, can reach.
@@ -58,6 +58,9 @@ pub struct Probe {
     pub features: Vec<u32>,
     /// What the code had, and what it held that against.
     pub operands: Vec<(Value, Value)>,
+    /// With [`Detail::Path`], the statements that it ran and that work something out. They are
+    /// sorted, which within a file is the order of the source.
+    pub statements: Vec<u32>,
     /// The steps that it took; for a dropped input, the whole budget.
     pub steps: u32,
 }

@@ -7,6 +7,7 @@ pub mod cache;
 mod call;
 pub mod complex;
 mod coverage;
+mod detail;
 mod domain;
 mod effects;
 pub mod fresh;
@@ -41,6 +42,7 @@ pub use api::{
 pub use array::{Array, ArrayType, Dtype, Layout};
 pub use call::{Call, Input, Origin, Receiver, SourcedInput, VectorId};
 pub use coverage::{Coverage, CoveredPath, Point};
+pub use detail::Detail;
 pub use domain::{Domain, FloatDomain, IntDomain, TextDomain};
 pub use effects::{Effects, Failure};
 pub use glob::{NameGlob, matches_wildcards};

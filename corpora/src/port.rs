@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Effects, Failure, Input, Outcome, Value};
+use crate::{Detail, Effects, Failure, Input, Outcome, Value};
 
 /// Why a runner could not go on. What the code under test does is an [`Answer`], never this.
 pub type PortError = Box<dyn std::error::Error + Send + Sync>;
@@ -67,12 +67,11 @@ pub const MOST_ITEMS: usize = 1_000_000;
 
 pub trait Runner: Send {
     /// One reply for each input. A change of entry starts a fresh process, as does a crash or a hang.
-    /// With `operands`, an instrumented port also tells what it compared.
-    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<PortResult>, PortError>;
+    fn run(&mut self, inputs: &[&Input], detail: Detail) -> Result<Vec<PortResult>, PortError>;
 
     /// Runs one input, and follows its iterators for [`MOST_ITEMS`].
     fn run_long(&mut self, input: &Input) -> Result<Vec<PortResult>, PortError> {
-        self.run(&[input], false)
+        self.run(&[input], Detail::Outcomes)
     }
 
     /// Makes the next input start in a fresh process that has reported no features.
@@ -163,6 +162,16 @@ pub struct PortResult {
     pub operands: Vec<(Value, Value)>,
     /// Its own fresh values, once samples stand in their places: see [`crate::fresh::adopt`].
     pub fresh: Vec<String>,
+}
+
+impl PortResult {
+    /// The edges behind its features, sorted.
+    pub fn edges(&self) -> Vec<u32> {
+        let mut edges = Vec::from_iter(self.features.iter().map(|feature| feature / 8));
+        edges.sort_unstable();
+        edges.dedup();
+        edges
+    }
 }
 
 /// What one call of the port did.

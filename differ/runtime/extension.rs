@@ -14,8 +14,10 @@ use std::sync::{Mutex, PoisonError};
 static REPORT: Mutex<Option<CString>> = Mutex::new(None);
 
 #[unsafe(no_mangle)]
-extern "C" fn pyrity_begin(operands: i32) {
-    coverage::configure(true, operands != 0);
+extern "C" fn pyrity_begin(wants_operands: i32, wants_path: i32) {
+    use bytes::flag::{GUIDED, OPERANDS, PATH};
+    let if_set = |is_set: i32, flag: u64| if is_set == 0 { 0 } else { flag };
+    coverage::configure(GUIDED | if_set(wants_operands, OPERANDS) | if_set(wants_path, PATH));
     coverage::begin();
 }
 

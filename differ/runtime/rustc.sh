@@ -15,7 +15,8 @@ case " $* " in *" --target "*) ;; *) exec "$@" ;; esac
 set -- "$@" -Cpanic=unwind
 [ "$PYRITY_PROFILE" = timing ] || set -- "$@" -Coverflow-checks=on
 
-case "$CARGO_PKG_NAME" in pyrity-*) set -- "$@" --cap-lints=allow ;; esac
+[ "$CARGO_PKG_NAME" = pyrity-harness ] &&
+    set -- "$@" --cap-lints=allow --extern "pyrity_runtime=${0%/*}/libpyrity_runtime.rlib"
 
 # An extension holds the functions that instrumented code calls, and must not get the shim's instead.
 [ "$CARGO_CRATE_NAME" = pyrity_extension ] && exec "$@" -Copt-level=2 -Clink-arg=-Wl,-Bsymbolic
@@ -29,13 +30,15 @@ case "$CARGO_PKG_NAME $*" in "webpki-roots "*" pki_types="*)
     done ;;
 esac
 
+case " $PYRITY_OPTIMISED " in *" $CARGO_PKG_NAME "*) set -- "$@" -Copt-level=1 ;; esac
+
 case " $PYRITY_INSTRUMENTED " in *" $CARGO_PKG_NAME "*)
     set -- "$@" -Cpasses=sancov-module \
         -Cllvm-args=-sanitizer-coverage-level=3 \
         -Cllvm-args=-sanitizer-coverage-inline-8bit-counters
     # The harness takes the counters and the operands itself. A program leaves its counters to the shim.
     if [ -z "$PYRITY_SHIM" ]; then
-        set -- "$@" -Cllvm-args=-sanitizer-coverage-trace-compares
+        set -- "$@" -Cllvm-args=-sanitizer-coverage-trace-compares -Cllvm-args=-max-loads-per-memcmp=0
     else
         set -- "$@" "-Clink-arg=$PYRITY_SHIM"
     fi ;;

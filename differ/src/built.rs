@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use num_bigint::BigInt;
 use pyrity_corpora::{
-    Api, Binding, Divergence, Input, Port, PortEnd, PortError, PortResult, Reason, Runner, Value,
+    Api, Binding, Detail, Divergence, Input, Port, PortEnd, PortError, PortResult, Reason, Runner,
+    Value,
 };
 use pyrity_sandbox::Sandbox;
 
@@ -125,9 +126,9 @@ impl Built {
         match &*self.functions {
             _ if inputs.first().is_some_and(|input| is_apart(input.entry())) => {
                 let mut runner = self.runner().map_err(Error::Port)?;
-                runner.run(&inputs[..1], false).map_err(Error::Port)?;
+                runner.run(&inputs[..1], Detail::Outcomes).map_err(Error::Port)?;
                 let started = Instant::now();
-                runner.run(inputs, false).map(|_| started.elapsed()).map_err(Error::Port)
+                runner.run(inputs, Detail::Outcomes).map(|_| started.elapsed()).map_err(Error::Port)
             }
             Functions::Crate { harness, .. } => Worker::new(harness, false).time(inputs),
             Functions::Command(command) => command.time(inputs),
@@ -242,12 +243,12 @@ impl Router<'_> {
 }
 
 impl Runner for Router<'_> {
-    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<PortResult>, PortError> {
+    fn run(&mut self, inputs: &[&Input], detail: Detail) -> Result<Vec<PortResult>, PortError> {
         let (built, mut results) = (self.built, Vec::with_capacity(inputs.len()));
         for inputs in inputs.chunk_by(|a, b| a.entry() == b.entry()) {
             let entry = inputs[0].entry();
             results.extend(match self.runner_for(entry) {
-                Some(runner) => runner.run(inputs, operands)?,
+                Some(runner) => runner.run(inputs, detail)?,
                 None => match built.extension_for(entry).map(|it| it.binding(entry)) {
                     Some(Binding::NotRun { reason, detail, .. }) => {
                         let answers = vec![PortEnd::Skipped { reason, detail }.into()];

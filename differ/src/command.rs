@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::{
-    Answer, Api, Binding, Call, Effects, Failure, Fields, Input, PortEnd, PortError, PortResult,
-    Reason, Runner, Signature, Value,
+    Answer, Api, Binding, Call, Detail, Effects, Failure, Fields, Input, PortEnd, PortError,
+    PortResult, Reason, Runner, Signature, Value,
 };
 use pyrity_sandbox::{Exit, Filter, Job, Mount, Process, Sandbox, Stopped, copy_through};
 
@@ -313,7 +313,7 @@ impl From<Said> for Answer {
 }
 
 impl Runner for Session<'_> {
-    fn run(&mut self, inputs: &[&Input], _operands: bool) -> Result<Vec<PortResult>, PortError> {
+    fn run(&mut self, inputs: &[&Input], _: Detail) -> Result<Vec<PortResult>, PortError> {
         inputs
             .iter()
             .map(|input| Ok(PortResult { answers: self.answer(input)?, ..PortResult::default() }))

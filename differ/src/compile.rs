@@ -227,6 +227,7 @@ impl<'a> Build<'a> {
         Goal {
             has_python: self.settings.python.is_some(),
             copy: site.workspace.copy.map(PortCopy::root),
+            libraries: graph.computing(),
             ..Goal::new(&site.workspace.folder, graph.own().map(|it| it.name.as_str()).collect())
         }
     }
@@ -270,6 +271,7 @@ impl<'a> Build<'a> {
             return Ok(made);
         }
         let site = self.site(graph, edits)?;
+        runtime::provide_core(&site.workspace.folder, self.cargo, self.settings.cache.as_deref())?;
         let adapters = harness::adapters::units(&binder)?;
         let is_adapted = |unit: &Unit| adapters.iter().any(|adapter| adapter.key == unit.key);
         units.extend(harness::conversions(&binder).into_iter().filter(|unit| !is_adapted(unit)));

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyrity_corpora::store::{self, Batch, Index, Store};
 use pyrity_corpora::{
-    Answer, Api, Port, PortEnd, PortResult, Runner, Vector, follow_long_iterators, fresh,
+    Answer, Api, Detail, Port, PortEnd, PortResult, Runner, Vector, follow_long_iterators, fresh,
 };
 use pyrity_verdict::{Judgement, Part, Rules, Tally, judge};
 
@@ -91,8 +91,10 @@ pub fn once<'v>(
     let vectors: Vec<_> = vectors.collect();
     let mut run = || {
         runner.forget();
-        let mut replies =
-            runner.run(&vectors.iter().map(|vector| &vector.input).collect::<Vec<_>>(), false)?;
+        let mut replies = runner.run(
+            &vectors.iter().map(|vector| &vector.input).collect::<Vec<_>>(),
+            Detail::Outcomes,
+        )?;
         for (vector, reply) in vectors.iter().zip(&mut replies) {
             follow_long_iterators(runner, &vector.input, &vector.outcomes, reply)?;
             reply.answers.iter_mut().for_each(|answer| answer.effects.touches.clear());

@@ -1,7 +1,9 @@
 //! The files that every harness is made of, embedded from `runtime/`.
 
 use camino::Utf8Path;
+use pyrity_corpora::{Hash, cache};
 
+use crate::cargo::Cargo;
 use crate::{Error, files};
 
 #[path = "../runtime/core/bytes.rs"]
@@ -74,4 +76,32 @@ pub fn write(folder: &Utf8Path) -> Result<(), Error> {
     }
     files::write(&folder.join("roots.rs"), pyrity_world::roots_source())?;
     files::write_program(&folder.join("rustc.sh"), WRAPPER)
+}
+
+/// Changes whenever the runtime does.
+pub fn hash() -> Hash {
+    Hash::of_json(&FILES)
+}
+
+/// Puts the compiled `core/` beside the files that [`write`] has left in a folder. It is the same for
+/// all ports, so the user's `cache` keeps it for each toolchain. It is compiled on the host: no code
+/// of a port has a part in it, and none may reach what other projects will link.
+pub fn provide_core(
+    folder: &Utf8Path,
+    cargo: &Cargo,
+    cache: Option<&Utf8Path>,
+) -> Result<(), Error> {
+    let key = Hash::of_json(&(hash(), &cargo.toolchain, &cargo.host));
+    let kept = cache.unwrap_or(folder).join(format!("runtime-{}", key.short()));
+    let library = folder.join("libpyrity_runtime.rlib");
+    if let Some(content) = cache::read(&kept, key) {
+        return files::write(&library, content);
+    }
+    let (source, paths) = (folder.join("core/mod.rs"), format!("--remap-path-prefix={folder}/="));
+    let flags = "--crate-name=pyrity_runtime --crate-type=rlib --edition=2021 --cap-lints=allow \
+                 -Copt-level=2 -Cembed-bitcode=no -Cpanic=unwind";
+    let files = [source.as_str(), &paths, "-o", library.as_str()];
+    cargo.run_tool("rustc", &Vec::from_iter(flags.split(' ').chain(files)))?;
+    cache::write(&kept, key, &std::fs::read(&library).map_err(Error::file("read", &library))?);
+    Ok(())
 }

@@ -40,6 +40,9 @@ pub struct Settings {
     pub base: Utf8PathBuf,
     /// A folder for the harness and its builds, which may be deleted at any time.
     pub work: Utf8PathBuf,
+    /// A folder for what all of a user's projects share, which may be deleted too.
+    #[serde(skip)]
+    pub cache: Option<Utf8PathBuf>,
     /// The Rust path or closure of a function, by its exact name.
     pub functions: BTreeMap<String, String>,
     /// The Rust module of a Python module.
@@ -94,6 +97,7 @@ impl Settings {
             source,
             base: base.into(),
             work: work.into(),
+            cache: None,
             functions: BTreeMap::new(),
             modules: BTreeMap::new(),
             classes: BTreeMap::new(),

@@ -1,15 +1,15 @@
 //! Shares a hunt's budget among the entries, and the entries among the cores.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use pyrity_corpora::{Binding, Input, Kind, Outcome, Port, Signature, SourcedInput};
+use pyrity_corpora::{Binding, Input, Kind, Outcome, Port, Signature, SourcedInput, VectorId};
 use pyrity_verdict::Rules;
 use rayon::prelude::*;
 
-use crate::entry_hunt::{EntryHunt, Sides};
-
+use crate::entry_hunt::EntryHunt;
+use crate::sides::Sides;
 use crate::{Error, Event, Search};
 
 /// A brief hunt shares this many calls among its entries, within the bounds for each.
@@ -20,8 +20,6 @@ const MOST_CALLS: u64 = 20_000;
 /// long as still gives every entry one, at this cautious guess of a core's calls in a second.
 const CALLS_PER_SECOND: u64 = 15_000;
 const LONGEST_TURN: u64 = 80_000;
-/// An entry that is known to diverge gets this much less.
-const DIVERGED_DIVISOR: u64 = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Budget {
@@ -46,6 +44,9 @@ pub struct Hunted {
     pub witnesses: Vec<SourcedInput>,
     /// Each witness as the hunt saw it, known ones too, so that a replay can be held to it.
     pub seen: Vec<SeenDivergence>,
+    /// For each entry that was hunted, the mistakes that their paths set apart, each with the known
+    /// inputs and the witnesses that show it. All other divergences of a kind are one more.
+    pub causes: BTreeMap<String, Vec<BTreeSet<VectorId>>>,
     pub calls: u64,
 }
 
@@ -130,6 +131,10 @@ impl Search<'_> {
         let mut hunted = Hunted::default();
         for entry_hunt in ended.into_iter().flatten() {
             hunted.calls += entry_hunt.calls;
+            let causes = hunted.causes.entry(entry_hunt.pool.entry.name.clone()).or_default();
+            if entry_hunt.causes.len() > causes.len() {
+                causes.clone_from(&entry_hunt.causes);
+            }
             hunted.seen.extend(entry_hunt.seen());
             hunted.witnesses.extend(entry_hunt.into_found());
         }
@@ -172,10 +177,7 @@ impl<'a> Campaign<'a> {
         if self.is_over() {
             return Ok(false);
         }
-        for Sides { legacy, port } in sides.iter_mut() {
-            legacy.forget();
-            port.forget();
-        }
+        sides.iter_mut().for_each(Sides::forget);
         let entry_hunt = match &mut task.entry_hunt {
             Some(entry_hunt) => entry_hunt,
             None => task.entry_hunt.insert(EntryHunt::new(
@@ -187,10 +189,10 @@ impl<'a> Campaign<'a> {
                 task.seed,
             )?),
         };
-        let start = entry_hunt.pool.spent;
+        let end = entry_hunt.pool.spent + entry_hunt.pool.budget(self.calls_per_turn);
         let mut has_more = true;
         while has_more
-            && (entry_hunt.pool.spent < self.end_of_turn(entry_hunt, start)
+            && (entry_hunt.pool.spent < end
                 || entry_hunt.pool.has_traps()
                 || entry_hunt.pool.has_seeds())
             && !self.is_over()
@@ -198,19 +200,8 @@ impl<'a> Campaign<'a> {
             has_more = entry_hunt.advance(sides)?;
         }
         entry_hunt.shrink_all(sides)?;
+        entry_hunt.sort_causes(sides)?;
         Ok(has_more && self.deadline.is_some())
-    }
-
-    /// A class goes on after a find, since its other methods may still hide one.
-    fn end_of_turn(&self, entry_hunt: &EntryHunt, start: u64) -> u64 {
-        match entry_hunt.latest_find {
-            _ if entry_hunt.pool.factor() > 1 => {
-                start + entry_hunt.pool.budget(self.calls_per_turn)
-            }
-            Some(found) => (found.max(start) + self.calls_per_turn / DIVERGED_DIVISOR)
-                .min(start + self.calls_per_turn),
-            None => start + self.calls_per_turn,
-        }
     }
 
     fn is_over(&self) -> bool {

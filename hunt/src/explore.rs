@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
-use pyrity_corpora::{End, Input, Kind, Origin, Signature, SourcedInput, WorldUse};
+use pyrity_corpora::{Detail, End, Input, Kind, Origin, Signature, SourcedInput, WorldUse};
 use rayon::prelude::*;
 
 use crate::infer::{by_name, infer};
@@ -149,7 +149,9 @@ fn explore_in_world<'a>(
     while let seeds = pool.seeds()
         && !seeds.is_empty()
     {
-        for (input, probe) in seeds.iter().zip(prober.probe(search.api, &seeds, false)?) {
+        for (input, probe) in
+            seeds.iter().zip(prober.probe(search.api, &seeds, Detail::Features)?)
+        {
             pool.observe(input, &probe, None);
         }
     }
@@ -181,7 +183,9 @@ fn explore_in_world<'a>(
         && !search.is_stopped()
     {
         let unsolved = pool.unsolved();
-        for (input, probe) in unsolved.iter().zip(prober.probe(search.api, &unsolved, true)?) {
+        for (input, probe) in
+            unsolved.iter().zip(prober.probe(search.api, &unsolved, Detail::Operands)?)
+        {
             pool.solve(input, &probe.operands);
         }
         let mut batch = pool.batch();
@@ -192,8 +196,9 @@ fn explore_in_world<'a>(
         batch.sort_by_cached_key(|input| (odd_types(search.api, input), input.weight()));
         let mut probers: Vec<&mut dyn Prober> = vec![&mut *prober];
         probers.extend(others.iter_mut().map(|other| &mut **other as &mut dyn Prober));
-        let probes =
-            spread(&mut probers, &batch, |prober, inputs| prober.probe(search.api, inputs, false))?;
+        let probes = spread(&mut probers, &batch, |prober, inputs| {
+            prober.probe(search.api, inputs, Detail::Features)
+        })?;
         (search.progress)(Event::Called { calls: batch.len() as u64 });
         for (input, probe) in batch.into_iter().zip(probes) {
             let has_room = earlier + kept.len() < ROOM_FOR_SHAPES * pool.factor() as usize;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Api, ArrayType, Call, Dtype, End, Input, Kind, Outcome, Param, Scalar, Signature, Touch, Type,
-    Value, short_name,
+    Api, ArrayType, Call, Detail, Dtype, End, Input, Kind, Outcome, Param, Scalar, Signature,
+    Touch, Type, Value, short_name,
 };
 
 use crate::dictionary::Dictionary;
@@ -117,7 +117,7 @@ fn guess_each(
             let calls = (0..2 * SAMPLES).filter_map(|_| maker.call(&typed));
             let inputs: Vec<_> = calls.map(|call| Input::new([before, &[call]].concat())).collect();
             let outcomes = prober
-                .probe(search.api, &inputs, false)?
+                .probe(search.api, &inputs, Detail::Features)?
                 .into_iter()
                 .filter_map(|probe| probe.outcomes?.into_iter().nth(before.len()));
             let ends: Vec<End> = outcomes.map(|outcome| outcome.end).collect();
@@ -173,7 +173,7 @@ fn guess_arrays(
     let mut returns = |typed: &Signature| {
         let calls = (0..2 * SAMPLES).filter_map(|_| maker.unrelated_call(typed));
         let inputs: Vec<_> = calls.map(|call| Input::new([before, &[call]].concat())).collect();
-        let probes = prober.probe(search.api, &inputs, false)?.into_iter();
+        let probes = prober.probe(search.api, &inputs, Detail::Features)?.into_iter();
         let outcomes = probes.filter_map(|probe| probe.outcomes?.into_iter().nth(before.len()));
         // Loops over an empty array return whatever its type, so one return says little.
         let returned = outcomes.filter(|outcome| matches!(outcome.end, End::Returned(_)));
@@ -227,7 +227,7 @@ fn is_open(ty: &Type) -> bool {
 
 /// The calls on which the Python returns; the others may be tests of its type checks.
 fn working_calls(api: &Api, prober: &mut dyn Prober, inputs: &[Input]) -> Result<Vec<Call>, Error> {
-    let probes = prober.probe(api, inputs, false)?;
+    let probes = prober.probe(api, inputs, Detail::Features)?;
     let calls = inputs
         .iter()
         .zip(probes)
@@ -304,7 +304,7 @@ fn guess(
             .map(|call| Input::new([before, std::slice::from_ref(call)].concat()))
             .collect();
         let ends = prober
-            .probe(search.api, &inputs, false)?
+            .probe(search.api, &inputs, Detail::Features)?
             .into_iter()
             .map(|probe| probe.outcomes?.into_iter().nth(before.len()).map(end_of));
         let ends: Vec<Option<End>> = ends.collect();

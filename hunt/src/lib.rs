@@ -4,6 +4,7 @@
 //! results do not depend on how many searches run at once.
 
 mod campaign;
+mod causes;
 mod dictionary;
 mod entry_hunt;
 mod explore;
@@ -14,6 +15,7 @@ mod pool;
 mod repair;
 mod shapes;
 mod shrink;
+mod sides;
 mod solve;
 mod spread;
 mod state;

@@ -1,14 +1,13 @@
 //! The state of one entry's search: the inputs worth varying, and what to try next.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
-use std::hash::{DefaultHasher, Hash as _, Hasher};
+use std::collections::{BTreeSet, VecDeque};
+use std::hash::BuildHasher;
 
-use pyrity_corpora::Probe;
-use pyrity_corpora::Prober;
 use pyrity_corpora::{
-    Answer, Domain, Hash, Input, IntDomain, Kind, Outcome, Port, PortResult, Signature, Touch,
-    Type, Value,
+    Answer, Domain, Hash, Input, IntDomain, Kind, Outcome, Port, PortResult, Probe, Prober,
+    Signature, Touch, Type, Value,
 };
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::dictionary::Dictionary;
 use crate::maker::{Maker, argument_for, odd_types, varied_name};
@@ -66,6 +65,8 @@ struct Parent {
     input: Input,
     weight: u64,
     returned: bool,
+    /// Whether the port is known to differ on it.
+    differs: bool,
     picked: u64,
     /// What its calls used of their world, on either side.
     touches: Vec<Touch>,
@@ -94,11 +95,11 @@ pub struct InputPool<'a> {
     /// That of the dearest touch so far.
     world_cost: u64,
     /// The hashes of the inputs that a person wrote.
-    written: HashSet<u64>,
+    written: FxHashSet<u64>,
     /// The hashes of the stories that are yet to be run. Each is kept, whatever it reaches.
-    stories: HashSet<u64>,
-    seen: HashSet<Feature>,
-    tried: HashSet<u64>,
+    stories: FxHashSet<u64>,
+    seen: FxHashSet<Feature>,
+    tried: FxHashSet<u64>,
 }
 
 impl<'a> InputPool<'a> {
@@ -170,10 +171,10 @@ impl<'a> InputPool<'a> {
             trapped: Trapped::default(),
             traps,
             world_cost: 0,
-            written: HashSet::new(),
-            stories: HashSet::new(),
-            seen: HashSet::new(),
-            tried: HashSet::new(),
+            written: FxHashSet::default(),
+            stories: FxHashSet::default(),
+            seen: FxHashSet::default(),
+            tried: FxHashSet::default(),
         })
     }
 
@@ -362,7 +363,8 @@ impl<'a> InputPool<'a> {
         Some(self.maker.vary(&self.parents[parent].input, &self.parents[other].input))
     }
 
-    /// The better of two: one that has had few turns for its size, and on which the Python returns.
+    /// The better of two: one that has had few turns for its size, and on which the Python returns
+    /// and the port agrees.
     fn pick(&mut self) -> Option<usize> {
         let drawn = [
             self.maker.rng.choice(0..self.parents.len())?,
@@ -370,7 +372,9 @@ impl<'a> InputPool<'a> {
         ];
         drawn.into_iter().min_by_key(|&at| {
             let parent = &self.parents[at];
-            (parent.picked + 4) * (parent.weight + 400) * if parent.returned { 1 } else { 4 }
+            (parent.picked + 4)
+                * (parent.weight + 400)
+                * if parent.returned && !parent.differs { 1 } else { 4 }
         })
     }
 
@@ -569,7 +573,25 @@ impl<'a> InputPool<'a> {
 
     fn adopt(&mut self, input: &Input, returned: bool, touches: Vec<Touch>) {
         let input = self.maker.conformed(self.search.api.without_final_reads(input.clone()));
-        self.parents.push(Parent { weight: input.weight(), input, returned, picked: 0, touches });
+        self.parents.push(Parent {
+            weight: input.weight(),
+            input,
+            returned,
+            differs: false,
+            picked: 0,
+            touches,
+        });
+    }
+
+    /// Turns the search away from an input that was just observed: its variants would mostly show
+    /// the same mistake again.
+    pub fn shun(&mut self, input: &Input) {
+        let is_it = |parent: &&mut Parent| input.calls.starts_with(&parent.input.calls);
+        self.parents.last_mut().filter(is_it).into_iter().for_each(|parent| parent.differs = true);
+    }
+
+    pub fn has_solutions(&self) -> bool {
+        !self.solutions.is_empty()
     }
 
     /// The parents whose comparisons are yet to be seen; none while earlier solutions wait.
@@ -595,9 +617,7 @@ impl<'a> InputPool<'a> {
 }
 
 fn hash_of(input: &Input) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    input.hash(&mut hasher);
-    hasher.finish()
+    FxBuildHasher.hash_one(input)
 }
 
 /// The functions, and the constructors of the classes that they take.

@@ -3,11 +3,12 @@
 //! Code that hands its work to `int()` or `str.strip()` has no branches to cover, yet a port can differ
 //! on each kind of input. So a kind on which the Python has not yet returned counts as something new.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
 use num_bigint::Sign;
 use pyrity_corpora::service::Request;
 use pyrity_corpora::{Api, Call, End, Input, Outcome, Value};
+use rustc_hash::FxBuildHasher;
 
 /// Calls `note` with a key for each kind of argument on which a call returned, and each kind of result.
 pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)) {
@@ -21,9 +22,7 @@ pub fn each_shape(input: &Input, outcomes: &[Outcome], mut note: impl FnMut(u64)
         let named = call.args.iter().map(|(name, value)| (name.as_str(), value));
         let in_world = input.world.values().into_iter().map(|value| (" world", value));
         for (name, value) in named.chain([("", result)]).chain(in_world) {
-            let mut hasher = DefaultHasher::new();
-            (&call.function, name).hash(&mut hasher);
-            let (place, mut kinds) = (hasher.finish(), kinds(value));
+            let (place, mut kinds) = (FxBuildHasher.hash_one((&call.function, name)), kinds(value));
             while kinds != 0 {
                 note(place.wrapping_add(kinds.trailing_zeros().into()));
                 kinds &= kinds - 1;

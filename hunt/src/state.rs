@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{End, Input, Kind, Prober, Signature, StateUse, Value};
+use pyrity_corpora::{Detail, End, Input, Kind, Prober, Signature, StateUse, Value};
 
 use crate::{Error, Search};
 
@@ -142,7 +142,8 @@ fn ends(
     if is_fresh {
         prober.forget();
     }
-    let outcomes = prober.probe(search.api, inputs, false)?.into_iter().map(|probe| probe.outcomes);
+    let outcomes =
+        prober.probe(search.api, inputs, Detail::Features)?.into_iter().map(|probe| probe.outcomes);
     Ok(outcomes.map(|outcomes| Some(outcomes?.into_iter().map(|it| it.end).collect())).collect())
 }
 

@@ -41,19 +41,31 @@ pub(crate) enum Mode {
     PortEdges,
     /// And with what it compares.
     PortOperands,
+    /// Or with the known edges too.
+    PortPath,
     Screen,
+    /// The code as it is, within the limits of time and memory for a generated input.
+    Skim,
     Probe,
     Operands,
+    Path,
     Coverage,
 }
 
 impl Mode {
     fn is_instrumented(self) -> bool {
-        !self.is_port() && !matches!(self, Self::Capture | Self::Time)
+        !self.is_port() && !matches!(self, Self::Capture | Self::Time | Self::Skim)
+    }
+
+    fn is_probing(self) -> bool {
+        matches!(self, Self::Probe | Self::Operands | Self::Path)
     }
 
     fn is_port(self) -> bool {
-        matches!(self, Self::Port | Self::LongPort | Self::PortEdges | Self::PortOperands)
+        matches!(
+            self,
+            Self::Port | Self::LongPort | Self::PortEdges | Self::PortOperands | Self::PortPath
+        )
     }
 }
 
@@ -131,7 +143,14 @@ impl Record {
     /// [`Record::outcomes`], with each list still in the order in which it came.
     pub fn listed_outcomes(&self, api: &Api, input: &Input) -> Vec<Outcome> {
         let garbled = || Outcome::from(End::Failed("gives an outcome that cannot be read".into()));
-        let read = |field| serde_json::from_str(field).unwrap_or_else(|_| garbled());
+        // Most outcomes are an end alone, which is much quicker to read.
+        let bare = |field: &str| {
+            serde_json::from_str::<End>(field.strip_prefix(r#"{"end":"#)?.strip_suffix('}')?).ok()
+        };
+        let read = |field| match bare(field) {
+            Some(end) => end.into(),
+            None => serde_json::from_str(field).unwrap_or_else(|_| garbled()),
+        };
         let mut outcomes: Vec<Outcome> = self.calls().map(read).collect();
         outcomes.extend(self.stop.as_ref().map(|stop| {
             Outcome::from(End::Failed(match stop {
@@ -363,19 +382,17 @@ impl Session {
         variant: u32,
         fresh: bool,
     ) -> Result<Pass, Error> {
-        let confirms = !mode.is_instrumented();
-        let full = match mode {
-            Mode::Screen | Mode::Probe | Mode::Operands if batch.program.is_some() => {
-                GENERATED_LIMIT * PROGRAM_FACTOR
-            }
-            Mode::Screen | Mode::Probe | Mode::Operands => GENERATED_LIMIT,
-            _ => self.shared.settings.time_limit,
+        let confirms = !mode.is_instrumented() && mode != Mode::Skim;
+        let full = match batch.program {
+            _ if confirms || mode == Mode::Coverage => self.shared.settings.time_limit,
+            Some(_) => GENERATED_LIMIT * PROGRAM_FACTOR,
+            None => GENERATED_LIMIT,
         };
         let mut patience = Patience { full, confirms, hangs: 0, is_slow: false };
         let mut address = Address {
             variant,
             instrumented: mode.is_instrumented(),
-            probing: mode.is_port() || matches!(mode, Mode::Probe | Mode::Operands),
+            probing: mode.is_port() || mode.is_probing(),
             fresh,
             program: batch.program,
             ..Address::new(batch.module, full)

@@ -87,9 +87,9 @@ impl Session {
         capture.settle_fresh()?;
 
         let Capture { entries, accessed, .. } = capture;
-        let kept: BTreeSet<usize> = entries.iter().map(|entry| entry.index).collect();
+        let mut kept = entries.iter().map(|entry| entry.index).peekable();
         let dropped = (0..inputs.len())
-            .filter(|index| !kept.contains(index))
+            .filter(|index| kept.next_if_eq(index).is_none())
             .map(|index| &inputs[index].input);
         let vector = |FirstCapture { index, mut outcomes, .. }: FirstCapture| {
             let found = &inputs[index];
@@ -110,7 +110,7 @@ impl Session {
             Vector::new(found.clone(), outcomes)
         };
         Ok(Captured {
-            dropped: (inputs.len() - kept.len()) as u64,
+            dropped: (inputs.len() - entries.len()) as u64,
             smallest_dropped: dropped.min_by_key(|input| input.weight()).cloned(),
             vectors: entries.into_iter().map(vector).collect(),
             accessed,

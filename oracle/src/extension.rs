@@ -6,8 +6,8 @@ mod library;
 use std::collections::BTreeMap;
 
 use pyrity_corpora::{
-    Answer, Api, Binding, Hash, Input, Port, PortEnd, PortError, PortResult, Reason, Runner,
-    Signature, Value, short_name,
+    Answer, Api, Binding, Detail, Hash, Input, Port, PortEnd, PortError, PortResult, Reason,
+    Runner, Signature, Value, short_name,
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -233,11 +233,12 @@ fn answers(record: &Record) -> Vec<Answer> {
 }
 
 impl Runner for ExtensionRunner<'_> {
-    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<PortResult>, PortError> {
-        let mode = match (self.port.guided, operands) {
-            (false, _) => Mode::Port,
-            (true, false) => Mode::PortEdges,
-            (true, true) => Mode::PortOperands,
+    fn run(&mut self, inputs: &[&Input], detail: Detail) -> Result<Vec<PortResult>, PortError> {
+        let mode = match detail {
+            _ if !self.port.guided => Mode::Port,
+            Detail::Outcomes | Detail::Features => Mode::PortEdges,
+            Detail::Operands => Mode::PortOperands,
+            Detail::Path => Mode::PortPath,
         };
         let mut replies = Vec::with_capacity(inputs.len());
         for group in inputs.chunk_by(|a, b| a.entry() == b.entry()) {

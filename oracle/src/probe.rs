@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Api, Hints, Input, Legacy, Outcome, PortError, Probe, Prober, Signature, StateUse, Touch,
-    World, fresh,
+    Api, Detail, Hints, Input, Legacy, Outcome, PortError, Probe, Prober, Signature, StateUse,
+    Touch, Value, World, fresh,
 };
+use serde::Deserialize;
 
 use crate::batch::{Batch, Mode};
 use crate::capture::with_samples;
@@ -23,6 +24,10 @@ pub struct Timing {
     pub time: Duration,
 }
 
+/// What a probing mode adds to a record: steps, features, operands and statements.
+#[derive(Default, Deserialize)]
+struct Traced(u32, Vec<u32>, Vec<(Value, Value)>, #[serde(default)] Vec<u32>);
+
 impl Legacy for Oracle {
     fn prober(&self) -> Result<Box<dyn Prober + '_>, PortError> {
         Ok(Box::new(self.session()?))
@@ -34,9 +39,9 @@ impl Prober for Session {
         &mut self,
         api: &Api,
         inputs: &[Input],
-        operands: bool,
+        detail: Detail,
     ) -> Result<Vec<Probe>, PortError> {
-        Ok(Session::probe(self, api, inputs, operands)?)
+        Ok(Session::probe(self, api, inputs, detail)?)
     }
 
     fn hints(&mut self, api: &Api, functions: &[String]) -> Result<Hints, PortError> {
@@ -79,22 +84,28 @@ impl Session {
         &mut self,
         api: &Api,
         inputs: &[Input],
-        operands: bool,
+        detail: Detail,
     ) -> Result<Vec<Probe>, Error> {
         let Some(first) = inputs.first() else { return Ok(Vec::new()) };
-        let fresh = self.enter(first.entry());
+        let (mode, fresh) = match detail {
+            Detail::Outcomes => (Mode::Skim, !std::mem::replace(&mut self.has_skimmed, true)),
+            Detail::Features => (Mode::Probe, self.enter(first.entry())),
+            Detail::Operands => (Mode::Operands, self.enter(first.entry())),
+            Detail::Path => (Mode::Path, self.enter(first.entry())),
+        };
         let batch = Batch::new(api, &self.shared.settings, inputs)?;
-        let mode = if operands { Mode::Operands } else { Mode::Probe };
         let pass = self.run(&batch, &batch.all(), mode, 0, fresh)?;
         let probes = inputs.iter().zip(pass.records).map(|(input, record)| {
             let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
-            let (steps, features, operands) = extra.unwrap_or_default();
+            let Traced(steps, features, operands, statements) = extra.unwrap_or_default();
             let steps = if record.is_dropped() { self.shared.settings.steps } else { steps };
             let outcomes = (!record.is_dropped()).then(|| record.outcomes(api, input));
-            Probe { outcomes, features, operands, steps }
+            Probe { outcomes, features, operands, statements, steps }
         });
         let mut probes: Vec<Probe> = probes.collect();
-        self.find_fresh(api, inputs, &batch, &mut probes, pass.suspect)?;
+        if detail != Detail::Outcomes {
+            self.find_fresh(api, inputs, &batch, &mut probes, pass.suspect)?;
+        }
         Ok(probes)
     }
 
@@ -201,13 +212,15 @@ impl Session {
 
     /// Makes the next probe start from a fresh fork that has seen no features.
     pub fn forget(&mut self) {
-        self.probed = None;
+        (self.probed, self.has_skimmed) = (None, false);
         self.right_guesses.clear();
     }
 
     /// Whether the probing process must be forked anew for this entry.
     pub(crate) fn enter(&mut self, entry: &str) -> bool {
-        self.probed.replace(entry.into()).as_deref() != Some(entry)
+        let is_other = self.probed.replace(entry.into()).as_deref() != Some(entry);
+        self.has_skimmed &= !is_other;
+        is_other
     }
 
     /// Times the code as it is, by function, on inputs that share one entry.

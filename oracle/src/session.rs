@@ -32,6 +32,8 @@ pub struct Session {
     channel: Option<Channel>,
     /// The entry whose features the probing process has seen.
     pub(crate) probed: Option<String>,
+    /// Whether that entry has a process of the plain code too.
+    pub(crate) has_skimmed: bool,
     /// By function and whether it succeeded, how often its UUIDs were all that was fresh.
     pub(crate) right_guesses: BTreeMap<(String, bool), i32>,
 }
@@ -94,6 +96,7 @@ impl Oracle {
             shared: self.shared.clone(),
             channel,
             probed: None,
+            has_skimmed: false,
             right_guesses: BTreeMap::new(),
         })
     }

@@ -1,4 +1,4 @@
-//! Caps a set of inputs so that the rare shapes among them survive.
+//! Orders a set of inputs so that the rare shapes among them come first.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,8 +34,8 @@ fn class(char: char) -> u8 {
     }
 }
 
-/// At most `cap` inputs, sorted: one of each shape in turn, and within a shape by hash.
-pub(crate) fn keep(inputs: BTreeSet<Input>, cap: usize) -> Vec<Input> {
+/// One of each shape in turn, and within a shape by hash.
+pub(crate) fn ranked(inputs: BTreeSet<Input>) -> Vec<Input> {
     let mut shapes = BTreeMap::<_, Vec<Input>>::new();
     for input in inputs {
         let functions: BTreeSet<_> = input.calls.iter().map(|call| call.function.clone()).collect();
@@ -56,7 +56,5 @@ pub(crate) fn keep(inputs: BTreeSet<Input>, cap: usize) -> Vec<Input> {
         ranked.extend(alike.into_iter().enumerate().map(|(rank, input)| (rank, input.id(), input)));
     }
     ranked.sort();
-    let mut kept: Vec<_> = ranked.into_iter().take(cap).map(|(.., input)| input).collect();
-    kept.sort();
-    kept
+    ranked.into_iter().map(|(.., input)| input).collect()
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use pyrity_hunt::Budget;
-use pyrity_verdict::counted;
+use pyrity_verdict::{Part, Shard, counted};
 
 use super::check::capture_and_build;
 use super::publish::ReportArgs;
@@ -17,7 +17,8 @@ use crate::pipeline::{Hunt, VerifyOptions, port};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   pyrity hunt --time 600
-  pyrity hunt --seed 7 --only 'billing.fees.*'")]
+  pyrity hunt --seed 7 --only 'billing.fees.*'
+  pyrity hunt --time 3600 --shard 1/4")]
 pub struct Args {
     /// Search this long; Ctrl-C ends it early and keeps the findings [default: a fixed number of calls]
     #[arg(long, value_name = "SECONDS")]
@@ -28,6 +29,9 @@ pub struct Args {
     /// Hunt and judge this module, class, function, program or route alone; a glob, and may be repeated
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
+    /// Hunt the I-th of N shares of the functions; `capture --from` gathers what the shards found
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     report: ReportArgs,
 }
@@ -44,7 +48,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let time = args.time.map(|seconds| Duration::from_secs(seconds.into()));
     let budget = time.map_or(Budget::Brief, Budget::Time);
     let started = Instant::now();
-    let hunted = interrupt::gently(|stop| hunt.search(&corpus, &options.part, budget, seed, stop))?;
+    let part = Part { shard: args.shard, ..options.part.clone() };
+    let hunted = interrupt::gently(|stop| hunt.search(&corpus, &part, budget, seed, stop))?;
     context.console.note(format!(
         "Hunted with seed {seed}: {} in {:.1} s, {}.",
         counted(hunted.calls, "call"),

@@ -96,6 +96,7 @@ fn capture_module(modules: &Modules, module: &str, step: &Step) -> Result<Entry>
             .capture
             .unrepeated
             .extend(unrepeated.filter(|(_, call)| call.side != UnstableSide::Legacy));
+        entry.capture.causes.clone_from(&previous.capture.causes);
     }
     Ok(entry)
 }

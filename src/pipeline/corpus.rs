@@ -1,7 +1,7 @@
 //! A corpus that is whole and stands for the source, held against other runs.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, bail};
 use pyrity_corpora::store::{Index, Lock, Unrepeated, UnstableSide, Writer};
@@ -25,6 +25,8 @@ pub struct Corpus<'a> {
     pub(super) unsaved: Vec<Vector>,
     /// Divergences that a hunt saw and that did not repeat.
     pub(super) unrepeated: BTreeMap<VectorId, Unrepeated>,
+    /// By entry, the vectors of each mistake that a hunt has set apart.
+    pub(super) causes: BTreeMap<String, Vec<BTreeSet<VectorId>>>,
     /// What a reader of the verdict should know of the corpus.
     pub(super) notes: Vec<String>,
     pub(super) hold: Hold,
@@ -101,6 +103,7 @@ old.join(", ")));
             index.modules.values().flat_map(|entry| entry.capture.unrepeated.clone()).collect();
         Self {
             source,
+            causes: index.modules.values().flat_map(|it| it.capture.causes.clone()).collect(),
             index,
             lost: BTreeMap::new(),
             import_errors: BTreeMap::new(),
@@ -160,6 +163,12 @@ old.join(", ")));
             _ => {}
         }
         (vector, answers)
+    }
+
+    /// Each vector that a hunt has set apart, with a number for its mistake.
+    pub(super) fn numbered_causes(&self) -> BTreeMap<VectorId, usize> {
+        let causes = self.causes.values().flatten().enumerate();
+        causes.flat_map(|(number, vectors)| vectors.iter().map(move |&id| (id, number))).collect()
     }
 
     /// The part that `--only` means. Without names it is the whole.

@@ -1,13 +1,13 @@
 //! Hunts from the corpus's inputs, and brings the witnesses into the corpus.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use anyhow::Result;
 use pyrity_corpora::store::{Entry, Unrepeated, UnstableSide, Writer};
 use pyrity_corpora::{Api, Binding, Hash, Input, Origin, Signature, SourcedInput, Vector};
 use pyrity_hunt::{Budget, Event, Hunted, Known, Search, SeenDivergence};
-use pyrity_verdict::{Judgement, Part, counted, judge};
+use pyrity_verdict::{Judgement, Part, Shard, counted, judge};
 use rayon::prelude::*;
 
 use super::corpus::{Corpus, Hold};
@@ -57,6 +57,9 @@ impl Hunt<'_> {
         for input in corpus.unsaved.iter().map(|vector| &vector.input).chain(unrepeated) {
             done.remove(input.entry());
         }
+        let stored = corpus.index.modules.values().flat_map(|entry| &entry.capture.causes);
+        let stored = BTreeMap::from_iter(stored);
+        done.retain(|&entry| corpus.causes.get(entry) == stored.get(&entry.to_owned()).copied());
         past.remember(corpus, &footings, &done, calls);
         if settled + done.len() == all && corpus.lost.is_empty() {
             self.source.work.remember(NOTE, key(corpus), &());
@@ -75,7 +78,12 @@ impl Hunt<'_> {
     ) -> Result<Hunted> {
         let mut entries: Vec<_> = self.entries(corpus).iter().map(|it| it.name.clone()).collect();
         entries.retain(|entry| part.has_entry(&corpus.index.api, entry));
-        self.search_from(corpus, &self.known(corpus, &entries)?, budget, seed, stop)
+        let Shard { index, of } = part.shard.unwrap_or(Shard { index: 1, of: 1 });
+        // Where there are more shards than entries, several hunt the same one, each with its own seed.
+        let shares = entries.len().clamp(1, of as usize);
+        let entries = entries.into_iter().skip((index as usize - 1) % shares).step_by(shares);
+        let seed = seed.wrapping_add(u64::from(index - 1) << 48);
+        self.search_from(corpus, &self.known(corpus, &Vec::from_iter(entries))?, budget, seed, stop)
     }
 
     fn search_from(
@@ -153,7 +161,9 @@ impl Hunt<'_> {
 
     /// Captures witnesses into the corpus. For one that is only read, they stay in memory.
     pub fn add_witnesses(&self, corpus: &mut Corpus, hunted: Hunted) -> Result<()> {
-        let Hunted { witnesses, seen, .. } = hunted;
+        let Hunted { witnesses, seen, causes, .. } = hunted;
+        corpus.causes.extend(causes);
+        corpus.causes.retain(|_, causes| !causes.is_empty());
         let unrepeated = self.unrepeated(&corpus.index.api, seen)?;
         corpus.unrepeated.extend(unrepeated.iter().map(|(input, item)| (input.id(), *item)));
         let Hold::Write(writer) = &corpus.hold else {
@@ -177,6 +187,12 @@ impl Hunt<'_> {
             module
                 .into_iter()
                 .for_each(|entry| _ = entry.capture.unrepeated.insert(input.id(), item));
+        }
+        for (module, entry) in &mut index.modules {
+            let functions = &index.api.functions;
+            let is_own = |name: &String| functions.get(name).is_some_and(|it| it.module == *module);
+            entry.capture.causes = corpus.causes.clone();
+            entry.capture.causes.retain(|name, _| is_own(name));
         }
         Ok(writer.commit(index)?)
     }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
-use pyrity_corpora::store::{Listing, Writer};
+use anyhow::{Result, ensure};
+use camino::Utf8Path;
+use pyrity_corpora::store::{Listing, Store, Writer};
 use pyrity_corpora::{
     Api, Call, Domain, Fields, Origin, Signature, SourcedInput, Value, stand_ins,
 };
@@ -11,6 +12,7 @@ use pyrity_corpora::{
 use pyrity_oracle::Redaction;
 
 use super::Source;
+use crate::error::ErrorKind;
 
 /// How many inputs of one entry a search starts from. They are in the order of their hashes, so
 /// the first are a fair sample.
@@ -131,6 +133,21 @@ pub fn store(writer: &Writer, api: &Api, inputs: Vec<SourcedInput>) -> Result<Ve
         if writer.add_found(module, inputs)? {
             changed.push(module.clone());
         }
+    }
+    Ok(changed)
+}
+
+/// Stores the generated inputs of another copy of the corpus, and names the modules that gained by it.
+pub(super) fn gather(source: &Source, writer: &Writer, folder: &Utf8Path) -> Result<Vec<String>> {
+    let (other, mut changed) = (Store::at(folder), Vec::new());
+    ensure!(
+        other.index()?.is_some(),
+        ErrorKind::Corpus.error(format!("{folder} holds no corpus; name a copy of parity/"))
+    );
+    for module in &source.analysis.modules {
+        let mut found = other.found(module)?;
+        found.retain(|found| found.origin.is_generated());
+        changed.extend(writer.add_found(module, found)?.then(|| module.clone()));
     }
     Ok(changed)
 }

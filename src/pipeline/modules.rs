@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
+use camino::Utf8PathBuf;
 use pyrity_corpora::Api;
 use pyrity_corpora::store::{Index, Writer};
 use pyrity_oracle::Description;
@@ -16,6 +17,8 @@ use super::{Source, WAITING, api, explore, inputs, record};
 pub struct CaptureOptions {
     /// Shell commands whose calls into the API become inputs.
     pub record: Vec<String>,
+    /// Copies of the corpus, whose hunts have found more inputs.
+    pub from: Vec<Utf8PathBuf>,
     /// Capture every module, stale or not.
     pub force: bool,
     /// Let go of the modules whose source is gone.
@@ -45,6 +48,10 @@ impl<'a> Modules<'a> {
         if let Some(recalled) = recalled {
             inputs::store_recorded(source, &writer, &source.analysis.manifest.api, recalled)?;
         }
+        let mut gathered = Vec::new();
+        for folder in &options.from {
+            gathered.extend(inputs::gather(source, &writer, folder)?);
+        }
 
         let mut imported = ImportedModules::new(source, previous)?;
         // What an import lacked may have been installed since, which no hash shows.
@@ -59,7 +66,7 @@ impl<'a> Modules<'a> {
             .iter()
             .filter(|_| options.force)
             .chain(failed_before.map(|(module, _)| module));
-        imported.make_due(again.cloned().collect());
+        imported.make_due(again.cloned().chain(gathered).collect());
         imported.import_due(source, options.check_environment)?;
         if must_record || !options.record.is_empty() {
             let (api, mut gained) = (imported.api(source), Vec::new());

@@ -157,6 +157,7 @@ pub(super) fn settings(
         _ => return Ok(None),
     };
     let mut settings = Settings::new(port, &project.folder, work.private("port")?);
+    settings.cache = crate::work::user_cache();
     settings.filter = project.visible().for_the_port();
     settings.programs =
         config.programs().filter_map(|(name, table)| Some((name.clone(), table.port()?))).collect();

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use pyrity_corpora::store::Index;
-use pyrity_corpora::{Answer, Coverage, Input, Port, PortResult, Vector};
+use pyrity_corpora::{Answer, Coverage, Detail, Input, Port, PortResult, Vector};
 use pyrity_verdict::{
     Approval, Condition, Extras, LaneName, Mutants, Part, Provenance, Report, Rules, RunFacts,
     Tally, conclude,
@@ -27,7 +27,7 @@ pub struct VerifyOptions {
 
 /// Runs a few inputs on one worker of a port.
 pub fn run(port: &dyn Port, inputs: &[&Input]) -> Result<Vec<PortResult>> {
-    let replies = port.runner().and_then(|mut runner| runner.run(inputs, false));
+    let replies = port.runner().and_then(|mut runner| runner.run(inputs, Detail::Outcomes));
     replies.map_err(anyhow::Error::from_boxed)
 }
 
@@ -73,7 +73,8 @@ impl Verification<'_> {
     fn report(&self, approval: Approval) -> Result<Report> {
         let Self { corpus, port, options, .. } = *self;
         let (index, part) = (corpus.judged(), &options.part);
-        let rules = rules::rules(self.source, &index.api)?;
+        let rules =
+            Rules { causes: corpus.numbered_causes(), ..rules::rules(self.source, &index.api)? };
         let tally = self.tally(&index, &rules)?;
         let mut extras = Extras { approval, notes: corpus.notes.clone(), ..Extras::default() };
         if port.built().is_some_and(|built| built.place() == "host") {
@@ -91,6 +92,12 @@ impl Verification<'_> {
             self.run_lanes(&mut extras)?;
         }
         let mut conditions = Condition::left_out(&self.source.analysis.inspection.left_out);
+        let judged = index.api.functions.values().filter(|function| {
+            function.in_scope
+                && part.has_module(&function.module)
+                && part.has_function(&function.name)
+        });
+        conditions.extend(Condition::new_letters(&rules, judged));
         let (mut coverage, mut dropped) = (BTreeMap::<String, Coverage>::new(), BTreeMap::new());
         for (module, entry) in index.modules.iter().filter(|(module, _)| part.has_module(module)) {
             for (function, reached) in self.source.store.coverage(entry)? {

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use camino::Utf8Path;
+use pyrity_verdict::{FunctionReport, Report};
 use serde::Deserialize;
 
 use crate::fixture::Fixture;
@@ -27,6 +28,8 @@ struct Expected {
 #[derive(Deserialize)]
 struct Row {
     status: Vec<String>,
+    /// How many findings it has, where that matters.
+    findings: Option<usize>,
     why: String,
 }
 
@@ -56,8 +59,17 @@ fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
     }
     let run = project.run(&["check", "--json"]);
     let statuses = run.statuses();
-    let pasted = Pasted::new(project, &serde_json::from_value(run.json()).unwrap());
+    let report: Report = serde_json::from_value(run.json()).unwrap();
+    let pasted = Pasted::new(project, &report);
     let mut faults = pasted.faults("FAILED");
+    for FunctionReport { name, findings, .. } in report.functions() {
+        if let Some(Row { findings: Some(count), why, .. }) = expected.row(name)
+            && findings.len() != *count
+        {
+            let calls = Vec::from_iter(findings.iter().map(|finding| &finding.call));
+            faults.push(format!("{name} has the findings {calls:?}, and not {count}: {why}"));
+        }
+    }
     for (name, status) in &statuses {
         match expected.row(name) {
             Some(row) if row.status.contains(status) => {}

@@ -1,6 +1,6 @@
 //! Exploring and hunting, on faults that no given input shows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_verdict::Report;
 
@@ -151,4 +151,25 @@ fn a_hunt_finds_the_smallest_witnesses_and_the_same_on_one_core_or_two() {
 
     // The witnesses are in the corpus now, so the gate fails without a hunt.
     assert_eq!(results(two.run(&["verify", "--json"]).exits(1).json()), found);
+}
+
+#[test]
+fn the_finds_of_shards_make_one_corpus() {
+    let (whole, shards) = (project(), [project(), project()]);
+    let diverged = |project: &Fixture| {
+        let statuses = project.run(&["verify", "--json"]).statuses().into_iter();
+        BTreeSet::from_iter(statuses.filter(|(_, it)| it == "diverged").map(|(name, _)| name))
+    };
+    for (shard, share) in shards.iter().zip(["1/2", "2/2"]) {
+        shard.run(&["hunt", "--seed", "5", "--shard", share]).exits(1);
+    }
+    let [one, two] = shards.each_ref().map(|shard| shard.files("parity/inputs"));
+    assert!(one != two, "both shards found the same");
+
+    whole.run(&["capture", "--from", "nowhere"]).exits(2).says("nowhere holds no corpus");
+    let [one, two] = shards.each_ref().map(|shard| shard.path("parity"));
+    whole.run(&["capture", "--from", one.as_str(), two.as_str()]).exits(0);
+    let all = diverged(&whole);
+    assert_eq!(all, &diverged(&shards[0]) | &diverged(&shards[1]));
+    assert!(all.contains("faults.only_the_port_knows"), "{all:?}");
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pyrity_corpora::{
-    Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain, Touch,
+    Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain, Touch, Type,
 };
 
 use crate::redact::Redaction;
@@ -86,6 +86,24 @@ impl Condition {
             count => format!("no vector reaches {count}: {shown}{more}"),
         };
         Self::new(program, "through", format!("it is all that judges {all}, and {rest}"))
+    }
+
+    /// `None` unless text of any script is generated for one of these functions.
+    pub fn new_letters<'a>(
+        rules: &Rules,
+        mut functions: impl Iterator<Item = &'a Signature>,
+    ) -> Option<Self> {
+        fn has_text(ty: &Type) -> bool {
+            *ty == Type::Str || ty.parts().into_iter().any(has_text)
+        }
+        let gets_text = |function: &Signature| {
+            let Domain { generate, text, .. } = rules.terms.of(&function.name).domain;
+            let takes_text =
+                function.is_of_a_program() || function.params.iter().any(|it| has_text(&it.ty));
+            generate && text == TextDomain::Unicode && takes_text
+        };
+        let detail = "letters newer than Unicode 13, on which the two sides' tables may differ, are not tried";
+        functions.any(gets_text).then(|| Self::new(ALL, "unicode", detail))
     }
 
     pub fn sockets(service: &str, paths: &[String]) -> Self {

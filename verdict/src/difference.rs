@@ -161,7 +161,7 @@ impl DifferenceKind {
 
 impl InputClass {
     /// The class of an input, as far as its call at `index`.
-    pub(crate) fn of(input: &Input, index: usize) -> Self {
+    pub fn of(input: &Input, index: usize) -> Self {
         let mut class = Self::Plain;
         for value in input.calls.iter().take(index + 1).flat_map(|call| call.args.values()) {
             value.any(&mut |part| {

@@ -37,13 +37,16 @@ impl Size {
     }
 }
 
-/// Sorted by waiver and cause.
+/// Sorted by waiver, mistake and cause.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Groups(Vec<Group>);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 struct Group {
     waived: bool,
+    /// From [`Rules::causes`].
+    #[serde(default)]
+    mistake: Option<usize>,
     cause: Cause,
     vectors: u64,
     /// The key of each of those calls.
@@ -170,8 +173,8 @@ impl Group {
         }
     }
 
-    fn key(&self) -> (bool, Cause) {
-        (self.waived, self.cause)
+    fn key(&self) -> (bool, Option<usize>, Cause) {
+        (self.waived, self.mistake, self.cause)
     }
 
     /// Whether the other group's vectors are as well explained by this one.
@@ -182,6 +185,7 @@ impl Group {
         };
         let same_trap = plain.trap == special.trap;
         (self.waived, plain.kind, plain.site) == (other.waived, special.kind, special.site)
+            && self.mistake == other.mistake
             && (special.is_edge() || !plain.is_edge())
             && (same_trap || special.trap.is_some_and(doubts))
     }
@@ -206,7 +210,8 @@ impl Groups {
             .and_then(|spot| traps::rounding(case, spot))
             .unwrap_or_default();
         let call = CallSet::key(id, case.index);
-        match self.0.binary_search_by_key(&(waived, cause), Group::key) {
+        let mistake = rules.causes.get(&id).copied();
+        match self.0.binary_search_by_key(&(waived, mistake, cause), Group::key) {
             Ok(at) => {
                 let group = &mut self.0[at];
                 group.vectors += 1;
@@ -218,7 +223,10 @@ impl Groups {
             }
             Err(at) => {
                 let (calls, witness) = (BTreeSet::from([call]), witness());
-                self.0.insert(at, Group { waived, cause, vectors: 1, calls, witness, rounding })
+                self.0.insert(
+                    at,
+                    Group { waived, mistake, cause, vectors: 1, calls, witness, rounding },
+                )
             }
         }
     }

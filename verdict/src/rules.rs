@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Domain, Input};
+use pyrity_corpora::{Domain, Input, VectorId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,8 @@ pub struct Rules {
     pub critical: Vec<Input>,
     /// `[report] redact`: dotted names of functions, and bare names of parameters, fields and keys.
     pub redact: Vec<String>,
+    /// The vectors that a hunt has set apart, each with a number for the mistake that it shows.
+    pub causes: BTreeMap<VectorId, usize>,
 }
 
 /// What was asked of the port. A report keeps this, so that a later run can be held to it.

@@ -78,6 +78,9 @@ pub struct Capture {
     /// Witnesses on which a hunt saw a divergence that the replay did not repeat, by their ids.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unrepeated: BTreeMap<VectorId, Unrepeated>,
+    /// By entry, the vectors of each mistake that its last hunt set apart. They only group findings.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub causes: BTreeMap<String, Vec<BTreeSet<VectorId>>>,
 }
 
 /// What some code saw of a tree of files. If any of it is different now, its outcomes are stale.
@@ -134,6 +137,7 @@ impl Capture {
             packages: BTreeMap::new(),
             editables: BTreeMap::new(),
             unrepeated: BTreeMap::new(),
+            causes: BTreeMap::new(),
         }
     }
 }

@@ -18,6 +18,8 @@ pub mod flag {
     pub const LONG: u64 = 16;
     /// Report what is written to stderr.
     pub const STDERR: u64 = 32;
+    /// Report known features too.
+    pub const PATH: u64 = 64;
 }
 
 /// What a call is made on.

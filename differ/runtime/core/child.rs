@@ -80,7 +80,7 @@ impl Worker<'_> {
         let mut out = Writer::default();
         loop {
             let flags = self.shared.flags.load(SeqCst);
-            coverage::configure(flags & flag::GUIDED != 0, flags & flag::OPERANDS != 0);
+            coverage::configure(flags);
             system::IS_HASTY.store(self.shared.is_hasty.load(SeqCst), SeqCst);
             FOLLOWS_LONG.store(flags & flag::LONG != 0, SeqCst);
             let is_isolated = flags & flag::ISOLATED != 0;

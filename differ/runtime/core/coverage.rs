@@ -5,23 +5,31 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::bytes::Writer;
+use super::bytes::{Writer, flag};
 
 const MOST_OPERANDS: usize = 64;
+const MOST_TEXTS: usize = 32;
+const LONGEST_TEXT: usize = 64;
 
 static COUNTERS: AtomicPtr<u8> = AtomicPtr::new(null_mut());
 static LENGTH: AtomicUsize = AtomicUsize::new(0);
 static COUNTING: AtomicBool = AtomicBool::new(false);
 static WANTS_OPERANDS: AtomicBool = AtomicBool::new(false);
+static WANTS_PATH: AtomicBool = AtomicBool::new(false);
 static TRACING: AtomicBool = AtomicBool::new(false);
-static FOUND: Mutex<Found> =
-    Mutex::new(Found { seen: Vec::new(), features: Vec::new(), operands: Vec::new() });
+static FOUND: Mutex<Found> = Mutex::new(Found {
+    seen: Vec::new(),
+    features: Vec::new(),
+    operands: Vec::new(),
+    texts: Vec::new(),
+});
 
 struct Found {
     /// For each counter, a bit for each bucket that this process has reported.
     seen: Vec<u8>,
     features: Vec<usize>,
     operands: Vec<(i64, i64)>,
+    texts: Vec<[Vec<u8>; 2]>,
 }
 
 fn found() -> MutexGuard<'static, Found> {
@@ -37,10 +45,11 @@ fn counters() -> &'static mut [u8] {
     unsafe { std::slice::from_raw_parts_mut(start, LENGTH.load(Relaxed)) }
 }
 
-pub fn configure(features: bool, operands: bool) {
-    COUNTING.store(features, Relaxed);
-    WANTS_OPERANDS.store(operands, Relaxed);
-    if features {
+pub fn configure(flags: u64) {
+    COUNTING.store(flags & flag::GUIDED != 0, Relaxed);
+    WANTS_OPERANDS.store(flags & flag::OPERANDS != 0, Relaxed);
+    WANTS_PATH.store(flags & flag::PATH != 0, Relaxed);
+    if flags & flag::GUIDED != 0 {
         let mut found = found();
         found.seen.resize(counters().len(), 0);
         found.operands.reserve(MOST_OPERANDS);
@@ -66,7 +75,7 @@ pub fn end() {
         }
         for (index, &count) in (block * 64..).zip(counts).filter(|(_, count)| **count != 0) {
             let bucket = [1, 2, 3, 7, 15, 31, 127].iter().filter(|&&top| count > top).count();
-            if seen[index] & 1 << bucket == 0 {
+            if seen[index] & 1 << bucket == 0 || WANTS_PATH.load(Relaxed) {
                 seen[index] |= 1 << bucket;
                 features.push(index * 8 + bucket);
             }
@@ -85,6 +94,10 @@ pub fn report(out: &mut Writer) {
     for (left, right) in found.operands.drain(..) {
         out.signed(left).signed(right);
     }
+    out.count(found.texts.len());
+    for [left, right] in found.texts.drain(..) {
+        out.bytes(&left).bytes(&right);
+    }
 }
 
 /// Whether a number may be an address, which differs from run to run.
@@ -98,10 +111,35 @@ fn note(left: i64, right: i64) {
     // A loop meets one bound with many values; two of them are enough.
     let alike = found.operands.iter().filter(|pair| pair.0 == left || pair.1 == right);
     let is_known = alike.count() >= 2 || found.operands.contains(&(left, right));
-    if left != right && !is_known && !is_address(left) && !is_address(right) {
+    let has_room = found.operands.len() < MOST_OPERANDS;
+    if has_room && left != right && !is_known && !is_address(left) && !is_address(right) {
         found.operands.push((left, right));
     }
-    TRACING.store(found.operands.len() < MOST_OPERANDS, Relaxed);
+}
+
+#[cold]
+fn note_texts(texts: [&[u8]; 2]) {
+    let Ok(mut found) = FOUND.try_lock() else { return };
+    if found.texts.len() < MOST_TEXTS && found.texts.iter().all(|known| *known != texts) {
+        found.texts.push(texts.map(Vec::from));
+    }
+}
+
+/// Stands in for the C library's, which is what rustc calls for `==` on texts and bytes.
+#[unsafe(no_mangle)]
+extern "C" fn bcmp(left: *const u8, right: *const u8, length: usize) -> i32 {
+    unsafe extern "C" {
+        fn memcmp(left: *const u8, right: *const u8, length: usize) -> i32;
+    }
+    // Hidden from the compiler, which would make this a call of `bcmp` again.
+    let compare = std::hint::black_box(memcmp as unsafe extern "C" fn(_, _, _) -> _);
+    // SAFETY: the caller vouches for that many bytes on each side.
+    let order = unsafe { compare(left, right, length) };
+    if order != 0 && TRACING.load(Relaxed) && (2..=LONGEST_TEXT).contains(&length) {
+        // SAFETY: likewise.
+        note_texts([left, right].map(|text| unsafe { std::slice::from_raw_parts(text, length) }));
+    }
+    order
 }
 
 #[unsafe(no_mangle)]

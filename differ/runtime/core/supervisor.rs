@@ -137,7 +137,7 @@ impl Supervisor {
         if hung {
             out.byte(record::HANG);
         }
-        out.byte(record::END).number(0).count(0).count(0);
+        out.byte(record::END).number(0).count(0).count(0).count(0);
         self.send(&out.0).map(|()| hung)
     }
 

@@ -98,6 +98,29 @@ impl Graph {
         named.into_iter().rev().collect()
     }
 
+    /// The direct dependencies that only compute, each followed by all that it is built from. One that
+    /// talks to the system takes its paths by timing too, and is slow to optimise for little gain.
+    pub fn computing(&self) -> Vec<Vec<&str>> {
+        let with_its_own = |package: &'_ Package| {
+            let mut places =
+                Vec::from_iter(self.packages.iter().position(|it| it.id() == package.id()));
+            let mut next = 0;
+            while let Some(&place) = places.get(next) {
+                let new =
+                    self.packages[place].dependencies.values().filter(|it| !places.contains(it));
+                places.extend(Vec::from_iter(new));
+                next += 1;
+            }
+            Vec::from_iter(places.into_iter().map(|place| self.packages[place].name.as_str()))
+        };
+        let is_system = |name: &&str| *name == "libc" || name.ends_with("-sys");
+        self.direct()
+            .into_values()
+            .map(with_its_own)
+            .filter(|all| !all.iter().any(is_system))
+            .collect()
+    }
+
     pub fn places(&self, base: &Utf8Path) -> Places {
         let folders = |local: bool| {
             let packages = self.packages.iter().filter(|package| package.source.is_none() == local);

@@ -155,9 +155,7 @@ impl<'a> Workspace<'a> {
             incremental = true
             strip = true
 
-            [profile.parity.package.pyrity-runtime]
-            opt-level = 2
-            incremental = false
+            [profile.parity.package]
 
             [profile.timing]
             inherits = "release"
@@ -171,7 +169,9 @@ impl<'a> Workspace<'a> {
                 crate-type = ["cdylib"]
             });
         }
-        let mut dependencies = toml! { pyrity-runtime = { path = "core" } };
+        // Cargo knows nothing of the runtime, which `rustc.sh` links, and so must see it change here.
+        manifest["package"]["version"] = format!("0.0.0+{}", runtime::hash().short()).into();
+        let mut dependencies = Table::new();
         let mut port = self.project.dependency.clone();
         port.insert("package".into(), self.project.package.as_str().into());
         if let Some(package) = graph.map(Graph::port).filter(|_| self.copy.is_some()) {
@@ -216,16 +216,6 @@ impl<'a> Workspace<'a> {
                 |package: &Package| (package.id(), Value::from(toml! { opt-level = 1 }));
             packages.extend(graph.into_iter().flat_map(Graph::own).map(optimised));
         }
-        let runtime: Table = toml! {
-            [package]
-            name = "pyrity-runtime"
-            version = "0.0.0"
-            edition = "2021"
-
-            [lib]
-            path = "mod.rs"
-        };
-        files::write(&self.folder.join("core/Cargo.toml"), runtime.to_string())?;
         files::write(&self.folder.join("Cargo.toml"), manifest.to_string())
     }
 }

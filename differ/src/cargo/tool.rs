@@ -57,6 +57,8 @@ pub struct Goal<'a> {
     pub folder: &'a Utf8Path,
     /// The porter's own packages, which are instrumented.
     pub own: Vec<&'a str>,
+    /// From [`super::Graph::computing`]. All are optimised, and the first of each list is instrumented.
+    pub libraries: Vec<Vec<&'a str>>,
     /// In place of the harness: a package, all of whose binaries are built, and the shim that they link.
     pub binaries: Option<(&'a str, &'a Utf8Path)>,
     /// Or in its place, the library for Python.
@@ -73,7 +75,15 @@ impl<'a> Goal<'a> {
 
     /// The harness.
     pub fn new(folder: &'a Utf8Path, own: Vec<&'a str>) -> Self {
-        Self { folder, own, binaries: None, is_extension: false, has_python: false, copy: None }
+        Self {
+            folder,
+            own,
+            libraries: Vec::new(),
+            binaries: None,
+            is_extension: false,
+            has_python: false,
+            copy: None,
+        }
     }
 }
 
@@ -138,8 +148,13 @@ impl Cargo {
     }
 
     pub fn ask_tool(&self, tool: &'static str, question: &str) -> Result<String, Error> {
+        self.run_tool(tool, &[question])
+    }
+
+    /// What it prints.
+    pub fn run_tool(&self, tool: &'static str, words: &[&str]) -> Result<String, Error> {
         let output =
-            self.command(tool).arg(question).output().map_err(|cause| failed(tool, cause))?;
+            self.command(tool).args(words).output().map_err(|cause| failed(tool, cause))?;
         if !output.status.success() {
             return Err(failed(tool, String::from_utf8_lossy(&output.stderr).trim()));
         }
@@ -220,7 +235,7 @@ impl Cargo {
         confined: Option<&Confined>,
         progress: Progress,
     ) -> Result<Ran, Error> {
-        let Goal { folder, own, binaries, is_extension, has_python, copy } = goal;
+        let Goal { folder, own, libraries, binaries, is_extension, has_python, copy } = goal;
         let target = target_folder(folder, confined);
         let manifest = folder.join("Cargo.toml");
         let mut words = vec![
@@ -238,17 +253,19 @@ impl Cargo {
         words.extend(binaries.iter().flat_map(|(package, _)| ["--bins", "--package", package]));
         words.extend(is_extension.then_some("--examples"));
         // The harness is instrumented too, since the port's generic functions are compiled there.
-        let instrumented = if self.profile == "timing" {
-            String::new()
-        } else {
-            format!("pyrity-harness {}", own.join(" "))
-        };
+        let guiding = own.iter().chain(libraries.iter().flat_map(|names| names.first()));
+        let [instrumented, optimised] = match self.profile {
+            "timing" => Default::default(),
+            _ => [guiding.chain(&["pyrity-harness"]).copied().collect(), libraries.concat()],
+        }
+        .map(|names: Vec<&str>| names.join(" "));
         let wrapper = folder.join("rustc.sh");
         let python = folder.join(Goal::PYTHON_CONFIG);
         let mut variables = vec![
             ("RUSTC_WRAPPER", wrapper.as_str()),
             ("PYRITY_PROFILE", self.profile),
             ("PYRITY_INSTRUMENTED", &instrumented),
+            ("PYRITY_OPTIMISED", &optimised),
             ("PYRITY_SHIM", binaries.map_or("", |(_, shim)| shim.as_str())),
             ("PYRITY_COPY", copy.map_or("", Utf8Path::as_str)),
         ];

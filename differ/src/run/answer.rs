@@ -148,6 +148,10 @@ impl Ended {
         ended.features = input.many(|input| input.number()?.try_into().ok())?;
         ended.operands =
             input.many(|input| Some((Value::int(input.signed()?), Value::int(input.signed()?))))?;
+        for texts in input.many(|input| Some([input.bytes()?.to_vec(), input.bytes()?.to_vec()]))? {
+            let [left, right] = texts.clone().map(Value::content);
+            ended.operands.extend([(left, right), texts.map(Value::Bytes).into()]);
+        }
         Some(ended)
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use pyrity_corpora::{Api, Input, PortError, PortResult, Runner, Stderr};
+use pyrity_corpora::{Api, Detail, Input, PortError, PortResult, Runner, Stderr};
 use pyrity_sandbox::{Exit, Job, Mount, Process, Sandbox, Stopped};
 use pyrity_world::{Watch, record};
 
@@ -176,8 +176,13 @@ fn lost(process: &mut Process, stopped: Stopped) -> Error {
 }
 
 impl Runner for Worker<'_> {
-    fn run(&mut self, inputs: &[&Input], operands: bool) -> Result<Vec<PortResult>, PortError> {
-        Ok(self.answer(inputs, if self.guided && operands { flag::OPERANDS } else { 0 })?)
+    fn run(&mut self, inputs: &[&Input], detail: Detail) -> Result<Vec<PortResult>, PortError> {
+        let asked = match detail {
+            Detail::Operands if self.guided => flag::OPERANDS,
+            Detail::Path if self.guided => flag::PATH,
+            _ => 0,
+        };
+        Ok(self.answer(inputs, asked)?)
     }
 
     fn run_long(&mut self, input: &Input) -> Result<Vec<PortResult>, PortError> {

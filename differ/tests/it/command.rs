@@ -43,10 +43,14 @@ fn a_program_answers_a_line_for_each_call() {
 
 #[test]
 fn a_program_that_is_missing_is_an_error_and_no_divergence() {
-    use pyrity_corpora::Port;
+    use pyrity_corpora::{Detail, Port};
     let mut fixture = Fixture::new("missing command", PORT);
     fixture.settings.source = PortSource::Command(vec!["no-such-program".into()]);
-    let error =
-        fixture.build().runner().unwrap().run(&[&fixture.input("t.act('a')")], false).unwrap_err();
+    let error = fixture
+        .build()
+        .runner()
+        .unwrap()
+        .run(&[&fixture.input("t.act('a')")], Detail::Outcomes)
+        .unwrap_err();
     assert!(error.to_string().contains("`no-such-program` does not start"), "{error}");
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::{Arc, LazyLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pyrity_corpora::{Api, Input, Port};
+use pyrity_corpora::{Api, Detail, Input, Port};
 use pyrity_differ::{Built, PortSource, Settings};
 use pyrity_sandbox::{Backend, Sandbox};
 use pyrity_verdict::show_answer;
@@ -45,6 +45,7 @@ impl Fixture {
         }
         let mut settings =
             Settings::new(PortSource::Crate("port".into()), &folder, folder.join(".pyrity"));
+        settings.cache = Some(env!("CARGO_TARGET_TMPDIR").into());
         let config: toml::Table =
             fs::read_to_string(folder.join("config.toml")).unwrap_or_default().parse().unwrap();
         let table = |key: &str| config.get(key).cloned().unwrap_or(toml::Table::new().into());
@@ -77,8 +78,11 @@ impl Fixture {
     }
 
     pub fn show(&self, port: &dyn Port, inputs: &[Input]) -> Vec<String> {
-        let replies =
-            port.runner().unwrap().run(&inputs.iter().collect::<Vec<_>>(), false).unwrap();
+        let replies = port
+            .runner()
+            .unwrap()
+            .run(&inputs.iter().collect::<Vec<_>>(), Detail::Outcomes)
+            .unwrap();
         replies
             .iter()
             .map(|reply| reply.answers.iter().map(show_answer).collect::<Vec<_>>().join(" | "))

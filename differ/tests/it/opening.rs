@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use pyrity_corpora::{Binding, Port, PortEnd, Reason};
+use pyrity_corpora::{Binding, Detail, Port, PortEnd, Reason};
 use pyrity_differ::{build, fingerprint};
 
 use crate::fixture::{Fixture, SANDBOX, port};
@@ -16,7 +16,8 @@ fn private_rust_is_bound_and_keeps_its_meaning() {
     fixture.check_rows(&built);
     assert_eq!(fingerprint(&fixture.settings).unwrap(), before);
 
-    let mut replies = built.runner().unwrap().run(&[&fixture.input("t.panics()")], false).unwrap();
+    let mut replies =
+        built.runner().unwrap().run(&[&fixture.input("t.panics()")], Detail::Outcomes).unwrap();
     let PortEnd::Panic { location: Some(at), .. } = replies.remove(0).answers.remove(0).end else {
         panic!()
     };

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
-use pyrity_corpora::{Binding, Divergence, End, Outcome, Port, PortEnd, Reason};
+use pyrity_corpora::{Binding, Detail, Divergence, End, Outcome, Port, PortEnd, Reason};
 use pyrity_differ::Built;
 
 use crate::fixture::{Fixture, port};
@@ -15,7 +15,8 @@ static IDIOMS: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
 });
 
 fn response(fixture: &Fixture, port: &dyn Port, python: &str) -> PortEnd {
-    let mut replies = port.runner().unwrap().run(&[&fixture.input(python)], false).unwrap();
+    let mut replies =
+        port.runner().unwrap().run(&[&fixture.input(python)], Detail::Outcomes).unwrap();
     replies.remove(0).answers.pop().unwrap().end
 }
 
@@ -103,7 +104,8 @@ fn a_pasted_test_compiles_and_fails_only_on_a_difference() {
         ("o = Point(1); o.__add__(Point(2))", "o = Point(1); o.__add__(Point(3))"),
     ];
     let answer = |python| {
-        let mut replies = built.runner().unwrap().run(&[&fixture.input(python)], false).unwrap();
+        let mut replies =
+            built.runner().unwrap().run(&[&fixture.input(python)], Detail::Outcomes).unwrap();
         replies.remove(0).answers.pop().unwrap()
     };
     // The port answers `found`, and should answer `right`.

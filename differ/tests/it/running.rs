@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use pyrity_corpora::{Port, PortEnd, Value};
+use pyrity_corpora::{Detail, Port, PortEnd, Value};
 use pyrity_differ::Built;
 use pyrity_sandbox::Backend;
 
@@ -44,7 +44,12 @@ fn a_container_holds_the_port_alike() {
 
 #[test]
 fn an_endless_iterator_is_cut() {
-    let replies = FAULTS.1.runner().unwrap().run(&[&FAULTS.0.input("t.endless()")], false).unwrap();
+    let replies = FAULTS
+        .1
+        .runner()
+        .unwrap()
+        .run(&[&FAULTS.0.input("t.endless()")], Detail::Outcomes)
+        .unwrap();
     assert_eq!(
         replies[0].answers[0].end,
         PortEnd::Returned(Value::Cut((0..1000).map(Value::int).collect()))
@@ -56,7 +61,7 @@ fn a_hunt_is_told_each_feature_once_and_what_was_compared() {
     let (fixture, guided) = (&FAULTS.0, FAULTS.1.for_hunt());
     let inputs = ["t.fee(50)", "t.fee(60)", "t.fee(73519)"].map(|python| fixture.input(python));
     let mut runner = guided.runner().unwrap();
-    let replies = runner.run(&inputs.each_ref(), true).unwrap();
+    let replies = runner.run(&inputs.each_ref(), Detail::Operands).unwrap();
     assert_eq!(
         replies.iter().map(|reply| reply.features.is_empty()).collect::<Vec<_>>(),
         [false, true, false]
@@ -66,9 +71,12 @@ fn a_hunt_is_told_each_feature_once_and_what_was_compared() {
         "{:?}",
         replies[0].operands
     );
-    runner.run(&[&fixture.input("t.act('fine')")], false).unwrap();
-    assert_eq!(runner.run(&inputs.each_ref(), true).unwrap(), replies);
-    assert_eq!(guided.runner().unwrap().run(&inputs.each_ref(), true).unwrap(), replies);
+    runner.run(&[&fixture.input("t.act('fine')")], Detail::Outcomes).unwrap();
+    assert_eq!(runner.run(&inputs.each_ref(), Detail::Operands).unwrap(), replies);
+    assert_eq!(
+        guided.runner().unwrap().run(&inputs.each_ref(), Detail::Operands).unwrap(),
+        replies
+    );
     assert!(guided.constants("t.fee").contains(&Value::int(73519)));
     assert!(!guided.constants("t.act").contains(&Value::int(73519)));
 }

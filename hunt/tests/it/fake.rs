@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicBool;
 
 use pyrity_corpora::{
-    Api, Binding, Call, End, Fields, Hints, Input, Legacy, Origin, Param, Port, PortEnd, PortError,
-    PortResult, Probe, Prober, Runner, Signature, SourcedInput, StateUse, Type, Value,
+    Api, Binding, Call, Detail, End, Fields, Hints, Input, Legacy, Origin, Param, Port, PortEnd,
+    PortError, PortResult, Probe, Prober, Runner, Signature, SourcedInput, StateUse, Type, Value,
 };
 use pyrity_hunt::{Budget, Known, Search, Settings};
 use pyrity_verdict::Rules;
@@ -23,7 +23,7 @@ impl Legacy for Side {
 }
 
 impl Prober for Side {
-    fn probe(&mut self, _: &Api, inputs: &[Input], _: bool) -> Result<Vec<Probe>, PortError> {
+    fn probe(&mut self, _: &Api, inputs: &[Input], _: Detail) -> Result<Vec<Probe>, PortError> {
         let probe = |input: &Input| {
             let mut probe = Probe::default();
             let result = self.0(&input.calls[0].args, &mut probe);
@@ -71,7 +71,7 @@ impl Port for Side {
 }
 
 impl Runner for Side {
-    fn run(&mut self, inputs: &[&Input], _: bool) -> Result<Vec<PortResult>, PortError> {
+    fn run(&mut self, inputs: &[&Input], _: Detail) -> Result<Vec<PortResult>, PortError> {
         let result = |input: &Input| self.0(&input.calls[0].args, &mut Probe::default());
         let answers = inputs.iter().map(|input| vec![PortEnd::Returned(result(input)).into()]);
         Ok(answers.map(|answers| PortResult { answers, ..PortResult::default() }).collect())

@@ -1,6 +1,6 @@
 //! A module that stands in for the legacy as the port.
 
-use pyrity_corpora::{Binding, Origin, Port, Reason, SourcedInput};
+use pyrity_corpora::{Binding, Detail, Origin, Port, Reason, SourcedInput};
 use pyrity_oracle::Extension;
 use pyrity_sandbox::Backend;
 
@@ -40,7 +40,8 @@ class Tally:
 "#;
 
 pub fn answers(legacy: &Legacy, port: &Extension, module: &str, input: &str) -> String {
-    let replies = port.runner().unwrap().run(&[&legacy.input(module, input)], false).unwrap();
+    let replies =
+        port.runner().unwrap().run(&[&legacy.input(module, input)], Detail::Outcomes).unwrap();
     replies[0].answers.iter().map(|answer| json(&answer.end)).collect::<Vec<_>>().join(" ; ")
 }
 

@@ -1,6 +1,6 @@
 //! What the instrumented code and the imported module tell a hunt.
 
-use pyrity_corpora::{Input, Origin, Probe, SourcedInput, Value};
+use pyrity_corpora::{Detail, Input, Origin, Probe, SourcedInput, Value};
 use pyrity_oracle::Session;
 
 use crate::legacy::{Legacy, fixture, json, show_all};
@@ -14,7 +14,7 @@ fn inputs(legacy: &Legacy, calls: &[&str]) -> Vec<Input> {
 }
 
 fn probe(legacy: &Legacy, session: &mut Session, calls: &[&str]) -> Vec<Probe> {
-    session.probe(&legacy.api, &inputs(legacy, calls), true).unwrap()
+    session.probe(&legacy.api, &inputs(legacy, calls), Detail::Operands).unwrap()
 }
 
 #[test]

@@ -20,8 +20,11 @@ if TYPE_CHECKING:
     # A line, and which way out of a decision on it.
     Point = tuple[int, int | None]
 
-# A feature is a mark and four bits for how often it was passed.
-MARK_MASK = (1 << 28) - 1
+# A feature is a mark and four bits for how often it was passed. The highest bit of a mark says that
+# it stands for code that works something out, and does not only choose a way.
+WORKS = 1 << 27
+MARK_MASK = WORKS - 1
+CHOOSING = {"If", "While", "Match", "Try", "TryStar", "FunctionDef", "AsyncFunctionDef"}
 
 OPERATORS = {
     ast.Mult: "multiply",
@@ -83,23 +86,27 @@ class Instrumenter(ast.NodeTransformer):
         self.bodies: list[dict[str, Any]] = []
         self.body: dict[str, Any] | None = None
         self.in_function = False
+        # The function's last statement, if that only hands back a name.
+        self.ending: ast.stmt | None = None
         # Ranges that are walked step by step, or never.
         self.lazy: set[ast.AST] = set()
 
-    def mark(self, *points: Point) -> bytes:
+    def mark(self, *points: Point, works: bool = False) -> bytes:
         self.next = (self.next + 1) & MARK_MASK
+        mark = self.next | WORKS * works
         if self.body:
-            self.body["points"] += [(self.next, *point) for point in points]
-        return self.next.to_bytes(4, sys.byteorder)
+            self.body["points"] += [(mark, *point) for point in points]
+        return mark.to_bytes(4, sys.byteorder)
 
     def site(self, marks: int) -> ast.expr:
         return _constant(tuple(self.mark() for _ in range(marks)))
 
-    def step(self, *points: Point) -> ast.expr:
-        return _call("step", _constant(self.mark(*points)))
+    def step(self, *points: Point, works: bool = False) -> ast.expr:
+        return _call("step", _constant(self.mark(*points, works=works)))
 
     def marked(self, node: ast.expr, *points: Point) -> ast.expr:
-        return ast.copy_location(ast.BoolOp(ast.And(), [self.step(*points), node]), node)
+        step = self.step(*points, works=bool(points))
+        return ast.copy_location(ast.BoolOp(ast.And(), [step, node]), node)
 
     def block(self, statements: list[ast.stmt], *entry: Point) -> list[ast.stmt]:
         """A step before each statement; the first also stands for the way in."""
@@ -109,7 +116,8 @@ class Instrumenter(ast.NodeTransformer):
                 statement
             )
             if self.in_function and not is_silent:
-                step = self.step((statement.lineno, None), *entry)
+                works = type(statement).__name__ not in CHOOSING and statement is not self.ending
+                step = self.step((statement.lineno, None), *entry, works=works)
                 block.append(ast.copy_location(ast.Expr(step), statement))
                 entry = ()
             block.append(self.visit(statement))
@@ -139,14 +147,16 @@ class Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_FunctionDef(self, node: Any) -> Any:
-        outer = self.body, self.in_function
+        outer = self.body, self.in_function, self.ending
         if not self.body:
             first = min(part.lineno for part in (node, *node.decorator_list))
             self.body = {"path": self.path, "first": first, "last": node.end_lineno, "points": []}
             self.bodies.append({"name": node.name, **self.body})
-        self.in_function = True
+        self.in_function, last = True, node.body[-1]
+        is_bare = isinstance(last, ast.Return) and isinstance(last.value, ast.Name)
+        self.ending = last if is_bare else None
         node.body = self.block(node.body)
-        self.body, self.in_function = outer
+        self.body, self.in_function, self.ending = outer
         return node
 
     visit_AsyncFunctionDef = visit_FunctionDef

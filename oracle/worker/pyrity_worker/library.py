@@ -89,7 +89,7 @@ class GuidedPort(Port):
 
     def __init__(self, task: dict[str, Any]) -> None:
         super().__init__(task)
-        self.wants_operands = task["mode"] == "port_operands"
+        self.wanted = task["mode"] == "port_operands", task["mode"] == "port_path"
         self.counters = _counters()
         self.around_call = self.counted if self.counters else None
 
@@ -100,7 +100,7 @@ class GuidedPort(Port):
             yield f"{record}#{found}\t\x1e"
 
     def counted(self, call: Callable[[], Any]) -> Any:
-        self.counters.pyrity_begin(self.wants_operands)
+        self.counters.pyrity_begin(*self.wanted)
         try:
             return call()
         finally:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import resource
 from time import perf_counter_ns
 
 from .encode import Reach
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_OUTCOME = 4 << 20
+MAX_GENERATED_OUTCOME = 20_000
+MEMORY_ALLOWANCE = 96 << 20
+DROPPED = "!"
 # How far an iterator is followed past its first items, in items and in lines of Python. Time would
 # be the simpler bound, but the outcome must not depend on the machine.
 GIVEN_REACH = Reach(1_000_000, 4_000_000)
@@ -26,6 +31,16 @@ class Stop(Exception):
 
 def failed(why: str) -> Stop:
     return Stop(f'{{"end":{{"failed":{json.dumps(why)}}}}}')
+
+
+def limit_memory(allowance: int | None) -> None:
+    """With little room, a monstrous allocation fails at once instead of being filled."""
+    soft = hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    if allowance:
+        with open("/proc/self/statm", "rb") as file:
+            soft = int(file.read().split()[5]) * os.sysconf("SC_PAGE_SIZE") + allowance
+    is_within = hard == resource.RLIM_INFINITY or soft <= hard
+    resource.setrlimit(resource.RLIMIT_DATA, (soft if is_within else hard, hard))
 
 
 class Mode:
@@ -71,6 +86,21 @@ class Mode:
         pass
 
 
+class Skim(Mode):
+    """For generated inputs whose outcomes only count if the instrumented code gives them too."""
+
+    budget = MAX_GENERATED_OUTCOME
+
+    def __init__(self, task: dict[str, Any]) -> None:
+        limit_memory(MEMORY_ALLOWANCE)
+
+    def reach(self, is_given: bool) -> Reach | None:
+        return None
+
+    def past_limit(self) -> Stop | None:
+        return Stop(DROPPED)
+
+
 class Port(Mode):
     """For an extension, whose private state is its own business."""
 
@@ -108,4 +138,10 @@ class Timer(Mode):
             self.times.append(perf_counter_ns() - start)
 
 
-MODES: dict[str, type[Mode]] = {"capture": Mode, "time": Timer, "port": Port, "long_port": Port}
+MODES: dict[str, type[Mode]] = {
+    "capture": Mode,
+    "skim": Skim,
+    "time": Timer,
+    "port": Port,
+    "long_port": Port,
+}

@@ -177,7 +177,7 @@ def _subject(task: dict[str, Any]) -> type[Subject]:
         from .extension import ExtensionCalls
 
         return ExtensionCalls
-    return quick.QuickCalls if task["mode"] == "capture" else calls.Calls
+    return quick.QuickCalls
 
 
 def _mode(task: dict[str, Any]) -> modes.Mode:

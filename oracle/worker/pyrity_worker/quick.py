@@ -1,26 +1,28 @@
-"""A short way through the commonest call: a function that takes values, and only returns one."""
+"""A short way through the commonest call: a function that takes values, and returns or refuses."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-from . import changes, effects, stand_ins, startup, world
+from . import changes, effects, failures, stand_ins, startup, world
 from .calls import Calls
 from .encode import ATOMS
-from .modes import MAX_OUTCOME
 from .subject import CAN_CHANGE, scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from .function import Function
 
+# Nothing but their class is compared, and none tells of the sandbox or of how pyrity called.
+PLAIN_ERRORS = frozenset({ValueError, KeyError, IndexError, ZeroDivisionError})
+
 
 class QuickCalls(Calls):
-    """Gives the records of `Calls` in the plain mode, and hands over every call that does more."""
+    """Gives the records of `Calls`, and hands over every call that does more."""
 
     # The result or the error of a call that was made before it turned out to need the long way.
     early: tuple[Any, BaseException | None] | None = None
@@ -30,38 +32,53 @@ class QuickCalls(Calls):
         is_special = function.requires or function.when or function.observe or function.restorers
         is_special = is_special or function.import_variables or changes.import_files
         is_special = is_special or self.is_isolated or startup.may_repeat()
+        is_special = is_special or self.mode.around_call or function.keeps_message or self.checks_types
         if others or is_special or function.kind != "function" or function.missing:
-            yield from super().records(lines)
-            return
+            return super().records(lines)
+        return self.mode.records(self.player(function), lines)
+
+    def player(self, function: Function) -> Callable[[str], str]:
+        """What stands in for `play`. It is a closure, since attributes are slow to look up."""
         target, direct, stdout = function.target, function.direct, self.stdout
         events, seen, unseen = self.events, effects.seen, effects.unseen
+        find_atom, tell, longest = ATOMS.get, os.lseek, self.mode.budget // 2
         is_ready = False
-        for line in lines:
-            calls: Any = (
-                scan(line, 0)[0] if is_ready and '"$' not in line and "\t" not in line else ()
-            )
-            if len(calls) != 1 or calls[0][2] & CAN_CHANGE or tuple(calls[0][1]) not in direct:
-                yield self.play(line)
-                is_ready = world.is_ready() and not stand_ins.made
-                continue
-            try:
-                result = target(*calls[0][1].values())
-            except BaseException as error:
-                self.early = (None, error)
-            else:
+
+        def play(line: str) -> str:
+            nonlocal is_ready
+            is_plain = is_ready and '"$' not in line and "\t" not in line
+            calls: Any = scan(line, 0)[0] if is_plain else ()
+            if len(calls) == 1 and not calls[0][2] & CAN_CHANGE and tuple(calls[0][1]) in direct:
+                result = error = None
                 try:
-                    text = ATOMS[type(result)](result) if type(result) in ATOMS else ""
+                    result = target(*calls[0][1].values())
+                except BaseException as raised:
+                    error = raised
+                try:
+                    atom = error is None and find_atom(type(result))
+                    end = f'{{"returned":{atom(result)}}}' if atom else self.end(result, error)
                     sys.stdout.flush()
-                    has_printed = sys.stdout is not stdout or os.lseek(1, 0, os.SEEK_CUR)
-                    did_more = has_printed or events[0] or seen or unseen
+                    did_more = sys.stdout is not stdout or tell(1, 0, 1) or events[0]
+                    if 0 < len(end) < longest and not (did_more or seen or unseen):
+                        return f'{{"end":{end}}}\t\x1e'
                 except Exception:
-                    did_more = True
-                if not did_more and 0 < len(text) < MAX_OUTCOME // 2:
-                    yield f'{{"end":{{"returned":{text}}}}}\t\x1e'
-                    continue
-                self.early = (result, None)
-            yield self.play(line)
-            is_ready = world.is_ready()
+                    pass
+                self.early = (result, error)
+            record = self.play(line)
+            is_ready = world.is_ready() and not stand_ins.made
+            return record
+
+        return play
+
+    def end(self, result: Any, error: BaseException | None) -> str:
+        """Of a plain error or a flat sequence, and else empty."""
+        cls: type = type(error)
+        if error is not None and cls in PLAIN_ERRORS:
+            self.mode.on_error(self.functions[0].name, error)
+            return failures.raised(cls)
+        if type(result) in (list, tuple) and ATOMS.keys() >= set(map(type, result)):
+            return f'{{"returned":{self.results.encode(result)}}}'
+        return ""
 
     def enter_world(self, layout: str, flags: int) -> None:
         if self.early is None:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import functools
-import os
 import re
-import resource
 from binascii import crc32
 from collections import Counter
 from opcode import opmap
@@ -13,16 +11,13 @@ from opcode import opmap
 from . import imports, instrument, trace
 from .arguments import Arguments, Unstorable
 from .encode import Reach, TooLarge, class_name
-from .modes import Mode, Stop
+from .modes import DROPPED, MAX_GENERATED_OUTCOME, MEMORY_ALLOWANCE, Mode, Stop, limit_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-DROPPED = "!"
-MAX_GENERATED_OUTCOME = 20_000
-MEMORY_ALLOWANCE = 96 << 20
 # An input that people wrote may take this many times the steps of a generated one.
 COVERAGE_FACTOR = 20
 MAX_OPERAND = 400
@@ -42,6 +37,7 @@ PLAIN = {str, bytes, int, float}
 # These outlast a batch.
 _features: set[int] = set()
 _traces: set[bytes] = set()
+_hits: set[tuple[int, int]] = set()
 
 
 class Screen(Mode):
@@ -73,7 +69,7 @@ class Screen(Mode):
 
     def on_import(self, importing: bool) -> None:
         trace.count(not importing)
-        _limit_memory(None if importing or self.factor > 1 else MEMORY_ALLOWANCE)
+        limit_memory(None if importing or self.factor > 1 else MEMORY_ALLOWANCE)
 
     def without_limits(self, work: Callable[[], None]) -> None:
         self.on_import(True)
@@ -123,16 +119,6 @@ def _is_deliberate(error: BaseException) -> bool:
     return last is not None and last.tb_frame.f_code.co_code[last.tb_lasti] == RAISE
 
 
-def _limit_memory(allowance: int | None) -> None:
-    """With little room, a monstrous allocation fails at once instead of being filled."""
-    soft = hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    if allowance:
-        with open("/proc/self/statm", "rb") as file:
-            soft = int(file.read().split()[5]) * os.sysconf("SC_PAGE_SIZE") + allowance
-    is_within = hard == resource.RLIM_INFINITY or soft <= hard
-    resource.setrlimit(resource.RLIMIT_DATA, (soft if is_within else hard, hard))
-
-
 def _bucket(hits: int) -> int:
     return hits if hits < 4 else min(hits.bit_length() + 1, 10)
 
@@ -180,6 +166,16 @@ class Probe(Screen):
         return ",".join(pairs)
 
 
+class Path(Probe):
+    """Also adds the statements that work something out."""
+
+    def annotate(self, record: str, length: int) -> str:
+        marks = trace.buffer[:length]
+        new = [] if marks in _traces else _new_features(marks)
+        statements = sorted(it for it in set(memoryview(marks).cast("I")) if it & instrument.WORKS)
+        return f"{record[:-1]}#[{length >> 2},{new},[],{statements}]\t\x1e"
+
+
 @functools.lru_cache(None)
 def _error_mark(function: str, cls: type) -> bytes:
     name = f"{function} {class_name(cls)}".encode(errors="replace")
@@ -189,8 +185,12 @@ def _error_mark(function: str, cls: type) -> bytes:
 def _new_features(marks: bytes) -> list[int]:
     if len(marks) <= MAX_REMEMBERED_TRACE and len(_traces) < MAX_REMEMBERED_TRACES:
         _traces.add(marks)
-    hits = Counter(memoryview(marks).cast("I"))
-    new = {(mark << 4 | _bucket(count)) & 0xFFFFFFFF for mark, count in hits.items()} - _features
+    hits = Counter(memoryview(marks).cast("I")).items()
+    if _hits.issuperset(hits):
+        return []
+    if len(_hits) < MAX_REMEMBERED_TRACES:
+        _hits.update(hits)
+    new = {(mark << 4 | _bucket(count)) & 0xFFFFFFFF for mark, count in hits} - _features
     _features.update(new)
     return sorted(new)
 
@@ -226,5 +226,6 @@ MODES: dict[str, type[Mode]] = {
     "screen": Screen,
     "probe": Probe,
     "operands": Probe,
+    "path": Path,
     "coverage": Coverage,
 }

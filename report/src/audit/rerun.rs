@@ -29,7 +29,10 @@ pub(super) fn faults(report: &Report, again: &Report) -> Vec<String> {
     if again.strength != report.strength {
         faults.push("a new run reaches another share of the Python".into());
     }
-    if again.terms != report.terms || again.conditions != report.conditions {
+    // The letters that are not tried follow from the terms, and a report of format 1 does not list them.
+    let [now, then] = [&again.conditions, &report.conditions]
+        .map(|conditions| conditions.iter().filter(|condition| condition.kind != "unicode"));
+    if again.terms != report.terms || !now.eq(then) {
         faults.push("the config sets other conditions than the report lists".into());
     }
     let [then, now] = [report, again]
