@@ -31,8 +31,8 @@ class QuickCalls(Calls):
         function, *others = self.functions
         is_special = function.requires or function.when or function.observe or function.restorers
         is_special = is_special or function.import_variables or changes.import_files
-        is_special = is_special or self.is_isolated or startup.may_repeat()
-        is_special = is_special or self.mode.around_call or function.keeps_message or self.checks_types
+        is_special = is_special or self.is_isolated or startup.may_repeat() or self.checks_types
+        is_special = is_special or self.mode.around_call or function.keeps_message
         if others or is_special or function.kind != "function" or function.missing:
             return super().records(lines)
         return self.mode.records(self.player(function), lines)
