@@ -158,6 +158,9 @@ pub struct Class {
     /// Whether its instances hold something that only their methods show.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub private_state: bool,
+    /// Whether it extends `str`, `bytes` or a number, and an instance is its constructor's one argument.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_its_argument: bool,
     pub line: u32,
 }
 

@@ -107,7 +107,4 @@ pub struct Failure {
     /// Where the result is an iterator, the items that came before the failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub yielded: Option<Vec<Value>>,
-    /// Whether the port raised a Python exception, as an extension module does.
-    #[serde(skip)]
-    pub is_exception: bool,
 }

@@ -183,6 +183,9 @@ pub struct Answer {
     /// What else can be seen of the error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
+    /// Whether it is an extension module's, whose values and errors are Python's own.
+    #[serde(skip)]
+    pub is_from_python: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -230,7 +233,7 @@ pub enum PortEnd {
 
 impl From<PortEnd> for Answer {
     fn from(end: PortEnd) -> Self {
-        Self { end, effects: Effects::default(), failure: None }
+        Self { end, effects: Effects::default(), failure: None, is_from_python: false }
     }
 }
 

@@ -308,7 +308,7 @@ impl From<Said> for Answer {
             other => other,
         };
         let failure = matches!(end, PortEnd::Error { .. }).then(|| failure.into());
-        Self { end, effects: Effects { after, stdout, ..Effects::default() }, failure }
+        Self { effects: Effects { after, stdout, ..Effects::default() }, failure, ..end.into() }
     }
 }
 

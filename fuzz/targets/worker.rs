@@ -15,5 +15,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         End::Raised(names) => PortEnd::Error { names, shown: "raises it".into() },
         _ => return,
     };
-    tally(&vector_of(legacy), &[Answer { end, effects, failure }]);
+    tally(&vector_of(legacy), &[Answer { end, effects, failure, is_from_python: false }]);
 });

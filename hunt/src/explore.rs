@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::infer::{by_name, infer};
 use crate::maker::odd_types;
 use crate::pool::{InputPool, Novelty};
+use crate::results;
 use crate::spread::spread;
 use crate::{Error, Event, Search, state};
 
@@ -47,6 +48,9 @@ impl Search<'_> {
             api.functions.extend(learned.clone());
             explored.functions.extend(learned);
         }
+        let learned = by_name(results::learn(Search { api: &api, ..*self })?);
+        api.functions.extend(learned.clone());
+        explored.functions.extend(learned);
         let search = Search { api: &api, ..*self };
         // Those without generated inputs are probed too, since they may have state.
         let all: Vec<_> = self.known.keys().filter_map(|entry| api.functions.get(entry)).collect();
@@ -92,7 +96,7 @@ struct ExploredEntry {
 }
 
 impl<'a> Search<'a> {
-    fn for_each<T: Send>(
+    pub(crate) fn for_each<T: Send>(
         &self,
         entries: &[&'a Signature],
         work: impl Fn(Search<'a>, &mut dyn Prober, &'a Signature) -> Result<T, Error> + Sync,

@@ -13,6 +13,7 @@ mod leaves;
 mod maker;
 mod pool;
 mod repair;
+mod results;
 mod shapes;
 mod shrink;
 mod sides;

@@ -1,12 +1,13 @@
 //! The smaller inputs to try in place of a witness.
 
+mod arrays;
+
 use std::collections::BTreeSet;
 
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use pyrity_corpora::{
-    Api, Array, ClassKind, Fields, Input, Layout, Node, Scalar, Signature, Type, Value, World,
-    traps,
+    Api, ClassKind, Fields, Input, Node, Scalar, Signature, Type, Value, World, traps,
 };
 
 use pyrity_corpora::service::{from_json, rearranged, to_json};
@@ -31,7 +32,7 @@ pub fn smaller(api: &Api, input: &Input) -> Vec<Input> {
     candidates.extend(
         smaller_worlds(&input.world).into_iter().map(|world| input.clone().in_world(world)),
     );
-    candidates.extend(shorter_axes(input));
+    candidates.extend(arrays::cut_together(input));
     let parts = parts(input);
     // Each try is a copy of the input, so the elements of large arrays wait until those are small.
     let elements: usize = arrays(input).iter().map(|array| array.items().len()).sum();
@@ -256,7 +257,7 @@ fn simpler(api: &Api, value: &Value) -> Vec<Value> {
         {
             shorter(items).into_iter().map(Value::Tuple).collect()
         }
-        Value::Array(array) => simpler_arrays(array).into_iter().map(Value::from).collect(),
+        Value::Array(array) => arrays::simpler(array).into_iter().map(Value::from).collect(),
         Value::Dict(pairs) => shorter(pairs).into_iter().map(Value::Dict).collect(),
         Value::New(new) => {
             let rebuilt =
@@ -268,42 +269,6 @@ fn simpler(api: &Api, value: &Value) -> Vec<Value> {
         }
         _ => Vec::new(),
     }
-}
-
-/// Shorter along one axis, in rows, or with a plain number in place of some or all elements.
-fn simpler_arrays(array: &Array) -> Vec<Array> {
-    let mut arrays = vec![array.clone().laid_out(Layout::Rows)];
-    for (axis, &length) in array.shape().iter().enumerate() {
-        let kept = shorter(&Vec::from_iter(0..length));
-        arrays.extend(kept.iter().filter_map(|indexes| array.take(axis, indexes)));
-    }
-    let count = array.items().len();
-    for (plain, stretch) in [(0, 0..count), (1, 0..count), (0, 0..count / 2), (0, count / 2..count)]
-    {
-        let mut items = array.items().to_vec();
-        items[stretch].fill(Value::int(plain));
-        let plainer = Array::new(array.dtype(), array.shape().into(), &items);
-        arrays.extend(plainer.map(|plainer| plainer.laid_out(array.layout())));
-    }
-    arrays
-}
-
-/// Axes of one length often have to stay so, in one array or in several, and are cut together.
-fn shorter_axes(input: &Input) -> Vec<Input> {
-    let lengths = Vec::from_iter(arrays(input).into_iter().flat_map(Array::shape).copied());
-    let is_shared = |length: &&usize| lengths.iter().filter(|other| other == length).count() > 1;
-    let shared = BTreeSet::from_iter(lengths.iter().filter(is_shared));
-    let cut = |length: usize, kept: &[usize]| {
-        replaced(input, |_, part| {
-            let Value::Array(array) = part else { return None };
-            let mut axes = (0..array.shape().len()).filter(|&axis| array.shape()[axis] == length);
-            axes.try_fold((**array).clone(), |array, axis| array.take(axis, kept)).map(Value::from)
-        })
-    };
-    let of_length = |&length: &usize| {
-        shorter(&Vec::from_iter(0..length)).into_iter().map(move |kept| cut(length, &kept))
-    };
-    shared.into_iter().flat_map(of_length).collect()
 }
 
 /// The small ones, the same last digits, and steps of every size toward zero.

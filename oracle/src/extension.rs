@@ -223,12 +223,7 @@ fn answers(record: &Record) -> Vec<Answer> {
         Stop::Died(how) => PortEnd::Crash(how),
         Stop::Refused(detail) => PortEnd::Skipped { reason: Reason::Environment, detail },
     });
-    let marked = |mut answer: Answer| {
-        if matches!(answer.end, PortEnd::Error { .. }) {
-            answer.failure.get_or_insert_default().is_exception = true;
-        }
-        answer
-    };
+    let marked = |answer| Answer { is_from_python: true, ..answer };
     record.calls().map(read).map(marked).chain(last.map(Answer::from)).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Reads type hints, following aliases, `NewType` and `TypeVar`.
 
-use pyrity_corpora::{Api, ArrayType, Dtype, Scalar, Type, Value, short_name};
+use pyrity_corpora::{Api, ArrayType, ClassKind, Dtype, Scalar, Type, Value, short_name};
 
 use crate::eval::{Evaluator, numpy_name};
 use crate::names::{MAX_ALIASES, Meaning, Names, owner};
@@ -10,6 +10,8 @@ use crate::syntax::{self, Expr};
 const MAX_PARTS: u32 = 400;
 /// Far below the depth at which a stored type could not be read back.
 const MAX_DEPTH: u32 = 24;
+/// The functions of `typing` that make a type.
+const TYPE_MAKERS: [&str; 5] = ["NewType", "TypeVar", "TypeAliasType", "ParamSpec", "TypeVarTuple"];
 
 pub struct Hints<'a> {
     names: &'a dyn Names,
@@ -64,11 +66,44 @@ impl<'a> Hints<'a> {
         ty
     }
 
+    /// Whether an expression makes a type and no data, as the value of an alias does.
+    pub fn is_type(&mut self, scope: &str, expr: &Expr) -> bool {
+        let meaning = match expr {
+            Expr::Index(generic, _) => {
+                // The index of an enum is one of its members.
+                let class = self.names.path(scope, generic);
+                let class = class.and_then(|class| self.api.classes.get(class.name()));
+                return class.is_none_or(|class| class.kind != ClassKind::Enum)
+                    && self.is_type(scope, generic);
+            }
+            Expr::Binary(left, operator, right) if operator == "|" => {
+                return self.is_type(scope, left) || self.is_type(scope, right);
+            }
+            Expr::Call(..) => return TYPE_MAKERS.contains(&expr.word()),
+            _ => self.names.path(scope, expr),
+        };
+        match meaning {
+            Some(Meaning::Class(_)) => true,
+            Some(Meaning::Data(alias, assign)) if self.open_aliases.len() <= MAX_ALIASES => {
+                self.open_aliases.push(alias.clone());
+                let is_type = assign.value.iter().any(|value| self.is_type(owner(&alias), value));
+                self.open_aliases.pop();
+                is_type
+            }
+            Some(Meaning::External(_) | Meaning::Unbound(_)) => {
+                self.unknown = None;
+                self.read(scope, expr);
+                self.unknown.is_none()
+            }
+            _ => false,
+        }
+    }
+
     fn made(&mut self, scope: &str, call: &Expr) -> Type {
         let positional =
             call.arguments().iter().skip(1).filter(|argument| argument.keyword.is_none());
         match call.word() {
-            "NewType" | "TypeVar" | "TypeAliasType" => {
+            word if TYPE_MAKERS.contains(&word) => {
                 let options =
                     positional.map(|argument| &argument.value).chain(call.keyword("bound"));
                 either(options.map(|option| self.read(scope, option)).collect())
@@ -108,6 +143,19 @@ impl<'a> Hints<'a> {
                 }
                 None => Type::Any,
             },
+            Some(meaning)
+                if let Some("dtype" | "typing.DTypeLike") = numpy_name(meaning.name()) =>
+            {
+                dtypes("numpy.dtype", arguments.first().and_then(|it| self.dtype(scope, it)))
+            }
+            Some(meaning)
+                if matches!(short_name(meaning.name()), "type" | "Type")
+                    && let Some(Meaning::External(class)) =
+                        arguments.first().and_then(|class| self.names.path(scope, class))
+                    && let Some(dtype) = numpy_name(&class).and_then(Dtype::hinted) =>
+            {
+                dtypes("numpy.generic", Some(dtype))
+            }
             Some(meaning)
                 if let Some(dtype) = numpy_name(meaning.name()).and_then(Dtype::hinted) =>
             {
@@ -203,6 +251,14 @@ impl<'a> Hints<'a> {
         options.splice(0..0, (!values.is_empty()).then_some(Type::Literal(values)));
         either(options)
     }
+}
+
+/// A dtype as an argument, which the port gets as its name. A hint that names none takes the commonest.
+fn dtypes(class: &str, named: Option<Dtype>) -> Type {
+    let common = vec![Dtype::Float64, Dtype::Float32, Dtype::Int64, Dtype::Int32, Dtype::UInt8];
+    let names = named.map_or(common, |dtype| vec![dtype]).into_iter();
+    let names = names.map(|dtype| Value::Str(dtype.to_string())).collect();
+    Type::Built(class.into(), Type::Literal(names).into())
 }
 
 /// A hint's union, which unlike [`Type::union`] admits anything if one of its options does.

@@ -17,7 +17,10 @@ pub fn parse_input(api: &Api, text: &str) -> Result<Input, Error> {
     if api.programs.contains_key(first) && !rest.trim_start().starts_with(['=', '(']) {
         return parse_runs(api, &Program::start(first), &text.trim()[first.len()..]);
     }
-    input_in(api, "", text).map_err(|cause| bad_input(text, "a call".to_owned(), cause))
+    let mut input =
+        input_in(api, "", text).map_err(|cause| bad_input(text, "a call".to_owned(), cause))?;
+    crate::manifest::build_arguments(api, &mut input);
+    Ok(input)
 }
 
 /// The argument list of a call to `function`, such as `[100, 250], rate=0.2`.

@@ -61,8 +61,13 @@ pub(crate) fn standing(waiver: &WaiverReport) -> String {
     }
 }
 
-pub(crate) fn tolerance(ToleranceReport { path, allowed, largest }: &ToleranceReport) -> String {
-    let place = path.as_ref().map(|path| format!(" at {path}")).unwrap_or_default();
+pub(crate) fn tolerance(report: &ToleranceReport) -> String {
+    let ToleranceReport { path, allowed, largest, float32 } = report;
+    let place = match path {
+        Some(path) => format!(" at {path}"),
+        None if *float32 => " in float32".into(),
+        None => String::new(),
+    };
     format!(
         "largest error{place}: {:.1e} relative, {:.1e} absolute; allowed: {:e} relative or {:e} absolute",
         largest.rel, largest.abs, allowed.rel, allowed.abs

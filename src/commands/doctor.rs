@@ -12,6 +12,7 @@ use serde_json::json;
 use crate::cli::{Context, Exit};
 use crate::config::Database;
 use crate::pipeline::Corpus;
+use crate::pipeline::port::port_toolchain;
 use crate::project::{Project, absolute, shown};
 
 const PYTHON_PATIENCE: Duration = Duration::from_secs(60);
@@ -47,6 +48,14 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
     let port = project.map(|project| &project.config.port);
     let builds = port.is_none_or(|port| port.extension.is_none() && port.command.is_none());
     rows.push(CheckRow::new("cargo", cargo(), "install Rust, and put cargo on PATH", builds));
+    // Whatever keeps the source from being read is for the other rows to tell.
+    if let Some(source) = project.filter(|_| builds).and_then(|_| context.source().ok())
+        && let Some(found) = port_toolchain(&source).transpose()
+    {
+        let remedy =
+            "the port's folder must select an installed toolchain; see `rustup show` there";
+        rows.push(CheckRow::new("rustc", found, remedy, true));
+    }
 
     if let Some(project) = project {
         let worlds = || {

@@ -89,6 +89,14 @@ pub fn require_port(source: &Source) -> Result<()> {
     Ok(())
 }
 
+/// The toolchain that the port selects, or why it will not do. `None` if no port is to be built.
+pub fn port_toolchain(source: &Source) -> Result<Option<String>> {
+    let Some(settings) = settings(&source.project, &source.analysis.resolved, &source.work)? else {
+        return Ok(None);
+    };
+    Ok(pyrity_differ::require_toolchain(&settings, &source.analysis.manifest.api)?)
+}
+
 /// The hash of a crate or a command, for which nothing is run. An extension has none until it
 /// is imported.
 pub fn port_hash(source: &Source) -> Result<Option<Hash>> {

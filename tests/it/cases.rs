@@ -30,6 +30,9 @@ struct Row {
     status: Vec<String>,
     /// How many findings it has, where that matters.
     findings: Option<usize>,
+    /// Whether its findings must come with a test to paste.
+    #[serde(default)]
+    has_test: bool,
     why: String,
 }
 
@@ -70,6 +73,11 @@ fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
             faults.push(format!("{name} has the findings {calls:?}, and not {count}: {why}"));
         }
     }
+    let untested = report.functions().filter(|function| {
+        expected.row(&function.name).is_some_and(|row| row.has_test)
+            && function.findings.iter().any(|finding| finding.test.is_none())
+    });
+    faults.extend(untested.map(|function| format!("{} has no test to paste", function.name)));
     for (name, status) in &statuses {
         match expected.row(name) {
             Some(row) if row.status.contains(status) => {}

@@ -7,6 +7,8 @@ use crate::shop;
 fn doctor(project: &Fixture, sandbox: &str, env: &[(&str, &str)]) -> (i32, Vec<String>) {
     let mut command = project.command(&["doctor", "--json", "--sandbox", sandbox]);
     command.env("DOCKER_HOST", format!("unix://{}", project.path("absent.sock")));
+    // Cargo sets this for its tests, and it would overrule a project's own choice.
+    command.env_remove("RUSTUP_TOOLCHAIN");
     let run = Run::from(command.envs(env.iter().copied()).output().unwrap());
     let json = run.json();
     let failed = json["checks"].as_array().unwrap().iter().filter(|check| check["ok"] == false);
@@ -36,6 +38,10 @@ fn only_what_a_check_needs_fails_it() {
 fn a_fault_of_the_project_is_named() {
     let project = shop::captured();
     assert_found(doctor(&project, "native", &[]), 0, &["docker"]);
+    project.write("port/rust-toolchain", "pyrity-absent");
+    let pinned = [("RUSTUP_AUTO_INSTALL", "0")];
+    assert_found(doctor(&project, "native", &pinned), 2, &["docker", "rustc"]);
+    std::fs::remove_file(project.path("port/rust-toolchain")).unwrap();
     project.append("legacy/shop/prices.py", "RATE = 1\n");
     assert_found(doctor(&project, "native", &[]), 0, &["docker", "corpus"]);
     project.edit("pyrity.toml", "[source]", "[source]\npython = './absent'");

@@ -156,6 +156,9 @@ fn a_missing_or_old_toolchain_is_reported_before_the_capture() {
         check.env("PATH", path_with(&project.path("tools")));
         Run::from(check.output().unwrap()).exits(2).says(expected);
         assert!(!project.path("parity").exists());
+        let mut doctor = project.command(&["doctor"]);
+        doctor.env("PATH", path_with(&project.path("tools"))).env("DOCKER_HOST", "none");
+        Run::from(doctor.output().unwrap()).exits(2).says(expected);
     }
 }
 

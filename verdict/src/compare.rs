@@ -1,18 +1,33 @@
 //! Whether a value of the port equals a value of the legacy.
 
+mod arrays;
+mod classes;
 mod numbers;
 mod objects;
 mod pairing;
 mod sequences;
 mod times;
 
-use pyrity_corpora::{Api, Fields, Type, Value, fresh};
+use pyrity_corpora::{Api, Call, Fields, Type, Value, fresh};
 
+pub(crate) use arrays::{DTYPE, arguments, fits_a_single, has_singles, is_array};
+pub(crate) use classes::CLASS;
+
+use self::arrays::{Precision, numpy_type};
+use crate::judge::Case;
 use crate::path::{Step, Trail};
 use crate::{Compare, FirstDifference, Tolerance, ValuePath};
 
-/// A distance between floats that a match needed, with the path whose rule allowed it.
-pub(crate) type ToleranceUsed<'a> = (Option<&'a ValuePath>, Tolerance);
+/// A distance between floats that a match needed, with what allowed it.
+pub(crate) type ToleranceUsed<'a> = (Allowance<'a>, Tolerance);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Allowance<'a> {
+    /// The tolerance of the function, or of one of its paths.
+    Rule(Option<&'a ValuePath>),
+    /// The wider one of float32 numbers.
+    Single,
+}
 
 /// The values differ. A probe does not say where.
 pub(crate) struct Unequal(pub Option<Box<FirstDifference>>);
@@ -24,6 +39,12 @@ pub(crate) struct Comparison<'a> {
     rules: &'a Compare,
     api: &'a Api,
     returns: &'a Type,
+    /// The call that is judged, and those before it.
+    calls: &'a [Call],
+    /// Whether callers in Python get the port's values as they are, as those of an extension module.
+    is_port_python: bool,
+    /// That of the floats beneath the present place.
+    precision: Precision,
     /// Set while looking for a partner, when nothing may be recorded.
     probing: bool,
     /// Set while looking for a partner of which every part can be compared.
@@ -41,11 +62,15 @@ pub(crate) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(rules: &'a Compare, api: &'a Api, returns: &'a Type) -> Self {
+    pub fn new(case: &Case<'a>) -> Self {
         Self {
-            rules,
-            api,
-            returns,
+            rules: &case.rules.compare,
+            api: case.api,
+            returns: &case.signature.returns,
+            calls: &case.input.calls[..=case.index],
+            is_port_python: case.answer.is_some_and(|answer| answer.is_from_python)
+                && case.rules.observe.is_none(),
+            precision: Precision::Unmarked,
             probing: false,
             strict: false,
             passed_over: false,
@@ -61,6 +86,7 @@ impl<'a> Comparison<'a> {
         if self.is_ignored(at) {
             return Ok(());
         }
+        self.classes(at, legacy, port)?;
         let equal = match (legacy, port) {
             (Opaque(name), _) if name == fresh::DURATION => fresh::is_duration(port),
             (Opaque(name), _) => {
@@ -73,26 +99,20 @@ impl<'a> Comparison<'a> {
                     format_args!("is a {name} in the port, of which nothing can be compared"),
                 );
             }
-            (Built(built), _) => return self.values(at, &built.value, port),
-            (_, Built(built)) => return self.values(at, legacy, &built.value),
+            (Built(built), _) if numpy_type(legacy).is_none() => {
+                return self.values(at, &built.value, port);
+            }
+            (_, Built(built)) if numpy_type(port).is_none() => {
+                return self.values(at, legacy, &built.value);
+            }
             (Object(object), _) => return self.object(at, legacy, object, port),
             (New(new), _) => return self.unchanged(at, legacy, new, port),
             (Member(member), _) => return self.member(at, legacy, member, port),
             (_, Object(object)) => return self.with_struct(at, legacy, port, object),
             (_, Member(variant)) => return self.with_variant(at, legacy, port, variant),
-            (Array(python), Array(rust)) => {
-                if python.shape() != rust.shape() {
-                    let shapes = [python, rust].map(|array| array.shape_as_tuple());
-                    let at = at.then(Step::Name("shape"));
-                    return self.differ(&at, Some(&shapes[0]), Some(&shapes[1]));
-                }
-                if python.items() != rust.items() {
-                    return self.values(at, &python.nested(), &rust.nested());
-                }
-                true
+            (Array(_) | Built(_), _) | (_, Array(_) | Built(_)) => {
+                return self.arrays(at, legacy, port);
             }
-            (Array(array), _) => return self.values(at, &array.nested(), port),
-            (_, Array(array)) => return self.values(at, legacy, &array.nested()),
             (Dict(_) | OrderedDict(_), _) => return self.mapping(at, legacy, port),
             (Digest(_), _) => port.digest().as_ref() == Some(legacy),
             (Bytes(bytes), List(items) | Tuple(items) | Iter(items)) => {
@@ -182,15 +202,22 @@ impl<'a> Comparison<'a> {
     /// Whether two unequal floats are within the tolerance of their place.
     fn floats(&mut self, at: &Trail<'_>, legacy: f64, port: f64) -> bool {
         let (path, rule) = self.rules.rule(|path| path.covers(at)).unzip();
-        let close = self.rules.tolerance(rule).admits(legacy, port);
-        if let Some(slack) = self.slack.as_mut().filter(|_| close && !self.probing) {
+        let tolerance = self.rules.tolerance(rule);
+        let allowance = if tolerance.admits(legacy, port) {
+            Allowance::Rule(path)
+        } else if tolerance.admits_singles(legacy, port) && self.is_single(legacy) {
+            Allowance::Single
+        } else {
+            return false;
+        };
+        if let Some(slack) = self.slack.as_mut().filter(|_| !self.probing) {
             let error = Tolerance::between(legacy, port);
-            match slack.iter_mut().find(|(known, _)| *known == path) {
+            match slack.iter_mut().find(|(known, _)| *known == allowance) {
                 Some((_, largest)) => largest.widen(error),
-                None => slack.push((path, error)),
+                None => slack.push((allowance, error)),
             }
         }
-        close
+        true
     }
 
     fn is_unordered(&self, at: &Trail<'_>) -> bool {

@@ -11,7 +11,7 @@ use crate::tally::FunctionTotals;
 use crate::{
     Assurance, Condition, Counts, Evidence, FORMAT, FunctionReport, Gate, ModuleReport,
     NEVER_COMPARED, NotRun, Part, Provenance, Report, RunFacts, Share, Status, Strength, Tally,
-    Terms, ToleranceReport, WaiverReport, claim, conditions, counted, gate,
+    Terms, Tolerance, ToleranceReport, WaiverReport, claim, conditions, counted, gate,
 };
 
 pub fn conclude(tally: Tally, run: RunFacts<'_>) -> Report {
@@ -221,7 +221,14 @@ impl ReportDraft<'_> {
             path: path.as_ref().map(ToString::to_string),
             allowed: compare.tolerance(path.as_ref().and_then(|path| compare.paths.get(path))),
             largest: *largest,
+            float32: false,
         });
+        let tolerances = tolerances.chain(seen.single_slack.map(|largest| ToleranceReport {
+            path: None,
+            allowed: Tolerance::SINGLE,
+            largest,
+            float32: true,
+        }));
         FunctionReport {
             status: seen.counts.status(),
             counts: seen.counts,
@@ -340,7 +347,8 @@ fn strength<'a>(functions: impl Iterator<Item = &'a FunctionReport>, reach: &Rea
 fn never_compared(terms: &Terms, has_commands: bool) -> Vec<String> {
     let asked = &terms.default.compare;
     let stderr = asked.stderr.is_some_and(|how| how != pyrity_corpora::Stderr::Ignore);
-    let is_compared = [stderr, false, asked.messages == Some(true), asked.dict_order == Some(true)];
+    let is_compared =
+        [stderr, false, asked.messages == Some(true), false, asked.dict_order == Some(true)];
     NEVER_COMPARED
         .into_iter()
         .zip(is_compared)

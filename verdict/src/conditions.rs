@@ -9,7 +9,7 @@ use pyrity_corpora::{
 use crate::redact::Redaction;
 use crate::show::cut;
 use crate::{
-    Condition, EffectsPolicy, FunctionRules, ModuleReport, Rules, Terms, Tolerance,
+    Condition, EffectsPolicy, FunctionReport, FunctionRules, ModuleReport, Rules, Terms, Tolerance,
     ToleranceReport, counted,
 };
 
@@ -159,14 +159,19 @@ pub(crate) fn list(terms: &Terms, modules: &[ModuleReport]) -> Vec<Condition> {
     let functions = || modules.iter().flat_map(|module| &module.functions);
     let inheriting =
         functions().filter(|function| terms.of(&function.name).compare == terms.default.compare);
-    let needed: Vec<_> = inheriting.flat_map(|function| &function.tolerances).collect();
+    let needed: Vec<_> = inheriting.flat_map(configured).collect();
     for (kind, detail) in narrowing(&terms.default, &FunctionRules::default(), &needed) {
         add(ALL, kind, detail);
     }
     for function in functions() {
+        for ToleranceReport { allowed, largest, .. } in
+            function.tolerances.iter().filter(|report| report.float32)
+        {
+            add(&function.name, "tolerance", format!("float32: {}", used(*allowed, *largest)));
+        }
         let Some(rules) = terms.functions.get(&function.name) else { continue };
         let needed: Vec<_> =
-            function.tolerances.iter().filter(|_| rules.compare != terms.default.compare).collect();
+            configured(function).filter(|_| rules.compare != terms.default.compare).collect();
         // What holds for a whole program is listed once, under its own name.
         let program = function.name.split_once(' ').map(|(program, _)| terms.of(program));
         for (kind, detail) in narrowing(rules, program.unwrap_or(&terms.default), &needed) {
@@ -174,6 +179,15 @@ pub(crate) fn list(terms: &Terms, modules: &[ModuleReport]) -> Vec<Condition> {
         }
     }
     conditions
+}
+
+/// The tolerances of `[compare]` that a function's matches needed.
+fn configured(function: &FunctionReport) -> impl Iterator<Item = &ToleranceReport> {
+    function.tolerances.iter().filter(|report| !report.float32)
+}
+
+fn used(allowed: Tolerance, Tolerance { rel, abs }: Tolerance) -> String {
+    format!("{allowed}; the largest error seen is {rel:.1e} relative, {abs:.1e} absolute")
 }
 
 /// What `rules` adds to those that it inherits. A tolerance that a match needed is always listed.
@@ -199,13 +213,7 @@ fn narrowing(
             .filter(|report| report.path == path)
             .for_each(|report| largest.widen(report.largest));
         let place = path.map(|path| format!("{path}: ")).unwrap_or_default();
-        (
-            "tolerance",
-            format!(
-                "{place}{allowed}; the largest error seen is {:.1e} relative, {:.1e} absolute",
-                largest.rel, largest.abs
-            ),
-        )
+        ("tolerance", format!("{place}{}", used(allowed, largest)))
     };
     if (compare.rel, compare.abs) != (base.rel, base.abs)
         || needed.iter().any(|report| report.path.is_none())

@@ -164,12 +164,19 @@ impl InputClass {
     pub fn of(input: &Input, index: usize) -> Self {
         let mut class = Self::Plain;
         for value in input.calls.iter().take(index + 1).flat_map(|call| call.args.values()) {
-            value.any(&mut |part| {
-                class = class.max(Self::of_value(part));
-                false
-            });
+            class = class.max(Self::within(value));
         }
         class
+    }
+
+    fn within(value: &Value) -> Self {
+        match value {
+            // An int that stands for an address or the like is large without being at an edge.
+            Value::Built(built) if Self::of_value(&built.value) == Self::IntegerEdge => Self::Plain,
+            _ => {
+                value.children().into_iter().map(Self::within).fold(Self::of_value(value), Ord::max)
+            }
+        }
     }
 
     fn of_value(value: &Value) -> Self {

@@ -98,7 +98,7 @@ impl Raw {
             outcome: case.outcome.clone(),
             answer: answer.clone(),
             errors: allowed.cloned().chain(namesake).collect(),
-            tolerance: compare.tolerance(None),
+            tolerance: case.tolerance(),
             is_plain: compare.unordered != Some(true)
                 && compare.paths.is_empty()
                 && compare.ignore.is_empty(),

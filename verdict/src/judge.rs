@@ -5,12 +5,12 @@ use pyrity_corpora::{
     Signature, Value, short_name,
 };
 
-use crate::compare::{Compared, Comparison, ToleranceUsed, Unequal};
+use crate::compare::{Compared, Comparison, ToleranceUsed, Unequal, arguments, has_singles};
 use crate::errors::{self, Failing, Mapping};
 use crate::path::{RESULT, Trail};
 use crate::{
     Cause, Difference, DifferenceKind, EffectsPolicy, FirstDifference, FunctionRules, InputClass,
-    traps,
+    Tolerance, traps,
 };
 
 /// What one call counts as, before waivers.
@@ -65,14 +65,24 @@ impl<'a> Case<'a> {
         &self.input.calls[self.index]
     }
 
+    /// Whether the Python was given float32 numbers, or gave some.
+    pub fn has_singles(&self) -> bool {
+        has_singles(arguments(&self.input.calls[..=self.index]).chain(self.outcome.value()))
+    }
+
+    /// The widest tolerance of its floats, those under a path aside.
+    pub fn tolerance(&self) -> Tolerance {
+        let tolerance = self.rules.compare.tolerance(None);
+        if self.has_singles() { tolerance.for_singles() } else { tolerance }
+    }
+
     /// The tolerances that a match needed go to `slack`, if it is present.
     pub fn judge(&self, slack: &mut Option<Vec<ToleranceUsed<'a>>>) -> Judgement {
         let answer = match self.comparable() {
             Ok(answer) => answer,
             Err(judgement) => return judgement,
         };
-        let mut comparison =
-            Comparison::new(&self.rules.compare, self.api, &self.signature.returns);
+        let mut comparison = Comparison::new(self);
         comparison.slack = slack.take();
         let judged = if let Some((_, service)) = self.api.service_of(&self.signature.name) {
             self.request(service, &mut comparison, answer)
@@ -135,7 +145,11 @@ impl<'a> Case<'a> {
                 Judgement::not_run(Reason::Stub, "the Rust function is still the scaffold's stub")
             }
             (End::Unstable, _) => Judgement::Quarantined,
-            (End::Raised(_), Some(PortEnd::Inexpressible { .. })) => Judgement::Outside,
+            (End::Raised(_), Some(PortEnd::Inexpressible { range, .. }))
+                if !(*range && self.shows_an_overflow_error()) =>
+            {
+                Judgement::Outside
+            }
             (_, Some(PortEnd::Inexpressible { param, detail, .. })) => {
                 Judgement::not_run(Reason::Narrowed, format!("`{param}`: {detail}"))
             }
@@ -148,6 +162,13 @@ impl<'a> Case<'a> {
                     .ok_or_else(|| Judgement::not_run(Reason::Build, "the port gave no answer"));
             }
         })
+    }
+
+    /// Whether a caller would get another exception for an int that the port cannot take. No crate
+    /// can be called with one, but an extension can, and raises `OverflowError`.
+    fn shows_an_overflow_error(&self) -> bool {
+        self.answer.is_some_and(|answer| answer.is_from_python)
+            && !self.raised().iter().any(|class| class == "OverflowError")
     }
 
     /// What either side did beyond its world, unless the config says to pass over that.
@@ -225,7 +246,9 @@ impl<'a> Case<'a> {
             })?;
         }
         match mapping {
-            _ if self.names_a_subclass(failing) => Err(wrong(None)),
+            _ if self.names_a_subclass(failing) || self.escapes_a_handler(failing) => {
+                Err(wrong(None))
+            }
             _ if mapping == Mapping::Allowed || self.is_same_exception(class, failing) => self
                 .error_details(comparison, failing)
                 .map(|()| None)
@@ -266,9 +289,21 @@ impl<'a> Case<'a> {
             && self.api.classes.values().any(|class| is_named(&class.name) && descends(class))
     }
 
+    /// Whether an `except` that catches the Python's exception would miss that of an extension, and
+    /// `[errors]` has nothing to say of it.
+    fn escapes_a_handler(&self, failing: Failing<'_>) -> bool {
+        let Failing::Err(names) = failing else { return false };
+        let is_caught = |class: &String| names.iter().any(|it| short_name(it) == short_name(class));
+        let mut public = self.raised().iter().filter(|class| !short_name(class).starts_with('_'));
+        self.answer.is_some_and(|answer| answer.is_from_python)
+            && errors::entries(&self.rules.errors, self.raised()).is_none()
+            && !public.all(is_caught)
+    }
+
     /// An extension raises exceptions as the legacy does, so even a bare `Error` is matched by its name.
     fn is_same_exception(&self, class: &str, failing: Failing<'_>) -> bool {
-        self.both_failures().1.is_exception && short_name(failing.entry()) == class
+        self.answer.is_some_and(|answer| answer.is_from_python)
+            && short_name(failing.entry()) == class
     }
 
     fn both_failures(&self) -> (&'a Failure, &'a Failure) {
@@ -277,7 +312,6 @@ impl<'a> Case<'a> {
             constants: Fields(Vec::new()),
             message: None,
             yielded: None,
-            is_exception: false,
         };
         let port = self.answer.and_then(|answer| answer.failure.as_deref());
         (self.outcome.failure.as_deref().unwrap_or(&NONE), port.unwrap_or(&NONE))

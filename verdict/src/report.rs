@@ -27,8 +27,13 @@ use crate::{Counts, Evidence, Part, Share, Status, Terms, Waiver};
 pub const FORMAT: u32 = 2;
 
 /// What a run does not compare, unless the config asks for it.
-pub const NEVER_COMPARED: [&str; 4] =
-    ["stderr", "logs", "error messages", "dict order that the Python did not choose"];
+pub const NEVER_COMPARED: [&str; 5] = [
+    "stderr",
+    "logs",
+    "error messages",
+    "object identity",
+    "dict order that the Python did not choose",
+];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {

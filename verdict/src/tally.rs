@@ -8,6 +8,7 @@ use pyrity_corpora::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::compare::Allowance;
 use crate::counts::Count;
 use crate::errors::Failing;
 use crate::findings::Groups;
@@ -54,6 +55,9 @@ pub(crate) struct FunctionTotals {
     pub waivers: BTreeMap<usize, u64>,
     /// The largest errors, sorted by the path whose rule allowed them.
     pub slack: Vec<(Option<ValuePath>, Tolerance)>,
+    /// The largest error that only the tolerance of float32 numbers allowed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub single_slack: Option<Tolerance>,
     pub error_pairs: BTreeSet<ErrorPair>,
     pub narrowed: Vec<Narrowing>,
     pub ledger: VectorSets,
@@ -167,7 +171,7 @@ impl FunctionTotals {
         }
         match judgement {
             Judgement::Matched => {
-                slack.into_iter().for_each(|(path, error)| self.note_slack(path, error))
+                slack.into_iter().for_each(|(allowance, error)| self.note_slack(allowance, error))
             }
             Judgement::Diverged(difference) => {
                 self.groups.add(rules, &case, id, &difference, waived)
@@ -229,7 +233,10 @@ impl FunctionTotals {
         }
     }
 
-    fn note_slack(&mut self, path: Option<&ValuePath>, error: Tolerance) {
+    fn note_slack(&mut self, allowance: Allowance<'_>, error: Tolerance) {
+        let Allowance::Rule(path) = allowance else {
+            return self.single_slack.get_or_insert_default().widen(error);
+        };
         match self.slack.binary_search_by(|(known, _)| known.as_ref().cmp(&path)) {
             Ok(at) => self.slack[at].1.widen(error),
             Err(at) => self.slack.insert(at, (path.cloned(), error)),
@@ -284,7 +291,10 @@ impl FunctionTotals {
             let sum = self.waivers.entry(index).or_default();
             *sum = sum.saturating_add(vectors);
         }
-        other.slack.iter().for_each(|(path, error)| self.note_slack(path.as_ref(), *error));
+        for (path, error) in &other.slack {
+            self.note_slack(Allowance::Rule(path.as_ref()), *error);
+        }
+        other.single_slack.into_iter().for_each(|error| self.note_slack(Allowance::Single, error));
         other.error_pairs.into_iter().for_each(|pair| self.note_pair(pair));
         other.narrowed.into_iter().for_each(|narrowing| self.note_narrowed(narrowing));
         self.ledger.merge(&other.ledger);

@@ -10,10 +10,12 @@ use pyrity_corpora::Stderr;
 
 use crate::ValuePath;
 
+const DEFAULT_REL: f64 = 1e-13;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Compare {
-    /// The relative tolerance of floats; 1e-13 by default.
+    /// The relative tolerance of floats; 1e-13 by default, and at least 1e-5 for float32 unless it is set lower.
     #[serde(deserialize_with = "bound", skip_serializing_if = "Option::is_none")]
     pub rel: Option<f64>,
     /// The absolute tolerance of floats; 0 by default.
@@ -97,7 +99,7 @@ impl Compare {
     /// The tolerance under a path's rule, or under none.
     pub fn tolerance(&self, rule: Option<&PathCompare>) -> Tolerance {
         Tolerance {
-            rel: rule.and_then(|rule| rule.rel).or(self.rel).unwrap_or(1e-13),
+            rel: rule.and_then(|rule| rule.rel).or(self.rel).unwrap_or(DEFAULT_REL),
             abs: rule.and_then(|rule| rule.abs).or(self.abs).unwrap_or(0.0),
         }
     }
@@ -126,6 +128,24 @@ impl PathCompare {
 }
 
 impl Tolerance {
+    /// That of float32 numbers: about 80 units in their last place, where the default for a
+    /// `float` is about 450.
+    pub(crate) const SINGLE: Self = Self { rel: 1e-5, abs: 0.0 };
+
+    /// The same for float32 numbers. Whoever asks for less than the default gets just that.
+    pub(crate) fn for_singles(mut self) -> Self {
+        if self.rel >= DEFAULT_REL {
+            self.widen(Self::SINGLE);
+        }
+        self
+    }
+
+    /// Beneath the least normal float32 the digits run out, so the error allowed stays as it is there.
+    pub(crate) fn admits_singles(self, a: f64, b: f64) -> bool {
+        let Self { rel, abs } = self.for_singles();
+        Self { rel, abs: abs.max(rel * f64::from(f32::MIN_POSITIVE)) }.admits(a, b)
+    }
+
     /// How far apart two unequal, finite floats are.
     pub(crate) fn between(a: f64, b: f64) -> Self {
         let abs = (a - b).abs().min(f64::MAX);

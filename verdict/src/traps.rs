@@ -1,5 +1,6 @@
 //! The known ways in which Python and Rust part, and the evidence that shows each.
 
+mod arrays;
 mod numbers;
 mod texts;
 mod world;
@@ -8,6 +9,7 @@ use pyrity_corpora::{Float, PortEnd, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::compare::{CLASS, arguments, fits_a_single, is_array};
 use crate::judge::Case;
 use crate::{DifferenceKind, FirstDifference, InputClass, Tolerance};
 
@@ -43,6 +45,11 @@ pub enum Trap {
     ForeignKeys,
     Transaction,
     Leniency,
+    Class,
+    Dtype,
+    Axes,
+    ArrayNan,
+    ArrayWrapping,
 }
 
 impl Trap {
@@ -126,6 +133,21 @@ impl Trap {
             Self::Leniency => {
                 "Python's parsers take more than clap and serde do: abbreviated and repeated options, values that start with a dash, 1_0 or \"2\" for a number. Take them too, or waive them all with `leniency = true`."
             }
+            Self::Class => {
+                "The extension gives its callers another class: PyO3 makes a list of a Vec, but bytes of a Vec<u8>. Return the Python's class, or put this place under [compare] ignore."
+            }
+            Self::Dtype => {
+                "The extension gives its callers another dtype, or a list in place of an array; return a PyArray of the Python's dtype (i64 for indexes), or put this place under [compare] ignore."
+            }
+            Self::Axes => {
+                "The same elements lie in another order. Check the axes and the direction; numpy's ravel and reshape go row by row, as ndarray's iter does, while as_slice_memory_order and into_raw_vec follow the memory."
+            }
+            Self::ArrayNan => {
+                "numpy passes a NaN on through max, min, maximum, minimum and clip, while Rust's max and min skip it and a comparison with it is false; test is_nan first."
+            }
+            Self::ArrayWrapping => {
+                "numpy's ints wrap around at the ends of their dtype, though sum, prod and cumsum first widen small ones to 64 bits; use that type, with wrapping_add, wrapping_mul and `as`."
+            }
             Self::Saturation => {
                 "The result stopped at the end of its type, as `as` from a float and saturating arithmetic do; use a wider type."
             }
@@ -136,12 +158,15 @@ impl Trap {
     /// a trap is not named if inputs of this class, or a plainer one, diverge without it.
     pub(crate) fn doubted_by(self) -> Option<InputClass> {
         match self {
-            Self::Order | Self::Rounding | Self::EmptyVariable => Some(InputClass::IntegerEdge),
+            Self::Order | Self::Axes | Self::Rounding | Self::EmptyVariable => {
+                Some(InputClass::IntegerEdge)
+            }
             Self::FloorDivision
             | Self::RemainderSign
             | Self::HalfToEven
             | Self::BytesForCharacters
             | Self::Nan
+            | Self::ArrayNan
             | Self::NegativeZero
             | Self::Wrapping
             | Self::Whitespace
@@ -159,11 +184,16 @@ pub(crate) fn recognise(
     kind: DifferenceKind,
     spot: Option<&FirstDifference>,
 ) -> Option<Trap> {
-    if let Some(trap) = world::recognise(case, kind, spot) {
+    if let Some(trap) =
+        world::recognise(case, kind, spot).or_else(|| arrays::recognise(case, kind, spot))
+    {
         return Some(trap);
     }
+    let place = spot.map(|spot| arrays::indexes(&spot.path)).unwrap_or_default();
+    let operands = |case| operands(case, Some(&place));
     match (kind, spot, &case.answer?.end) {
         (DifferenceKind::Overflow, ..) => Some(Trap::Overflow),
+        (_, Some(spot), _) if spot.path.ends_with(CLASS) => Some(Trap::Class),
         (_, Some(spot), _) if spot.reordered => Some(Trap::Order),
         (_, Some(spot), _) => match (&spot.legacy, spot.port.as_ref()?) {
             (Some(Value::Str(legacy)), Value::Str(port)) => {
@@ -171,6 +201,8 @@ pub(crate) fn recognise(
             }
             (None, Value::Str(port)) => texts::between("", port, &[]),
             (legacy, port) => numbers::between(legacy.as_ref()?, port, &operands(case))
+                // That advice is about Python's own min and max.
+                .filter(|trap| *trap != Trap::Nan || !arguments(&case.input.calls).any(is_array))
                 .or_else(|| rounding(case, spot).map(|_| Trap::Rounding)),
         },
         (
@@ -195,7 +227,7 @@ pub(crate) fn rounding(case: &Case<'_>, spot: &FirstDifference) -> Option<Tolera
     let mut needed = float_rounding(case, legacy.0, port.0)?;
     if let (Some(legacy), Some(PortEnd::Returned(port))) =
         (case.outcome.value(), case.answer.map(|it| &it.end))
-        && legacy.any(&mut |part| matches!(part, Value::Array(_)))
+        && legacy.any(&mut is_array)
     {
         let (legacy, port) = (floats(legacy), floats(port));
         let pairs = legacy.iter().zip(&port).filter(|_| legacy.len() == port.len());
@@ -214,21 +246,28 @@ fn floats(value: &Value) -> Vec<Float> {
 }
 
 /// The tolerance that would settle two floats, if they differ by no more than rounding explains:
-/// in their last five digits, or in the last three of an argument that has cancelled out.
+/// in their last five digits, or in the last three of an argument that has cancelled out. Of the
+/// seven digits of a float32, that is the last three and the last one.
 fn float_rounding(case: &Case<'_>, legacy: f64, port: f64) -> Option<Tolerance> {
     if legacy == port || !(legacy.is_finite() && port.is_finite()) {
         return None;
     }
     let Tolerance { rel, abs } = Tolerance::between(legacy, port);
-    if rel <= 1e-11 {
+    // A whole number fits a float32 by chance.
+    let looks_single = |number: f64| fits_a_single(number) && number.fract() != 0.0;
+    let is_single = fits_a_single(legacy)
+        && ((looks_single(legacy) && looks_single(port)) || case.has_singles());
+    let (digits, noise, most) = if is_single { (1e-4, 1e-6, 1e-2) } else { (1e-11, 1e-14, 1e-6) };
+    if rel <= digits {
         return Some(Tolerance { rel, abs: 0.0 });
     }
-    let is_noise_of = |operand: &&Value| matches!(operand, Value::Float(it) if abs <= it.0.abs() * 1e-14 && abs < 1e-6);
-    operands(case).iter().any(is_noise_of).then_some(Tolerance { rel: 0.0, abs })
+    let is_noise_of = |operand: &&Value| matches!(operand, Value::Float(it) if abs <= it.0.abs() * noise && abs < most);
+    operands(case, None).iter().any(is_noise_of).then_some(Tolerance { rel: 0.0, abs })
 }
 
 /// The first numbers and texts in the arguments, those of the call itself before earlier ones.
-fn operands<'a>(case: &Case<'a>) -> Vec<&'a Value> {
+/// With the indexes of a `place` in the result, an array gives only its element for that place.
+fn operands<'a>(case: &Case<'a>, place: Option<&[usize]>) -> Vec<&'a Value> {
     let calls = case.input.calls[..=case.index].iter().rev();
     let mut pending: std::collections::VecDeque<&Value> =
         calls.flat_map(|call| call.args.values()).collect();
@@ -236,6 +275,9 @@ fn operands<'a>(case: &Case<'a>) -> Vec<&'a Value> {
     while let Some(value) = pending.pop_front().filter(|_| found.len() < OPERANDS) {
         match value {
             Value::Int(_) | Value::Float(_) | Value::Str(_) => found.push(value),
+            Value::Array(array) if let Some(place) = place => {
+                found.extend(arrays::operand(array, place))
+            }
             _ => pending.extend(value.children()),
         }
     }

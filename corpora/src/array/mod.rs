@@ -38,6 +38,8 @@ pub enum Layout {
     Columns,
     /// With gaps between the elements.
     Strided,
+    /// Backwards along its last axis.
+    Reversed,
 }
 
 impl Layout {
@@ -145,7 +147,7 @@ impl Array {
         Self { shape, items, ..*self }.laid_out(match self.layout {
             Layout::Rows => Layout::Columns,
             Layout::Columns => Layout::Rows,
-            Layout::Strided => Layout::Strided,
+            Layout::Strided | Layout::Reversed => Layout::Strided,
         })
     }
 
@@ -193,6 +195,7 @@ impl Display for Array {
             Layout::Rows => ")",
             Layout::Columns => ", order='F')",
             Layout::Strided => ").repeat(2, -1)[..., ::2]",
+            Layout::Reversed => ")[..., ::-1].copy()[..., ::-1]",
         };
         write!(f, "np.array({}{dtype}{rest}", self.nested())
     }

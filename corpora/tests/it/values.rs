@@ -23,7 +23,12 @@ fn scalar() -> impl Strategy<Value = Scalar> {
 }
 
 fn array() -> impl Strategy<Value = Value> {
-    let layouts = prop::sample::select(vec![Layout::Rows, Layout::Columns, Layout::Strided]);
+    let layouts = prop::sample::select(vec![
+        Layout::Rows,
+        Layout::Columns,
+        Layout::Strided,
+        Layout::Reversed,
+    ]);
     let dtypes = prop::sample::select(Dtype::ALL.to_vec());
     let parts = (dtypes, layouts, vec(0..7_usize, 0..4), vec(any::<i64>(), 1..5), 0..64);
     parts.prop_map(|(dtype, layout, shape, numbers, shift)| {

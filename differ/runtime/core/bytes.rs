@@ -69,6 +69,7 @@ pub mod layout {
     pub const ROWS: u8 = 0;
     pub const COLUMNS: u8 = 1;
     pub const STRIDED: u8 = 2;
+    pub const REVERSED: u8 = 3;
 }
 
 pub mod record {

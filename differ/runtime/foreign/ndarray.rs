@@ -48,6 +48,7 @@ fn in_layout<A: Decode, D: Dimension>(
     let last = Axis(shape.len().saturating_sub(1));
     match layout {
         layout::COLUMNS => places = places.reversed_axes(),
+        layout::REVERSED => places.invert_axis(last),
         layout::STRIDED => {
             let twice: Vec<usize> = (0..2 * places.len_of(last)).map(|at| at / 2).collect();
             places = places.select(last, &twice);
@@ -59,6 +60,7 @@ fn in_layout<A: Decode, D: Dimension>(
     let mut array = Array::from_shape_vec(places.raw_dim(), elements).map_err(|_| unfit())?;
     match layout {
         layout::COLUMNS => array = array.reversed_axes(),
+        layout::REVERSED => array.invert_axis(last),
         layout::STRIDED => array.slice_axis_inplace(last, Slice::new(0, None, 2)),
         _ => {}
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::TokenStream;
-use pyrity_corpora::{Scalar, Type as Hint, stand_ins};
+use pyrity_corpora::{ArrayType, Scalar, Type as Hint, stand_ins};
 use quote::{ToTokens, quote};
 use syn::{GenericArgument, PathArguments, Type, TypeParamBound, WherePredicate};
 
@@ -115,6 +115,10 @@ impl<'a> Scope<'a> {
             }
             match (named_item(bound), bound.ident.to_string().as_str()) {
                 (Some(ty), _) => self.meet(ty, &item(hint)),
+                (None, _) if let Some(ty) = named_type(bound, "Elem") => self.meet(ty, hint),
+                (None, "AsArray") => {
+                    type_arguments(bound).take(1).for_each(|ty| self.meet(ty, &element(hint)))
+                }
                 (None, "AsRef" | "Borrow" | "Into" | "TryInto") => {
                     type_arguments(bound).for_each(|ty| self.meet(ty, hint))
                 }
@@ -230,6 +234,8 @@ impl<'a> Scope<'a> {
         } else if has(&["IntoIterator"]).is_some() {
             let items = items();
             quote!(Vec<#items>)
+        } else if let Some(array) = inner.of_ndarray(bounds, hint) {
+            array
         } else if has(&super::callback::TRAITS).is_some() {
             quote!(_)
         } else if hint.options().iter().any(is_file_object) {
@@ -255,6 +261,36 @@ impl<'a> Scope<'a> {
             self.binder.rust_type(&present(hint), self.guess)
         }
     }
+
+    /// The storage, the dimensions or the array that ndarray's bounds ask for. It is a view where
+    /// they allow one, since only a view shows the port the Python's layout.
+    fn of_ndarray(&self, bounds: &[&syn::PathSegment], hint: &Hint) -> Option<TokenStream> {
+        let find = |names: &[&str]| {
+            bounds.iter().find(|bound| names.iter().any(|name| bound.ident == name))
+        };
+        if !self.binder.index.is_in_reach_of_tests("ndarray") {
+            return None;
+        }
+        if find(&["Dimension", "RemoveAxis"]).is_some() {
+            return Some(quote!(crate::their_ndarray::IxDyn));
+        }
+        if let Some(bound) = find(&["AsArray"]) {
+            let mut given = type_arguments(bound).map(|ty| self.concrete(ty, &element(hint)));
+            let (element, axes) = (given.next()?, given.next());
+            let axes = axes.unwrap_or(quote!(crate::their_ndarray::Ix1));
+            return Some(quote!(crate::their_ndarray::ArrayView<#element, #axes>));
+        }
+        find(&["Data", "DataMut", "DataOwned", "RawData", "RawDataMut"])?;
+        let element = match bounds.iter().find_map(|bound| named_type(bound, "Elem")) {
+            Some(ty) => self.concrete(ty, hint),
+            None => self.binder.rust_type(hint, self.guess),
+        };
+        let mutability = find(&["DataMut", "RawDataMut"]).map(|_| quote!(mut));
+        Some(match find(&["DataOwned"]) {
+            Some(_) => quote!(crate::their_ndarray::OwnedRepr<#element>),
+            None => quote!(crate::their_ndarray::ViewRepr<&#mutability #element>),
+        })
+    }
 }
 
 impl Binder<'_> {
@@ -278,7 +314,11 @@ impl Binder<'_> {
             Hint::Array(array) => match (array.row(), array.dtype) {
                 (Hint::Bool | Hint::Int | Hint::Float, Some(dtype)) => {
                     let element = super::ident(&dtype.rust_name());
-                    quote!(Vec<#element>)
+                    if array.dimensions == Some(0) {
+                        quote!(#element)
+                    } else {
+                        quote!(Vec<#element>)
+                    }
                 }
                 (row, _) => within(quote!(Vec), &[&row]),
             },
@@ -341,8 +381,12 @@ fn arguments(segment: &syn::PathSegment) -> impl Iterator<Item = &GenericArgumen
 
 /// The `T` of `Item = T`.
 fn named_item(bound: &syn::PathSegment) -> Option<&Type> {
+    named_type(bound, "Item")
+}
+
+fn named_type<'b>(bound: &'b syn::PathSegment, name: &str) -> Option<&'b Type> {
     arguments(bound).find_map(|argument| match argument {
-        GenericArgument::AssocType(named) if named.ident == "Item" => Some(&named.ty),
+        GenericArgument::AssocType(named) if named.ident == name => Some(&named.ty),
         _ => None,
     })
 }
@@ -364,11 +408,21 @@ fn held<'s>(segment: &'s syn::PathSegment, hint: &Hint) -> impl Iterator<Item = 
         hint if wraps => (ty, if place == 0 { hint } else { Hint::Any }),
         Hint::Dict(..) if type_arguments(segment).count() > 1 => (ty, part(&item(hint), place)),
         Hint::Class(_) => (ty, Hint::Any),
-        Hint::Array(array) if segment.ident.to_string().contains("Array") => {
-            (ty, array.usual_dtype().item())
-        }
+        hint if segment.ident.to_string().contains("Array") => (ty, element(&hint)),
         hint => (ty, item(&hint)),
     })
+}
+
+/// What lies in an array or in nested lists. An array without dimensions stands for an element of
+/// its dtype, which a plain `int` or `float` would not tell.
+fn element(hint: &Hint) -> Hint {
+    Hint::union(present(hint).options().iter().map(|option| match option {
+        Hint::Array(array) if array.usual_dtype().item() != Hint::Scalar(Scalar::Complex) => {
+            Hint::Array(ArrayType::new(array.usual_dtype(), 0))
+        }
+        Hint::List(_) | Hint::TupleOf(_) | Hint::Tuple(_) => element(&item(option)),
+        other => other.clone(),
+    }))
 }
 
 fn is_file_object(hint: &Hint) -> bool {

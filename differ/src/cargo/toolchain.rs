@@ -9,27 +9,23 @@ use crate::{Error, PortSource, Settings};
 const OLDEST_MINOR: u32 = 82;
 
 /// Fails where building the port would fail for its toolchain. Nothing is compiled.
-pub fn require_toolchain(settings: &Settings, api: &Api) -> Result<(), Error> {
+/// It gives the toolchain's name, if the port needs one.
+pub fn require_toolchain(settings: &Settings, api: &Api) -> Result<Option<String>, Error> {
     if matches!(settings.source, PortSource::Command(_) | PortSource::Nothing) {
-        return Ok(());
+        return Ok(None);
     }
     let cargo = Cargo::new(settings, &Project::find(settings)?)?;
     cargo.ask_tool("cargo", "--version")?;
     // A program's binaries are built as they are, by any toolchain.
     let needs_harness = api.functions.values().any(|it| it.in_scope && !it.is_of_a_program());
-    if needs_harness { require_recent(&cargo) } else { Ok(()) }
-}
-
-/// No other toolchain is taken unasked, since the port's results may differ with it: the order of an
-/// unstable sort does, and so do the tables of Unicode.
-fn require_recent(cargo: &Cargo) -> Result<(), Error> {
-    let minor = cargo.toolchain.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
-    if minor.is_none_or(|minor| minor >= OLDEST_MINOR) {
-        return Ok(());
-    }
     let pinned = config::toolchain_file(&cargo.home).map(|file| format!(", as {file} pins it"));
-    Err(Error::OldToolchain {
-        found: cargo.toolchain.clone() + &pinned.unwrap_or_default(),
-        oldest: OLDEST_MINOR,
-    })
+    let found = cargo.toolchain.clone() + &pinned.unwrap_or_default();
+    // No other toolchain is taken unasked, since the port's results may differ with it: the order of
+    // an unstable sort does, and so do the tables of Unicode.
+    match cargo.toolchain.split('.').nth(1).and_then(|minor| minor.parse().ok()) {
+        Some(..OLDEST_MINOR) if needs_harness => {
+            Err(Error::OldToolchain { found, oldest: OLDEST_MINOR })
+        }
+        _ => Ok(Some(found)),
+    }
 }

@@ -30,6 +30,7 @@ pub fn literals(api: &Api) -> BTreeSet<String> {
             Hint::List(item) | Hint::TupleOf(item) | Hint::Set(item) | Hint::Iter(item) => {
                 pending.push(item)
             }
+            Hint::Built(_, plain) => pending.push(plain),
             Hint::Tuple(parts) | Hint::Union(parts) => pending.extend(parts),
             Hint::Dict(key, value) => pending.extend([&**key, &**value]),
             _ => {}

@@ -36,6 +36,7 @@ impl Asserter<'_, '_> {
         }
         // Fields, methods and indices see through references by themselves.
         let (whole, place) = (format!("{stars}{}", place.text), Place { shape, ..place });
+        let place = Place { legacy: plain(place.legacy), port: place.port.map(plain), ..place };
         let Place { text, legacy, port, .. } = place;
         match (shape, shape.foreign()) {
             _ if shape.wrapped().is_some() => self.unwrapped(&whole, place),
@@ -54,6 +55,7 @@ impl Asserter<'_, '_> {
             // Other settings may allow a difference in any part.
             _ if !self.divergence.is_plain => None,
             (Shape::Own(own), _) => self.own(&whole, own, place),
+            (Shape::Adapted(it), _) => it.assertion(&whole, legacy, port).map(|line| vec![line]),
             _ if is_exact(shape) && !is_unordered(legacy, shape) => {
                 let expected = self.writer.literal(legacy, shape)?;
                 let differs = port
@@ -143,12 +145,34 @@ impl Asserter<'_, '_> {
             });
             return differs.then(|| vec![format!("assert!(matches!({whole}, {expected}));")]);
         }
+        if let Some((variant, inner)) = own.wrapper(place.legacy) {
+            return self.wrapped(whole, &variant, Place { shape: inner, ..place });
+        }
         own.fields.iter().find_map(|(name, shape)| {
             let legacy = field(place.legacy, name)
                 .or((name == "0" && own.fields.len() == 1).then_some(place.legacy))?;
             let port = place.port.map_or(Some(None), |port| field(port, name).map(Some))?;
             self.lines(Place { text: &format!("{}.{name}", place.text), shape, legacy, port })
         })
+    }
+
+    /// The content of a union's variant, whose type the place has.
+    fn wrapped(&mut self, whole: &str, variant: &str, place: Place) -> Option<Vec<String>> {
+        let port = match place.port {
+            Some(Value::Object(found)) => {
+                let content = found.plain.as_ref()?;
+                let is_same = found.class.rsplit("::").next() == variant.rsplit("::").next();
+                // An int equals a float, so there the variant alone is no difference.
+                (is_same || float(content).and(float(place.legacy)).is_some()).then_some(content)
+            }
+            _ => None,
+        };
+        let shape = &Shape::Reference { unique: false, to: place.shape.clone().into() };
+        let lines = self.lines(Place { text: "value", shape, port, ..place })?;
+        let first = format!(
+            "let {variant}(value) = &{whole} else {{ panic!(\"the Python has another type here\") }};"
+        );
+        Some([vec![first], lines].concat())
     }
 
     fn sequence(&mut self, shape: &Shape, place: Place) -> Option<Vec<String>> {
@@ -185,6 +209,10 @@ impl Asserter<'_, '_> {
             self.lines(Place { text, shape, legacy, port })
         })
     }
+}
+
+fn plain(value: &Value) -> &Value {
+    if let Value::Built(built) = value { &built.value } else { value }
 }
 
 fn string(value: &Value) -> Option<&str> {

@@ -1,7 +1,7 @@
 //! Values and calls as Rust expressions. What is not sure to compile is not written.
 
 use heck::ToSnakeCase;
-use pyrity_corpora::{Api, Array, Fields, Value, fold_name};
+use pyrity_corpora::{Api, Array, Fields, Layout, Value, fold_name};
 
 use super::Shape;
 use super::scalar::{moment, scalar};
@@ -94,6 +94,7 @@ impl<'a> LiteralWriter<'a> {
                 Some(format!("({written}{})", if parts.len() == 1 { "," } else { "" }))
             }
             (Shape::Own(own), _) => self.own(value, own),
+            (Shape::Adapted(adapted), _) => adapted.literal(self, value),
             (Shape::Foreign(path, _), _) => self.foreign(value, shape, path),
             _ => None,
         }
@@ -171,8 +172,13 @@ impl<'a> LiteralWriter<'a> {
                 let (made, ty) = self.instance(&format!("{}.__init__", new.class), &new.args)?;
                 (ty.path == own.path).then_some(made)
             }
-            (Value::Member(_) | Value::Str(_), _) if !own.variants.is_empty() => {
-                variant(own, value)
+            _ if let Some(unit) = variant(own, value) => {
+                // A text that names a variant may be meant for another that holds any text.
+                own.wrapper(value).is_none().then_some(unit)
+            }
+            _ if !own.variants.is_empty() => {
+                let (variant, inner) = own.wrapper(value).filter(|_| !own.has_conversions)?;
+                Some(format!("{variant}({})", self.literal(value, inner)?))
             }
             (_, [(name, inner)]) if own.is_open && name == "0" => {
                 Some(format!("{}({})", own.path, self.literal(value, inner)?))
@@ -201,8 +207,17 @@ impl<'a> LiteralWriter<'a> {
         };
         if !view.is_empty() {
             let owned = Shape::Foreign(format!("ndarray::{owned}"), vec![element.clone()]);
-            self.lend(value, &owned, view == ".view_mut()")?;
-            return Some(format!("{}{view}", self.variables.last()?));
+            // The fault may lie in how the port reads the memory.
+            let (stored, turned) = match value {
+                Value::Array(array) if array.layout() == Layout::Columns => {
+                    (&array.transposed().into(), ".reversed_axes()")
+                }
+                Value::Array(array) if array.layout() != Layout::Rows => return None,
+                _ => (value, ""),
+            };
+            self.lend(stored, &owned, view == ".view_mut()")?;
+            let is_readable = turned.is_empty() || view == ".view()";
+            return is_readable.then_some(format!("{}{view}{turned}", self.variables.last()?));
         }
         let array = Array::of(value, None)?;
         let items = self.items(&Value::List(array.items().into()), element)?.join(", ");

@@ -3,6 +3,7 @@
 //! A test must compile, fail on the port as it is, and pass once that is mended. So it is written only
 //! from types that are known, and asserts only what the port's answer is seen to contradict.
 
+mod adapted;
 mod assertion;
 mod literal;
 mod scalar;

@@ -3,11 +3,12 @@
 use std::fmt;
 
 use proc_macro2::TokenStream;
-use pyrity_corpora::Type as Hint;
+use pyrity_corpora::{Type as Hint, Value};
 use quote::ToTokens;
 use serde::{Deserialize, Serialize};
 use syn::Type;
 
+use super::adapted::Adapted;
 use crate::bind::{Binder, Scope};
 use crate::source::{ItemId, ItemKind, Resolved, Space, is_public, segments, type_arguments};
 
@@ -24,8 +25,9 @@ pub enum Shape {
     Unknown,
     /// A type of the standard library or of a dependency, with its path and its arguments.
     Foreign(String, Vec<Shape>),
-    /// One that a test has no path to, or that the config adapts: its last name, and its parts.
+    /// One that a test cannot write: its last name, and its parts.
     Unnameable(String, Vec<Shape>),
+    Adapted(Box<Adapted>),
     Reference {
         unique: bool,
         to: Box<Shape>,
@@ -41,6 +43,10 @@ pub struct Own {
     pub path: String,
     /// Each with whether it is without data.
     pub variants: Vec<(String, bool)>,
+    /// For an enum that stands for a union, the variants that hold one value, each with its type.
+    pub wrappers: Vec<(String, Shape)>,
+    /// Whether the harness may make it by one of its conversions, whose variant no test can know.
+    pub has_conversions: bool,
     /// The public ones.
     pub fields: Vec<(String, Shape)>,
     /// Whether another crate can make it from its fields.
@@ -75,12 +81,19 @@ impl Shape {
         let written = Vec::from_iter(idents).join("::");
         let arguments: Vec<_> = path.segments.iter().flat_map(type_arguments).map(of).collect();
         let last = names.last().cloned().unwrap_or_default();
-        let is_adapted =
-            binder.settings.types.values().any(|it| it.rust.rsplit("::").next() == Some(&last));
-        if !is_in_reach || is_adapted {
-            return Self::Unnameable(last, arguments);
+        let tables = binder.settings.types.values();
+        let tables = Vec::from_iter(tables.filter(|it| it.rust.rsplit("::").next() == Some(&last)));
+        let resolved = binder.index.resolve_outside(&names, Space::Type);
+        let is_opened =
+            matches!(resolved, Some(Resolved::Item(id)) if binder.index.items[id].is_opened);
+        match tables[..] {
+            [] if is_in_reach => {}
+            [table] if is_in_reach && !is_opened && arguments.is_empty() => {
+                return Self::Adapted(Adapted::new(written, table, of).into());
+            }
+            _ => return Self::Unnameable(last, arguments),
         }
-        let Some(Resolved::Item(id)) = binder.index.resolve_outside(&names, Space::Type) else {
+        let Some(Resolved::Item(id)) = resolved else {
             return Self::Foreign(written, arguments);
         };
         let item = &binder.index.items[id];
@@ -136,6 +149,7 @@ impl Shape {
         match self {
             Self::Unknown => false,
             Self::Unnameable(name, parts) => names.contains(&name.as_str()) || any(parts),
+            Self::Adapted(it) => names.iter().any(|name| it.path.rsplit("::").next() == Some(name)),
             Self::Foreign(path, parts) => {
                 names.iter().any(|name| path.rsplit("::").next() == Some(name)) || any(parts)
             }
@@ -163,10 +177,21 @@ impl Own {
         };
         let mut own = Self { path, is_clone, ..Self::default() };
         match &binder.index.items[id].kind {
-            ItemKind::Enum(item) => own.variants.extend(item.variants.iter().map(|variant| {
-                let is_unit = variant.fields == syn::Fields::Unit && is_exhaustive(&variant.attrs);
-                (variant.ident.to_string(), is_unit)
-            })),
+            ItemKind::Enum(item) => {
+                for syn::Variant { ident, fields, attrs, .. } in &item.variants {
+                    let is_unit = *fields == syn::Fields::Unit && is_exhaustive(attrs);
+                    own.variants.push((ident.to_string(), is_unit));
+                    if let (syn::Fields::Unnamed(held), 1) = (fields, fields.len())
+                        && is_exhaustive(attrs)
+                    {
+                        own.wrappers.push((ident.to_string(), shape(&held.unnamed[0].ty)));
+                    }
+                }
+                own.has_conversions = binder.index.items[id].derives("EnumString")
+                    || ["From", "TryFrom", "FromStr"]
+                        .iter()
+                        .any(|it| binder.index.implements(id, it));
+            }
             ItemKind::Struct(item) => {
                 let fields = item.fields.members().zip(&item.fields);
                 let public = fields.filter(|(_, field)| is_public(&field.vis));
@@ -178,6 +203,24 @@ impl Own {
             _ => {}
         }
         own
+    }
+
+    /// The path of the one variant that holds just this kind of value, and the type of its content.
+    pub fn wrapper(&self, value: &Value) -> Option<(String, &Shape)> {
+        let holds = |shape: &Shape| match (value, shape.foreign().map_or("", |it| it.1)) {
+            (Value::Int(_), name) => INTEGERS.contains(&name),
+            (Value::Bool(_), "bool")
+            | (Value::Float(_), "f32" | "f64")
+            | (Value::Str(_), "String" | "char")
+            | (Value::List(_) | Value::Tuple(_) | Value::Bytes(_), "Vec" | "VecDeque")
+            | (Value::Set(_), "HashSet" | "BTreeSet")
+            | (Value::Dict(_), "HashMap" | "BTreeMap" | "IndexMap") => true,
+            (Value::Str(_), _) => matches!(shape, Shape::Reference { to, .. } if to.is_str()),
+            _ => false,
+        };
+        let mut holding = self.wrappers.iter().filter(|(_, shape)| holds(shape));
+        let (variant, shape) = holding.next().filter(|_| holding.next().is_none())?;
+        Some((format!("{}::{variant}", self.path), shape))
     }
 }
 
@@ -195,6 +238,7 @@ impl fmt::Display for Shape {
             Self::Slice(item) => write!(out, "[{item}]"),
             Self::Tuple(parts) if parts.len() == 1 => write!(out, "({},)", parts[0]),
             Self::Tuple(parts) => write!(out, "({})", list(parts)),
+            Self::Adapted(adapted) => write!(out, "{}", adapted.path),
             Self::Own(own) => write!(out, "{}", own.path),
         }
     }

@@ -178,7 +178,7 @@ impl<'a> ProgramRunner<'a> {
             touches: ran.touches,
             ..Effects::default()
         };
-        Ok(Answer { end, effects, failure: None }.tidied(signature))
+        Ok(Answer { effects, ..end.into() }.tidied(signature))
     }
 
     /// Reads `thread 'main' panicked at src/main.rs:3:5:`, and the message on the next line.

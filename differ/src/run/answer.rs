@@ -57,6 +57,7 @@ impl Unnamed {
                 ..self.effects
             },
             failure: self.failure,
+            is_from_python: false,
         }
         .tidied(signature)
     }

@@ -259,6 +259,7 @@ fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut W
                 pyrity_corpora::Layout::Rows => bytes::layout::ROWS,
                 pyrity_corpora::Layout::Columns => bytes::layout::COLUMNS,
                 pyrity_corpora::Layout::Strided => bytes::layout::STRIDED,
+                pyrity_corpora::Layout::Reversed => bytes::layout::REVERSED,
             };
             write(harness, &array.nested(), out.byte(layout))
         }
@@ -292,11 +293,13 @@ fn write_stand_in<'w>(
     new.args.values().fold(out, |out, value| write(harness, value, out))
 }
 
-/// The standard value that an instance also is, if its class leaves construction to the standard one.
+/// The standard value that an instance also is, if its class leaves that to the standard one.
 fn content_of<'v>(harness: &Harness, new: &'v New, constructor: &Signature) -> Option<&'v Value> {
-    let is_inherited = constructor.line == harness.api.classes.get(&new.class)?.line
+    let class = harness.api.classes.get(&new.class)?;
+    let is_inherited = constructor.line == class.line
         && matches!(&constructor.params[..], [only] if only.kind == ParamKind::PositionalOnly);
-    new.args.values().next().filter(|_| is_inherited)
+    let is_passed_on = class.is_its_argument && constructor.params.len() == 1;
+    new.args.values().next().filter(|_| is_inherited || is_passed_on)
 }
 
 fn write_new<'w>(harness: &Harness, new: &New, out: &'w mut Writer) -> &'w mut Writer {

@@ -1,7 +1,7 @@
 //! How well the hunt finds and shrinks.
 
 use num_traits::ToPrimitive;
-use pyrity_corpora::{Fields, Probe, Type, Value};
+use pyrity_corpora::{ArrayType, Dtype, Fields, Probe, Type, Value};
 
 use crate::fake::{REFUSED, Side, witnesses, witnesses_from};
 
@@ -40,6 +40,29 @@ fn a_list_shrinks_to_the_items_that_matter() {
     assert!(
         witnesses(Type::List(Type::Int.into()), legacy, FALSE, 1).contains(&"f([3, 3])".into())
     );
+}
+
+#[test]
+fn an_array_shrinks_to_few_and_plain_elements() {
+    let grid = |dtype| Type::Array(ArrayType::new(dtype, 2));
+    let items = Side(|args, _| Value::List(x(args).children().into_iter().cloned().collect()));
+    let by_columns = Side(|args, _| {
+        let Value::Array(array) = x(args) else { panic!("it is no array") };
+        Value::List(array.transposed().items().into())
+    });
+    for call in witnesses(grid(Dtype::Float32), items, by_columns, 1) {
+        assert!(
+            call.len() <= "f(np.array([[0.0, 0.0], [1.0, 0.0]], dtype=np.float32))".len(),
+            "{call}"
+        );
+    }
+    let large = Side(|args, _| {
+        let items = x(args).children();
+        Value::Bool(items.len() >= 24 && items.windows(3).any(|it| it[0] > it[1] && it[1] > it[2]))
+    });
+    let found = witnesses(grid(Dtype::Int64), large, FALSE, 1);
+    let digits = |call: &String| call.matches(|digit| ('1'..='9').contains(&digit)).count();
+    assert!(!found.is_empty() && found.iter().all(|call| digits(call) <= 2), "{found:?}");
 }
 
 #[test]

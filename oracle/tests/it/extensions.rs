@@ -8,6 +8,9 @@ use crate::legacy::{Folder, Legacy, backend, default_python, json, show_all};
 
 const LEGACY: &str = r#"
 def pad(text, width=3, fill=" "): return "legacy"
+def swapped(low, high): ...
+def no_default(n=1): ...
+def keyword(*, gain=1): ...
 def toUpper(text): ...
 def delegates(): ...
 def reads(): ...
@@ -18,6 +21,7 @@ class Tally:
     def __init__(self, start): ...
     def add(self, n): ...
     def gone(self): ...
+    def __bool__(self): ...
 try:
     from ._fast import pad
 except ImportError:
@@ -26,7 +30,10 @@ except ImportError:
 
 const PORT: &str = r#"
 import os
-def pad(s, width): return s.ljust(width)
+def swapped(high, low): return low
+def no_default(n): return n
+def keyword(*, factor=1): return factor
+def pad(s, width=3): return s.ljust(width)
 def to_upper(text): raise KeyError
 def delegates():
     from ._py import pad
@@ -69,7 +76,12 @@ fn neither_side_can_reach_the_other() {
             "{binding:?}"
         );
     }
+    let refused = r#"{"error":{"names":["TypeError","Exception"],"shown":"raises TypeError"}}"#;
     let rows = [
+        (r#"swapped {"low": 1, "high": 2}"#, r#"{"returned":2}"#),
+        ("no_default", refused),
+        (r#"Tally {"start": 0} ; __bool__"#, r#"{"returned":null} ; {"returned":true}"#),
+        (r#"keyword {"gain": 2}"#, refused),
         (r#"pad {"text": "a"}"#, r#"{"returned":"a  "}"#),
         (r#"pad {"text": "a", "fill": " "}"#, r#"{"returned":"a  "}"#),
         (

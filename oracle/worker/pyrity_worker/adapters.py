@@ -51,6 +51,15 @@ class Adapter:
     def evaluate(self, key: str, value: Any) -> Any:
         return eval(self.codes[key], {**self.names, "value": value})
 
+    def keeps(self, instance: Any, observed: Any) -> bool:
+        """Whether the plain value makes an equal instance, as far as its class can tell."""
+        cls: Any = self.find()
+        try:
+            again = self.evaluate("build", observed) if "build" in self.codes else cls(observed)
+            return cls.__eq__ is object.__eq__ or again == instance or repr(again) == repr(instance)
+        except Exception:
+            return False
+
 
 @functools.lru_cache(None)
 def by_name() -> dict[str, Adapter]:

@@ -45,6 +45,8 @@ class Arguments(Encoder):
         raise Unstorable(what)
 
     def write_object(self, value: Any) -> str:
+        if arrays.dtype_class(value):
+            return self.dtype(value)
         adapter = adapters.of(type(value))  # type: ignore[arg-type]
         if not adapter or not adapter.is_built:
             return super().write_object(value)
@@ -52,8 +54,8 @@ class Arguments(Encoder):
             raise Unstorable(f"an instance of {adapter.name}, whose [type] has no `observe`")
         return self.built(adapter.name, self.write(adapter.evaluate("observe", value)))
 
-    def built(self, name: str, plain: str, zone: str = "null") -> str:
-        return f'{{"$built":{{"class":{quote(name)},"value":{plain},"zone":{zone}}}}}'
+    def numpy_number(self, number: Any) -> str:
+        return self.write(number.tolist())
 
     def ordered_mapping(self, mapping: Any) -> str:
         """The order of an argument's keys is always kept."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from binascii import a2b_base64, b2a_base64
 from math import prod
 
@@ -17,6 +18,8 @@ DTYPES = frozenset(
         *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
     }
 )
+# What a dtype is stored under, beside its name: as `np.dtype("int8")`, and as `np.int8`.
+DTYPE, SCALAR_CLASS = "numpy.dtype", "numpy.generic"
 MAX_DIMENSIONS = 32
 MAX_EMPTY_ROWS = 1 << 20
 
@@ -28,6 +31,43 @@ def is_array(cls: type) -> bool:
 
 def is_scalar(cls: type) -> bool:
     return cls.__module__ == "numpy" and cls.__name__.rstrip("_") in DTYPES
+
+
+def dtype_class(value: Any) -> tuple[str, str] | None:
+    """For a dtype or a class of numpy's numbers: which of the two it is, and its name."""
+    if type(value) is type and is_scalar(value):
+        return SCALAR_CLASS, value.__name__.rstrip("_")
+    is_dtype = any((it.__module__, it.__name__) == ("numpy", "dtype") for it in type(value).__mro__)
+    return (DTYPE, value.name) if is_dtype and value.name in DTYPES and value.isnative else None
+
+
+def build_dtype(cls: str, name: str) -> Any:
+    import numpy  # type: ignore[import-not-found,unused-ignore]
+
+    if name not in DTYPES:
+        raise ValueError("it names no dtype")
+    return numpy.dtype(name) if cls == DTYPE else numpy.dtype(name).type
+
+
+def type_name(array: Any) -> str:
+    """The nearest class of numpy's own, and the dtype: `numpy.MaskedArray[int64]`."""
+    cls = next(it for it in type(array).__mro__ if it.__module__.partition(".")[0] == "numpy")
+    # The width of texts follows from how they were made, and a class's module from the version.
+    dtype = array.dtype.name.rstrip("0123456789") if array.dtype.kind in "SU" else array.dtype
+    return f"numpy.{cls.__name__}[{dtype}]"
+
+
+def content(array: Any) -> Any:
+    """Its elements, with `None` for a masked one. Lists could not tell an empty shape."""
+    return array.tolist() if array.size else sys.modules["numpy"].zeros(array.shape)
+
+
+def own_fill_value(array: Any) -> Any:
+    """That of a masked array, if it is not the default."""
+    if not hasattr(type(array), "fill_value") or not array.ndim:
+        return None
+    default = sys.modules["numpy.ma"].masked_all(0, array.dtype).fill_value
+    return None if repr(array.fill_value) == repr(default) else array.fill_value
 
 
 def is_storable(array: Any) -> bool:
@@ -43,6 +83,8 @@ def is_storable(array: Any) -> bool:
 def layout_of(array: Any) -> str:
     if array.flags.c_contiguous:
         return "rows"
+    if array.strides[-1] < 0:
+        return "reversed"
     return "columns" if array.flags.f_contiguous else "strided"
 
 
@@ -65,4 +107,6 @@ def build(form: dict[str, Any], build_item: Callable[[Any], Any]) -> Any:
         flat = numpy.array(list(map(build_item, form.get("items", ()))), form["dtype"])
     layout = form.get("layout")
     array = flat.reshape(form["shape"]).astype(form["dtype"], "F" if layout == "columns" else "C")
+    if layout == "reversed":
+        return array[..., ::-1].copy()[..., ::-1]
     return array.repeat(2, -1)[..., ::2] if layout == "strided" else array

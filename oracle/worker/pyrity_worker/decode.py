@@ -100,6 +100,8 @@ class Decoder:
         if zone := form.get("zone"):
             found = self.find_class(zone) if type(zone) is str else self.build(zone)
             return zones.in_zone(plain, found)
+        if name in (arrays.DTYPE, arrays.SCALAR_CLASS):
+            return arrays.build_dtype(name, plain)
         if name not in adapters.by_name() and (make := containers.builder(name)):
             return make(plain)
         cls, adapter = self.find_class(name), adapters.by_name().get(name)

@@ -234,6 +234,7 @@ class Describer:
             described["aliases"] = {alias: name for alias, name in names.items() if alias != name}
             return
         described["private_state"] = described["kind"] != "exception" and _has_private_state(cls)
+        described["is_its_argument"] = subclasses.is_its_argument(cls)
         fields = {field["name"]: field for field in described.setdefault("fields", [])}
         for name, (hint, module) in _declared(cls, described["kind"]).items():
             if name not in fields:

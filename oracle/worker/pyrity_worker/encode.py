@@ -210,11 +210,34 @@ class Encoder:
         return f'{{"$enum":{{"class":{quote(class_name(cls))},"name":{quote(name)}{value}}}}}'
 
     def array(self, array: Any, layout: str = "rows") -> str:
-        if not arrays.is_storable(array):
-            self.spend(array.size)
-            return self.write(array.tolist())
-        self.spend(array.nbytes * 4 // 3 + 80)
-        return arrays.write(array, layout)
+        if arrays.is_storable(array):
+            self.spend(array.nbytes * 4 // 3 + 80)
+            return arrays.write(array, layout)
+        module = type(array).__module__
+        is_foreign = module.partition(".")[0] != "numpy" and not imports.is_project(module)
+        if is_foreign and getattr(array, "__dict__", None):  # Such as the unit of a quantity.
+            return self.unknown(array, class_name(type(array)))
+        self.spend(array.size)
+        name = arrays.type_name(array)
+        if name.startswith("numpy.ndarray[") and not arrays.is_array(type(array)):
+            return self.array(array.view(sys.modules["numpy"].ndarray))
+        text = self.built(name, self.write(arrays.content(array)))
+        if (fill := arrays.own_fill_value(array)) is None:
+            return text
+        parts = f'"fields":{{"fill_value":{self.write(fill)}}},"plain":{text}'
+        return f'{{"$object":{{"class":"numpy.MaskedArray",{parts}}}}}'
+
+    def numpy_number(self, number: Any) -> str:
+        """The Python number of its value, under its class if it has fewer digits than that."""
+        text, name = self.write(number.tolist()), type(number).__name__
+        return self.built(f"numpy.{name}", text) if name in ("float32", "complex64") else text
+
+    def dtype(self, value: Any) -> str:
+        named = arrays.dtype_class(value)
+        return self.built(named[0], quote(named[1])) if named else self.unknown(value, "a dtype")
+
+    def built(self, name: str, plain: str, zone: str = "null") -> str:
+        return f'{{"$built":{{"class":{quote(name)},"value":{plain},"zone":{zone}}}}}'
 
     def iterator(self, iterator: Any) -> str:
         return self.unknown(iterator, "an iterator")
@@ -301,7 +324,8 @@ STANDARD: dict[str, Writer] = {
     "collections.OrderedDict": lambda encoder, value: encoder.ordered_mapping(value),
     "array.array": _listed,
     "numpy.ndarray": lambda encoder, value: encoder.array(value),
-    "numpy.generic": _listed,
+    "numpy.generic": lambda encoder, value: encoder.numpy_number(value),
+    "numpy.dtype": Encoder.dtype,
     "collections.deque": Encoder.sequence,
     "collections.UserList": Encoder.sequence,
     "collections.abc.Mapping": Encoder.mapping,

@@ -21,6 +21,8 @@ from .modes import Stop
 # How PyO3 refuses an argument before the Rust function is entered.
 OUT_OF_RANGE = re.compile("out of range integral|convert negative|too (large|big) to convert")
 WRONG_TYPE = re.compile(r"argument '(\w+)': ")
+# Python answers these for any object, so a caller gets something even where the class has none.
+UNIVERSAL = ("__str__", "__bool__", "__eq__", "__ne__")
 
 Json = dict[str, Any]
 
@@ -121,14 +123,20 @@ class PortFunction(Function):
         self.keeps_message = True
         self.leading = sys.maxsize
         self.required: set[str] = set()
+        # Under another name, or with arguments that the config fixes, it has no callers of its own.
+        own_name = getattr(self.target, "__name__", self.short)
+        is_renamed = self.kind == "function" and own_name != self.short
+        self.is_wrapped = is_renamed or bool(signature.get("fixed"))
         if self.missing:
             self.missing = f"the extension has no `{self.short}`"
-        elif self.kind not in ("constant", "attribute"):
+        elif self.kind not in ("constant", "attribute") and self.short not in UNIVERSAL:
             self.match_parameters()
 
     def find(self) -> None:
         if "class" in self.signature:
             self.owner = _counterpart(self.signature["class"])
+        if self.short in UNIVERSAL and self.needs_instance and not self.signature.get("if_ported"):
+            return
         if self.needs_instance:
             renamed = (imports.setup["library"] or {}).get("targets", {}).get(self.name)
             self.short = _same_name(self.owner, renamed[-1] if renamed else self.short)
@@ -160,8 +168,18 @@ class PortFunction(Function):
                 self.reason = "signature"
                 self.missing = f"the extension's `{extra.name}` has no counterpart in the Python"
         self.renames = {name: param.name for name, param in matched.items() if param}
-        self.params = [{"name": param.name, "kind": KINDS[param.kind]} for param in theirs]
-        self.required = {param.name for param in theirs if param.default is param.empty}
+        if self.is_wrapped:
+            self.params = [{"name": param.name, "kind": KINDS[param.kind]} for param in theirs]
+            self.required = {param.name for param in theirs if param.default is param.empty}
+
+    def lay_out(self, args: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """As the Python's callers do. Only a parameter with a position may have another name."""
+        positional, keywords = super().lay_out(args)
+        if self.is_wrapped:
+            return positional, keywords
+        placed = (param["name"] for param in self.params if param["kind"] == "positional")
+        renames = {name: self.renames.get(name, name) for name in placed}
+        return positional, {renames.get(name, name): value for name, value in keywords.items()}
 
     def invoke(self, instance: Any, args: dict[str, Any]) -> Any:
         """An omitted argument is left to the extension's default, as it is for its callers."""
@@ -172,7 +190,7 @@ class PortFunction(Function):
                 if name in args and args[name] != self.default(param):
                     raise Inexpressible(name)
             elif name in args:
-                renamed[self.renames[name]] = args[name]
+                renamed[self.renames[name] if self.is_wrapped else name] = args[name]
             elif self.renames[name] in self.required:
                 renamed[self.renames[name]] = self.default(param)
         return super().invoke(instance, renamed)
@@ -260,7 +278,8 @@ def _refusal(function: PortFunction, error: BaseException, message: str) -> tupl
     # Newer versions of PyO3 name the argument in a note.
     notes = " ".join(getattr(error, "__notes__", ()))
     named = WRONG_TYPE.match(message) or re.search(r"while processing '(\w+)'", notes)
-    param = next((own for own, port in function.renames.items() if named and port == named[1]), "")
+    owners = (own for own, port in function.renames.items() if named and port == named[1])
+    param = next(owners, next(iter(function.renames)) if len(function.renames) == 1 else "")
     if isinstance(error, OverflowError) and OUT_OF_RANGE.search(message):
         return param, "the port's integer type cannot hold it", True
     if isinstance(error, UnicodeEncodeError) and "surrogates not allowed" in message:

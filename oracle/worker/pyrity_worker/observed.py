@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import adapters
-from .encode import class_name
+from .encode import class_name, opaque
 from .results import Results
 
 TYPE_CHECKING = False
@@ -27,4 +27,6 @@ class ObservedResults(Results):
         except Exception as error:
             why = f'`observe` of [type."{adapter.name}"] raises {class_name(type(error))}'
             raise ObserveFailed(why) from None
+        if adapter.is_built and not adapter.keeps(value, observed):
+            return opaque(f"{cls.__name__} that `observe` and `build` do not give back")
         return super().write_object(observed) if type(observed) is cls else self.write(observed)

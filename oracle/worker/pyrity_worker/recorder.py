@@ -148,7 +148,7 @@ class Constructed(Arguments):
             return self.in_own_zone(value)
         if cls is datetime.timezone and not zones.is_plain_offset(value):
             raise Unstorable("a timezone with a name")
-        if name in EXACT or arrays.is_scalar(cls):
+        if name in EXACT or arrays.is_scalar(cls) or arrays.dtype_class(value):
             return super().write_object(value)
         if id(value) not in self.instances and (text := self.subclass(value)):
             return text

@@ -86,6 +86,15 @@ def _has_text(cls: type) -> bool:
     return _declares(cls, owner) and not is_builtin
 
 
+def _variant_name(value: Any) -> str | None:
+    """PyO3 makes of an enum a compiled class that holds an instance for each variant."""
+    cls = type(value)
+    if type(vars(cls).get("__repr__")) is not type(int.__repr__):
+        return None
+    variants = [name for name, it in vars(cls).items() if type(it) is cls]
+    return next((name for name in variants if repr(value) == f"{cls.__name__}.{name}"), None)
+
+
 class Results(Encoder):
     def __init__(self, budget: int) -> None:
         super().__init__(budget)
@@ -103,6 +112,9 @@ class Results(Encoder):
         cls: Any = type(value)
         if issubclass(cls, NOT_DATA) or cls.__module__ == "logging":
             return opaque(cls.__name__)
+        if name := _variant_name(value):
+            number = f',"value":{int(value)}' if hasattr(cls, "__int__") else ""
+            return f'{{"$enum":{{"class":{quote(cls.__name__)},"name":{quote(name)}{number}}}}}'
         self.ran_code = True
         self.objects += 1
         try:

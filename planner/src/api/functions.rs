@@ -146,34 +146,9 @@ impl<'p, 'a> Reader<'p, 'a> {
         let value =
             assign.value.as_ref().filter(|_| !name.starts_with("__") && name != "TYPE_CHECKING")?;
         let is_upper = !name.contains(char::is_lowercase) && name.contains(char::is_uppercase);
-        let generics = [
-            "ndarray",
-            "NDArray",
-            "Annotated",
-            "list",
-            "dict",
-            "set",
-            "tuple",
-            "List",
-            "Dict",
-            "Set",
-            "Tuple",
-        ];
         let is_alias = assign.hint.as_ref().is_some_and(|hint| hint.word() == "TypeAlias")
-            || (matches!(value, Expr::Index(..)) && generics.contains(&value.word()));
-        let is_no_data = matches!(
-            value.word(),
-            "TypeVar"
-                | "ParamSpec"
-                | "NewType"
-                | "compile"
-                | "getLogger"
-                | "object"
-                | "Union"
-                | "Optional"
-                | "Literal"
-                | "Callable"
-        );
+            || self.hints(None).is_type(&scope.name, value);
+        let is_no_data = matches!(value.word(), "compile" | "getLogger" | "object");
         let literal = self.value(&scope.name, value);
         let is_constant = !is_alias && (literal.is_some() || (is_upper && !is_no_data));
         let hinted = || {

@@ -100,7 +100,11 @@ pub fn slice(array: &Array, axis: usize, bounds: &[Value]) -> Option<Value> {
     let indexes: Vec<_> =
         kept.children().into_iter().step_by(stride).map(length).collect::<Option<_>>()?;
     let is_a_run_of_rows = axis == 0 && step.is_none() && array.layout() == Layout::Rows;
-    let layout = if is_a_run_of_rows { Layout::Rows } else { Layout::Strided };
+    let layout = match () {
+        () if is_a_run_of_rows => Layout::Rows,
+        () if *step == Value::int(-1) && axis + 1 == array.shape().len() => Layout::Reversed,
+        () => Layout::Strided,
+    };
     Some(array.take(axis, &indexes)?.laid_out(layout).into())
 }
 

@@ -4,6 +4,9 @@ use pyrity_corpora::{Array, ArrayType, Layout, Value};
 
 use super::samples::{Sampler, interleaved};
 
+/// More than a byte can count.
+const LONG: usize = 300;
+
 impl Sampler<'_, '_> {
     /// Where nothing tells the dimensions, vectors and matrices take turns.
     pub(super) fn arrays(self, ty: ArrayType, count: usize) -> Vec<Value> {
@@ -37,7 +40,11 @@ impl Sampler<'_, '_> {
                 with(plain.clone(), 0, 0),
                 with(vec![2; dimensions.min(8)], 1, 1).filter(|_| dimensions <= 8),
                 ordinary.clone().map(|array| array.laid_out(Layout::Columns)),
-                ordinary.map(|array| array.laid_out(Layout::Strided)),
+                ordinary.clone().map(|array| array.laid_out(Layout::Strided)),
+                ordinary.map(|array| array.laid_out(Layout::Reversed)),
+                // Their sum does not fit an int of twice the width.
+                with(ending(LONG), items.len().saturating_sub(1), 0)
+                    .filter(|_| dtype.size() == 1 && dtype.range().is_some()),
             ];
             arrays.extend((3..items.len()).step_by(2).map(|first| with(plain.clone(), first, 1)));
             arrays.push(with(ending(33), 0, 1));

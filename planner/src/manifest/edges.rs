@@ -94,7 +94,12 @@ pub fn argument_lists(
         rows.extend(in_texts.iter().map(|(place, text)| with(&base, *place, text)));
         rows.extend(combined(&base, &columns, params, budget / 6));
     }
-    rows.iter().filter_map(|row| fields(params, row)).collect()
+    let mut lists = Vec::from_iter(rows.iter().filter_map(|row| fields(params, row)));
+    if let Some(base) = lists.first().filter(|_| budget > 1) {
+        let changes = super::zones::at_changes(params, base);
+        lists.extend(changes.into_iter().filter(|args| is_admitted(&args)));
+    }
+    lists
 }
 
 fn column(sampler: Sampler<'_, '_>, param: &Param, count: usize) -> Vec<Value> {

@@ -9,6 +9,9 @@ mod inferred;
 mod inputs;
 mod samples;
 mod sequences;
+mod zones;
+
+pub(crate) use adapted::build_arguments;
 
 use std::collections::BTreeMap;
 

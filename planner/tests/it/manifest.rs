@@ -223,3 +223,11 @@ fn a_wrapped_function_is_varied_around_its_wrappers_examples() {
     let code = "## core.py\ndef f(x): ...\n## old.py\nimport core\nf = functools.cache(core.f)\n## test_old.py\nimport old\ndef test():\n  old.f('1.2')";
     assert_eq!(arguments(&Tree::of(code).manifest(), "core.f", "x")[0], Some(&Value::str("1.2")));
 }
+
+#[test]
+fn a_time_beside_a_zone_is_tried_in_the_hour_that_comes_twice() {
+    let code = "## m.py\nfrom datetime import datetime\nfrom zoneinfo import ZoneInfo\ndef f(at: datetime, zone: ZoneInfo): ...";
+    let manifest = Tree::of(code).manifest();
+    let mut calls = manifest.inputs.values().flatten().map(|it| manifest.api.show(&it.input));
+    assert!(calls.any(|call| call.contains("2024-10-27T02:30:00") && call.contains("Paris")));
+}

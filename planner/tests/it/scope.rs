@@ -21,6 +21,8 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("a bound method counts", "class _C:\n  def go(self, x): ...\n_one = _C()\ngo = _one.go", "m.go"),
     ("rewrapping keeps a function", "def a(x): ...\na = decorate(a)", "m.a"),
     ("constants are data", "import re, logging\nLIMIT = f()\nrate = 0.2\nlog = logging.getLogger()\nWORD = re.compile('a')\nT = TypeVar('T')\nPair = tuple[int, int]\n__version__ = '1'", "m.LIMIT m.rate"),
+    ("an alias of a type is no constant", "import numpy.typing as npt\nfrom collections import deque\nfrom typing import Sequence\nA = npt.NDArray[float]\nB = deque[int]\nC = Sequence[B]\nD = int | None\nE = D | str\nF = C\nG = _Box[int]\nclass _Box: ...", ""),
+    ("an index or a union of data is one", "import os, re\nfrom enum import Enum\nclass _K(Enum):\n  X = 1\n_list = f()\nA = _list[0]\nB = os.environ['X']\nC = re.I | re.M\nD = _K['X']\nE = A", "m.A m.B m.C m.D m.E"),
     ("imports are not public", "from os import getcwd\nimport json\ndef a(): ...", "m.a"),
     ("exceptions, typed dicts and protocols have no functions", "class E(ValueError):\n  def a(self): ...\nclass D(TypedDict):\n  x: int\nclass P(Protocol):\n  def b(self): ...", ""),
     ("an enum without methods has none", "class K(Enum):\n  A = 1", ""),

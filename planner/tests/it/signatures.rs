@@ -34,6 +34,7 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("import typing as t\ndef f(a: t.Optional[t.List[int]], b: 'dict[str, tuple[int, ...]]', c: t.Union[int, str], d: t.Optional[t.Any]): ...", "f", "Function(a: list[int] | None, b: dict[str, tuple[int, ...]], c: int | str, d: Any) -> Any"),
     ("def f(a: Literal['x', 1, None], b: Annotated[int, 0], c: Iterator[bytes], d: Callable[[], int]): ...", "f", "Function(a: Literal['x', 1] | None, b: int, c: Iterator[bytes], d: Callable) -> Any"),
     ("Id = NewType('Id', int)\nT = TypeVar('T', bound=str)\nU = TypeVar('U')\ntype Ids = list[Id]\ndef f(a: Ids, b: T, c: U): ...", "f", "Function(a: list[int], b: str, c: Any) -> Any"),
+    ("import numpy as np, numpy.typing as npt\ndef f(a: npt.DTypeLike, b: type[np.float32], c: type[int]): ...", "f", "Function(a: dtype, b: generic, c: type) -> Any"),
     ("def f[T: int](a: T): ...", "f", "Function(a: int) -> Any"),
     ("Tree = Union[int, list['Tree']]\ndef f(a: Tree): ...", "f", "Function(a: int | list[Any]) -> Any"),
     ("import datetime as dt\nfrom decimal import Decimal as D\ndef f(a: dt.date, b: D): ...", "f", "Function(a: date, b: Decimal) -> Any"),

@@ -46,14 +46,19 @@ impl<'a> Comparison<'a> {
         port: &Value,
     ) -> Compared {
         let has_methods = || self.api.observers(&python.class).next().is_some();
-        if !at.is_root()
-            && self.api.classes.get(&python.class).is_some_and(|class| class.private_state)
-            && has_methods()
-        {
-            self.unseen(
-                at,
-                format_args!("has private state, which is not followed up inside another value"),
-            )?;
+        let is_private =
+            |class: &str| self.api.classes.get(class).is_some_and(|class| class.private_state);
+        let is_followed = |ty: &Type| matches!(ty, Type::Class(class) if is_private(class));
+        let why = match () {
+            () if !is_private(&python.class) || !has_methods() => None,
+            () if !at.is_root() => Some("inside another value"),
+            () if at.is_result() && !self.returns.options().iter().any(is_followed) => {
+                Some("unless the function's return hint names its class")
+            }
+            () => None,
+        };
+        if let Some(why) = why {
+            self.unseen(at, format_args!("has private state, which is not followed up {why}"))?;
         }
         match (port, &python.plain) {
             (Value::Object(rust), _) => {
@@ -372,7 +377,12 @@ impl<'a> Comparison<'a> {
 
     /// Whether `test` holds for a type or one inside it. Classes may hold themselves, so only a few
     /// levels of them are entered.
-    fn any_type(&self, ty: &'a Type, classes: usize, test: &dyn Fn(&Type) -> bool) -> bool {
+    pub(super) fn any_type(
+        &self,
+        ty: &'a Type,
+        classes: usize,
+        test: &dyn Fn(&Type) -> bool,
+    ) -> bool {
         let inside = |ty| self.any_type(ty, classes, test);
         test(ty)
             || match ty {

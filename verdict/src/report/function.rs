@@ -115,6 +115,9 @@ pub struct ToleranceReport {
     pub allowed: Tolerance,
     /// The largest error among the matched vectors.
     pub largest: Tolerance,
+    /// Whether it is the wider tolerance of float32 numbers.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub float32: bool,
 }
 
 /// An exception and a failure of the port that were seen on the same call.

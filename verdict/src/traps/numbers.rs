@@ -114,7 +114,10 @@ fn floats(legacy: f64, port: f64, operands: &[&Value]) -> Option<Trap> {
     } else if legacy.is_nan() != port.is_nan() {
         let kept = if legacy.is_nan() { port } else { legacy };
         (numbers().any(f64::is_nan) && numbers().any(|number| number == kept)).then_some(Trap::Nan)
-    } else if (port as f32).is_normal() && f64::from(legacy as f32) == port && port.fract() != 0.0 {
+    } else if (port as f32).is_normal()
+        && f64::from(legacy as f32) == port
+        && (port.fract() != 0.0 || port.abs() >= 1e6)
+    {
         Some(Trap::SinglePrecision)
     } else {
         numbers().any(|a| numbers().any(|b| is_remainder(a, b))).then_some(Trap::RemainderSign)

@@ -31,7 +31,7 @@ fn failures_are_equal_by_the_map_or_by_name() {
             names: strings(&[name, "Exception"]),
             shown: format!("raises {name}"),
         });
-        answer.failure.get_or_insert_default().is_exception = true;
+        answer.is_from_python = true;
         answer
     };
     check(
@@ -66,6 +66,9 @@ fn failures_are_equal_by_the_map_or_by_name() {
             (raises(&["m.Error", "Exception"]), err(&["Error"]), "UnmappedError"),
             (raises(&["m.Error", "Exception"]), exception("ext.Error"), "Matched"),
             (raises(&["Exception"]), exception("TypeError"), "UnmappedError"),
+            (value(), Answer { is_from_python: true, ..too_wide() }, "Narrowed"),
+            (raises(&["EOFError", "Exception"]), exception("TypeError"), "WrongError"),
+            (raises(&["m.Lost", "EOFError", "Exception"]), exception("Lost"), "WrongError"),
         ],
     );
 }

@@ -1,6 +1,6 @@
 //! How divergences are grouped, explained and redacted.
 
-use pyrity_corpora::{Answer, Array, New, Object, Outcome, PortEnd, Value};
+use pyrity_corpora::{Answer, Array, Dtype as Element, New, Object, Outcome, PortEnd, Value};
 use pyrity_verdict::{Cause, Finding, InputClass, Judgement, Trap, drift};
 
 use crate::scene::*;
@@ -15,7 +15,22 @@ fn a_trap_is_named_only_where_the_evidence_shows_it() {
     let array = |items: [f64; 2]| {
         Value::Array(Array::of(&Value::List(items.map(float).into()), None).unwrap().into())
     };
+    let of = |dtype, items: &[i64]| Value::from(Array::of(&list(items), Some(dtype)).unwrap());
+    let (wide, bytes) = (|items| of(Element::Int64, items), |items| of(Element::UInt8, items));
+    let singles =
+        |first| Value::from(Array::of(&array([first, 2.0]), Some(Element::Float32)).unwrap());
     let values = [
+        (vec![], wide(&[1, 2]), list(&[2, 1]), Some(Axes)),
+        (vec![wide(&[1, 2])], list(&[1, 2]), list(&[2, 1]), Some(Axes)),
+        (vec![array([f64::NAN, 2.0])], float(f64::NAN), float(2.0), Some(ArrayNan)),
+        (vec![array([f64::NAN, 2.0])], float(2.0), float(f64::NAN), None),
+        (vec![wide(&[3, -1]), int(5)], wide(&[3, 4]), list(&[3, -1]), Some(RemainderSign)),
+        (vec![wide(&[-1, 5, 9])], wide(&[0, 0, 4]), list(&[0, 0, -1]), None),
+        (vec![bytes(&[250])], bytes(&[4]), list(&[255]), Some(ArrayWrapping)),
+        (vec![bytes(&[250])], bytes(&[4]), list(&[260]), Some(ArrayWrapping)),
+        (vec![bytes(&[250])], bytes(&[4]), list(&[5]), None),
+        (vec![], singles(1.0), singles(1.00005), Some(Rounding)),
+        (vec![], singles(1.0), singles(1.005), None),
         (vec![], array([1.0, 2.0]), array([1.0 + 1e-12, 2.0]), Some(Rounding)),
         (vec![], array([1.0, 2.0]), array([1.0 + 1e-12, 3.0]), None),
         (ints(&[-7, 2]), int(-4), int(-3), Some(FloorDivision)),
@@ -60,6 +75,12 @@ fn a_trap_is_named_only_where_the_evidence_shows_it() {
             Some(NegativeIndex),
         ),
         (ints(&[-1]), returns(int(1)), panics("the index is 3"), None),
+        (
+            vec![bytes(&[250])],
+            returns(int(4)),
+            panics("attempt to add with overflow"),
+            Some(ArrayWrapping),
+        ),
         (vec![text("1_0")], returns(int(10)), err(&["InvalidDigit"]), Some(NumberSyntax)),
         (vec![text("1,0")], returns(int(10)), err(&["InvalidDigit"]), None),
         (vec![], raises(&["ZeroDivisionError"]), gives(float(f64::INFINITY)), Some(DivisionByZero)),

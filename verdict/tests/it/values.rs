@@ -1,7 +1,7 @@
 //! Which values are equal.
 
 use pyrity_corpora::Value::{Bool, Bytes, Cut, Dict, Iter, List, Opaque, Tuple};
-use pyrity_corpora::{Class, ClassKind, Field, Member, New, Scalar, Type, Value};
+use pyrity_corpora::{Array, Class, ClassKind, Dtype, Field, Member, New, Scalar, Type, Value};
 use pyrity_verdict::Judgement;
 
 use crate::scene::*;
@@ -531,7 +531,6 @@ fn a_bad_setting_is_refused_with_an_example() {
 
 #[test]
 fn arrays_are_equal_by_shape_and_elements() {
-    use pyrity_corpora::{Array, Dtype};
     let array = |dtype, shape: &[usize], numbers: &[f64]| {
         Value::from(Array::new(dtype, shape.into(), &floats(numbers)).unwrap())
     };
@@ -550,6 +549,83 @@ fn arrays_are_equal_by_shape_and_elements() {
         (array(Dtype::UInt8, &[1], &[97.0]), Bytes(b"a".into()), SAME),
         (doubles(&[], &[1.5]), float(1.5), SAME),
     ]);
+}
+
+fn vector(dtype: Dtype, numbers: &[f64]) -> Value {
+    Array::new(dtype, vec![numbers.len()], &floats(numbers)).unwrap().into()
+}
+
+#[test]
+fn an_extension_must_give_the_pythons_dtypes_and_classes() {
+    use Dtype::*;
+    let masked = || Value::built("numpy.MaskedArray[float64]", List(floats(&[1.0])));
+    let rows = [
+        (vector(Float64, &[1.0]), vector(Float64, &[1.0]), SAME),
+        (vector(Float64, &[1.0]), vector(Int64, &[1.0]), OTHER),
+        (vector(Float64, &[1.0]), vector(Float32, &[1.0]), OTHER),
+        (vector(Int64, &[1.0]), vector(UInt64, &[1.0]), OTHER),
+        (vector(Int64, &[1.0]), list(&[1]), OTHER),
+        (list(&[1]), vector(Int64, &[1.0]), OTHER),
+        (list(&[1]), Bytes(vec![1]), OTHER),
+        (Tuple(ints(&[1])), list(&[1]), OTHER),
+        (float(1.0), int(1), OTHER),
+        (int(0), float(0.0), SAME),
+        (object("P", &[("x", int(1))]), Value::dict([("x", int(1))]), OTHER),
+        (masked(), masked(), SAME),
+        (masked(), vector(Float64, &[1.0]), OTHER),
+        (vector(Float64, &[]), vector(Int64, &[]), SAME),
+        (Value::built("numpy.float32", float(0.5)), float(0.5), SAME),
+    ];
+    for (legacy, port, expected) in rows {
+        let judged = |mut scene: Scene, is_from_python| {
+            let answer = pyrity_corpora::Answer { is_from_python, ..gives(port.clone()) };
+            scene.call("m.f", vec![], returns(legacy.clone()), answer);
+            scene.judged()
+        };
+        assert_eq!(judged(Scene::default(), true), expected, "{legacy} against {port}");
+        assert_eq!(judged(Scene::default(), false), SAME, "{legacy} against a crate's {port}");
+        assert_eq!(
+            judged(
+                comparing(serde_json::json!({ "ignore": ["result.dtype", "result.__class__"] })),
+                true
+            ),
+            SAME
+        );
+    }
+}
+
+#[test]
+fn only_what_the_python_computed_in_float32_has_its_tolerance() {
+    use Dtype::*;
+    let (tenth, next) = (f64::from(0.1_f32), f64::from(0.1_f32.next_up()));
+    let single = |number| Value::built("numpy.float32", float(number));
+    let (plain, given) = (Vec::new, || vec![vector(Float32, &[1.0])]);
+    let rows = [
+        (plain(), vector(Float32, &[tenth]), List(floats(&[next])), SAME),
+        (plain(), vector(Float32, &[tenth]), List(floats(&[0.10001])), OTHER),
+        (plain(), vector(Float32, &[1e-44]), vector(Float32, &[1.1e-44]), SAME),
+        (given(), vector(Float64, &[tenth]), vector(Float32, &[next]), OTHER),
+        (plain(), single(tenth), float(next), SAME),
+        (plain(), float(tenth), single(next), OTHER),
+        (plain(), Tuple(vec![single(tenth), float(tenth)]), Tuple(floats(&[next, next])), OTHER),
+        (given(), float(tenth), float(next), SAME),
+        (given(), float(0.1), float(tenth), OTHER),
+    ];
+    for (args, legacy, port, expected) in rows {
+        let judged = |mut scene: Scene| {
+            scene.call("m.f", args.clone(), returns(legacy.clone()), gives(port.clone()));
+            let is_named =
+                |it: &pyrity_verdict::Condition| it.detail.starts_with("float32: rel = 1e-5");
+            (scene.judged(), scene.report().conditions.iter().any(is_named))
+        };
+        let (found, is_a_condition) = judged(Scene::default());
+        assert_eq!(
+            (&*found, is_a_condition),
+            (expected, expected == SAME),
+            "{legacy} against {port}"
+        );
+        assert_eq!(judged(comparing(serde_json::json!({ "rel": 0.0 }))).0, OTHER);
+    }
 }
 
 #[test]

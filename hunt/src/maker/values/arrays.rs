@@ -17,7 +17,8 @@ fn as_shape(sibling: &Value) -> Option<Vec<usize>> {
 
 impl Maker<'_> {
     pub(super) fn array(&mut self, ty: ArrayType) -> Option<Array> {
-        let dimensions = ty.dimensions.unwrap_or_else(|| pick(&mut self.rng, &[1, 1, 2]));
+        let dimensions =
+            ty.dimensions.unwrap_or_else(|| pick(&mut self.rng, &[1, 1, 1, 1, 2, 2, 3]));
         let (dtype, shape) = (ty.usual_dtype(), self.shape(dimensions));
         // With an extreme element in nearly every array, most results would be NaN or infinite.
         let is_tame = self.rng.bool();
@@ -64,6 +65,7 @@ impl Maker<'_> {
         match self.rng.u8(..12) {
             0 | 1 => Layout::Columns,
             2 => Layout::Strided,
+            3 => Layout::Reversed,
             _ => Layout::Rows,
         }
     }
@@ -108,7 +110,10 @@ impl Maker<'_> {
                 return Some(());
             }
             12 => {
-                let layout = pick(&mut self.rng, &[Layout::Rows, Layout::Columns, Layout::Strided]);
+                let layout = pick(
+                    &mut self.rng,
+                    &[Layout::Rows, Layout::Columns, Layout::Strided, Layout::Reversed],
+                );
                 *array = array.clone().laid_out(layout);
                 return Some(());
             }

@@ -1,6 +1,6 @@
 import numpy as np
 
-from gauges.series import at_least_one, bands, dot, is_frost, scale, zero_negatives
+from gauges.series import at_least_one, bands, dot, is_frost, is_whole, scale, zero_negatives
 
 
 def test_scale():
@@ -28,3 +28,7 @@ def test_bands():
 def test_dot():
     signs = np.sign(np.sin(np.arange(1, 20_001))).astype(np.int32)
     assert dot(signs, signs) == 20_000
+
+
+def test_is_whole():
+    assert is_whole(np.int16) and not is_whole(np.float32)

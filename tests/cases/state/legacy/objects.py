@@ -37,3 +37,24 @@ class Chain:
 
     def links(self) -> int:
         return self._links
+
+
+class Ticket:
+    def __init__(self, is_paid: bool) -> None:
+        self.is_paid = is_paid
+        self._rides = 0
+
+    def rides(self) -> int:
+        return self._rides
+
+
+def single(is_paid: bool):
+    ticket = Ticket(is_paid)
+    ticket._rides = 1
+    return ticket
+
+
+def double(is_paid: bool):
+    ticket = Ticket(is_paid)
+    ticket._rides = 2
+    return ticket

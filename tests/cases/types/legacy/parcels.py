@@ -12,6 +12,26 @@ class Label(str):
     """A text that is printed."""
 
 
+class Code(str):
+    """A text whose case does not count."""
+
+    def __eq__(self, other):
+        return self.lower() == str(other).lower()
+
+    def __hash__(self):
+        return hash(self.lower())
+
+
+class Tag(str):
+    """A text that equals only others of its class."""
+
+    def __new__(cls, text: str):
+        return super().__new__(cls, text)
+
+    def __eq__(self, other):
+        return type(other) is Tag and str(self) == str(other)
+
+
 class Delay(timedelta):
     """A span with its own division."""
 

@@ -3,10 +3,12 @@
 from collections import Counter, deque
 from datetime import date, timedelta
 from decimal import Decimal
-from ipaddress import IPv4Address
-from typing import Optional
+from ipaddress import IPv4Address, IPv4Network
+from typing import Optional, Union
 
-from parcels import Delay, Label, Parcel
+from parcels import Code, Delay, Label, Parcel, Tag
+
+_OFFICE = IPv4Network("172.16.0.0/12")
 
 
 def dearest(prices: list[Decimal]) -> dict[str, Decimal]:
@@ -59,3 +61,32 @@ def count(names: list[str]) -> list[Counter[str]]:
 
 def hour(moment):
     return moment.isoformat()[11:13]
+
+
+def is_local(address: IPv4Address) -> bool:
+    first, second = address.packed[:2]
+    return first == 10 or (first == 172 and 16 <= second <= 31)
+
+
+def is_office(address: IPv4Address) -> bool:
+    return address in _OFFICE
+
+
+def is_shared(address: IPv4Address) -> bool:
+    return address.packed[2] == 7 or address in IPv4Network("100.64.0.0/10")
+
+
+def is_blank(code: Code) -> bool:
+    return code == ""
+
+
+def tagged(tag: Tag) -> str:
+    return f"#{tag}"
+
+
+def size(label: Union[bool, str]) -> Union[int, str]:
+    return "none" if label is False else 1
+
+
+def half(price: Decimal) -> Decimal:
+    return price / 2

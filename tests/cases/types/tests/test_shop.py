@@ -2,8 +2,8 @@ from collections import Counter
 from datetime import datetime
 from decimal import Decimal
 
-from parcels import PARIS, Delay, Label
-from shop import dearest, hour, is_long, kinds, shout
+from parcels import PARIS, Code, Delay, Label, Tag
+from shop import dearest, hour, is_blank, is_long, kinds, shout, tagged
 
 
 def test_all():
@@ -12,3 +12,5 @@ def test_all():
     assert is_long(Delay(hours=2))
     assert kinds([Counter("aab")]) == [2]
     assert hour(datetime(2024, 1, 2, 3, tzinfo=PARIS)) == "03"
+    assert not is_blank(Code("Tea"))
+    assert tagged(Tag("tea")) == "#tea"

@@ -51,3 +51,9 @@ class Basket:
 
 def pair() -> Basket:
     return Basket(2)
+
+
+def band(is_high: bool):
+    import enum
+
+    return enum.IntEnum("Band", "LOW HIGH")(2 if is_high else 1)

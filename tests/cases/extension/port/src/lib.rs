@@ -69,6 +69,61 @@ fn pair() -> PyBasket {
     PyBasket::new(inner(1))
 }
 
+#[pyclass(eq, eq_int)]
+#[derive(PartialEq)]
+enum Band {
+    #[pyo3(name = "LOW")]
+    Low = 1,
+    #[pyo3(name = "HIGH")]
+    High = 2,
+}
+
+#[pyfunction]
+fn band(is_high: bool) -> Band {
+    if is_high { Band::High } else { Band::Low }
+}
+
+type Made<'py> = PyResult<Bound<'py, PyAny>>;
+
+fn zeros<'py>(py: Python<'py>, is_long: bool, dtype: &str) -> Made<'py> {
+    py.import("numpy")?.call_method1("zeros", (if is_long { 3 } else { 1 }, dtype))
+}
+
+#[pyfunction]
+fn empty(py: Python<'_>, is_long: bool) -> Made<'_> {
+    zeros(py, is_long, "float64")
+}
+
+#[pyfunction]
+fn as_ints(py: Python<'_>, is_long: bool) -> Made<'_> {
+    zeros(py, is_long, "int64")
+}
+
+#[pyfunction]
+fn as_singles(py: Python<'_>, is_long: bool) -> Made<'_> {
+    zeros(py, is_long, "float32")
+}
+
+#[pyfunction]
+fn as_list(is_long: bool) -> Vec<f64> {
+    vec![0.0; if is_long { 3 } else { 1 }]
+}
+
+#[pyfunction]
+fn masked(py: Python<'_>, is_long: bool) -> Made<'_> {
+    py.import("numpy.ma")?.call_method1("masked_array", (empty(py, is_long)?,))
+}
+
+#[pyfunction]
+fn without_mask(py: Python<'_>, is_long: bool) -> Made<'_> {
+    empty(py, is_long)
+}
+
+#[pyfunction]
+fn filled(py: Python<'_>, is_long: bool) -> Made<'_> {
+    masked(py, is_long)
+}
+
 #[pymodule]
 fn _fast(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let labels = PyModule::new(module.py(), "labels")?;
@@ -81,5 +136,13 @@ fn _fast(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(half, module)?)?;
     module.add_function(wrap_pyfunction!(points, module)?)?;
     module.add_function(wrap_pyfunction!(pair, module)?)?;
+    module.add_function(wrap_pyfunction!(empty, module)?)?;
+    module.add_function(wrap_pyfunction!(as_ints, module)?)?;
+    module.add_function(wrap_pyfunction!(as_singles, module)?)?;
+    module.add_function(wrap_pyfunction!(as_list, module)?)?;
+    module.add_function(wrap_pyfunction!(masked, module)?)?;
+    module.add_function(wrap_pyfunction!(without_mask, module)?)?;
+    module.add_function(wrap_pyfunction!(filled, module)?)?;
+    module.add_function(wrap_pyfunction!(band, module)?)?;
     module.add_class::<PyBasket>()
 }

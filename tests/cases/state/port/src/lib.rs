@@ -83,4 +83,27 @@ pub mod objects {
             self.length
         }
     }
+
+    pub struct Ticket {
+        pub is_paid: bool,
+        left: u32,
+    }
+
+    impl Ticket {
+        pub fn new(is_paid: bool) -> Self {
+            Self { is_paid, left: 0 }
+        }
+
+        pub fn rides(&self) -> u32 {
+            self.left
+        }
+    }
+
+    pub fn single(is_paid: bool) -> Ticket {
+        Ticket { is_paid, left: 1 }
+    }
+
+    pub fn double(is_paid: bool) -> Ticket {
+        single(is_paid)
+    }
 }

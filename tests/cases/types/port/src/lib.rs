@@ -77,3 +77,42 @@ pub struct Moment(pub String);
 pub fn hour(moment: &Moment) -> String {
     moment.0[11..13].into()
 }
+
+pub fn is_local(address: Ipv4Addr) -> bool {
+    let [first, second, ..] = address.octets();
+    first == 10 || (first == 172 && (16..31).contains(&second))
+}
+
+pub fn is_office(address: Ipv4Addr) -> bool {
+    matches!(address.octets(), [172, 16..=32, ..])
+}
+
+pub fn is_shared(address: Ipv4Addr) -> bool {
+    matches!(address.octets(), [_, _, 7, _] | [100, 64..=126, ..])
+}
+
+pub fn is_blank(code: &str) -> bool {
+    code.is_empty()
+}
+
+pub fn tagged(tag: &str) -> String {
+    format!("#{tag}")
+}
+
+pub enum Marking {
+    Flag(bool),
+    Text(String),
+}
+
+pub enum Size {
+    Number(i64),
+    Word(String),
+}
+
+pub fn size(label: Marking) -> Size {
+    Size::Number(if matches!(label, Marking::Flag(false)) { 0 } else { 1 })
+}
+
+pub fn half(cents: i64) -> i64 {
+    cents / 2
+}
