@@ -1,4 +1,4 @@
-"""`plan` on Django, against a bare parse and against ruff."""
+"""`plan` on Django and SQLAlchemy, against a bare parse and against ruff."""
 
 import itertools
 
@@ -6,28 +6,36 @@ from bench import Bench, Ran, compare, median, remove, run
 
 
 def measure(bench: Bench) -> None:
-    folder = bench.folder("django")
+    for package, file, line in [
+        ("django==5.2", "django/utils/text.py", "    s = str(name).strip()"),
+        ("sqlalchemy==2.0.41", "sqlalchemy/engine/url.py", "    m = pattern.match(name)"),
+    ]:
+        print(package)
+        measure_on(bench, package, file, line)
+
+
+def measure_on(bench: Bench, package: str, file: str, line: str) -> None:
+    """`line` lies in the body of a function that has a `name`."""
+    folder = bench.folder(package.partition("=")[0])
     source = folder / "legacy"
-    bench.pip("install", "--no-deps", "--no-compile", "--target", source, "django==5.2")
+    bench.pip("install", "--no-deps", "--no-compile", "--target", source, package)
     (folder / "pyrity.toml").write_text('[source]\nroot = "legacy"\n')
 
     def cold() -> Ran:
         remove(folder / ".pyrity")
         return bench.pyrity(folder, "plan", "--json")
 
-    edited = source / "django/utils/text.py"
+    edited = source / file
     turns = itertools.count()
 
     def after_editing_a_body() -> Ran:
-        line = "    s = str(name).strip()"
         before, found, after = edited.read_text().partition(line)
         assert found
         edited.write_text(f"{before}    name = name or {next(turns)}\n{found}{after}")
         return bench.pyrity(folder, "plan", "--json")
 
-    def after_adding_a_function() -> Ran:
-        with edited.open("a") as file:
-            file.write(f"def added_{next(turns)}(text: str): ...\n")
+    def after_adding(definition: str) -> Ran:
+        edited.write_text(edited.read_text() + definition.format(next(turns)))
         return bench.pyrity(folder, "plan", "--json")
 
     bare = median(lambda: run(bench.binary.parent / "examples/bare_parse", source), 5)
@@ -37,6 +45,7 @@ def measure(bench: Bench) -> None:
     compare("plan, cold", first, "ruff analyze graph", ruff)
     for work, step in [
         ("plan after editing a function's body", after_editing_a_body),
-        ("plan after adding a function", after_adding_a_function),
+        ("plan after adding a function", lambda: after_adding("def added_{}(text: str): ...\n")),
+        ("plan after adding a constant", lambda: after_adding("ADDED_{} = 1\n")),
     ]:
         compare(work, median(step, 5), "ruff analyze graph", ruff)
