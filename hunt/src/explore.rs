@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use pyrity_corpora::Probe;
 use pyrity_corpora::Prober;
-use pyrity_corpora::{Detail, End, Input, Kind, Origin, Signature, SourcedInput, WorldUse};
+use pyrity_corpora::{
+    Api, Detail, End, Input, Kind, Origin, Outcome, Signature, SourcedInput, Value, WorldUse,
+};
 use rayon::prelude::*;
 
 use crate::infer::{by_name, infer};
@@ -19,11 +21,14 @@ const CALLS: u64 = 3000;
 
 /// A file of the project may name another, and that one a third.
 const MOST_RESTARTS: usize = 4;
-/// Explored inputs of one entry, those of earlier captures included, past which only new code counts.
-const ROOM_FOR_SHAPES: usize = 150;
-/// The most inputs that one exploration of an entry adds.
-const MOST_KEPT: usize = 300;
-const KEPT_PER_COMMAND: usize = 100;
+/// An input that reaches no new code, and only has a new shape, is kept while the function of its
+/// last call has fewer than so many, and while such inputs of its entry weigh less than this.
+const SHAPES_OF_A_FUNCTION: usize = 150;
+const SHAPES_OF_A_MEMBER: usize = 40;
+const WEIGHT_OF_SHAPES: u64 = 400_000;
+/// The most inputs that one exploration of a program adds.
+const MOST_RUNS: usize = 300;
+const RUNS_PER_COMMAND: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Explored {
@@ -167,20 +172,10 @@ fn explore_in_world<'a>(
     let mut changed = prober.changed_globals(entry)?;
     let budget = pool.spent
         + pool.budget(CALLS) * u64::from(generates) / if entry.kind == Kind::Start { 2 } else { 1 };
-    let most_kept = MOST_KEPT
-        + KEPT_PER_COMMAND
-            * search
-                .api
-                .functions_of(&entry.module)
-                .filter(|it| entry.kind == Kind::Start && it.kind == Kind::Run)
-                .count();
-    let earlier = search
-        .known
-        .get(&entry.name)
-        .into_iter()
-        .flatten()
-        .filter(|found| found.origin == Origin::Explored)
-        .count();
+    let commands = search.api.functions_of(&entry.module).filter(|it| it.kind == Kind::Run).count();
+    let most_kept =
+        if pool.is_program() { MOST_RUNS + RUNS_PER_COMMAND * commands } else { usize::MAX };
+    let mut room = Room::default();
     let mut kept = Vec::new();
     while (pool.spent < budget || pool.has_traps())
         && kept.len() < most_kept
@@ -205,10 +200,10 @@ fn explore_in_world<'a>(
         })?;
         (search.progress)(Event::Called { calls: batch.len() as u64 });
         for (input, probe) in batch.into_iter().zip(probes) {
-            let has_room = earlier + kept.len() < ROOM_FOR_SHAPES * pool.factor() as usize;
-            let least = if has_room { Novelty::Shape } else { Novelty::Code };
-            if pool.observe(&input, &probe, None) >= least && is_evidence(entry, &probe) {
-                kept.push(input);
+            let novelty = pool.observe(&input, &probe, None);
+            if novelty != Novelty::None && is_evidence(entry, &probe) {
+                let has_room = room.take(search.api, &input, &probe);
+                kept.extend((has_room || novelty == Novelty::Code).then_some(input));
             }
         }
     }
@@ -220,6 +215,31 @@ fn explore_in_world<'a>(
         uses.entry(entry.name.clone()).or_default().found = found;
     }
     Ok(Exploration::Done(ExploredEntry { inputs: kept, dropped: pool.dropped, changed, uses }))
+}
+
+/// What an exploration has spent, so that the members of a class get like shares of its vectors.
+#[derive(Default)]
+struct Room {
+    inputs: BTreeMap<String, usize>,
+    weight: u64,
+}
+
+impl Room {
+    /// Counts an input, and says whether there was room for it.
+    fn take(&mut self, api: &Api, input: &Input, probe: &Probe) -> bool {
+        let calls = api.without_final_reads(input.clone()).calls;
+        let Some(last) = calls.last().and_then(|call| api.functions.get(&call.function)) else {
+            return false;
+        };
+        let count = self.inputs.entry(last.name.clone()).or_default();
+        *count += 1;
+        let most = if last.class.is_some() { SHAPES_OF_A_MEMBER } else { SHAPES_OF_A_FUNCTION };
+        let results = probe.outcomes.iter().flatten().flat_map(Outcome::values);
+        if *count <= most {
+            self.weight += input.weight() + results.map(Value::weight).sum::<u64>();
+        }
+        *count <= most && self.weight <= WEIGHT_OF_SHAPES
+    }
 }
 
 /// An input outside the domain would count nowhere.

@@ -23,6 +23,7 @@ mod settings;
 mod shims;
 mod sites;
 mod stage;
+mod telling;
 mod variety;
 mod worker;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pyrity_corpora::program::{Program, Run};
-use pyrity_corpora::{Api, Call, Detail, End, Input, Origin, Outcome, SourcedInput, Touch, World};
+use pyrity_corpora::{Api, Call, End, Input, Origin, Outcome, SourcedInput, Touch, World};
 use pyrity_world::conversation::Message;
 use pyrity_world::sessions;
 use rayon::prelude::*;
@@ -20,8 +20,6 @@ use crate::interpreter::entries;
 use crate::stage::{ShownFiles, guest_path};
 use crate::{Error, Oracle, Redaction, variety};
 
-/// So many recorded inputs of one entry are kept, and past those all that reach something new.
-const PER_ENTRY: usize = 200;
 /// For each program that is run. A test of its own has a shorter one.
 const PROGRAM_LIMIT: Duration = Duration::from_secs(300);
 
@@ -117,32 +115,14 @@ impl Oracle {
         let events = events.iter().filter_map(|event| serde_json::from_str(event.get()).ok());
         let (mut recording, seen) = assemble(api, events, &self.settings().redaction);
         let entries = recording.inputs.par_chunk_by(|a, b| a.input.entry() == b.input.entry());
-        let kept: Vec<_> = entries.map(|it| self.telling(api, it)).collect::<Result<_, _>>()?;
+        let kept: Vec<_> =
+            entries.map(|it| self.session()?.telling(api, it)).collect::<Result<_, _>>()?;
         recording.inputs = kept.concat();
         self.mark_unrepeatable(api, &mut recording.inputs, &seen)?;
         if reply.end != Ending::Done {
             recording.notes.push(format!("the recording was lost: {}", reply.detail));
         }
         Ok(recording)
-    }
-
-    /// Those of an entry's inputs that are worth a vector, sorted.
-    fn telling(&self, api: &Api, inputs: &[SourcedInput]) -> Result<Vec<SourcedInput>, Error> {
-        let mut kept = inputs.to_vec();
-        if inputs.len() > PER_ENTRY {
-            let plain = Vec::from_iter(inputs.iter().map(|found| found.input.clone()));
-            let mut seen = BTreeSet::new();
-            let mut probes =
-                self.session()?.probe(api, &plain, Detail::Features)?.into_iter().enumerate();
-            kept.retain(|_| {
-                probes.next().is_some_and(|(at, probe)| {
-                    let new = probe.features.into_iter().filter(|&it| seen.insert(it)).count();
-                    new > 0 || at < PER_ENTRY
-                })
-            });
-        }
-        kept.sort_by(|a, b| a.input.cmp(&b.input));
-        Ok(kept)
     }
 
     /// Gives [`Origin::Unrepeatable`] to each input whose replay ends otherwise than its test saw.

@@ -3,7 +3,7 @@
 use pyrity_corpora::short_name;
 use pyrity_oracle::{Recording, Suite};
 
-use crate::legacy::{Legacy, fixture, json};
+use crate::legacy::{Folder, Legacy, fixture, json};
 
 fn shown(recording: &Recording) -> Vec<String> {
     let inputs = recording.inputs.iter().map(|found| {
@@ -61,4 +61,17 @@ pub fn check_command(legacy: Legacy) {
 #[test]
 fn a_command_is_recorded_repeatably_under_a_cap_that_keeps_variety() {
     check_command(Legacy::at(&fixture("suite/src")));
+}
+
+#[test]
+fn every_input_that_reaches_new_code_is_kept_and_few_large_ones_besides() {
+    let branches = String::from_iter((0..250).map(|n| format!("    if n == {n}: return 1\n")));
+    let module = format!("def pick(n):\n{branches}\ndef pad(n):\n    return 'x' * 9000\n");
+    let folder = Folder::with(&[("m.py", &module)]);
+    let legacy = Legacy::at(&folder.path).described("m");
+    let line = "python -c 'import m; [(m.pick(n), m.pad(n)) for n in range(900)]'".into();
+    let suite = Suite::Command { line, folder: folder.path.clone() };
+    let kept = shown(&legacy.oracle.record(&legacy.api, suite).unwrap());
+    assert!((0..250).all(|n| kept.contains(&format!(r#"pick {{"n":{n}}}"#))));
+    assert!(kept.iter().filter(|call| call.starts_with("pad")).count() < 20);
 }
