@@ -6,19 +6,30 @@ use pyrity_corpora::{Api, Call, Fields, Input, Kind, Signature, Type, Value};
 use crate::error::nearest;
 use crate::eval::{Arguments, Evaluated, Evaluator, NOT_LITERAL};
 use crate::hints::Hints;
-use crate::names::{Meaning, candidates};
+use crate::names::{Meaning, Names, Project, Reexported, candidates};
 use crate::syntax::{self, Expr, Stmt};
-use crate::{Error, parse_runs};
+use crate::{Error, Sources, parse_runs};
 
 /// A call such as `billing.fees.total([1])`, or a sequence such as `o = Account('ada'); o.hold('car', 1)`,
 /// or runs such as `todo add milk; list`.
 pub fn parse_input(api: &Api, text: &str) -> Result<Input, Error> {
+    parse_with(api, api, text)
+}
+
+impl Sources {
+    /// Like [`parse_input`], and a name may also be one under which a module imports a function or a class.
+    pub fn parse_input(&self, api: &Api, text: &str) -> Result<Input, Error> {
+        parse_with(&Reexported { api, project: Project::new(&self.tree) }, api, text)
+    }
+}
+
+fn parse_with(names: &dyn Names, api: &Api, text: &str) -> Result<Input, Error> {
     let (first, rest) = text.trim().split_once([' ', ';']).unwrap_or((text.trim(), ""));
     if api.programs.contains_key(first) && !rest.trim_start().starts_with(['=', '(']) {
         return parse_runs(api, &Program::start(first), &text.trim()[first.len()..]);
     }
-    let mut input =
-        input_in(api, "", text).map_err(|cause| bad_input(text, "a call".to_owned(), cause))?;
+    let mut input = input_with(names, api, "", text)
+        .map_err(|cause| bad_input(text, "a call".to_owned(), cause))?;
     crate::manifest::build_arguments(api, &mut input);
     Ok(input)
 }
@@ -68,8 +79,12 @@ pub fn arguments(api: &Api, module: &str, text: &str) -> Result<Arguments<Value>
 }
 
 pub fn input_in(api: &Api, module: &str, text: &str) -> Result<Input, String> {
+    input_with(api, api, module, text)
+}
+
+fn input_with(names: &dyn Names, api: &Api, module: &str, text: &str) -> Result<Input, String> {
     let statements = syntax::statements(text.trim()).ok_or("it is not Python")?;
-    let mut evaluator = Evaluator::explaining(api, module);
+    let mut evaluator = Evaluator::explaining_with(names, api, module);
     let mut own_trail = None;
     for statement in &statements {
         let (targets, expr) = match statement {
@@ -79,7 +94,7 @@ pub fn input_in(api: &Api, module: &str, text: &str) -> Result<Input, String> {
             }
             _ => return Err("write one call, or `o = Class(...)` and then calls on `o`".to_owned()),
         };
-        let (thing, trail) = one_call(&mut evaluator, api, expr)?;
+        let (thing, trail) = one_call(&mut evaluator, names, api, expr)?;
         if *own_trail.get_or_insert(trail) != trail {
             return Err("after the first call, only calls on the instance that it made may follow"
                 .to_owned());
@@ -93,6 +108,7 @@ pub fn input_in(api: &Api, module: &str, text: &str) -> Result<Input, String> {
 /// What an expression gives, and the trail that its outermost call went to.
 fn one_call<'a>(
     evaluator: &mut Evaluator<'a>,
+    names: &dyn Names,
     api: &Api,
     expr: &'a Expr,
 ) -> Result<(Evaluated<'a>, usize), String> {
@@ -108,8 +124,10 @@ fn one_call<'a>(
     let last = evaluator
         .latest
         .and_then(|trail| Some((trail, &evaluator.trails[trail].last()?.0.function)));
+    let callee = names.path("", if let Expr::Call(callee, _) = expr { callee } else { expr });
     let is_outermost = |function: &str| {
         function.split('.').rev().take(2).any(|word| word == expr.word())
+            || callee.as_ref().is_some_and(|it| it.name() == function.trim_end_matches(".__init__"))
             || function.ends_with(".__call__")
     };
     match (last, evaluator.complaint.clone()) {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
-use pyrity_corpora::{Answer, Api, Origin, SourcedInput, Vector};
-use pyrity_planner::parse_input;
+use pyrity_corpora::{Answer, Api, Input, Origin, SourcedInput, Vector};
+use pyrity_planner::{Sources, parse_input};
 use pyrity_verdict::{Judgement, Rules, Status, Tally, judge};
 
 use super::modules::ImportedModules;
@@ -25,12 +25,19 @@ pub struct Attempt {
 impl Attempt {
     /// `text` is a call, or a sequence of them, as Python.
     pub fn new(source: &Source, text: &str) -> Result<Attempt> {
+        // The files of a retired Python are gone.
+        let cache = source.work.private("cache").ok();
+        let files = Sources::read(source.project.planner_settings(cache)).ok();
+        let parse = |api: &Api| match &files {
+            Some(files) => files.parse_input(api, text),
+            None => parse_input(api, text),
+        };
         let api = match Corpus::read(source) {
             // With the corpus's own API, the port need not be built again.
             Ok(corpus) => corpus.index.api,
-            Err(_) => api_for(source, text)?,
+            Err(_) => api_for(source, &parse(&source.analysis.manifest.api)?)?,
         };
-        let input = parse_input(&api, text)?;
+        let input = parse(&api)?;
         let module = api.functions.get(input.entry()).map(|entry| &entry.module);
         if let Some(module) = module.filter(|&module| source.analysis.retired.contains(module)) {
             bail!("{module} is retired, so there is no Python to call");
@@ -50,9 +57,8 @@ impl Attempt {
 }
 
 /// The API with the module of a call imported.
-fn api_for(source: &Source, text: &str) -> Result<Api> {
-    let read = &source.analysis.manifest.api;
-    let entry = read.functions.get(parse_input(read, text)?.entry());
+fn api_for(source: &Source, input: &Input) -> Result<Api> {
+    let entry = source.analysis.manifest.api.functions.get(input.entry());
     let mut imported = ImportedModules::new(source, PreviousCorpus::read(&source.store)?.index)?;
     imported.import(source, &BTreeSet::from_iter(entry.map(|entry| entry.module.clone())))?;
     Ok(imported.api(source))

@@ -95,7 +95,11 @@ impl<'a> Evaluator<'a> {
 
     /// For text that a user wrote about the API, in which all must be known.
     pub fn explaining(api: &'a Api, module: &str) -> Self {
-        Self { explains: true, ..Self::new(api, api, module) }
+        Self::explaining_with(api, api, module)
+    }
+
+    pub fn explaining_with(names: &'a dyn Names, api: &'a Api, module: &str) -> Self {
+        Self { explains: true, ..Self::new(names, api, module) }
     }
 
     /// Starts on other code, with no locals and a full tank.

@@ -5,12 +5,14 @@ mod exports;
 mod importable;
 mod lineage;
 mod project;
+mod reexported;
 mod scope;
 
 pub use by_suffix::candidates;
 pub use importable::Importable;
 pub use lineage::Lineage;
 pub use project::Project;
+pub use reexported::Reexported;
 pub use scope::{Binding, Scope};
 
 use crate::syntax::{Assign, Def, Expr, Imported};

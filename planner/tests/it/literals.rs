@@ -1,7 +1,7 @@
 //! Argument lists and calls as users write them.
 
 use pyrity_corpora::Api;
-use pyrity_planner::{parse_arguments, parse_input};
+use pyrity_planner::{Sources, parse_arguments, parse_input};
 
 use crate::tree::Tree;
 
@@ -83,6 +83,34 @@ fn calls_bind_as_in_python() {
         assert_eq!(api.show(&parse_input(&api, written).unwrap()), *shown);
     }
     assert_eq!(parse_input(&api, "n.twin()").unwrap().entry(), "shop.n.twin");
+}
+
+#[test]
+fn a_call_may_use_the_name_that_another_module_hands_out() {
+    let tree = Tree::of(
+        "## shop/__init__.py
+from .m import twin, one as single, Box as Crate
+from . import front
+## shop/front.py
+from shop.n import *
+## shop/m.py
+def one(x): ...
+def twin(): ...
+class Box:
+    def __init__(self, size): ...
+## shop/n.py
+def twin(): ...",
+    );
+    let (api, sources) = (tree.inspect().api, Sources::read(tree.settings()).unwrap());
+    for (written, meant) in [
+        ("shop.twin()", "shop.m.twin"),
+        ("shop.front.twin()", "shop.n.twin"),
+        ("shop.single(1)", "shop.m.one"),
+        ("o = shop.Crate(1)", "shop.m.Box.__init__"),
+        ("one(1)", "shop.m.one"),
+    ] {
+        assert_eq!(sources.parse_input(&api, written).expect(written).entry(), meant);
+    }
 }
 
 #[rustfmt::skip]
