@@ -36,7 +36,7 @@ pub struct Files {
     /// Whether this kernel lists a folder in the order in which it was filled, or backwards.
     lists_forwards: bool,
     snapshot: Snapshot,
-    databases: sqlite::Dumps,
+    databases: sqlite::Databases,
 }
 
 fn mode_of(metadata: &Metadata) -> u32 {
@@ -81,7 +81,7 @@ impl Files {
                 .next()
                 .is_some_and(|first| first.file_name() == "a"),
             snapshot: Snapshot::new(),
-            databases: sqlite::Dumps::default(),
+            databases: sqlite::Databases::default(),
         })
     }
 
@@ -146,7 +146,7 @@ impl Files {
         let latest = now.min(World::NOW.into()) - AGE;
         let modified = |path: &Path| latest - Duration::from_secs(rank(path) % SPREAD_OF_AGES);
         for (path, node) in &nodes {
-            write(path, node, Some(modified(path)))
+            write(path, node, Some(modified(path)), &mut self.databases)
                 .map_err(|problem| format!("{}: {problem}", path.display()))?;
         }
         // Filling a folder has changed its time.
@@ -173,7 +173,7 @@ impl Files {
             if let (Some(path), Node::File { .. } | Node::Sqlite { .. }) =
                 (World::path_of(name), node)
             {
-                write(path.as_ref(), node, None)?;
+                write(path.as_ref(), node, None, &mut self.databases)?;
             }
         }
         Ok(changed.into_iter().map(|(name, _)| name.clone()).collect())
@@ -244,7 +244,7 @@ impl Files {
                     return Ok(());
                 }
                 let mode = Value::str(format!("{:03o}", mode_of(metadata)));
-                let tables = databases.of(path, &bytes)?;
+                let tables = databases.dump(path, &bytes)?;
                 let content = match &tables {
                     Some(tables) if tables.is_empty() => Value::str(""),
                     Some(_) => Value::dict([("database", Value::str("sqlite"))]),
@@ -298,7 +298,12 @@ impl Files {
     }
 }
 
-fn write(path: &Path, node: &Node, modified: Option<SystemTime>) -> Result<(), Problem> {
+fn write(
+    path: &Path,
+    node: &Node,
+    modified: Option<SystemTime>,
+    databases: &mut sqlite::Databases,
+) -> Result<(), Problem> {
     let file = |bytes: &[u8], mode: Option<u32>| {
         let mut file = File::create(path)?;
         file.write_all(bytes)?;
@@ -310,6 +315,6 @@ fn write(path: &Path, node: &Node, modified: Option<SystemTime>) -> Result<(), P
         Node::Folder => fs::create_dir(path),
         Node::Link(target) => symlink(target, path),
         Node::File { content, mode } => file(content.as_bytes(), *mode),
-        Node::Sqlite { sql, rows } => file(&sqlite::build(sql, rows)?, None),
+        Node::Sqlite { .. } => file(databases.bytes(node)?, None),
     }?)
 }

@@ -16,7 +16,9 @@ use super::tables::{MOST_ROWS, Table, Tables, place_in};
 const MAGIC: &[u8; 16] = b"SQLite format 3\0";
 /// A process that dies leaves committed rows in the first, and half a transaction in the second.
 const JOURNALS: [&str; 3] = ["-wal", "-journal", "-shm"];
-const REMEMBERED_DUMPS: usize = 16;
+const REMEMBERED: usize = 16;
+/// Where a database says how it is written and read: 1 with a journal, and 2 with a write-ahead log.
+const FORMAT_VERSIONS: std::ops::Range<usize> = 18..20;
 const OBJECTS: &str = "SELECT type, name, sql FROM sqlite_schema WHERE sql NOT NULL AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'";
 /// The declared type counts only by the affinity that it gives.
 const COLUMNS: &str = "SELECT lower(name) AS name, CASE WHEN type LIKE '%INT%' THEN 'integer'
@@ -70,6 +72,11 @@ fn with_copy<T>(
     journals: &[(&str, Vec<u8>)],
     read: impl FnOnce(&Connection) -> Result<T, Problem>,
 ) -> Result<T, Problem> {
+    if journals.is_empty() && bytes.get(FORMAT_VERSIONS) == Some(&[1, 1]) {
+        let mut database = Connection::open_in_memory()?;
+        database.deserialize_read_exact(rusqlite::MAIN_DB, bytes, bytes.len(), true)?;
+        return read(&database);
+    }
     let folder = tempfile::Builder::new().prefix("pyrity-").tempdir_in("/tmp")?;
     let path = folder.path().join("copy");
     fs::write(&path, bytes)?;
@@ -77,13 +84,56 @@ fn with_copy<T>(
     read(&Connection::open(path)?)
 }
 
-/// The dumps of the latest databases, by the hash of their bytes.
+/// What is known of the latest databases. Input after input meets the same few.
 #[derive(Default)]
-pub struct Dumps(BTreeMap<Hash, Option<Tables>>);
+pub struct Databases {
+    /// By the hash of their bytes.
+    dumps: Latest<Hash, Option<Tables>>,
+    /// The tables without their rows, by all that the database says of its objects.
+    schemas: Latest<Vec<Object>, Vec<Definition>>,
+    /// The bytes of those that a world gives.
+    built: Latest<Node, Vec<u8>>,
+}
 
-impl Dumps {
+/// The kind, the name and the text of a table, an index, a view or a trigger.
+type Object = (String, String, String);
+
+struct Definition {
+    name: String,
+    has_rows: bool,
+    schema: Value,
+}
+
+/// The entries that were used last, the oldest first.
+struct Latest<K, V>(Vec<(K, V)>);
+
+impl<K, V> Default for Latest<K, V> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<K: Clone + PartialEq, V> Latest<K, V> {
+    fn get(&mut self, key: &K, make: impl FnOnce() -> Result<V, Problem>) -> Result<&V, Problem> {
+        let entry = match self.0.iter().rposition(|(known, _)| known == key) {
+            Some(at) => self.0.remove(at),
+            None => (key.clone(), make()?),
+        };
+        self.0.drain(..self.0.len().saturating_sub(REMEMBERED - 1));
+        self.0.push(entry);
+        Ok(&self.0[self.0.len() - 1].1)
+    }
+}
+
+impl Databases {
+    /// Nothing for a node that is no database.
+    pub fn bytes(&mut self, node: &Node) -> Result<&[u8], Problem> {
+        let Node::Sqlite { sql, rows } = node else { return Ok(&[]) };
+        Ok(self.built.get(node, || build(sql, rows))?)
+    }
+
     /// Nothing for a file that is no database, or a damaged one: that is compared by its bytes.
-    pub fn of(&mut self, path: &Path, bytes: &[u8]) -> Result<Option<Tables>, Problem> {
+    pub fn dump(&mut self, path: &Path, bytes: &[u8]) -> Result<Option<Tables>, Problem> {
         if !bytes.starts_with(MAGIC) {
             return Ok(None);
         }
@@ -91,17 +141,12 @@ impl Dumps {
         let key = Hash::of_json(&Vec::from_iter(
             journals.iter().map(|(_, bytes)| Hash::of(bytes)).chain([Hash::of(bytes)]),
         ));
-        if !self.0.contains_key(&key) {
-            if self.0.len() >= REMEMBERED_DUMPS {
-                self.0.clear();
-            }
-            let tables = match with_copy(bytes, &journals, dump) {
-                Err(problem) if problem.is::<rusqlite::Error>() => None,
-                tables => Some(tables?),
-            };
-            self.0.insert(key, tables);
-        }
-        Ok(self.0[&key].clone())
+        let read = |database: &Connection| dump(database, &mut self.schemas);
+        let tables = || match with_copy(bytes, &journals, read) {
+            Err(problem) if problem.is::<rusqlite::Error>() => Ok(None),
+            tables => tables.map(Some),
+        };
+        self.dumps.get(&key, tables).cloned()
     }
 }
 
@@ -137,37 +182,49 @@ fn rows_of(database: &Connection, table: &str) -> Result<Vec<Value>, Problem> {
     select(database, &format!("SELECT * FROM {}", quoted(table)), None)
 }
 
-/// The kind, the name and the text of each table, index, view and trigger.
-fn objects(database: &Connection) -> rusqlite::Result<Vec<(String, String, String)>> {
+fn objects(database: &Connection) -> rusqlite::Result<Vec<Object>> {
     database.prepare(OBJECTS)?.query_map([], |row| row.try_into())?.collect()
 }
 
-fn dump(database: &Connection) -> Result<Tables, Problem> {
-    let mut tables = Tables::new();
-    for (kind, name, sql) in objects(database)? {
-        let sql = bare(&sql);
+fn definitions(database: &Connection, objects: &[Object]) -> Result<Vec<Definition>, Problem> {
+    let mut definitions = Vec::new();
+    for (kind, name, sql) in objects {
+        let sql = bare(sql);
         let rules = |rules: Vec<&str>| {
             ("rules", Value::unordered(rules.into_iter().map(Value::str).collect()))
         };
-        let table = match kind.as_str() {
+        let schema = match kind.as_str() {
             // A unique one is among its table's constraints, and any other changes no result.
             "index" => continue,
             "table" => {
-                let facts = |query| select(database, query, Some(&name));
+                let facts = |query| select(database, query, Some(name));
                 let clauses = CLAUSES.iter().flat_map(|clause| sql.matches(clause));
                 let checks = sql.match_indices("check(").map(|(start, _)| bracketed(&sql[start..]));
-                let schema = [
+                Value::dict([
                     ("columns", Value::List(facts(COLUMNS)?)),
                     ("unique", Value::set(facts(UNIQUE)?)),
                     ("references", Value::set(facts(REFERENCES)?)),
                     ("clauses", rules(clauses.collect()).1),
                     rules(checks.collect()),
-                ];
-                Table { schema: Value::dict(schema), rows: rows_of(database, &name)? }
+                ])
             }
-            _ => Table { schema: Value::dict([rules(vec![&sql])]), rows: Vec::new() },
+            _ => Value::dict([rules(vec![&sql])]),
         };
-        tables.insert(name.to_lowercase(), table);
+        definitions.push(Definition { name: name.clone(), has_rows: kind == "table", schema });
+    }
+    Ok(definitions)
+}
+
+fn dump(
+    database: &Connection,
+    schemas: &mut Latest<Vec<Object>, Vec<Definition>>,
+) -> Result<Tables, Problem> {
+    let (mut tables, objects) = (Tables::new(), objects(database)?);
+    for Definition { name, has_rows, schema } in
+        schemas.get(&objects, || definitions(database, &objects))?
+    {
+        let rows = if *has_rows { rows_of(database, name)? } else { Vec::new() };
+        tables.insert(name.to_lowercase(), Table { schema: schema.clone(), rows });
     }
     if let version @ 1.. =
         database.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))?
@@ -218,7 +275,7 @@ pub fn as_given(path: &Path, bytes: &[u8]) -> Option<Node> {
     bytes.starts_with(MAGIC).then(|| with_copy(bytes, &journals(path), read).ok())?
 }
 
-pub fn build(sql: &[String], rows: &BTreeMap<String, Value>) -> Result<Vec<u8>, Problem> {
+fn build(sql: &[String], rows: &BTreeMap<String, Value>) -> Result<Vec<u8>, Problem> {
     let database = Connection::open_in_memory()?;
     database.execute_batch("PRAGMA foreign_keys = OFF")?;
     let (triggers, scripts): (Vec<_>, Vec<_>) =
