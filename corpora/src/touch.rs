@@ -25,6 +25,12 @@ pub enum Touch {
     Listing(String),
     /// A variable that the project's own code read; `*` if it went through them all.
     Variable(String),
+    /// A variable that a server read as it started. For the Python, `usual` is its value or else its
+    /// default, and is empty if neither is known.
+    Setting {
+        name: String,
+        usual: Option<String>,
+    },
     Clock,
     Zone,
     Stdin,

@@ -141,6 +141,11 @@ impl End {
         matches!(self, Self::Returned(_) | Self::Exited(0) | Self::Replied(..400))
     }
 
+    /// Whether a request met an uncaught exception, or got a 5xx.
+    pub fn is_a_servers_failure(&self) -> bool {
+        matches!(self, Self::Raised(_) | Self::Replied(500..) | Self::Rejected(500..))
+    }
+
     /// Whether a parser or a framework answered, so that the project's own code had no say.
     pub fn is_generic(&self) -> bool {
         matches!(self, Self::Refused | Self::Helped | Self::Rejected(_))

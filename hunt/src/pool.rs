@@ -281,7 +281,7 @@ impl<'a> InputPool<'a> {
 
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
     pub fn batch(&mut self) -> Vec<Input> {
-        for story in self.maker.stories(&self.entry.name) {
+        for story in self.maker.stories(&self.entry.name, self.traps.is_empty()) {
             self.add_story(story);
         }
         let mut traps = Vec::new();
@@ -502,8 +502,8 @@ impl<'a> InputPool<'a> {
         let is_own = |touch: &&Touch| !matches!(touch, Touch::Variable(name) if !self.maker.dictionary.words.contains(name));
         let of_port = answers.iter().flat_map(|answer| &answer.effects.touches).filter(is_own);
         let is_varied = |touch: &&Touch| match touch {
-            // A server may hold its files open, and only its requests change them.
-            Touch::File(_) | Touch::Listing(_) if self.is_service() => false,
+            Touch::File(path) if self.is_service() && self.maker.is_database(path) => false,
+            Touch::Setting { .. } => false,
             Touch::File(path) => varied_name(path).is_some(),
             Touch::Variable(name) => Touch::is_free_variable(name),
             _ => true,
@@ -532,6 +532,7 @@ impl<'a> InputPool<'a> {
 
     /// Each subcommand or route is ported by itself, so each gets the traps of what it uses.
     fn set_traps_of_runs(&mut self, input: &Input, outcomes: &[Outcome], answers: &[Answer]) {
+        self.maker.note_tour(input, outcomes, answers);
         for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().skip(1) {
             if !self.search.api.is_canonical(call) {
                 break;
@@ -544,9 +545,6 @@ impl<'a> InputPool<'a> {
                 None => self.maker.request_traps(&so_far, &outcomes[..=at]),
             };
             self.traps.extend(traps.unwrap_or_default());
-            for story in self.maker.endings(&so_far, &outcomes[..=at]).into_iter().flatten() {
-                self.add_story(story);
-            }
             let questions = self.maker.open_stories(&so_far, &outcomes[..=at], &touches);
             questions.into_iter().flatten().for_each(|input| self.traps.push_front(input));
             for touch in touches.iter().filter(|_| {

@@ -26,7 +26,7 @@ pub fn cost(touch: &Touch) -> u64 {
         Touch::Postgres => 200,
         Touch::Request(_) | Touch::Program(_) => 120,
         Touch::File(_) | Touch::Listing(_) | Touch::Stdin => 20,
-        Touch::Variable(_) | Touch::Clock | Touch::Zone => 8,
+        Touch::Variable(_) | Touch::Setting { .. } | Touch::Clock | Touch::Zone => 8,
     }
 }
 
@@ -52,6 +52,9 @@ impl Sightings {
                     }
                     Touch::Variable(name) if !Touch::is_free_variable(name) => {
                         (name == "TZ").then_some(Touch::Zone)
+                    }
+                    Touch::Setting { name, .. } => {
+                        Touch::is_free_variable(name).then(|| Touch::Variable(name.clone()))
                     }
                     _ => Some(touch.clone()),
                 });

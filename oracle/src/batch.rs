@@ -305,6 +305,7 @@ impl<'a> Batch<'a> {
             if let Some(service) = &known.service {
                 task["service"] = json!({ "headers": service.headers, "strict": service.strict });
                 task["background"] = json!(pyrity_world::BACKGROUND.as_secs());
+                task["grace"] = json!(pyrity_world::GRACE.as_secs());
             }
         }
         Ok(Self {

@@ -68,6 +68,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/signatures.py",
     "pyrity_worker/spy.py",
     "pyrity_worker/stand_ins.py",
+    "pyrity_worker/start_variables.py",
     "pyrity_worker/startup.py",
     "pyrity_worker/state.py",
     "pyrity_worker/subclasses.py",

@@ -28,6 +28,19 @@ pub(crate) fn script(service: &Service, input: &Input) -> String {
         );
     }
     for (request, number) in requests.iter().zip(1..) {
+        if request.is_shutdown() {
+            text += "# Now send the server SIGTERM, and look at what it leaves.\n";
+            continue;
+        }
+        let mut request = request.clone();
+        // curl can drop only the cookies that end with the browser.
+        let is_reopened =
+            request.headers.iter().flat_map(|it| &it.1).any(|it| it.ends_with(".lasting_cookie"));
+        if is_reopened {
+            request.set_header("Cookie", None);
+            text +=
+                "# Of the HttpOnly cookies in `jar`, only the longest lived are to be sent now.\n";
+        }
         if request.after > 0 {
             text += &format!("sleep {} # or move the server's clock on\n", request.after);
         }
@@ -52,6 +65,7 @@ pub(crate) fn script(service: &Service, input: &Input) -> String {
             words.push(format!("-H {}", word(&line, false)));
         }
         words.extend((requests.len() > 1 && !has("cookie")).then(|| "-b jar -c jar".into()));
+        words.extend(is_reopened.then(|| "-j".into()));
         words.extend(match &request.body {
             Body::None => None,
             Body::Json(json) if has("content-type") => {

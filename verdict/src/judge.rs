@@ -56,6 +56,7 @@ pub(crate) struct Case<'a> {
     pub outcome: &'a Outcome,
     /// The outcomes of the calls before this one.
     pub earlier: &'a [Outcome],
+    pub later: &'a [Outcome],
     pub answer: Option<&'a Answer>,
     pub earlier_answers: &'a [Answer],
 }
@@ -93,6 +94,7 @@ impl<'a> Case<'a> {
         };
         *slack = comparison.slack;
         match (judged, comparison.unobserved) {
+            (Err(_), _) if self.ends_a_session_sooner(answer) => Judgement::Outside,
             (Err(difference), _) => Judgement::Diverged(difference),
             (Ok(Some(detail)), _) => Judgement::not_run(Reason::UnmappedError, detail),
             (Ok(None), Some(detail)) => Judgement::not_run(Reason::Unobserved, detail),
@@ -134,8 +136,9 @@ impl<'a> Case<'a> {
             {
                 Judgement::Outside
             }
-            // A session that lives in its cookie outlasts a logout, and a port may do better.
-            (End::Replied(..300), _) if self.generated && self.shows_an_old_cookie() => {
+            (_, Some(PortEnd::Skipped { reason: Reason::Build, .. }))
+                if self.is_misconfigured() =>
+            {
                 Judgement::Outside
             }
             (_, Some(PortEnd::Inexpressible { range: true, .. })) if fitted => Judgement::Outside,

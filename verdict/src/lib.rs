@@ -30,6 +30,7 @@ mod rules;
 mod runs;
 mod script;
 mod sequence;
+mod sessions;
 mod show;
 mod strength;
 mod suggest;

@@ -7,13 +7,13 @@ use crate::compare::Comparison;
 use crate::difference::{Difference, DifferenceKind};
 use crate::judge::Case;
 use crate::runs::lasting;
+use crate::sessions::HANDLES;
 
 /// Frameworks differ within each of these groups.
 const INVALID: [u16; 3] = [400, 415, 422];
 const NOT_THERE: [u16; 2] = [404, 405];
 const CREDENTIALS: [u16; 2] = [401, 403];
 const TOO_MANY: u16 = 429;
-const HANDLES: &str = "handles";
 
 impl Case<'_> {
     /// `Ok` holds the detail of an error that is not mapped.
@@ -28,6 +28,8 @@ impl Case<'_> {
             (End::Replied(python), PortEnd::Replied(rust)) if python == rust => {
                 self.reply(comparison, legacy, port).map(|()| None)
             }
+            // How a server ends is its host's business; only what it leaves counts.
+            (End::Exited(_), PortEnd::Exited(_)) => Ok(None),
             (End::Rejected(python), PortEnd::Replied(rust))
                 if self.stands_for(service, *python, *rust) =>
             {
@@ -65,7 +67,9 @@ impl Case<'_> {
         let is_compared = |part: &str| REPLY_PARTS.contains(&part) && part != HANDLES;
         let mut sides: [Fields; 2] = [legacy, port]
             .map(|side| side.world.iter().filter(|(part, _)| is_compared(part)).cloned().collect());
-        for (side, held) in sides.iter_mut().zip(self.handles(legacy, port).into_iter().flatten()) {
+        for (side, held) in
+            sides.iter_mut().zip(self.handles(comparison, legacy, port).into_iter().flatten())
+        {
             side.0.push((HANDLES.into(), Value::List(held)));
         }
         let [legacy, port] = sides;
@@ -78,25 +82,14 @@ impl Case<'_> {
         })
     }
 
-    /// The terms of the cookies that are only sent back. Such a cookie shows in later replies, so it need
-    /// not be set at the same time, and a side may hold more of them, if those are the shorter lived.
-    fn handles(&self, legacy: &Effects, port: &Effects) -> Option<[Vec<Value>; 2]> {
-        fn held<'e>(effects: impl Iterator<Item = &'e Effects>) -> Option<Vec<Value>> {
-            let latest = effects.filter_map(|it| it.world.get(HANDLES)).last()?.children();
-            (!latest.is_empty()).then(|| latest.into_iter().cloned().collect())
-        }
-        legacy.world.get(HANDLES).or(port.world.get(HANDLES))?;
-        Some(as_many([
-            held(self.earlier.iter().map(|it| &it.effects).chain([legacy]))?,
-            held(self.earlier_answers.iter().map(|it| &it.effects).chain([port]))?,
-        ]))
-    }
-
-    pub(crate) fn shows_an_old_cookie(&self) -> bool {
-        let headers = self.call().args.get("headers").and_then(Value::pairs).unwrap_or_default();
-        headers.iter().any(|(name, value)| {
-            name.as_bytes() == b"Cookie" && value.as_bytes().ends_with(b".cookie")
-        })
+    /// Whether the Python fails on some request in a made-up world. A port may see the same fault in its
+    /// variables or files as it starts, and refuse to.
+    pub(crate) fn is_misconfigured(&self) -> bool {
+        let world = &self.input.world;
+        self.generated
+            && !(world.env.is_empty() && world.files.is_empty())
+            && self.api.service_of(&self.signature.name).is_some()
+            && self.later.iter().chain([self.outcome]).any(|it| it.end.is_a_servers_failure())
     }
 
     /// Whether the port's status will do for a refusal that the Python's framework wrote.
@@ -121,36 +114,5 @@ impl Case<'_> {
             && matches!(answer.end, PortEnd::Replied(status) if INVALID.contains(&status) || status == 404)
             && lasting(&answer.effects).is_empty()
             && !self.api.is_canonical(self.call())
-    }
-}
-
-/// Leaves out what one side holds beyond the other, but never its first.
-fn as_many(mut sides: [Vec<Value>; 2]) -> [Vec<Value>; 2] {
-    let [a, b] = &mut sides;
-    let (fewer, more) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    while more.len() > fewer.len() {
-        more.remove((1..more.len()).rfind(|&at| !fewer.contains(&more[at])).unwrap_or(1));
-    }
-    sides
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_further_and_shorter_lived_handle_is_passed_over() {
-        let rows: [(&[i64], &[i64], bool); 5] = [
-            (&[60, 5], &[60], true),
-            (&[60, 1], &[60, 5, 1], true),
-            (&[60, 5], &[5], false),
-            (&[60, 5], &[60, 1], false),
-            (&[60, 2], &[60, 5, 1], false),
-        ];
-        for (legacy, port, is_equal) in rows {
-            let [a, b] =
-                as_many([legacy, port].map(|it| it.iter().map(|&it| Value::int(it)).collect()));
-            assert_eq!(a == b, is_equal, "{legacy:?} and {port:?}");
-        }
     }
 }

@@ -265,6 +265,7 @@ impl<'a> Iterator for Sequence<'a> {
             generated: self.generated,
             outcome,
             earlier: &self.outcomes[..index],
+            later: &self.outcomes[index + 1..],
             answer: self.answers.get(index),
             earlier_answers: self.answers.get(..index).unwrap_or(self.answers),
         };

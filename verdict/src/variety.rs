@@ -132,9 +132,13 @@ pub(crate) fn optional_params(api: &Api, signature: &Signature, generates: bool)
             .collect(),
     };
     let mut parts = signature.world.needed_parts();
+    let start = api.program_of(&signature.name).map(|(name, _)| Program::start(name));
+    let start = start.and_then(|it| api.functions.get(&it));
+    // Any route may rest on what its server read as it started.
+    let at_the_start = start.into_iter().flat_map(|it| it.world.needed_parts());
+    parts.extend(Vec::from_iter(at_the_start.filter(|it| !parts.contains(it))));
     if parts.iter().any(|part| part.starts_with('$')) {
-        let start = api.program_of(&signature.name).map(|(name, _)| Program::start(name));
-        let base = api.base_world(start.and_then(|it| api.functions.get(&it)).unwrap_or(signature));
+        let base = api.base_world(start.unwrap_or(signature));
         parts.retain(|part| !part.strip_prefix('$').is_some_and(|it| base.names_its_database(it)));
     }
     // Every vector has an instant. Where only given inputs are wanted, that one is given too.

@@ -222,8 +222,11 @@ impl Conversation {
         let Given { readable: cookies, handles } = self.jar.keep(reply.set_cookies(), path, now);
         let mut referable = reply.referable();
         if let Value::Dict(pairs) = &mut referable {
-            pairs
-                .push((Value::str("cookie"), Value::Str(self.jar.header("/").unwrap_or_default())));
+            let kept =
+                [("cookie", self.jar.header("/")), ("lasting_cookie", self.jar.lasting_header())];
+            pairs.extend(
+                kept.map(|(name, it)| (Value::str(name), Value::Str(it.unwrap_or_default()))),
+            );
         }
         self.replies.push(referable);
         let mut headers = BTreeMap::<String, String>::new();

@@ -82,14 +82,31 @@ pub(crate) struct Given<'a> {
 
 impl Jar {
     pub fn header(&self, asked: &str) -> Option<String> {
+        Self::joined(self.sent_to(asked))
+    }
+
+    /// The header for `/` once all handles have ended but those that live longest.
+    pub fn lasting_header(&self) -> Option<String> {
+        let minutes = |kept: &Kept| Some(kept.handle.as_ref()?.pairs()?.first()?.1.clone());
+        let mut sent = self.sent_to("/");
+        let longest = sent.iter().filter_map(|(_, kept)| minutes(kept)).max();
+        sent.retain(|(_, kept)| kept.handle.is_none() || minutes(kept) == longest);
+        Self::joined(sent)
+    }
+
+    /// By name, those of the longest path first.
+    fn sent_to(&self, asked: &str) -> Vec<(&str, &Kept)> {
         let covers = |path: &str| {
             let rest = asked.strip_prefix(path);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || path.ends_with('/'))
         };
         let mut sent = Vec::from_iter(self.0.iter().filter(|((_, path), _)| covers(path)));
         sent.sort_by_key(|((_, path), _)| Reverse(path.len()));
-        let pairs =
-            Vec::from_iter(sent.iter().map(|((name, _), it)| format!("{name}={}", it.value)));
+        sent.into_iter().map(|((name, _), kept)| (name.as_str(), kept)).collect()
+    }
+
+    fn joined(sent: Vec<(&str, &Kept)>) -> Option<String> {
+        let pairs = Vec::from_iter(sent.iter().map(|(name, it)| format!("{name}={}", it.value)));
         (!pairs.is_empty()).then(|| pairs.join("; "))
     }
 
@@ -162,6 +179,7 @@ mod tests {
         let handles = keep(&mut jar, "/", &lines).handles.unwrap();
         let minutes = Vec::from_iter(handles.iter().map(|it| it.pairs().unwrap()[0].1.clone()));
         assert_eq!(minutes, [Value::int(100), Value::int(1), Value::None]);
+        assert_eq!(jar.lasting_header().as_deref(), Some("b=2"));
         assert_eq!(keep(&mut jar, "/", &["b="]).handles.unwrap(), handles[1..]);
         assert_eq!(keep(&mut jar, "/", &["d=4"]).handles, None);
     }

@@ -35,3 +35,5 @@ pub use watch::{EFFECTS, GUEST_RECORD, LASTING, Outside, Watch, effects, touches
 
 /// What a server does within this much of the world's time after a reply belongs to that request.
 pub const BACKGROUND: std::time::Duration = std::time::Duration::from_secs(5);
+/// How much of the world's time a server has for its shutdown.
+pub const GRACE: std::time::Duration = std::time::Duration::from_secs(30);

@@ -36,6 +36,8 @@ pub struct Ran {
     pub stderr: Value,
     pub changes: Changes,
     pub touches: Vec<Touch>,
+    /// With a server's first reply, the variables that it read as it started.
+    pub settings: Vec<Touch>,
     /// Whether it loaded the shim, and so met the world's clock and the stand-in.
     pub is_in_world: bool,
     /// The edges that it passed, each with the order of magnitude of how often.
@@ -61,7 +63,7 @@ pub enum RunEnd {
 
 impl From<RunEnd> for Ran {
     fn from(end: RunEnd) -> Self {
-        let (stdout, stderr, changes, touches, features) = Default::default();
-        Self { end, stdout, stderr, changes, touches, is_in_world: true, features }
+        let (stdout, stderr, changes, touches, settings, features) = Default::default();
+        Self { end, stdout, stderr, changes, touches, settings, is_in_world: true, features }
     }
 }

@@ -205,13 +205,9 @@ impl Api {
     /// Whether an input makes some run if it is a program's, and only such as pyrity may make up.
     pub fn may_generate(&self, input: &Input) -> bool {
         self.program_of(input.entry()).is_none_or(|(_, program)| {
-            let mut requests =
-                input.calls.iter().filter_map(|call| Request::of(&call.args)).enumerate();
             input.calls.len() > 1
                 && input.calls.iter().filter_map(Run::of).all(|run| program.may_generate(&run))
-                && program.service.as_ref().is_none_or(|service| {
-                    requests.all(|(earlier, it)| service.may_generate(&it, earlier))
-                })
+                && program.service.as_ref().is_none_or(|it| it.may_generate(&input.requests()))
         })
     }
 

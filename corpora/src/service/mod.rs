@@ -75,8 +75,14 @@ impl Service {
         self.route_of(request).is_none_or(|route| route.is_canonical(request))
     }
 
-    /// Whether pyrity may make up a request that comes after so many `earlier` ones.
-    pub fn may_generate(&self, request: &Request, earlier: usize) -> bool {
+    /// Whether pyrity may make these requests up.
+    pub fn may_generate(&self, requests: &[Request]) -> bool {
+        let requests = requests.strip_suffix(&[Request::shutdown()]).unwrap_or(requests);
+        requests.iter().enumerate().all(|(at, it)| !it.is_shutdown() && self.may_send(it, at))
+    }
+
+    /// For a request that comes after so many `earlier` ones.
+    fn may_send(&self, request: &Request, earlier: usize) -> bool {
         let is_routed = self.routes().iter().any(|route| route.values_in(&request.path).is_some());
         let is_the_applications = self.route_of(request).is_some()
             || (METHODS.contains(&request.method.as_str())

@@ -82,6 +82,17 @@ impl Request {
     /// A year.
     pub const LONGEST_WAIT: u32 = 366 * 86_400;
 
+    /// The method of the one step that is no request: the server is told to end, as by `SIGTERM`.
+    pub const SHUTDOWN: &str = "SHUTDOWN";
+
+    pub fn shutdown() -> Self {
+        Self::new(Self::SHUTDOWN, "/")
+    }
+
+    pub fn is_shutdown(&self) -> bool {
+        self.method == Self::SHUTDOWN
+    }
+
     pub fn new(method: &str, path: &str) -> Self {
         Self { method: method.into(), path: path.into(), ..Self::default() }
     }

@@ -12,6 +12,9 @@ impl Request {
     pub fn parse_all(text: &str) -> Result<Vec<Self>, String> {
         let (mut requests, mut rest) = (Vec::new(), text.trim());
         while !rest.is_empty() || requests.is_empty() {
+            if requests.last().is_some_and(Self::is_shutdown) {
+                return Err("no request can follow `SHUTDOWN`".into());
+            }
             let request = one(&mut rest)?;
             if let Some(wrong) =
                 request.references().iter().find(|it| !(1..=requests.len()).contains(&it.reply))
@@ -77,7 +80,10 @@ fn json(rest: &mut &str) -> Result<Value, String> {
 }
 
 fn one(rest: &mut &str) -> Result<Request, String> {
-    let mut request = Request::to(word(rest), word(rest));
+    let mut request = match word(rest) {
+        Request::SHUTDOWN => return Ok(Request::shutdown()),
+        method => Request::to(method, word(rest)),
+    };
     while let Some((header, after)) = rest.strip_prefix('[').and_then(|inner| inner.split_once(']'))
     {
         if let Some(wait) = header.strip_prefix("after ") {
@@ -113,6 +119,9 @@ fn one(rest: &mut &str) -> Result<Request, String> {
 
 impl Display for Request {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.is_shutdown() {
+            return f.write_str(Self::SHUTDOWN);
+        }
         write!(f, "{} {}", self.method, self.target())?;
         if self.after > 0 {
             write!(f, " [after {} s]", self.after)?;

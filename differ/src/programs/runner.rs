@@ -111,6 +111,7 @@ impl<'a> ProgramRunner<'a> {
                 ran.end,
                 RunEnd::Timeout | RunEnd::NoReply(true, _) | RunEnd::NoServer(_)
             ));
+            result.answers[0].effects.touches.append(&mut ran.settings);
             result.features.append(&mut ran.features);
             result.answers.push(self.answer(ran, signature)?);
         }

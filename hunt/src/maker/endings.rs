@@ -3,60 +3,72 @@
 use std::collections::BTreeSet;
 
 use pyrity_corpora::service::{Request, Service};
-use pyrity_corpora::{End, Input, Outcome};
+use pyrity_corpora::{End, Outcome, Value};
 
 use super::Maker;
+use super::links::changes_a_cookie;
 
 const TOO_MANY: u16 = 429;
-const MOST_ROUTES: usize = 8;
 const MOST_WINDOWS: usize = 6;
 
-impl Maker<'_> {
-    /// `outcomes` starts with that of the server's start.
-    pub fn endings(&mut self, input: &Input, outcomes: &[Outcome]) -> Option<Vec<Input>> {
-        let (name, service) = self.api.service_of(input.entry())?;
-        let held = |it: &Outcome| it.effects.world.get("handles").map(|it| it.children().len());
-        let (outcome, earlier) = outcomes.split_last()?;
-        let login = earlier.iter().rposition(|it| held(it).is_some());
-        let login =
-            login.filter(|&at| held(outcome).is_some_and(|now| Some(now) < held(&earlier[at])));
-        let is_refused = matches!(outcome.end, End::Replied(TOO_MANY) | End::Rejected(TOO_MANY));
-        let event = if is_refused { "window" } else { login.map(|_| "logout")? };
-        let requests = input.requests();
-        let route = service.route_of(requests.last()?)?;
-        let stories = match login {
-            _ if !self.experience.trapped.insert(route.row(event)) => return None,
-            Some(login) if !is_refused => self.with_the_old_cookie(service, &requests, login),
-            _ => self.across_a_window(service, &requests),
-        };
-        Some(
-            stories
-                .iter()
-                .map(|it| service.input(name, it).in_world(input.world.clone()))
-                .collect(),
-        )
-    }
+pub(super) fn is_one_too_many(outcome: &Outcome) -> bool {
+    matches!(outcome.end, End::Replied(TOO_MANY) | End::Rejected(TOO_MANY))
+}
 
-    /// Other routes are asked with the cookies of the reply `login`, which the last request has removed.
-    fn with_the_old_cookie(
+fn handles(outcome: &Outcome) -> Option<Vec<&Value>> {
+    outcome.effects.world.get("handles").map(Value::children)
+}
+
+/// If the last request removes a cookie, the number of the reply that set the cookies before it, from 1.
+pub(super) fn login_before_a_logout(outcomes: &[Outcome]) -> Option<usize> {
+    let (last, earlier) = outcomes.split_last()?;
+    let readable = last.effects.world.get("cookies").and_then(Value::pairs).unwrap_or_default();
+    let is_fewer =
+        |now: Vec<_>| earlier.iter().rev().find_map(handles).is_some_and(|it| now.len() < it.len());
+    let removes = handles(last).is_some_and(is_fewer) || readable.iter().any(|it| it.1.is_none());
+    removes.then(|| earlier.iter().rposition(changes_a_cookie))?.map(|at| at + 1)
+}
+
+/// The last request as a browser makes it once all but the longest lived `HttpOnly` cookies have ended.
+/// That shows what a side keeps in one that the other lacks.
+pub(super) fn with_the_lasting_cookies(
+    requests: &[Request],
+    outcomes: &[Outcome],
+) -> Option<Vec<Request>> {
+    let (last, earlier) = requests.split_last()?;
+    let held = outcomes[..earlier.len()].iter().rev().find_map(handles)?;
+    let (_, minutes) = held.first()?.pairs()?.first()?;
+    let mut last = last.clone();
+    last.set_header("Cookie", Some(Some(format!("${}.lasting_cookie", earlier.len()))));
+    (!minutes.is_none()).then(|| [earlier, &[last]].concat())
+}
+
+impl Maker<'_> {
+    /// Each route is asked with the cookies of the reply `login`, which the last request has removed. It is
+    /// first asked twice without them, which shows what the port answers to a stranger.
+    pub(super) fn with_the_old_cookie(
         &mut self,
         service: &Service,
         requests: &[Request],
         login: usize,
     ) -> Vec<Vec<Request>> {
-        let mut routes = self.routes();
-        routes.sort_by_key(|route| (route.path.contains('{'), route.method != "GET"));
+        let routes = self.routes();
         let story = |route| {
-            let mut request = self.usual_request(service, requests, route, 0);
-            request.set_header("Cookie", Some(Some(format!("${login}.cookie"))));
-            [requests, &[request]].concat()
+            let plain = self.usual_request(service, requests, route, 0);
+            let mut old = plain.clone();
+            old.set_header("Cookie", Some(Some(format!("${login}.cookie"))));
+            [requests, &[plain.clone(), plain, old]].concat()
         };
-        routes.into_iter().take(MOST_ROUTES).map(story).collect()
+        routes.into_iter().map(story).collect()
     }
 
     /// The last request was one too many. As many again come in the middle of a window of time, and one
     /// more just after its end. None lies on the end itself, where clocks differ.
-    fn across_a_window(&self, service: &Service, requests: &[Request]) -> Vec<Vec<Request>> {
+    pub(super) fn across_a_window(
+        &self,
+        service: &Service,
+        requests: &[Request],
+    ) -> Vec<Vec<Request>> {
         let Some(last) = requests.last() else { return Vec::new() };
         let route = |request| service.route_of(request).map(|it| it.row(""));
         let count = requests.iter().filter(|it| route(it) == route(last)).count() as u32;

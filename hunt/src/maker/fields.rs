@@ -17,7 +17,7 @@ pub struct FreeFields {
 impl FreeFields {
     /// A request that succeeds, with another text in each new field in turn. A field by which some route
     /// filters is left alone, so that what is made stays in its list.
-    pub fn ask(&mut self, routes: &[&Route], route: &Route, request: &Request) -> Vec<Request> {
+    pub fn ask(&mut self, routes: &[Route], route: &Route, request: &Request) -> Vec<Request> {
         let is_filter = |field: &str| {
             let mut parameters = routes.iter().flat_map(|route| &route.parameters);
             parameters.any(|it| it.place == Place::Query && it.name == field)
@@ -26,8 +26,9 @@ impl FreeFields {
         for at in 0..texts(request).len() {
             let mut request = request.clone();
             let (field, text) = texts_mut(&mut request).swap_remove(at);
-            if let Some(other) = marked(text, 1).filter(|_| !is_filter(&field))
+            if let Some(other) = marked(text, 1)
                 && let Entry::Vacant(question) = self.asked.entry((route.row(""), field))
+                && !is_filter(&question.key().1)
             {
                 text.clone_from(question.insert(other));
                 questions.push(request);

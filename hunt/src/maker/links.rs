@@ -9,6 +9,7 @@ use pyrity_corpora::{Outcome, Value};
 
 use super::fields::FreeFields;
 use super::stories::Opening;
+use super::tours::Tours;
 use super::visits::Visit;
 
 const MOST_REMEMBERED: usize = 12;
@@ -38,6 +39,7 @@ pub struct Experience {
     pub(super) logins: Vec<Request>,
     /// For each route that needs a login, the first requests with which it succeeded.
     pub(super) visits: Vec<Visit>,
+    pub(super) tours: Tours,
 }
 
 fn plain(name: &str) -> String {

@@ -10,6 +10,8 @@ use super::links::{LIKELY, is_credential};
 
 /// Sequences grow to this many requests.
 const LONGEST: usize = 10;
+/// One in so many ends with a shutdown.
+const SHUTDOWN_ODDS: u32 = 8;
 
 /// The values that earlier requests gave to parameters of this name, the latest last.
 pub(super) fn namesakes(
@@ -149,6 +151,7 @@ impl<'a> Maker<'a> {
     pub(super) fn vary_requests(&mut self, parent: &Input) -> Option<Input> {
         let (name, service) = self.api.service_of(parent.entry())?;
         let mut requests = parent.requests();
+        requests.pop_if(|it| it.is_shutdown());
         let changes = if requests.is_empty() {
             self.rng.usize(1..5)
         } else {
@@ -192,6 +195,8 @@ impl<'a> Maker<'a> {
             }
             requests = rearranged(&requests, &order);
         }
-        Some(service.input(name, &requests).in_world(parent.world.clone()))
+        requests.extend(self.one_in(SHUTDOWN_ODDS).then(Request::shutdown));
+        let world = Some(&parent.world).filter(|it| !self.experience.tours.is_broken(it));
+        Some(service.input(name, &requests).in_world(world.cloned().unwrap_or_default()))
     }
 }

@@ -1,5 +1,6 @@
 //! Longer sequences of requests, for faults that need more in the database than one row of one user:
-//! a second object, another user, a list that outgrows its page, a lockout, and time that passes.
+//! a second object, another user, a list that outgrows its page, a lockout, time that passes, and
+//! an end.
 //!
 //! The Python mostly takes the same path as on a short one, so no coverage would lead to them.
 
@@ -9,6 +10,7 @@ use pyrity_corpora::service::{Place, Reference, Request, Route, Service, rearran
 use pyrity_corpora::{Input, Outcome, Touch, Value};
 
 use super::Maker;
+use super::endings::{is_one_too_many, login_before_a_logout, with_the_lasting_cookies};
 use super::fields::{texts, texts_mut};
 use super::links::{LIKELY, is_credential, lists};
 use super::schemas::edge_values;
@@ -23,14 +25,22 @@ const LONGEST_PART: usize = 48;
 const WAITS: [u32; 10] =
     [90, 420, 1200, 2700, 5400, 64_800, 129_600, 864_000, 1_728_000, 3_456_000];
 
+/// What a route may do for the first time, and stories start from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Event {
+    Succeeds,
+    Lists,
+    ReadsTheClock,
+    LogsOut,
+    RefusesOneTooMany,
+}
+
 /// An input whose last request is the first of its route to do something.
 pub struct Opening {
     input: Input,
     /// One for each request.
     outcomes: Vec<Outcome>,
-    is_new: bool,
-    outgrows: bool,
-    ages: bool,
+    events: Vec<Event>,
     /// Whether its questions on free fields have been handed out.
     has_waited: bool,
 }
@@ -44,45 +54,53 @@ impl Maker<'_> {
         outcomes: &[Outcome],
         uses: &[Touch],
     ) -> Option<Vec<Input>> {
-        let outcome = outcomes.last().filter(|it| it.end.is_success())?;
         let (name, service) = self.api.service_of(input.entry())?;
-        let last = Request::of(&input.calls.last()?.args)?;
+        let (last, outcome) = Request::of(&input.calls.last()?.args).zip(outcomes.last())?;
         let (route, follows) = (service.route_of(&last)?, input.calls.len() > 2);
+        let (outcomes, succeeds) = (&outcomes[1..], outcome.end.is_success());
+        let events = [
+            (Event::Succeeds, succeeds),
+            (Event::Lists, succeeds && follows && route.method == "GET" && lists(outcome)),
+            (Event::ReadsTheClock, succeeds && follows && uses.contains(&Touch::Clock)),
+            (Event::LogsOut, login_before_a_logout(outcomes).is_some()),
+            (Event::RefusesOneTooMany, is_one_too_many(outcome)),
+        ];
+        let mut is_first = |event| self.experience.trapped.insert(route.row(&format!("{event:?}")));
+        let new = events.into_iter().filter(|&(event, happens)| happens && is_first(event));
+        let events = Vec::from_iter(new.map(|(event, _)| event));
+        if !events.is_empty() {
+            let (input, outcomes) = (input.clone(), outcomes.to_vec());
+            self.experience.openings.push(Opening { input, outcomes, events, has_waited: false });
+        }
+        if !succeeds {
+            return None;
+        }
         self.experience.free.learn(route, &last);
         if !follows && !texts(&last).is_empty() {
             self.experience.lone_requests.push((last.clone(), outcome.clone()));
         }
-        let mut is_first = |event: &str| self.experience.trapped.insert(route.row(event));
-        let is_new = is_first("stories");
-        let outgrows = follows && route.method == "GET" && lists(outcome) && is_first("growth");
-        let ages = follows && uses.contains(&Touch::Clock) && is_first("waits");
-        if is_new || outgrows || ages {
-            let (input, outcomes) = (input.clone(), outcomes[1..].to_vec());
-            let opening = Opening { input, outcomes, is_new, outgrows, ages, has_waited: false };
-            self.experience.openings.push(opening);
-        }
-        let routes = self.routes();
         let in_place_of_the_last = |question| {
             let mut requests = input.requests();
             requests.pop();
             requests.push(question);
             service.input(name, &requests).in_world(input.world.clone())
         };
-        let questions = self.experience.free.ask(&routes, route, &last);
+        let questions = self.experience.free.ask(service.routes(), route, &last);
         Some(questions.into_iter().map(in_place_of_the_last).collect())
     }
 
     pub fn has_stories(&self) -> bool {
-        !self.experience.openings.is_empty()
+        !self.experience.openings.is_empty() || self.experience.tours.are_due()
     }
 
-    /// Called before each batch. An opening waits for one, which answers its questions.
-    pub fn stories(&mut self, entry: &str) -> Vec<Input> {
+    /// Called before each batch. An opening waits for one, which answers its questions. Tours wait until
+    /// all `is_quiet`, with no trap left that could make another route succeed.
+    pub fn stories(&mut self, entry: &str, is_quiet: bool) -> Vec<Input> {
         let Some((name, service)) = self.api.service_of(entry) else { return Vec::new() };
         let openings = &mut self.experience.openings;
         let due = openings.extract_if(.., |it| std::mem::replace(&mut it.has_waited, true));
         let (due, mut inputs) = (Vec::from_iter(due), Vec::new());
-        if !due.is_empty() || !self.has_stories() {
+        if !due.is_empty() || self.experience.openings.is_empty() {
             inputs.extend(self.with_new_users(service).iter().map(|it| service.input(name, it)));
         }
         for opening in due {
@@ -90,11 +108,14 @@ impl Maker<'_> {
             let world = &opening.input.world;
             inputs.extend(stories.iter().map(|it| service.input(name, it).in_world(world.clone())));
         }
+        if is_quiet && inputs.is_empty() && self.experience.openings.is_empty() {
+            return self.tours(name, service);
+        }
         inputs
     }
 
     /// A small number in a path becomes a reference to the reply that has given it as an id.
-    fn linked(
+    pub(super) fn linked(
         &self,
         service: &Service,
         mut requests: Vec<Request>,
@@ -124,33 +145,42 @@ impl Maker<'_> {
     }
 
     fn stories_of(&mut self, service: &Service, opening: &Opening) -> Option<Vec<Vec<Request>>> {
-        let &Opening { ref input, ref outcomes, is_new, outgrows, ages, .. } = opening;
+        let Opening { input, outcomes, events, .. } = opening;
         let requests = &self.linked(service, input.requests(), outcomes)[..];
         let ((last, earlier), outcome) = requests.split_last().zip(outcomes.last())?;
         let route = service.route_of(last)?;
-
-        let mut stories = self.with_other_users(service, requests, outcomes, is_new);
         let changing = Vec::from_iter(
             (0..earlier.len())
                 .filter(|&at| earlier[at].method != "GET" && outcomes[at].end.is_success()),
         );
-        if is_new {
-            let latest = changing.iter().rev().take(3);
-            stories.extend(latest.flat_map(|&at| self.doubled(service, requests, at)));
-            stories.extend(self.at_the_bounds(route, requests));
-            if self.experience.logs_in(route, outcome) {
-                stories.extend(self.after_failures(service, earlier, last));
+        let mut stories = Vec::new();
+        for event in events {
+            match event {
+                Event::Succeeds => {
+                    stories.extend(self.with_other_users(service, requests, outcomes));
+                    let latest = changing.iter().rev().take(3);
+                    stories.extend(latest.flat_map(|&at| self.doubled(service, requests, at)));
+                    stories.extend(self.at_the_bounds(route, requests));
+                    if self.experience.logs_in(route, outcome) {
+                        stories.extend(self.after_failures(service, earlier, last));
+                    }
+                    stories.extend(with_the_lasting_cookies(requests, outcomes));
+                    stories.push([requests, &[Request::shutdown()]].concat());
+                }
+                Event::Lists => stories
+                    .extend(changing.last().map(|&at| self.growing(service, route, requests, at))),
+                Event::ReadsTheClock => {
+                    let is_first = self.experience.trapped.insert("waits".into());
+                    let waits = WAITS.iter().skip(if is_first { 0 } else { WAITS.len() - 1 });
+                    let later = |&after| [earlier, &[Request { after, ..last.clone() }]].concat();
+                    stories.extend(waits.map(later));
+                }
+                Event::LogsOut => {
+                    let login = login_before_a_logout(outcomes)?;
+                    stories.extend(self.with_the_old_cookie(service, requests, login));
+                }
+                Event::RefusesOneTooMany => stories.extend(self.across_a_window(service, requests)),
             }
-        }
-        if outgrows {
-            stories.extend(changing.last().map(|&at| self.growing(service, route, requests, at)));
-        }
-        if ages {
-            let is_first = self.experience.trapped.insert("waits".into());
-            let waits = WAITS.iter().skip(if is_first { 0 } else { WAITS.len() - 1 });
-            stories.extend(
-                waits.map(|&after| [earlier, &[Request { after, ..last.clone() }]].concat()),
-            );
         }
         Some(stories)
     }

@@ -26,9 +26,8 @@ impl Maker<'_> {
         service: &Service,
         requests: &[Request],
         outcomes: &[Outcome],
-        is_new: bool,
     ) -> Vec<Vec<Request>> {
-        let Some(visit) = Visit::of(requests, outcomes).filter(|_| is_new) else { return vec![] };
+        let Some(visit) = Visit::of(requests, outcomes) else { return vec![] };
         let (free, visits) = (&self.experience.free, &mut self.experience.visits);
         let by_a_newcomer =
             |it: &Visit| it.by(&free.distinct(service, &it.requests[..it.login], 1));

@@ -52,7 +52,7 @@ fn content_of(node: Option<&Node>) -> Option<&[u8]> {
 const BUFFERS: [usize; 2] = [9_000, 70_000];
 
 /// Some text as people really save it, and as it gets damaged.
-fn spellings(usual: &[u8]) -> Vec<Value> {
+pub(super) fn spellings(usual: &[u8]) -> Vec<Value> {
     let lines =
         usual.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
     let (lines, whole): (Vec<_>, _) = (lines.collect(), [usual.trim_ascii_end(), b"\n"].concat());
@@ -74,14 +74,14 @@ fn spellings(usual: &[u8]) -> Vec<Value> {
 
 impl Maker<'_> {
     /// The world that an input meets, with the base beneath its own.
-    fn whole(&self, input: &Input) -> World {
+    pub(super) fn whole(&self, input: &Input) -> World {
         let mut world = self.base.clone();
         world.overlay(&input.world);
         world
     }
 
     /// What a file holds, or else what some call has written to it.
-    fn usual_content(&self, world: &World, name: &str) -> Option<Vec<u8>> {
+    pub(super) fn usual_content(&self, world: &World, name: &str) -> Option<Vec<u8>> {
         let given = content_of(world.files.get(name)).filter(|bytes| !bytes.is_empty());
         given.or(self.written.get(name).map(Value::as_bytes)).map(Vec::from)
     }
@@ -104,7 +104,13 @@ impl Maker<'_> {
         }
     }
 
-    fn may_vary(&self, variable: &str) -> bool {
+    /// Only a service's requests change its rows, so that they stay as its code would leave them.
+    pub fn is_database(&self, path: &str) -> bool {
+        let node = World::name_of(path).and_then(|name| self.base.files.get(&name));
+        matches!(node, Some(Node::Sqlite { .. })) || path == World::DATABASE
+    }
+
+    pub(super) fn may_vary(&self, variable: &str) -> bool {
         Touch::is_free_variable(variable) && !self.base.names_its_database(variable)
     }
 
@@ -214,13 +220,13 @@ impl Maker<'_> {
                     .into_iter()
                     .map(|replies| World { replies, ..World::default() }),
             ),
-            Touch::Variable(_) | Touch::Program(_) => {}
+            Touch::Variable(_) | Touch::Setting { .. } | Touch::Program(_) => {}
         }
         layers.iter().map(|layer| self.with_layer(input, layer)).collect()
     }
 
     /// An input's own world holds nothing that the base says already.
-    fn with_layer(&self, input: &Input, layer: &World) -> Input {
+    pub(super) fn with_layer(&self, input: &Input, layer: &World) -> Input {
         let mut input = input.clone();
         input.world.overlay(layer);
         let is_in_base = |name: &str| {

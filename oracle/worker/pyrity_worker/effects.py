@@ -39,6 +39,10 @@ touches: dict[str, None] = {}
 programs: set[str] = set()
 # Each variable that was set, as it was and as it is.
 variables: dict[str, tuple[str | None, str | None]] = {}
+# What the project would take for each variable that it has read, were that not set.
+defaults: dict[str, object] = {}
+# Whether the clock has been read since this was last cleared, by an import too.
+has_read_the_clock = [False]
 # Whether the working folder was changed, and which it was last known to be.
 has_moved = [False]
 folder = [scratch.WORKDIR]
@@ -116,6 +120,7 @@ def collect(is_import: bool = False) -> None:
     events, layout = record.take_events(), record.layout
     looks = record.take_looks()
     outside = [look[1:] for look in looks if not _is_within_sight(look[0], look[1:], is_import)]
+    has_read_the_clock[0] |= bool(events & layout["time"])
     if is_import:
         import_read_the_clock[0] |= not _is_loaded and _is_in_the_project(events & layout["time"])
         return
@@ -286,9 +291,12 @@ def _read_variable(name: object) -> None:
     """It counts if the project reads it, or names it to a library that does."""
     frames: list[FrameType] = []
     frame: FrameType | None = sys._getframe()
+    default = None
     while frame and not (frames and frames[-1].f_code.co_name == "<module>"):
         if not frame.f_code.co_filename.startswith(GO_BETWEENS):
             frames.append(frame)
+        elif not frames and frame.f_code.co_name in ("get", "setdefault"):
+            default = frame.f_locals.get("default")
         frame = frame.f_back
     own = [frame for frame in frames if frame.f_code.co_filename.startswith(imports.root)]
     if not own or not isinstance(name, str) or not name.isascii():
@@ -298,6 +306,7 @@ def _read_variable(name: object) -> None:
         return
     if _is_loaded:
         touch({"variable": name})
+        defaults[name] = default
     else:
         import_variables.setdefault((own[-1].f_globals["__name__"], own[-1].f_lineno), name)
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
 import inspect
 import io
+import signal
 import sys
 import threading
 import time
@@ -13,6 +15,7 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import unquote
 
+from . import changes, imports
 from .shared_memory import MAX_STDOUT
 
 Json = dict[str, Any]
@@ -67,6 +70,21 @@ def start(application: Any, background: float) -> Wsgi | Asgi:
     """What happens within `background` seconds after a reply is waited for."""
     is_async = any(map(inspect.iscoroutinefunction, (application, type(application).__call__)))
     return (Asgi if is_async else Wsgi)(application, background)
+
+
+def shut_down(server: Wsgi | Asgi, grace: float) -> None:
+    """Does what a server and then the interpreter do on SIGTERM. A failure ends only its own step."""
+    handler = signal.getsignal(signal.SIGTERM)
+    with suppress(Exception, SystemExit):
+        if callable(handler) and imports.is_project(handler.__module__):
+            handler(signal.SIGTERM, None)
+    with suppress(Exception, SystemExit):
+        if isinstance(server, Asgi):
+            server.loop.run_until_complete(server.end_lifespan(grace))
+    atexit._run_exitfuncs()
+    for file in changes.open_files():
+        with suppress(OSError, ValueError):
+            file.flush()
 
 
 def _has_busy_threads() -> bool:
@@ -136,16 +154,25 @@ class Asgi:
         self.loop.run_until_complete(self.begin_lifespan())
 
     async def begin_lifespan(self) -> None:
-        told: asyncio.Queue[Json] = asyncio.Queue()
-        told.put_nowait({"type": "lifespan.startup"})
+        self.told: asyncio.Queue[Json] = asyncio.Queue()
+        self.told.put_nowait({"type": "lifespan.startup"})
         answers: asyncio.Queue[Json] = asyncio.Queue()
         scope = {"type": "lifespan", "asgi": {"version": "3.0"}, "state": self.state}
-        self.lifespan = asyncio.ensure_future(self.application(scope, told.get, answers.put))
+        self.lifespan = asyncio.ensure_future(self.application(scope, self.told.get, answers.put))
         # An application that knows no lifespan ends at once, in one way or another.
         self.lifespan.add_done_callback(lambda _: answers.put_nowait({"type": "none"}))
         answer = await answers.get()
         if answer["type"] == "lifespan.startup.failed":
             raise RuntimeError(answer.get("message", "").strip().rpartition("\n")[2])
+
+    async def end_lifespan(self, grace: float) -> None:
+        """Then the other tasks are cancelled, which runs their `finally` blocks."""
+        self.told.put_nowait({"type": "lifespan.shutdown"})
+        await asyncio.wait([self.lifespan], timeout=grace)
+        if others := asyncio.all_tasks() - {asyncio.current_task()}:
+            for task in others:
+                task.cancel()
+            await asyncio.wait(others, timeout=grace)
 
     def send(self, request: Json) -> Reply:
         return self.loop.run_until_complete(self.exchange(request))

@@ -1,7 +1,7 @@
 """The subject of services: each input is one life of the application, in a fork of its own.
 
 Making an application takes longer than answering a request. So once that has been seen to need
-nothing of the world, inputs with the usual variables and clock are forked from a process that has
+nothing of the world, inputs with the usual variables are forked from a process that has
 made it. The helper makes the requests, and says what of each reply is compared.
 """
 
@@ -15,16 +15,28 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import changes, effects, hosting, imports, kernel, programs, refusals, variant, warmth, world
+from . import (
+    changes,
+    effects,
+    hosting,
+    imports,
+    kernel,
+    programs,
+    refusals,
+    start_variables,
+    variant,
+    warmth,
+    world,
+)
 from .failures import lineage
 from .modes import Mode
 from .shared_memory import IMPORTING, SharedMemory
 from .subject import IS_GIVEN, Subject, scan
 
 # What forks tell those above them: the lines that are done, whether the application has been made
-# without its world, and whether there is more to keep ready.
-PLAYED, IS_PURE, HAS_LEARNED = range(3)
-_facts = memoryview(mmap.mmap(-1, 12)).cast("i")
+# without its files, whether without the clock, and whether there is more to keep ready.
+PLAYED, IS_PURE, IS_TIMELESS, HAS_LEARNED = range(4)
+_facts = memoryview(mmap.mmap(-1, 16)).cast("i")
 
 
 class Requests(Subject):
@@ -33,6 +45,8 @@ class Requests(Subject):
         self.application: Any = None
         self.server: hosting.Wsgi | hosting.Asgi
         self.next: Any = None
+        # What the making of the application used of its world.
+        self.made_with: list[str] = []
         self.conditions = programs.Conditions(task, mode)
 
     def play_lines(self, lines: list[str]) -> None:
@@ -57,7 +71,8 @@ class Requests(Subject):
         """Coverage and timing are of a whole life."""
         base = self.task["world"]["layout"]
         layout = json.loads(line.partition("\t")[2] or "null") or base
-        is_alike = all(layout[part] == base[part] for part in ("env", "clock"))
+        parts = ("env",) if _facts[IS_TIMELESS] else ("env", "clock")
+        is_alike = all(layout[part] == base[part] for part in parts)
         return is_alike and bool(_facts[IS_PURE]) and not self.mode.around_call
 
     def play_usual_lines(self, lines: list[str]) -> bool:
@@ -88,7 +103,10 @@ class Requests(Subject):
     def make_application(self) -> None:
         self.shared.head[IMPORTING] = 1
         variant.reset()
+        effects.has_read_the_clock[0] = False
         self.application = hosting.load(programs.program)
+        effects.collect()
+        self.made_with = list(effects.touches)
         refusals.watch()
         world.original_variables.clear()  # What it has set is meant to stay.
 
@@ -118,10 +136,11 @@ class Requests(Subject):
         try:
             if not self.application:
                 self.make_application()
-                effects.collect()
                 has_files = any(it.startswith(('{"file', '{"listing')) for it in effects.touches)
                 is_alone = threading.active_count() == 1 and not world.record.dirty[0]
-                _facts[IS_PURE] = is_alone and not has_files and not effects.seen
+                if world.layout["env"] == self.task["world"]["layout"]["env"]:
+                    _facts[IS_PURE] = is_alone and not has_files and not effects.seen
+                    _facts[IS_TIMELESS] = not effects.has_read_the_clock[0]
             self.server = hosting.start(self.application, self.task["background"])
         except BaseException as error:
             if self.line.partition("\t")[2] and not flags & IS_GIVEN:
@@ -134,10 +153,13 @@ class Requests(Subject):
         if world.record.dirty[0] and not script["with_start"]:
             world.ask("c")
         effects.discard()
-        files = [it for it in map(json.loads, effects.touches) if "file" in it or "listing" in it]
+        used = [json.loads(it) for it in dict.fromkeys([*self.made_with, *effects.touches])]
+        files = [it for it in used if "file" in it or "listing" in it]
+        read = [it["variable"] for it in used if "variable" in it]
+        settings = start_variables.touches(read, dict(self.task["world"]["layout"]["env"]))
         effects.touches.clear()
         self.next = world.ask("b" + json.dumps(script))["next"]
-        return json.dumps({"end": {"returned": None}, "touches": files})
+        return json.dumps({"end": {"returned": None}, "touches": files + settings})
 
     def request(self, index: int, args: dict[str, Any], flags: int) -> str:
         if why := self.next.get("Err"):
@@ -147,22 +169,28 @@ class Requests(Subject):
         if when is None:
             raise self.outside()
         world.record.take_events()
+        reply = None
         try:
-            reply = self.server.send(self.next["Ok"])
+            if self.next["Ok"]["method"] == "SHUTDOWN":
+                hosting.shut_down(self.server, self.task["grace"])
+            else:
+                reply = self.server.send(self.next["Ok"])
         except BaseException as error:
             if not isinstance(error, hosting.TooLong):
                 self.check_limits(self.task["functions"][index]["name"], error)
             raise self.past_limit("sends more than 1 MiB, or streams without end") from None
         effects.leave_if_forked()
         effects.take_output()
-        end = self.end(index, reply)
+        end = self.end(index, reply) if reply else {"exited": 0}
         if effects.missed:
             raise self.failed(effects.missed[0])
         done = changes.take(json.dumps)
         self.check_world(done, flags)
-        heard = world.ask("r" + json.dumps(reply.message()))
-        self.next = heard["next"]
-        parts = {**done["world"], **(heard["parts"] if "replied" in end else {})}
+        parts = done["world"]
+        if reply:
+            heard = world.ask("r" + json.dumps(reply.message()))
+            self.next = heard["next"]
+            parts.update(heard["parts"] if "replied" in end else {})
         outcome = {"end": end, "when": when, "world": parts, "effects": sorted(effects.seen)}
         outcome["touches"] = list(map(json.loads, effects.touches))
         variant.note_randomness()

@@ -126,6 +126,14 @@ pub fn size(file: &File) -> u64 {
     file.metadata().map_or(0, |facts| facts.len())
 }
 
+/// Asks a process to end, as a service manager does.
+pub fn terminate(child: &mut Child) {
+    if let Ok(None) = child.try_wait() {
+        // SAFETY: it takes numbers, and the child has not been waited for, so its id is still its own.
+        unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+    }
+}
+
 /// Ends a process and its group. One that counts its edges first leaves them in the record.
 pub fn end_group(child: &mut Child, wants_edges: bool) -> io::Result<()> {
     let (id, started) = (child.id() as i32, Instant::now());

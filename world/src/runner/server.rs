@@ -4,18 +4,20 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::os::unix::fs::FileExt;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use pyrity_corpora::{Effects, Value};
+use pyrity_corpora::service::Request;
+use pyrity_corpora::{Effects, Touch, Value};
 
 use super::{Runner, child, command};
 use crate::conversation::{Conversation, Message, Script};
 use crate::runs::{MOST_OUTPUT, Ran, RunEnd, RunRequest};
-use crate::{BACKGROUND, record, wire};
+use crate::watch::touches;
+use crate::{BACKGROUND, GRACE, record, wire};
 
 /// What `$PORT` says. A server may listen on any other.
 pub const PORT: u16 = 8000;
@@ -103,6 +105,7 @@ impl Runner {
         // The last server was ended while some of its threads waited.
         self.record.deadlines().0.iter().for_each(|slot| slot.store(0, SeqCst));
         self.record.skipped().store(0, SeqCst);
+        self.forget_events();
         let mut server = match command.spawn() {
             Ok(process) => Server { process, log },
             Err(error) => return Ok(vec![RunEnd::NoExecutable(error.to_string()).into()]),
@@ -143,6 +146,12 @@ impl Runner {
     }
 
     fn requests(&mut self, server: &mut Server, request: &RunRequest, script: &Script) -> Vec<Ran> {
+        let setting = |touch| match touch {
+            Touch::Variable(name) => Some(Touch::Setting { name, usual: None }),
+            _ => None,
+        };
+        let (used, _) = touches(0, &self.record.take_looks());
+        let settings = Vec::from_iter(used.into_iter().filter_map(setting));
         if !script.with_start && self.is_dirty() {
             self.ask("c");
         }
@@ -159,6 +168,10 @@ impl Runner {
             if step > 1 || deadlines.iter().any(|slot| passed.contains(&slot.load(SeqCst))) {
                 self.await_idleness(server, request.limit, Duration::ZERO);
                 self.record.set_clock(clock);
+            }
+            if next.as_ref().is_ok_and(|sent| sent.method == Request::SHUTDOWN) {
+                all.push(self.shut_down(server, request.limit));
+                break;
             }
             let replied = next
                 .map_err(RunEnd::NoWorld)
@@ -181,7 +194,21 @@ impl Runner {
                 }
             }
         }
+        if let Some(first) = all.first_mut() {
+            first.settings = settings;
+        }
         all
+    }
+
+    /// The status is the one that a shell would show. A server that stays is about to be killed.
+    fn shut_down(&self, server: &mut Server, limit: Duration) -> Ran {
+        self.forget_events();
+        child::terminate(&mut server.process);
+        self.await_idleness(server, limit, GRACE);
+        let status = server.process.try_wait().ok().flatten();
+        let signal = status.and_then(|it| it.signal()).unwrap_or(libc::SIGKILL);
+        self.record.word(record::EVENTS).fetch_and(!record::event::SIGNAL, SeqCst);
+        self.ran(RunEnd::Exited(status.and_then(|it| it.code()).unwrap_or(128 + signal) as u8))
     }
 
     fn exchange(
@@ -221,7 +248,7 @@ impl Runner {
     }
 
     /// Waits until all tasks sleep, and none will wake within `horizon` of the world's time.
-    fn await_idleness(&self, server: &Server, limit: Duration, horizon: Duration) -> bool {
+    fn await_idleness(&self, server: &mut Server, limit: Duration, horizon: Duration) -> bool {
         let now = || child::monotonic() + self.record.deadlines().1;
         let (end, mut patience, mut quiet) =
             (now() + horizon.as_nanos() as u64, Patience::new(server, limit), 0);
@@ -236,6 +263,10 @@ impl Runner {
             if quiet == 0 {
                 if patience.is_over(server) {
                     return false;
+                }
+                // The deadlines of a server that has ended are never taken back.
+                if is_due && server.ending().is_some() && all_are_asleep() {
+                    return true;
                 }
                 sleep(if is_due { 20 * PAUSE } else { PAUSE });
             }

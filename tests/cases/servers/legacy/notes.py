@@ -38,6 +38,18 @@ def wsgi(environ, start):
     return [json.dumps(body).encode()]
 
 
+async def saving(scope, receive, send):
+    if scope["type"] == "lifespan":
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await asyncio.sleep(1)
+        Path("saved").write_text("a")
+        await send({"type": "lifespan.shutdown.complete"})
+    else:
+        await asgi(scope, receive, send)
+
+
 async def asgi(scope, receive, send):
     assert scope["type"] == "http"
     headers = [(b"content-type", b"application/json")]

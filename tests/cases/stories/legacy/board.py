@@ -12,6 +12,10 @@ app = Flask(__name__)
 failures, sessions, notes, numbers = collections.Counter(), {}, {}, itertools.count(1)
 
 
+def field(name):
+    return request.form.get(name, "")
+
+
 def user():
     name, end = sessions.get(request.cookies.get("session")) or abort(401)
     return name if time.time() < end else abort(401)
@@ -44,6 +48,18 @@ def login():
     return "", 204, {"Set-Cookie": f"session={key}; HttpOnly"}
 
 
+@app.post("/logout")
+def logout():
+    user()
+    sessions[request.cookies["session"]] = None
+    return "", 204, {"Set-Cookie": "session=; Max-Age=0"}
+
+
+@app.get("/name")
+def own_name():
+    return {"name": user()}
+
+
 @app.get("/me")
 def me():
     return {"notes": len(own())}
@@ -51,7 +67,7 @@ def me():
 
 @app.post("/notes")
 def add():
-    name, title = user(), request.form.get("title", "")
+    name, title = user(), field("title")
     if len(title) > 17:
         abort(400)
     notes[number := next(numbers)] = name, title

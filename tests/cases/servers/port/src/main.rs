@@ -2,8 +2,21 @@ use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::time::Duration;
 
+unsafe extern "C" {
+    safe fn signal(number: i32, handler: extern "C" fn(i32));
+}
+
+extern "C" fn save(_: i32) {
+    std::thread::sleep(Duration::from_secs(9));
+    std::fs::write("saved", "a").unwrap();
+    std::process::exit(3);
+}
+
 fn main() {
     let mode = std::env::var("MODE").unwrap();
+    if std::env::var_os("SAVES").is_some() {
+        signal(15, save);
+    }
     assert!(mode != "absent", "no config");
     // It takes no notice of $PORT.
     let listener = TcpListener::bind("0.0.0.0:3456").unwrap();

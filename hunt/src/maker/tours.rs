@@ -1,0 +1,161 @@
+//! The stories of what a server reads as it starts: its variables and its files.
+//!
+//! Any route may rest on them, and a start in another world is dear. So each other value gets one *tour*,
+//! a sequence in which as many routes succeed as can.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pyrity_corpora::service::{Request, Service};
+use pyrity_corpora::{Answer, Domain, End, Input, Outcome, Touch, Value, World};
+
+use super::Maker;
+use super::endings::is_one_too_many;
+
+const LONGEST_TOUR: usize = 64;
+const MOST_SETTINGS: usize = 48;
+
+/// What a tour is to pass: a route, whether it refuses for too many requests, and whether it lists several
+/// items. A setting may show in only one of those.
+type Stop = (String, bool, bool);
+
+#[derive(Default)]
+pub struct Tours {
+    /// What either side reads as it starts, each with the stops that it has been varied for.
+    settings: Vec<(Touch, BTreeSet<Stop>)>,
+    /// For each stop, the input that passes it and the most others.
+    best: BTreeMap<Stop, Tour>,
+    /// How many stops were known when their inputs were last joined.
+    joined: usize,
+    /// Made-up variables and files with which the Python starts, and then fails.
+    broken: BTreeSet<World>,
+}
+
+#[derive(Clone)]
+struct Tour {
+    input: Input,
+    stops: BTreeSet<Stop>,
+}
+
+impl Tours {
+    pub fn are_due(&self) -> bool {
+        self.settings.iter().any(|(_, done)| done.len() < self.best.len())
+    }
+
+    /// A port may refuse such a world at its start, so other requests in it would show nothing.
+    pub fn is_broken(&self, world: &World) -> bool {
+        self.broken.contains(world)
+    }
+
+    /// Few inputs that pass all stops but these.
+    fn covering(&self, mut passed: BTreeSet<Stop>) -> Vec<Input> {
+        let mut tours = Vec::from_iter(&self.best);
+        tours.sort_by_key(|(_, tour)| std::cmp::Reverse(tour.stops.len()));
+        let needed = |(stop, tour): (&Stop, &Tour)| {
+            (!passed.contains(stop)).then(|| {
+                passed.extend(tour.stops.iter().cloned());
+                tour.input.clone()
+            })
+        };
+        tours.into_iter().filter_map(needed).collect()
+    }
+}
+
+impl Maker<'_> {
+    /// Learns what a server reads as it starts, and whether this input would make a better tour.
+    pub fn note_tour(&mut self, input: &Input, outcomes: &[Outcome], answers: &[Answer]) {
+        let Some((name, service)) = self.api.service_of(input.entry()) else { return };
+        let of_python = outcomes.iter().take(1).flat_map(|it| &it.effects.touches);
+        for touch in of_python.chain(answers.iter().take(1).flat_map(|it| &it.effects.touches)) {
+            let is_known = |(known, _): &(Touch, _)| match (known, touch) {
+                (Touch::Setting { name, .. }, Touch::Setting { name: new, .. }) => name == new,
+                _ => known == touch,
+            };
+            let settings = &self.experience.tours.settings;
+            if settings.len() < MOST_SETTINGS
+                && !settings.iter().any(is_known)
+                && self.is_setting(touch)
+            {
+                self.experience.tours.settings.push((touch.clone(), BTreeSet::new()));
+            }
+        }
+        let tours = &mut self.experience.tours;
+        let has_own_start = !(input.world.env.is_empty() && input.world.files.is_empty());
+        if has_own_start && outcomes.iter().any(|it| it.end.is_a_servers_failure()) {
+            tours.broken.insert(input.world.clone());
+        }
+        let (mut stops, mut end) = (BTreeSet::new(), 0);
+        for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().take(LONGEST_TOUR)
+        {
+            if stop_of(&call.function, outcome).is_some_and(|stop| stops.insert(stop)) {
+                end = at;
+            }
+        }
+        // A tour in a world of its own cannot be joined with others, and may hide the value that is tried.
+        let rank = |world: &World, stops: usize, calls: usize| (world.is_empty(), stops, !calls);
+        let own = rank(&input.world, stops.len(), end + 1);
+        let is_better = |stop: &&Stop| {
+            let known = tours.best.get(*stop);
+            known.is_none_or(|it| rank(&it.input.world, it.stops.len(), it.input.calls.len()) < own)
+        };
+        let improved = Vec::from_iter(stops.iter().filter(is_better).cloned());
+        if improved.is_empty() {
+            return;
+        }
+        let requests = self.linked(service, input.up_to(end).requests(), &outcomes[1..]);
+        let input = service.input(name, &requests).in_world(input.world.clone());
+        if self.api.may_generate(&input)
+            && self.conforms(&input)
+            && Domain::admits_input(&input, |function| self.settings.domain(function))
+        {
+            let tour = Tour { input, stops };
+            self.experience.tours.best.extend(improved.into_iter().map(|it| (it, tour.clone())));
+        }
+    }
+
+    /// First the known inputs are joined, which shows how far they get together. The next call gives the
+    /// best ones with each other value, and each ends with a shutdown.
+    pub(super) fn tours(&mut self, name: &str, service: &Service) -> Vec<Input> {
+        let tours = &mut self.experience.tours;
+        if !tours.are_due() {
+            return Vec::new();
+        }
+        if std::mem::replace(&mut tours.joined, tours.best.len()) < tours.best.len() {
+            return self.joined(service).iter().map(|it| service.input(name, it)).collect();
+        }
+        let (all, mut inputs) = (BTreeSet::from_iter(tours.best.keys().cloned()), Vec::new());
+        for at in 0..tours.settings.len() {
+            let tours = &mut self.experience.tours;
+            let done = std::mem::replace(&mut tours.settings[at].1, all.clone());
+            let touch = tours.settings[at].0.clone();
+            for mut tour in tours.covering(done) {
+                tour.calls.push(service.call(name, &Request::shutdown()));
+                inputs.extend(self.with_other_settings(&tour, &touch));
+            }
+        }
+        inputs
+    }
+
+    fn joined(&self, service: &Service) -> Vec<Vec<Request>> {
+        let parts = self.experience.tours.covering(BTreeSet::new());
+        let mut joined = Vec::<Vec<Request>>::new();
+        for (number, part) in parts.iter().filter(|it| it.world.is_empty()).enumerate() {
+            let mut part = self.experience.free.distinct(service, &part.requests(), number + 2);
+            match joined.last_mut().filter(|it| it.len() + part.len() < LONGEST_TOUR) {
+                Some(tour) => {
+                    part.iter_mut().for_each(|it| it.renumber(|reply| reply + tour.len()));
+                    tour.append(&mut part);
+                }
+                None => joined.push(part),
+            }
+        }
+        joined
+    }
+}
+
+fn stop_of(function: &str, outcome: &Outcome) -> Option<Stop> {
+    let is_several = &mut |it: &Value| matches!(it, Value::List(items) if items.len() > 1);
+    let lists = outcome.effects.world.get("body").is_some_and(|body| body.any(is_several));
+    let is_refused = is_one_too_many(outcome);
+    (is_refused || matches!(outcome.end, End::Replied(..400)))
+        .then(|| (function.into(), is_refused, lists))
+}

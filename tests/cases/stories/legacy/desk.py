@@ -1,0 +1,72 @@
+"""A session that lives in its cookie, a limit on requests, settings, and a count that is saved at the end."""
+
+import atexit
+import json
+import os
+import time
+from pathlib import Path
+
+from flask import Flask, abort, session
+
+FEE = int(os.environ.get("DESK_FEE", "30"))
+GREETING = os.environ.get("DESK_GREETING", "hello")
+RATE = json.loads(Path("rate.json").read_text())["rate"]
+app = Flask(__name__)
+app.secret_key = "desk"
+pings = []
+
+
+@atexit.register
+def save():
+    if pings:
+        Path("pings").write_text(str(len(pings)))
+
+
+@app.post("/login")
+def login():
+    session.permanent, session["known"] = True, True
+    return "", 204
+
+
+@app.post("/logout")
+def logout():
+    session.clear()
+    return "", 204
+
+
+@app.get("/who")
+def who():
+    return {"known": "known" in session}
+
+
+@app.get("/seat")
+def seat():
+    return {"seat": 1 if "known" in session else 0}
+
+
+@app.get("/locker")
+def locker():
+    return ("", 204) if "known" in session else abort(401)
+
+
+@app.get("/ping")
+def ping():
+    if sum(time.time() - at < 60 for at in pings) >= 2:
+        abort(429)
+    pings.append(time.time())
+    return "", 204
+
+
+@app.get("/fee")
+def fee():
+    return {"fee": FEE}
+
+
+@app.get("/greeting")
+def greeting():
+    return {"greeting": GREETING}
+
+
+@app.get("/rate")
+def rate():
+    return {"rate": RATE}
