@@ -1,7 +1,7 @@
 //! What the two sides of a service may do differently to keep a session, and what they may not.
 
 use pyrity_corpora::service::Request;
-use pyrity_corpora::{Answer, Effects, Value};
+use pyrity_corpora::{Answer, Effects, End, Value};
 
 use crate::compare::Comparison;
 use crate::judge::Case;
@@ -42,7 +42,7 @@ impl Case<'_> {
     /// honours it, as it must if the session lives in the cookie.
     ///
     /// The same request without that cookie, just before, shows what a stranger gets. A second one shows
-    /// whether that is always the same.
+    /// whether that is always the same. Without them, only a 401 shows that the Python has ended the session.
     pub(crate) fn ends_a_session_sooner(&self, answer: &Answer) -> bool {
         let is_old = |(name, value): &(String, Option<String>)| {
             name == "Cookie" && value.as_ref().is_some_and(|it| it.ends_with(".cookie"))
@@ -55,7 +55,9 @@ impl Case<'_> {
         let earlier = self.input.calls.iter().zip(self.earlier).zip(self.earlier_answers).rev();
         let mut strangers =
             earlier.take_while(|((call, _), _)| Request::of(&call.args).as_ref() == Some(&plain));
-        let Some(((_, python), rust)) = strangers.next() else { return true };
+        let Some(((_, python), rust)) = strangers.next() else {
+            return !matches!(self.outcome.end, End::Replied(401) | End::Rejected(401));
+        };
         let is_honoured =
             python.end != self.outcome.end || !are_alike(&python.effects, &self.outcome.effects);
         let is_constant =

@@ -5,6 +5,7 @@
 
 mod child;
 mod server;
+mod tasks;
 
 use std::fs::File;
 use std::io::{self, BufRead, Read, Write};

@@ -9,7 +9,7 @@ use super::worlds::{spellings, varied_name};
 
 /// Each word is tried in place of the other. The first pair that has a word counts.
 const OPPOSITES: [(&str, &str); 10] = [
-    ("0", "1"),
+    ("*", OTHER_HOST),
     ("true", "false"),
     ("yes", "no"),
     ("on", "off"),
@@ -97,14 +97,14 @@ fn variable(name: &str, value: Value) -> World {
 /// move with it.
 fn alike(world: &World, name: &str, usual: &str) -> Vec<World> {
     let with = |text: String| variable(name, Value::Str(text));
-    if let Some(opposite) = opposite(usual) {
-        return vec![with(opposite)];
-    }
     if let Ok(number) = usual.parse::<i64>() {
         // A small bound shows on few and short values. A low port is not the server's to take.
-        let small = (!name.ends_with("PORT")).then_some(1);
+        let small = (!name.ends_with("PORT")).then_some(i64::from(number != 1));
         let numbers = small.into_iter().chain([number.saturating_add(7)]);
         return numbers.map(|it| with(it.to_string())).collect();
+    }
+    if let Some(opposite) = opposite(usual) {
+        return vec![with(opposite)];
     }
     if let Ok(number) = usual.parse::<f64>() {
         return vec![with((number / 2.0 + 0.125).to_string())];
@@ -122,7 +122,7 @@ fn alike(world: &World, name: &str, usual: &str) -> Vec<World> {
         Some((name, rest, node))
     }));
     if within.is_empty() && !usual.contains(['/', '.']) {
-        return vec![with(masked(usual))];
+        return Vec::from_iter(Some(masked(usual)).filter(|it| it != usual).map(with));
     }
     let new = if is_a_url { OTHER_HOST.into() } else { format!("other-{part}") };
     let moved = |text: &str| {

@@ -1,5 +1,6 @@
 //! One life of a server: it starts, answers the requests of an input, and is ended.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use pyrity_corpora::service::Request;
 use pyrity_corpora::{Effects, Touch, Value};
 
+use super::tasks::Tasks;
 use super::{Runner, child, command};
 use crate::conversation::{Conversation, Message, Script};
 use crate::runs::{MOST_OUTPUT, Ran, RunEnd, RunRequest};
@@ -29,6 +31,7 @@ const LOG_TAIL: u64 = 2000;
 struct Server {
     process: Child,
     log: File,
+    tasks: RefCell<Tasks>,
 }
 
 /// Counts time on a core and time asleep, so that a loaded machine does not shorten a limit.
@@ -54,7 +57,7 @@ impl Patience {
         if passed >= child::TICK {
             self.last = Instant::now();
             // Whatever it has started may be what never ends, so that counts too, if more slowly.
-            self.asleep += passed.min(2 * child::TICK) / if all_are_asleep() { 1 } else { 10 };
+            self.asleep += passed.min(2 * child::TICK) / if server.is_asleep() { 1 } else { 10 };
         }
         child::cpu_time(&server.process).saturating_sub(self.cpu).max(self.asleep) > self.limit
     }
@@ -76,6 +79,11 @@ impl Read for Patient<'_> {
 }
 
 impl Server {
+    /// With all that it has started, and all that serves it.
+    fn is_asleep(&self) -> bool {
+        self.tasks.borrow_mut().are_asleep()
+    }
+
     fn log(&self) -> Value {
         let size = child::size(&self.log);
         let mut tail = vec![0; size.min(LOG_TAIL) as usize];
@@ -107,7 +115,7 @@ impl Runner {
         self.record.skipped().store(0, SeqCst);
         self.forget_events();
         let mut server = match command.spawn() {
-            Ok(process) => Server { process, log },
+            Ok(process) => Server { process, log, tasks: Tasks::new().into() },
             Err(error) => return Ok(vec![RunEnd::NoExecutable(error.to_string()).into()]),
         };
         let mut all = match self.await_start(&mut server, request.limit * START_FACTOR) {
@@ -127,7 +135,10 @@ impl Runner {
             match server.ending() {
                 Some(ending) => return Err(ending),
                 None if patience.is_over(server) => return Err("listens on no port".into()),
-                None if all_are_asleep() => self.address = listening().unwrap_or(self.address),
+                // The kernel's table of sockets takes milliseconds to read.
+                None if server.is_asleep() && self.connect().is_err() => {
+                    self.address = listening().unwrap_or(self.address);
+                }
                 None => {}
             }
             sleep(PAUSE);
@@ -259,13 +270,13 @@ impl Runner {
                 // Or a task that waits longer would take this pause for a reason to move the clock on.
                 self.record.word(record::ACTIVITY).fetch_add(1, SeqCst);
             }
-            quiet = if !is_due && all_are_asleep() { quiet + 1 } else { 0 };
+            quiet = if !is_due && server.is_asleep() { quiet + 1 } else { 0 };
             if quiet == 0 {
                 if patience.is_over(server) {
                     return false;
                 }
                 // The deadlines of a server that has ended are never taken back.
-                if is_due && server.ending().is_some() && all_are_asleep() {
+                if is_due && server.ending().is_some() && server.is_asleep() {
                     return true;
                 }
                 sleep(if is_due { 20 * PAUSE } else { PAUSE });
@@ -273,32 +284,6 @@ impl Runner {
         }
         true
     }
-}
-
-/// All in the sandbox but this process and the first.
-fn all_are_asleep() -> bool {
-    let numbers = |folder: &str| {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries
-            .filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok())
-            .collect::<Vec<_>>()
-    };
-    let is_asleep = |process: u32, task: u32| {
-        let mut line = [0; 64];
-        let length = File::open(format!("/proc/{process}/task/{task}/stat"))
-            .and_then(|mut file| file.read(&mut line));
-        let line = &line[..length.unwrap_or(0)];
-        !matches!(
-            line.iter().rposition(|&byte| byte == b')').and_then(|end| line.get(end + 2)),
-            Some(b'R' | b'D')
-        )
-    };
-    let mut others = numbers("/proc")
-        .into_iter()
-        .filter(|&process| process != 1 && process != std::process::id());
-    others.all(|process| {
-        numbers(&format!("/proc/{process}/task")).into_iter().all(|task| is_asleep(process, task))
-    })
 }
 
 /// The lowest port on which something listens that is no part of the world.
