@@ -450,7 +450,7 @@ impl<'a> InputPool<'a> {
                 novelty = Novelty::Code;
             }
         }
-        if novelty != Novelty::None && !is_adopted {
+        if novelty != Novelty::None && !is_adopted && !self.maker.is_a_tour(input) {
             self.adopt(input, returned, touches);
         }
         novelty.max(least)

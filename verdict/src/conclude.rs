@@ -112,6 +112,13 @@ impl ReportDraft<'_> {
         for function in evidence.values_mut().filter(|it| it.subject != Subject::Function) {
             function.reach.iter_mut().for_each(|own| own.leave_to_others(&shared));
         }
+        // The vector that sets a variable for a route may be cut short by another route's divergence. That
+        // says enough until it is mended.
+        if evidence.values().any(|it| it.subject == Subject::Command && it.seen.counts.diverged > 0)
+        {
+            let shadowed = evidence.values_mut().filter(|it| it.seen.shadowed);
+            shadowed.for_each(|it| it.optional.retain(|name| !name.starts_with('$')));
+        }
         evidence.values_mut().for_each(|function| self.complete(function, import_error.as_deref()));
         let blamed = evidence.values().any(|function| function.seen.gaps.has(Reason::Environment));
         let fault = fault.or(import_error.filter(|_| !blamed && !self.sharded));

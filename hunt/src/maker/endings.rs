@@ -3,16 +3,27 @@
 use std::collections::BTreeSet;
 
 use pyrity_corpora::service::{Request, Service};
-use pyrity_corpora::{End, Outcome, Value};
+use pyrity_corpora::{Call, End, Outcome, Value};
 
 use super::Maker;
 use super::links::changes_a_cookie;
+use super::stories::REPEATS;
 
 const TOO_MANY: u16 = 429;
+const LARGEST_LIMIT: i64 = 100;
 const MOST_WINDOWS: usize = 6;
 
 pub(super) fn is_one_too_many(outcome: &Outcome) -> bool {
     matches!(outcome.end, End::Replied(TOO_MANY) | End::Rejected(TOO_MANY))
+}
+
+/// Whether a request is sent with other cookies than a browser would hold. A port may then answer
+/// otherwise, so nothing further is built on it.
+pub(super) fn has_other_cookies(call: &Call) -> bool {
+    let headers = call.args.get("headers").and_then(Value::pairs).unwrap_or_default();
+    headers
+        .iter()
+        .any(|(name, it)| name.as_bytes() == b"Cookie" && it.as_bytes().ends_with(b"cookie"))
 }
 
 fn handles(outcome: &Outcome) -> Option<Vec<&Value>> {
@@ -37,7 +48,7 @@ pub(super) fn with_the_lasting_cookies(
 ) -> Option<Vec<Request>> {
     let (last, earlier) = requests.split_last()?;
     let held = outcomes[..earlier.len()].iter().rev().find_map(handles)?;
-    let (_, minutes) = held.first()?.pairs()?.first()?;
+    let (_, minutes) = held.first()?.pairs()?.iter().find(|it| it.0.as_bytes() == b"minutes")?;
     let mut last = last.clone();
     last.set_header("Cookie", Some(Some(format!("${}.lasting_cookie", earlier.len()))));
     (!minutes.is_none()).then(|| [earlier, &[last]].concat())
@@ -60,6 +71,16 @@ impl Maker<'_> {
             [requests, &[plain.clone(), plain, old]].concat()
         };
         routes.into_iter().map(story).collect()
+    }
+
+    /// The last request again and again: past any usual limit, or past each number of sources that name
+    /// the refusal.
+    pub(super) fn in_a_burst(&self, requests: &[Request]) -> Vec<Request> {
+        let has_a_limit = self.dictionary.ints.contains(&TOO_MANY.into());
+        let own = self.bounds(LARGEST_LIMIT).into_iter().filter(|_| has_a_limit);
+        let count = own.map(|it| it as usize).fold(REPEATS, usize::max);
+        let again = requests.last().into_iter().cycle().take(count);
+        requests.iter().chain(again).cloned().collect()
     }
 
     /// The last request was one too many. As many again come in the middle of a window of time, and one

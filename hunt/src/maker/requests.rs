@@ -9,7 +9,7 @@ use super::Maker;
 use super::links::{LIKELY, is_credential};
 
 /// Sequences grow to this many requests.
-const LONGEST: usize = 10;
+pub(super) const LONGEST: usize = 10;
 /// One in so many ends with a shutdown.
 const SHUTDOWN_ODDS: u32 = 8;
 
@@ -196,7 +196,6 @@ impl<'a> Maker<'a> {
             requests = rearranged(&requests, &order);
         }
         requests.extend(self.one_in(SHUTDOWN_ODDS).then(Request::shutdown));
-        let world = Some(&parent.world).filter(|it| !self.experience.tours.is_broken(it));
-        Some(service.input(name, &requests).in_world(world.cloned().unwrap_or_default()))
+        Some(service.input(name, &requests).in_world(self.world_after(&parent.world)))
     }
 }

@@ -10,13 +10,15 @@ use pyrity_corpora::service::{Place, Reference, Request, Route, Service, rearran
 use pyrity_corpora::{Input, Outcome, Touch, Value};
 
 use super::Maker;
-use super::endings::{is_one_too_many, login_before_a_logout, with_the_lasting_cookies};
+use super::endings::{
+    has_other_cookies, is_one_too_many, login_before_a_logout, with_the_lasting_cookies,
+};
 use super::fields::{texts, texts_mut};
 use super::links::{LIKELY, is_credential, lists};
 use super::schemas::edge_values;
 
 /// Past any usual number of attempts, and past the commonest size of a page.
-const REPEATS: usize = 11;
+pub(super) const REPEATS: usize = 11;
 const LARGEST_PAGE: i64 = 100;
 const LARGEST_BOUND: i64 = 2000;
 /// A longer story is told in parts, so that a witness starts small.
@@ -55,6 +57,9 @@ impl Maker<'_> {
         uses: &[Touch],
     ) -> Option<Vec<Input>> {
         let (name, service) = self.api.service_of(input.entry())?;
+        if input.calls.iter().any(has_other_cookies) {
+            return None;
+        }
         let (last, outcome) = Request::of(&input.calls.last()?.args).zip(outcomes.last())?;
         let (route, follows) = (service.route_of(&last)?, input.calls.len() > 2);
         let (outcomes, succeeds) = (&outcomes[1..], outcome.end.is_success());
@@ -165,6 +170,7 @@ impl Maker<'_> {
                         stories.extend(self.after_failures(service, earlier, last));
                     }
                     stories.extend(with_the_lasting_cookies(requests, outcomes));
+                    stories.push(self.in_a_burst(requests));
                     stories.push([requests, &[Request::shutdown()]].concat());
                 }
                 Event::Lists => stories
@@ -186,7 +192,7 @@ impl Maker<'_> {
     }
 
     /// The numbers of both sources that may be a bound or the size of a page.
-    fn bounds(&self, most: i64) -> Vec<i64> {
+    pub(super) fn bounds(&self, most: i64) -> Vec<i64> {
         let is_status = |it: &i64| matches!(it, 201..=206 | 301..=308 | 400..=431 | 501..=504);
         let numbers = self.dictionary.ints.iter().filter(|it| (2..=most).contains(*it));
         numbers.copied().filter(|it| !is_status(it)).collect()

@@ -9,10 +9,13 @@ use pyrity_corpora::service::{Request, Service};
 use pyrity_corpora::{Answer, Domain, End, Input, Outcome, Touch, Value, World};
 
 use super::Maker;
-use super::endings::is_one_too_many;
+use super::endings::{has_other_cookies, is_one_too_many};
+use super::requests::LONGEST;
 
 const LONGEST_TOUR: usize = 64;
 const MOST_SETTINGS: usize = 48;
+/// One in so many other inputs starts in the world of a tour.
+const ODDS: u32 = 64;
 
 /// What a tour is to pass: a route, whether it refuses for too many requests, and whether it lists several
 /// items. A setting may show in only one of those.
@@ -28,6 +31,8 @@ pub struct Tours {
     joined: usize,
     /// Made-up variables and files with which the Python starts, and then fails.
     broken: BTreeSet<World>,
+    /// Those with which it gets to the end of a tour.
+    sound: BTreeSet<World>,
 }
 
 #[derive(Clone)]
@@ -39,11 +44,6 @@ struct Tour {
 impl Tours {
     pub fn are_due(&self) -> bool {
         self.settings.iter().any(|(_, done)| done.len() < self.best.len())
-    }
-
-    /// A port may refuse such a world at its start, so other requests in it would show nothing.
-    pub fn is_broken(&self, world: &World) -> bool {
-        self.broken.contains(world)
     }
 
     /// Few inputs that pass all stops but these.
@@ -61,6 +61,24 @@ impl Tours {
 }
 
 impl Maker<'_> {
+    /// Whether it is long and needs a start of its own, which makes it too dear to vary.
+    pub fn is_a_tour(&self, input: &Input) -> bool {
+        let is_set = |(touch, _): &(Touch, _)| match touch {
+            Touch::Setting { name, .. } => input.world.env.contains_key(name),
+            _ => !input.world.files.is_empty(),
+        };
+        input.calls.len() > LONGEST + 2 && self.experience.tours.settings.iter().any(is_set)
+    }
+
+    /// The world for a variant of an input. A port may refuse a broken one as it starts, so other
+    /// requests would show nothing there.
+    pub(super) fn world_after(&mut self, parent: &World) -> World {
+        let is_other = parent.is_empty() && self.one_in(ODDS);
+        let tours = &self.experience.tours;
+        let world = if is_other { self.rng.choice(&tours.sound) } else { Some(parent) };
+        world.filter(|it| !tours.broken.contains(it)).cloned().unwrap_or_default()
+    }
+
     /// Learns what a server reads as it starts, and whether this input would make a better tour.
     pub fn note_tour(&mut self, input: &Input, outcomes: &[Outcome], answers: &[Answer]) {
         let Some((name, service)) = self.api.service_of(input.entry()) else { return };
@@ -82,10 +100,18 @@ impl Maker<'_> {
         let has_own_start = !(input.world.env.is_empty() && input.world.files.is_empty());
         if has_own_start && outcomes.iter().any(|it| it.end.is_a_servers_failure()) {
             tours.broken.insert(input.world.clone());
+        } else if has_own_start
+            && tours.sound.len() < MOST_SETTINGS
+            && outcomes.last().is_some_and(|it| matches!(it.end, End::Exited(_)))
+        {
+            tours.sound.insert(input.world.clone());
         }
         let (mut stops, mut end) = (BTreeSet::new(), 0);
         for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().take(LONGEST_TOUR)
         {
+            if has_other_cookies(call) {
+                break;
+            }
             if stop_of(&call.function, outcome).is_some_and(|stop| stops.insert(stop)) {
                 end = at;
             }

@@ -30,7 +30,7 @@ TEXT_METHODS = {"strip", "lower", "upper", "startswith", "endswith", "split", "e
 
 
 class Known(NamedTuple):
-    """Of an expression: the code that its value may come from, and the texts that it may be or hold."""
+    """The code that an expression's value may come from, and the texts that it may be or hold."""
 
     texts: list[str]
     names: list[str]

@@ -73,7 +73,7 @@ def start(application: Any, background: float) -> Wsgi | Asgi:
 
 
 def shut_down(server: Wsgi | Asgi, grace: float) -> None:
-    """Does what a server and then the interpreter do on SIGTERM. A failure ends only its own step."""
+    """Does what a server and then Python do on SIGTERM. A failure ends only its own step."""
     handler = signal.getsignal(signal.SIGTERM)
     with suppress(Exception, SystemExit):
         if callable(handler) and imports.is_project(handler.__module__):
@@ -96,6 +96,9 @@ def _has_busy_threads() -> bool:
 class Wsgi:
     def __init__(self, application: Any, background: float) -> None:
         self.application, self.background = application, background
+
+    def is_at_rest(self) -> bool:
+        return True
 
     def send(self, request: Json) -> Reply:
         reply = Reply()
@@ -165,6 +168,14 @@ class Asgi:
         if answer["type"] == "lifespan.startup.failed":
             raise RuntimeError(answer.get("message", "").strip().rpartition("\n")[2])
 
+    def is_at_rest(self) -> bool:
+        """Whether its loop waits for nothing, so that forks can take turns with it."""
+        loop: Any = self.loop
+        is_plain = isinstance(loop, asyncio.SelectorEventLoop)
+        # The one descriptor is the loop's own, through which other threads wake it.
+        is_idle = is_plain and not loop._scheduled and len(loop._selector.get_map()) == 1
+        return is_idle and asyncio.all_tasks(loop) <= {self.lifespan}
+
     async def end_lifespan(self, grace: float) -> None:
         """Then the other tasks are cancelled, which runs their `finally` blocks."""
         self.told.put_nowait({"type": "lifespan.shutdown"})
@@ -175,6 +186,7 @@ class Asgi:
             await asyncio.wait(others, timeout=grace)
 
     def send(self, request: Json) -> Reply:
+        asyncio.set_event_loop(self.loop)  # A fork forgets it.
         return self.loop.run_until_complete(self.exchange(request))
 
     async def exchange(self, request: Json) -> Reply:

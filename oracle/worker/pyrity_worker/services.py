@@ -2,7 +2,8 @@
 
 Making an application takes longer than answering a request. So once that has been seen to need
 nothing of the world, inputs with the usual variables are forked from a process that has
-made it. The helper makes the requests, and says what of each reply is compared.
+made it, and has begun its lifespan if that needs nothing either. The helper makes the requests, and
+says what of each reply is compared.
 """
 
 from __future__ import annotations
@@ -33,9 +34,9 @@ from .modes import Mode
 from .shared_memory import IMPORTING, SharedMemory
 from .subject import IS_GIVEN, Subject, scan
 
-# What forks tell those above them: the lines that are done, whether the application has been made
-# without its files, whether without the clock, and whether there is more to keep ready.
-PLAYED, IS_PURE, IS_TIMELESS, HAS_LEARNED = range(4)
+# What forks tell those above them: the lines that are done, how many of a start's two steps need no
+# files or threads, how many do not read the clock, and whether there is more to keep ready.
+PLAYED, PURE_STEPS, TIMELESS_STEPS, HAS_LEARNED = range(4)
 _facts = memoryview(mmap.mmap(-1, 16)).cast("i")
 
 
@@ -43,9 +44,9 @@ class Requests(Subject):
     def __init__(self, task: dict[str, Any], mode: Mode, shared: SharedMemory) -> None:
         super().__init__(task, mode, shared)
         self.application: Any = None
-        self.server: hosting.Wsgi | hosting.Asgi
+        self.server: Any = None
         self.next: Any = None
-        # What the making of the application used of its world.
+        # What the steps of its start have used of the world.
         self.made_with: list[str] = []
         self.conditions = programs.Conditions(task, mode)
 
@@ -71,14 +72,17 @@ class Requests(Subject):
         """Coverage and timing are of a whole life."""
         base = self.task["world"]["layout"]
         layout = json.loads(line.partition("\t")[2] or "null") or base
-        parts = ("env",) if _facts[IS_TIMELESS] else ("env", "clock")
+        parts = ("env",) if _facts[TIMELESS_STEPS] else ("env", "clock")
         is_alike = all(layout[part] == base[part] for part in parts)
-        return is_alike and bool(_facts[IS_PURE]) and not self.mode.around_call
+        return is_alike and bool(_facts[PURE_STEPS]) and not self.mode.around_call
 
     def play_usual_lines(self, lines: list[str]) -> bool:
         world.enter("")
         self.make_application()
         hosting.fill_caches(self.application)
+        # A lifespan that alone reads the clock is left to each fork, which may then have any clock.
+        if _facts[PURE_STEPS] == 2 and _facts[TIMELESS_STEPS] != 1:
+            self.begin_serving()
         effects.discard()
         gc.freeze()
         while self.in_a_fork(functools.partial(self.play_next_line, lines)):
@@ -110,6 +114,25 @@ class Requests(Subject):
         refusals.watch()
         world.original_variables.clear()  # What it has set is meant to stay.
 
+    def begin_serving(self) -> None:
+        self.server = hosting.start(self.application, self.task["background"])
+        effects.collect()
+        self.made_with += effects.touches
+        world.original_variables.clear()
+
+    def start_anew(self) -> None:
+        """Also learns which steps need not be taken anew for each input."""
+        pure = timeless = 0
+        for done, step in enumerate((self.make_application, self.begin_serving)):
+            step()
+            has_files = any(it.startswith(('{"file', '{"listing')) for it in effects.touches)
+            is_alone = threading.active_count() == 1 and not world.record.dirty[0]
+            is_at_rest = not self.server or self.server.is_at_rest()
+            pure += pure == done and is_alone and is_at_rest and not has_files and not effects.seen
+            timeless += not effects.has_read_the_clock[0]
+        if world.layout["env"] == self.task["world"]["layout"]["env"]:
+            _facts[PURE_STEPS], _facts[TIMELESS_STEPS] = pure, timeless
+
     def play_calls(self, line: str) -> str:
         (start, *requests), end = scan(line, 0)
         self.line = line
@@ -135,13 +158,9 @@ class Requests(Subject):
     def start(self, script: dict[str, Any], flags: int) -> str:
         try:
             if not self.application:
-                self.make_application()
-                has_files = any(it.startswith(('{"file', '{"listing')) for it in effects.touches)
-                is_alone = threading.active_count() == 1 and not world.record.dirty[0]
-                if world.layout["env"] == self.task["world"]["layout"]["env"]:
-                    _facts[IS_PURE] = is_alone and not has_files and not effects.seen
-                    _facts[IS_TIMELESS] = not effects.has_read_the_clock[0]
-            self.server = hosting.start(self.application, self.task["background"])
+                self.start_anew()
+            elif not self.server:
+                self.begin_serving()
         except BaseException as error:
             if self.line.partition("\t")[2] and not flags & IS_GIVEN:
                 raise self.outside() from None
@@ -153,7 +172,7 @@ class Requests(Subject):
         if world.record.dirty[0] and not script["with_start"]:
             world.ask("c")
         effects.discard()
-        used = [json.loads(it) for it in dict.fromkeys([*self.made_with, *effects.touches])]
+        used = [json.loads(it) for it in dict.fromkeys(self.made_with)]
         files = [it for it in used if "file" in it or "listing" in it]
         read = [it["variable"] for it in used if "variable" in it]
         settings = start_variables.touches(read, dict(self.task["world"]["layout"]["env"]))

@@ -17,7 +17,7 @@ LOCAL_ADDRESS = re.compile(r"(0\.0\.0\.0|127\.0\.0\.1|localhost|\[?::1?\]?)(:\d+
 
 
 def touches(read: list[str], given: dict[str, str | None]) -> list[dict[str, Any]]:
-    """Any other value for where it listens, or for a part of its database's address, leads nowhere."""
+    """Another place to listen, or another part of its database's address, leads nowhere."""
     defaults = {name: effects.defaults.get(name) for name in read} | dict(_declared())
     database = given.get("DATABASE_URL") or ""
     parts = re.split("[:/@]+", database) if database.startswith("postgres") else []
