@@ -129,6 +129,33 @@ impl Session {
         let mut order: Vec<_> = (0..probes.len())
             .filter(|&at| probes[at].outcomes.as_ref().is_some_and(may_vary))
             .collect();
+        // Runs and requests are dear, so a few of them go first, which may spare the others.
+        if batch.program.is_some() {
+            let mut seen = self.right_guesses.clone();
+            let teaches = |at: &mut usize| {
+                let kinds =
+                    kinds(&inputs[*at], probes[*at].outcomes.as_deref().unwrap_or_default());
+                let is_new = kinds.iter().any(|kind| seen.get(kind) < Some(&ENOUGH_RIGHT_GUESSES));
+                let counted = kinds.into_iter().filter(|_| is_new);
+                counted.for_each(|kind| *seen.entry(kind).or_default() += 1);
+                is_new
+            };
+            order.reverse();
+            let first = order.extract_if(.., teaches).collect();
+            self.guess_or_repeat(api, inputs, batch, probes, suspect, first)?;
+        }
+        self.guess_or_repeat(api, inputs, batch, probes, suspect, order)
+    }
+
+    fn guess_or_repeat(
+        &mut self,
+        api: &Api,
+        inputs: &[Input],
+        batch: &Batch,
+        probes: &mut [Probe],
+        suspect: Suspicion,
+        mut order: Vec<usize>,
+    ) -> Result<(), Error> {
         let base = inputs
             .first()
             .and_then(|it| api.functions.get(it.entry()))
@@ -139,16 +166,10 @@ impl Session {
             let given = serde_json::to_string(&inputs[at]).unwrap_or_default() + &base;
             with_samples(first, &[fresh::with_other_uuids(first, &given)], suspect, false)
         };
-        let kinds = |at: usize, outcomes: &[Outcome]| {
-            let ends = inputs[at].calls.iter().zip(outcomes);
-            Vec::from_iter(
-                ends.map(|(call, outcome)| (call.function.clone(), outcome.end.is_success())),
-            )
-        };
         let mut guesses = Vec::new();
         order.retain(|&at| {
             let first = probes[at].outcomes.as_deref().unwrap_or_default();
-            let (kinds, guess) = (kinds(at, first), guess(at, first));
+            let (kinds, guess) = (kinds(&inputs[at], first), guess(at, first));
             let is_sure = guess.is_some()
                 && kinds
                     .iter()
@@ -241,4 +262,10 @@ impl Session {
         }
         Ok(timings)
     }
+}
+
+/// Guesses are trusted by function, and by whether it succeeded.
+fn kinds(input: &Input, outcomes: &[Outcome]) -> Vec<(String, bool)> {
+    let ends = input.calls.iter().zip(outcomes);
+    ends.map(|(call, outcome)| (call.function.clone(), outcome.end.is_success())).collect()
 }

@@ -29,6 +29,8 @@ READ, PROBED, LISTED, WRITTEN, EXECUTED, SOUGHT = "rplwxs"
 OWN_VARIABLES = ("PYTHON", "_PYTHON", "PYRITY_WATCH_", "OMP_", "OPENBLAS_")
 # The code through which a variable is read by whoever calls it.
 GO_BETWEENS = ("<frozen", os.__file__, os.path.__file__, os.path.dirname(__file__))
+# The code of pydantic that reads variables for the project's settings, and not for its own.
+OF_SETTINGS = ("pydantic_settings", "env_settings")
 MAX_TOUCHES = 64
 
 # Since they were last taken: the effects beyond the world, and what nothing public shows.
@@ -301,7 +303,7 @@ def _read_variable(name: object) -> None:
     own = [frame for frame in frames if frame.f_code.co_filename.startswith(imports.root)]
     if not own or not isinstance(name, str) or not name.isascii():
         return
-    is_settings = "pydantic" in frames[0].f_code.co_filename
+    is_settings = any(it in frames[0].f_code.co_filename for it in OF_SETTINGS)
     if own[0] is not frames[0] and name not in own[0].f_code.co_consts and not is_settings:
         return
     if _is_loaded:
