@@ -13,7 +13,7 @@ extern "C" {
 
 extern "C" fn save(_: i32) {
     if PINGS.load(SeqCst) > 0 {
-        std::fs::write("pings", PINGS.load(SeqCst).to_string()).unwrap();
+        let _ = std::fs::write("pings", PINGS.load(SeqCst).to_string());
     }
     std::process::exit(0);
 }
