@@ -50,7 +50,33 @@ impl Maker<'_> {
             Touch::File(path) => self.other_files(&whole, path).unwrap_or_default(),
             _ => return self.world_traps(input, touch),
         };
-        layers.iter().map(|layer| self.with_layer(input, layer)).collect()
+        let inputs = layers.iter().map(|layer| self.with_layer(input, layer));
+        inputs.map(|it| self.with_the_new_secret(&it, touch).unwrap_or(it)).collect()
+    }
+
+    /// Where the requests show a variable's usual value, as they do a token, they show its new one.
+    fn with_the_new_secret(&self, input: &Input, touch: &Touch) -> Option<Input> {
+        let Touch::Setting { name, usual: Some(usual) } = touch else { return None };
+        let Value::Str(new) = input.world.env.get(name)? else { return None };
+        let (service_name, service) =
+            self.api.service_of(input.entry()).filter(|_| *new == masked(usual))?;
+        let renewed = |text: &str| {
+            let start = text.strip_suffix(usual.as_str())?;
+            (start.is_empty() || start.ends_with(' ')).then(|| format!("{start}{new}"))
+        };
+        let mut requests = input.requests();
+        for request in requests.iter_mut().filter(|it| !it.is_shutdown()) {
+            for (header, value) in &service.headers {
+                let is_its_own = request.headers.iter().any(|it| it.0.eq_ignore_ascii_case(header));
+                if !is_its_own && renewed(value).is_some() {
+                    request.headers.push((header.clone(), Some(value.clone())));
+                }
+            }
+            for text in request.texts_mut() {
+                *text = renewed(text).unwrap_or(std::mem::take(text));
+            }
+        }
+        Some(service.input(service_name, &requests).in_world(input.world.clone()))
     }
 
     fn other_values(&self, world: &World, name: &str, usual: &str) -> Vec<World> {

@@ -33,6 +33,8 @@ pub struct Tours {
     broken: BTreeSet<World>,
     /// Those with which it gets to the end of a tour.
     sound: BTreeSet<World>,
+    /// Those in which a refusal cuts a tour short, each with whether its routes have been asked anew.
+    cut: BTreeMap<World, bool>,
 }
 
 #[derive(Clone)]
@@ -44,6 +46,7 @@ struct Tour {
 impl Tours {
     pub fn are_due(&self) -> bool {
         self.settings.iter().any(|(_, done)| done.len() < self.best.len())
+            || self.cut.values().any(|is_done| !is_done)
     }
 
     /// Few inputs that pass all stops but these.
@@ -106,6 +109,11 @@ impl Maker<'_> {
         {
             tours.sound.insert(input.world.clone());
         }
+        let is_cut = outcomes.len() > 2 && outcomes.last().is_some_and(|it| it.end == End::Outside);
+        if has_own_start && is_cut && !tours.settings.is_empty() && tours.cut.len() < MOST_SETTINGS
+        {
+            tours.cut.entry(input.world.clone()).or_default();
+        }
         let (mut stops, mut end) = (BTreeSet::new(), 0);
         for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().take(LONGEST_TOUR)
         {
@@ -158,7 +166,21 @@ impl Maker<'_> {
                 inputs.extend(self.with_other_settings(&tour, &touch));
             }
         }
+        inputs.extend(self.after_cuts(name, service));
         inputs
+    }
+
+    /// Where the Python refuses to make what later requests refer to, each route is asked without it.
+    fn after_cuts(&mut self, name: &str, service: &Service) -> Vec<Input> {
+        let cut = self.experience.tours.cut.iter_mut();
+        let due = cut.filter_map(|(world, is_done)| {
+            (!std::mem::replace(is_done, true)).then(|| world.clone())
+        });
+        let (worlds, routes) = (Vec::from_iter(due), self.routes());
+        let alone = routes.into_iter().map(|route| self.usual_request(service, &[], route, 0));
+        let mut requests = Vec::from_iter(alone);
+        requests.retain(|it| service.may_generate(std::slice::from_ref(it)));
+        worlds.into_iter().map(|world| service.input(name, &requests).in_world(world)).collect()
     }
 
     fn joined(&self, service: &Service) -> Vec<Vec<Request>> {
