@@ -1,26 +1,27 @@
 //! The state of one entry's search: the inputs worth varying, and what to try next.
 
+mod aimed;
+mod traps;
+
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::BuildHasher;
 
 use pyrity_corpora::{
-    Answer, Domain, Hash, Input, IntDomain, Kind, Outcome, Port, PortResult, Probe, Prober,
-    Signature, Touch, Type, Value,
+    Domain, Hash, Input, IntDomain, Kind, Port, PortResult, Probe, Prober, Signature, Touch, Type,
+    Value,
 };
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::dictionary::Dictionary;
-use crate::maker::{Maker, argument_for, odd_types, varied_name};
-use crate::repair::{Repairing, repairs};
+use crate::maker::{Maker, odd_types};
+use crate::repair::Repairing;
 use crate::shapes::{each_shape, kinds_of_words};
-use crate::solve::solutions;
 use crate::sweep::Sweep;
 use crate::trapping::Trapped;
-use crate::world::{self, Sightings};
+use crate::world::Sightings;
 use crate::{Error, Search};
 
 const MOST_SEEDS: usize = 600;
-const MOST_SOLUTIONS: usize = 48;
 const MOST_REMEMBERED: usize = 250_000;
 /// Starting a process on both sides takes about as long as this many calls.
 const COST_OF_A_PROCESS: u64 = 30;
@@ -263,22 +264,6 @@ impl<'a> InputPool<'a> {
         batch
     }
 
-    /// The next round of the sweep that has any inputs.
-    pub fn sweep(&mut self) -> Vec<Input> {
-        let mut inputs = Vec::new();
-        while inputs.is_empty()
-            && let Some(sweep) = self.sweep.as_mut().filter(|it| !it.is_over())
-        {
-            inputs = sweep.next_round(&self.maker.dictionary);
-            inputs.retain(|input| self.admits(input) && self.conforms(input));
-        }
-        inputs.into_iter().map(|input| self.search.api.with_final_reads(input)).collect()
-    }
-
-    pub fn give_up_sweep(&mut self) {
-        self.sweep.iter_mut().for_each(Sweep::give_up);
-    }
-
     /// New inputs; none when there is nothing left to try. Batches grow, because early ones teach most.
     pub fn batch(&mut self) -> Vec<Input> {
         for story in self.maker.stories(&self.entry.name, self.traps.is_empty()) {
@@ -456,119 +441,6 @@ impl<'a> InputPool<'a> {
         novelty.max(least)
     }
 
-    /// Starts the sweep from an input on which the Python returns, and has one that it refuses repaired.
-    fn follow(&mut self, input: &Input, returned: bool, is_hunt: bool) {
-        let made = &mut self.repairing.made;
-        let is_repair = !made.is_empty() && made.remove(&hash_of(input));
-        self.repairing.successes += u64::from(is_repair && returned);
-        if returned && is_hunt && self.sweep.is_none() && self.conforms(input) {
-            let base = self.search.api.without_final_reads(input.clone());
-            self.sweep = Sweep::of(&base, &self.maker.dictionary);
-        } else if !returned && !is_repair && is_hunt && self.is_near_a_success(input) {
-            self.repairing.offer(input);
-        }
-    }
-
-    /// Whether it is as long as one on which the Python returns, as a changed account number is.
-    fn is_near_a_success(&self, input: &Input) -> bool {
-        let lengths =
-            |input: &Input| -> usize { input.values().map(|it| it.as_bytes().len()).sum() };
-        let length = lengths(input);
-        length > 4
-            && self
-                .parents
-                .iter()
-                .take(16)
-                .any(|it| it.returned && lengths(&it.input).abs_diff(length) <= 1)
-    }
-
-    /// The refused inputs whose comparisons are to be seen, for [`Self::repair`].
-    pub fn unrepaired(&mut self) -> Vec<Input> {
-        self.spent += self.repairing.waiting.len() as u64;
-        std::mem::take(&mut self.repairing.waiting)
-    }
-
-    pub fn repair(&mut self, input: &Input, operands: &[(Value, Value)]) {
-        for input in repairs(input, operands).into_iter().take(MOST_SOLUTIONS / 2) {
-            if self.conforms(&input) {
-                self.repairing.made.insert(hash_of(&input));
-                self.solutions.push_back(input);
-            }
-        }
-    }
-
-    /// A variable that the port reads is its own only if its source names it.
-    fn touches(&mut self, outcomes: &[Outcome], answers: &[Answer]) -> Vec<Touch> {
-        let is_own = |touch: &&Touch| !matches!(touch, Touch::Variable(name) if !self.maker.dictionary.words.contains(name));
-        let of_port = answers.iter().flat_map(|answer| &answer.effects.touches).filter(is_own);
-        let is_varied = |touch: &&Touch| match touch {
-            Touch::File(path) if self.is_service() && self.maker.is_database(path) => false,
-            Touch::Setting { .. } => false,
-            Touch::File(path) => varied_name(path).is_some(),
-            Touch::Variable(name) => Touch::is_free_variable(name),
-            _ => true,
-        };
-        let all = outcomes.iter().flat_map(|outcome| &outcome.effects.touches).chain(of_port);
-        let mut touches = BTreeSet::from_iter(all.clone().filter(is_varied).cloned());
-        // TLS reads the clock, and no result rests on that.
-        if touches.iter().any(|touch| matches!(touch, Touch::Request(_)))
-            && self.trapped.has(&Touch::Clock)
-            && !self.is_program()
-        {
-            touches.remove(&Touch::Clock);
-        }
-        self.world_cost = all.map(world::cost).fold(self.world_cost, u64::max);
-        touches.into_iter().collect()
-    }
-
-    fn set_traps(&mut self, scope: &str, input: &Input, touch: &Touch, returned: bool) {
-        if self.search.settings.domain(&self.entry.name).generate
-            && self.trapped.admit(scope, touch, returned)
-        {
-            let input = self.maker.conformed(self.search.api.without_final_reads(input.clone()));
-            self.traps.extend(self.maker.world_traps(&input, touch));
-        }
-    }
-
-    /// Each subcommand or route is ported by itself, so each gets the traps of what it uses.
-    fn set_traps_of_runs(&mut self, input: &Input, outcomes: &[Outcome], answers: &[Answer]) {
-        self.maker.note_tour(input, outcomes, answers);
-        for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().skip(1) {
-            if !self.search.api.is_canonical(call) {
-                break;
-            }
-            let touches =
-                self.touches(&outcomes[at..=at], answers.get(at..=at).unwrap_or_default());
-            let (so_far, line) = (input.up_to(at), self.search.api.line_of(call));
-            let traps = match line {
-                Some(_) => self.maker.run_traps(&so_far, outcome, &touches),
-                None => self.maker.request_traps(&so_far, &outcomes[..=at]),
-            };
-            self.traps.extend(traps.unwrap_or_default());
-            let questions = self.maker.open_stories(&so_far, &outcomes[..=at], &touches);
-            questions.into_iter().flatten().for_each(|input| self.traps.push_front(input));
-            for touch in touches.iter().filter(|_| {
-                !outcome.end.is_generic() && (line.is_some() || outcome.end.is_success())
-            }) {
-                let label = line
-                    .as_ref()
-                    .and_then(|line| argument_for(line, touch))
-                    .map_or("", |argument| argument.label());
-                self.set_traps(
-                    &format!("{} {label}", call.function),
-                    &so_far,
-                    touch,
-                    outcome.end.is_success(),
-                );
-            }
-        }
-    }
-
-    fn add_story(&mut self, story: Input) {
-        self.stories.insert(hash_of(&self.search.api.with_final_reads(story.clone())));
-        self.traps.push_back(story);
-    }
-
     fn adopt(&mut self, input: &Input, returned: bool, touches: Vec<Touch>) {
         let input = self.maker.conformed(self.search.api.without_final_reads(input.clone()));
         self.parents.push(Parent {
@@ -586,31 +458,6 @@ impl<'a> InputPool<'a> {
     pub fn shun(&mut self, input: &Input) {
         let is_it = |parent: &&mut Parent| input.calls.starts_with(&parent.input.calls);
         self.parents.last_mut().filter(is_it).into_iter().for_each(|parent| parent.differs = true);
-    }
-
-    pub fn has_solutions(&self) -> bool {
-        !self.solutions.is_empty()
-    }
-
-    /// The parents whose comparisons are yet to be seen; none while earlier solutions wait.
-    pub fn unsolved(&mut self) -> Vec<Input> {
-        let count = if self.solutions.len() > 512 { 0 } else { 32 };
-        let parents: Vec<Input> = self.parents[self.solved..]
-            .iter()
-            .take(count)
-            .map(|parent| parent.input.clone())
-            .collect();
-        self.solved += parents.len();
-        self.spent += parents.len() as u64;
-        parents
-    }
-
-    pub fn solve(&mut self, input: &Input, operands: &[(Value, Value)]) {
-        let mut found = solutions(input, operands);
-        self.maker.rng.shuffle(&mut found);
-        self.solutions.extend(
-            found.into_iter().filter(|input| self.maker.conforms(input)).take(MOST_SOLUTIONS),
-        );
     }
 }
 

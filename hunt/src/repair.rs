@@ -102,10 +102,12 @@ pub struct Repairing {
 
 impl Repairing {
     /// Each success pays for a few more looks.
+    pub fn has_room(&self) -> bool {
+        self.looked_at < 48 + 3 * self.successes && self.waiting.len() < 24
+    }
+
     pub fn offer(&mut self, refused: &Input) {
-        if self.looked_at < 48 + 3 * self.successes && self.waiting.len() < 24 {
-            self.looked_at += 1;
-            self.waiting.push(refused.clone());
-        }
+        self.looked_at += 1;
+        self.waiting.push(refused.clone());
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use pyrity_corpora::{Api, Vector, VectorId};
+use pyrity_corpora::{Api, Kind, Signature, Vector, VectorId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -73,8 +73,14 @@ impl Only {
     /// `is_chosen` is asked about the name of each module, and of each function in scope.
     pub fn new(names: Vec<String>, api: &Api, is_chosen: impl Fn(&str) -> bool) -> Self {
         let in_scope = || api.functions.values().filter(|function| function.in_scope);
+        // What a method does to its object shows in the attributes that are read after it.
+        let methods = in_scope().filter(|it| it.kind != Kind::Attribute && is_chosen(&it.name));
+        let changed = BTreeSet::from_iter(methods.filter_map(|it| it.class.as_ref()));
+        let shows = |it: &Signature| {
+            it.kind == Kind::Attribute && it.class.as_ref().is_some_and(|it| changed.contains(it))
+        };
         let (chosen, left): (Vec<_>, Vec<_>) =
-            in_scope().partition(|it| is_chosen(&it.name) || is_chosen(&it.module));
+            in_scope().partition(|it| is_chosen(&it.name) || is_chosen(&it.module) || shows(it));
         let mut modules: BTreeSet<_> = chosen.iter().map(|it| it.module.clone()).collect();
         modules.extend(api.modules.keys().filter(|module| is_chosen(module)).cloned());
         let mut whole_modules = modules.clone();

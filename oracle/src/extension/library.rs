@@ -58,7 +58,7 @@ impl Library {
     }
 }
 
-/// Pairs names as the harness does: case and underscores aside, and by their modules in a tie.
+/// Pairs equal names, since Python's callers would find no other, and by their modules in a tie.
 pub(super) struct Pairing<'a> {
     pub api: &'a Api,
     pub exports: &'a [Path],
@@ -107,29 +107,29 @@ impl Pairing<'_> {
             None => None,
         };
         let short = configured.as_ref().map_or(short_name(name), |path| last(path));
-        let rank = |path: &Path, short: &str, modules: &[String]| {
+        let rank = |path: &Path, modules: &[String]| {
             let within = path.iter().rev().skip(1);
             let (shared, others): (Vec<_>, Vec<_>) =
                 within.partition(|it| modules.iter().any(|own| fold_name(own) == fold_name(it)));
-            (shared.len(), last(path) == short, std::cmp::Reverse(others.len()))
+            (shared.len(), std::cmp::Reverse(others.len()))
         };
         let modules = configured.clone().unwrap_or_else(|| self.modules(module));
-        let namesakes = || self.exports.iter().filter(|it| fold_name(last(it)) == fold_name(short));
+        let namesakes = || self.exports.iter().filter(|it| last(it) == short);
         // Another name of the legacy has as good a claim to it, and to nothing better.
         let is_anothers = |path: &Path| {
             self.names().any(|(other, theirs)| {
-                let claim = |path: &Path| rank(path, short_name(other), &self.modules(theirs));
+                let claim = |path: &Path| rank(path, &self.modules(theirs));
                 other != name
                     && !self.renamed.contains_key(other)
-                    && fold_name(short_name(other)) == fold_name(short)
-                    && claim(path) >= rank(path, short, &modules)
+                    && short_name(other) == short
+                    && claim(path) >= rank(path, &modules)
                     && namesakes().all(|it| claim(it) <= claim(path))
             })
         };
         let found: Vec<_> =
             namesakes().filter(|it| configured.is_some() || !is_anothers(it)).collect();
-        let best = found.iter().map(|path| rank(path, short, &modules)).max()?;
-        let mut found = found.into_iter().filter(|path| rank(path, short, &modules) == best);
+        let best = found.iter().map(|path| rank(path, &modules)).max()?;
+        let mut found = found.into_iter().filter(|path| rank(path, &modules) == best);
         found.next().filter(|_| found.next().is_none())
     }
 

@@ -11,6 +11,7 @@ def pad(text, width=3, fill=" "): return "legacy"
 def swapped(low, high): ...
 def no_default(n=1): ...
 def keyword(*, gain=1): ...
+def to_upper(text): ...
 def toUpper(text): ...
 def delegates(): ...
 def reads(): ...
@@ -69,7 +70,9 @@ fn neither_side_can_reach_the_other() {
     assert_eq!(show_all(&captured.vectors[0].outcomes), r#""legacy""#);
 
     let port = Extension::new(&legacy.oracle, &legacy.api).unwrap();
-    for (name, expected) in [("absent", Reason::Unbound), ("unfit", Reason::Signature)] {
+    for (name, expected) in
+        [("absent", Reason::Unbound), ("toUpper", Reason::Unbound), ("unfit", Reason::Signature)]
+    {
         let binding = port.binding(&format!("kit._py.{name}"));
         assert!(
             matches!(binding, Binding::NotRun { reason, .. } if reason == expected),
@@ -89,7 +92,7 @@ fn neither_side_can_reach_the_other() {
             r#"{"inexpressible":{"param":"fill","detail":"the port has no such parameter","range":false}}"#,
         ),
         (
-            r#"toUpper {"text": "a"}"#,
+            r#"to_upper {"text": "a"}"#,
             r#"{"error":{"names":["KeyError","LookupError","Exception"],"shown":"raises KeyError"}}"#,
         ),
         ("delegates", r#"{"crash":"it calls the legacy module that it replaces"}"#),

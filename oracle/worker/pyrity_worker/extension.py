@@ -67,15 +67,6 @@ def _fold(name: str) -> str:
     return name if name.startswith("__") else name.replace("_", "").lower()
 
 
-def _same_name(owner: Any, name: str) -> str:
-    if hasattr(owner, name):
-        return name
-    for other in dir(owner):
-        if not other.startswith("_") and _fold(other) == _fold(name):
-            return other
-    raise AttributeError(name)
-
-
 def _exported(dotted: str) -> list[str]:
     """The attributes that lead to a name's counterpart in a library that pyrity has built."""
     targets: dict[str, list[str]] = imports.setup["library"]["targets"]
@@ -97,7 +88,7 @@ def _counterpart(dotted: str) -> Any:
     if imports.setup["library"]:
         path = _exported(dotted)
     for part in path:
-        found = getattr(found, _same_name(found, part))
+        found = getattr(found, part)
     return found
 
 
@@ -139,7 +130,7 @@ class PortFunction(Function):
             return
         if self.needs_instance:
             renamed = (imports.setup["library"] or {}).get("targets", {}).get(self.name)
-            self.short = _same_name(self.owner, renamed[-1] if renamed else self.short)
+            self.short = renamed[-1] if renamed else self.short
             if getattr(self.owner, self.short) is getattr(object, self.short, self):
                 raise AttributeError(self.short)
         else:
@@ -205,7 +196,7 @@ class PortDecoder(Decoder):
 
     def member(self, cls: Any, name: str, value: Any) -> Any:
         try:
-            return getattr(cls, _same_name(cls, name))
+            return getattr(cls, name)
         except AttributeError:
             raise Unbuildable(f"the extension's {cls.__name__} has no member {name}") from None
 

@@ -5,6 +5,7 @@ mod conditions;
 mod findings;
 mod gaps;
 mod gate;
+mod parts;
 mod properties;
 mod ratchet;
 mod scene;
