@@ -20,6 +20,8 @@ const MOST_CALLS: u64 = 20_000;
 /// long as still gives every entry one, at this cautious guess of a core's calls in a second.
 const CALLS_PER_SECOND: u64 = 15_000;
 const LONGEST_TURN: u64 = 80_000;
+/// A function that diverges is left once this part of a turn has shown nothing new.
+const PATIENCE_DIVISOR: u64 = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Budget {
@@ -189,10 +191,10 @@ impl<'a> Campaign<'a> {
                 task.seed,
             )?),
         };
-        let end = entry_hunt.pool.spent + entry_hunt.pool.budget(self.calls_per_turn);
+        let start = entry_hunt.pool.spent;
         let mut has_more = true;
         while has_more
-            && (entry_hunt.pool.spent < end
+            && (entry_hunt.pool.spent < self.end_of_turn(entry_hunt, start)
                 || entry_hunt.pool.has_traps()
                 || entry_hunt.pool.has_seeds())
             && !self.is_over()
@@ -202,6 +204,15 @@ impl<'a> Campaign<'a> {
         entry_hunt.shrink_all(sides)?;
         entry_hunt.sort_causes(sides)?;
         Ok(has_more && self.deadline.is_some())
+    }
+
+    /// A class always gets its whole budget, since its other methods may still hide a fault.
+    fn end_of_turn(&self, entry_hunt: &EntryHunt, start: u64) -> u64 {
+        let end = start + entry_hunt.pool.budget(self.calls_per_turn);
+        match entry_hunt.latest_news.filter(|_| entry_hunt.pool.factor() == 1) {
+            Some(news) => end.min(news.max(start) + self.calls_per_turn / PATIENCE_DIVISOR),
+            None => end,
+        }
     }
 
     fn is_over(&self) -> bool {

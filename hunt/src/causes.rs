@@ -60,19 +60,21 @@ pub struct Paths {
 }
 
 impl Paths {
+    /// Whether the path has a statement that no other with its verdict has.
     pub fn add(
         &mut self,
         path: Path,
         symptom: Option<Symptom>,
         input: &Input,
         outcomes: &[Outcome],
-    ) {
+    ) -> bool {
         let differs = symptom.is_some();
         let new = path.statements.iter().filter(|&&it| self.statements.insert((it, differs)));
-        let has_room = new.count() > 0 || self.calls.len() < MOST_PATHS;
+        let is_new = new.count() > 0;
+        let has_room = is_new || self.calls.len() < MOST_PATHS;
         let key = (path, symptom);
         if !has_room && !self.calls.contains_key(&key) {
-            return;
+            return false;
         }
         let empty = Calls { count: 0, smallest: None, results: Vec::new() };
         let calls = self.calls.entry(key).or_insert(empty);
@@ -85,6 +87,7 @@ impl Paths {
             calls.results.push(FxBuildHasher.hash_one(values));
             calls.results.dedup();
         }
+        is_new
     }
 
     pub fn symptoms(&self) -> BTreeSet<Symptom> {
@@ -268,8 +271,11 @@ impl<'a> Sorting<'a> {
                 && self.cause_of(signs).is_none()
                 && !signs.difference(own).any(|it| rivals.contains_key(it))
         });
-        let differs = Vec::from_iter(telling.take(8).map(|(_, differs)| *differs));
-        let is_cause = 6 * differs.iter().filter(|it| **it).count() <= differs.len();
+        let differs = Vec::from_iter(telling.take(12).map(|(_, differs)| *differs));
+        // A wrong value from shared code parts the sides too, so there a single one that differs refutes.
+        let is_doubtful = matches!(sign, Sign::Parted { .. }) && !shared.is_empty();
+        let allowed = if is_doubtful { 0 } else { differs.len() / 6 };
+        let is_cause = differs.iter().filter(|it| **it).count() <= allowed;
         if is_cause {
             self.causes.push(sign);
         } else {

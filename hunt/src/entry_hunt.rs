@@ -53,6 +53,9 @@ struct Shown {
 pub struct EntryHunt<'a> {
     pub pool: InputPool<'a>,
     pub calls: u64,
+    /// Once the entry diverges, the budget that was spent when it last showed a new cause, or a
+    /// statement on which it matches or differs for the first time. Edges of integer types do not count.
+    pub latest_news: Option<u64>,
     /// For each mistake that paths set apart from the others, the inputs that show it.
     pub causes: Vec<BTreeSet<VectorId>>,
     search: Search<'a>,
@@ -88,6 +91,7 @@ impl<'a> EntryHunt<'a> {
         Ok(Self {
             pool,
             calls: 0,
+            latest_news: None,
             causes: Vec::new(),
             search,
             rules,
@@ -224,8 +228,9 @@ impl<'a> EntryHunt<'a> {
             edges: reply.edges(),
             class: InputClass::of(input, input.calls.len()),
         });
-        if let Some(path) = path.clone() {
-            self.paths.add(path, symptom, witness.as_ref().map_or(input, |it| &it.input), outcomes);
+        let shown = witness.as_ref().map_or(input, |it| &it.input);
+        if path.clone().is_some_and(|path| self.paths.add(path, symptom, shown, outcomes)) {
+            self.latest_news = Some(self.pool.spent);
         }
         Shown { witness, path }
     }
@@ -285,6 +290,7 @@ impl<'a> EntryHunt<'a> {
         }
         if earlier < MOST_CAUSES {
             self.witnesses.insert(witness.key.clone(), witness.clone());
+            self.latest_news = (!cause.is_edge()).then_some(self.pool.spent).or(self.latest_news);
         }
     }
 

@@ -7,6 +7,8 @@ use pyrity_corpora::{Input, Value};
 
 use crate::leaves::{parts, with_part};
 
+const PACKED_LEAST: u64 = 1 << 16;
+const PACKED_END: u64 = 1 << 48;
 const MOST_PARTS: usize = 24;
 const LONGEST: usize = 1200;
 const LONGEST_TEXT: usize = 1 << 16;
@@ -100,6 +102,17 @@ fn ints(number: &BigInt, seen: &BigInt, wanted: &BigInt) -> Vec<BigInt> {
     let mut guesses = vec![number + wanted - seen];
     if !seen.is_zero() && !number.is_zero() && (seen % number).is_zero() {
         guesses.push(number * wanted / seen);
+    }
+    // Or it comes from one byte of a large number, as of an address or a colour.
+    if let (Some(number @ PACKED_LEAST..PACKED_END), Some(seen), Some(wanted)) =
+        (number.to_u64(), seen.to_u8(), wanted.to_u8())
+    {
+        for shift in (0..=number.ilog2()).step_by(8) {
+            let equal = ((number >> shift) as u8).wrapping_add(wanted.wrapping_sub(seen));
+            let with =
+                |byte: u8| BigInt::from(number & !(0xff << shift) | u64::from(byte) << shift);
+            guesses.extend([equal, equal.wrapping_sub(1)].map(with));
+        }
     }
     guesses
 }

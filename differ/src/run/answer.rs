@@ -240,6 +240,7 @@ mod tests {
             0,
             0,
             0,
+            0,
         ];
         let read = |bytes: &[u8]| Ended::read(&mut Reader(bytes), &Places::default());
         let answers = read(&whole).unwrap().answers;
