@@ -31,6 +31,8 @@ pub enum Touch {
         name: String,
         usual: Option<String>,
     },
+    /// The name of a file in the working folder that a server looked for as it started, and did not find.
+    Missing(String),
     Clock,
     Zone,
     Stdin,
@@ -110,6 +112,7 @@ impl WorldUse {
     pub fn needed_parts(&self) -> Vec<String> {
         let name = |touch: &Touch| match touch {
             Touch::Variable(name) if name != "*" => Some(format!("${name}")),
+            Touch::Missing(name) => Some(World::file_part(name)),
             Touch::Clock => Some(World::CLOCK.into()),
             Touch::Zone => Some("$TZ".into()),
             Touch::Stdin => Some("stdin".into()),
@@ -122,6 +125,11 @@ impl WorldUse {
 impl World {
     /// Its name among the [`Self::parts`].
     pub const CLOCK: &str = "the clock";
+
+    /// What a file is called among the parts that a vector must set.
+    pub fn file_part(name: &str) -> String {
+        format!("the file {name}")
+    }
 
     /// Any other value of such a variable leads to a database without tables, or out of the world.
     pub fn names_its_database(&self, variable: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{Input, Outcome, Prober, Reply, Signature, Touch, Value, World, WorldUse};
 
-use crate::maker::replies_to;
+use crate::maker::{replies_to, varied_name};
 use crate::{Error, Search};
 
 /// How many touched paths of an entry are looked for in the project, and how many replies it keeps.
@@ -25,7 +25,7 @@ pub fn cost(touch: &Touch) -> u64 {
     match touch {
         Touch::Postgres => 200,
         Touch::Request(_) | Touch::Program(_) => 120,
-        Touch::File(_) | Touch::Listing(_) | Touch::Stdin => 20,
+        Touch::File(_) | Touch::Listing(_) | Touch::Missing(_) | Touch::Stdin => 20,
         Touch::Variable(_) | Touch::Setting { .. } | Touch::Clock | Touch::Zone => 8,
     }
 }
@@ -55,6 +55,10 @@ impl Sightings {
                     }
                     Touch::Setting { name, .. } => {
                         Touch::is_free_variable(name).then(|| Touch::Variable(name.clone()))
+                    }
+                    // A made-up world may have sent the server elsewhere.
+                    Touch::Missing(name) => {
+                        (input.world.is_empty() && is_varied(name)).then(|| touch.clone())
                     }
                     _ => Some(touch.clone()),
                 });
@@ -94,6 +98,10 @@ impl Sightings {
         }
         Ok(found)
     }
+}
+
+fn is_varied(name: &str) -> bool {
+    World::path_of(name).is_some_and(|path| varied_name(&path).is_some())
 }
 
 /// The last reply to a request, for any value of the arguments that are segments of its path.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Binding, Reason, short_name};
+use pyrity_corpora::{Binding, Reason, World, short_name};
 
 use crate::evidence::{FunctionEvidence, ModuleEvidence, Subject};
 use crate::gaps::is_about_binding;
@@ -112,12 +112,14 @@ impl ReportDraft<'_> {
         for function in evidence.values_mut().filter(|it| it.subject != Subject::Function) {
             function.reach.iter_mut().for_each(|own| own.leave_to_others(&shared));
         }
-        // The vector that sets a variable for a route may be cut short by another route's divergence. That
+        // The vector that sets a variable or a file for a route may be cut short by another route's divergence. That
         // says enough until it is mended.
         if evidence.values().any(|it| it.subject == Subject::Command && it.seen.counts.diverged > 0)
         {
+            let is_of_the_start =
+                |part: &str| part.starts_with('$') || part.starts_with(&World::file_part(""));
             let shadowed = evidence.values_mut().filter(|it| it.seen.shadowed);
-            shadowed.for_each(|it| it.optional.retain(|name| !name.starts_with('$')));
+            shadowed.for_each(|it| it.optional.retain(|name| !is_of_the_start(name)));
         }
         evidence.values_mut().for_each(|function| self.complete(function, import_error.as_deref()));
         let blamed = evidence.values().any(|function| function.seen.gaps.has(Reason::Environment));

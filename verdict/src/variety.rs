@@ -72,6 +72,8 @@ impl Variety {
             self.set.extend(given.map(|it| it.name.clone()));
         }
         self.set.extend(case.input.world.parts());
+        let files = case.input.world.files.keys().filter(|_| case.is_run());
+        self.set.extend(files.map(|name| World::file_part(name)));
         for Fresh { shape, place, .. } in &outcome.fresh {
             self.fresh.insert(if place.is_empty() {
                 shape.to_string()

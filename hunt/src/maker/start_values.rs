@@ -23,6 +23,10 @@ const OPPOSITES: [(&str, &str); 10] = [
 const OTHER_HOST: &str = "other.example";
 /// So many of the words that follow a variable's name in the source may be what it is compared with.
 const NEIGHBOURS: usize = 3;
+/// So many variables are each set by a `.env` file.
+const MOST_ASSIGNMENTS: usize = 4;
+/// The endings of files that mean something when they are empty.
+const WITHOUT_TEXT: [&str; 7] = ["db", "sqlite", "sqlite3", "flag", "lock", "log", "pid"];
 
 impl Maker<'_> {
     /// Whether other values can be made for something that a server has used as it started.
@@ -37,6 +41,7 @@ impl Maker<'_> {
             Touch::File(path) => {
                 varied_name(path).is_some_and(|it| self.usual_content(&self.base, &it).is_some())
             }
+            Touch::Missing(name) => !self.contents_for(name).is_empty(),
             Touch::Listing(_) => true,
             _ => false,
         }
@@ -48,6 +53,9 @@ impl Maker<'_> {
             Touch::Setting { name, usual: Some(usual) } => self.other_values(&whole, name, usual),
             Touch::Setting { name, usual: None } => vec![variable(name, Value::str("1"))],
             Touch::File(path) => self.other_files(&whole, path).unwrap_or_default(),
+            Touch::Missing(name) => {
+                self.contents_for(name).into_iter().map(|it| file(name, Node::file(it))).collect()
+            }
             _ => return self.world_traps(input, touch),
         };
         let inputs = layers.iter().map(|layer| self.with_layer(input, layer));
@@ -110,9 +118,35 @@ impl Maker<'_> {
         let small =
             spellings(&usual).into_iter().filter(|it| it.as_bytes().len() < usual.len() * 2);
         let nodes = edited.map(Value::Str).chain(small).map(Node::file).chain([Node::Absent]);
-        let layer = |node| World { files: [(name.clone(), node)].into(), ..World::default() };
-        Some(nodes.filter(|node| world.files.get(&name) != Some(node)).map(layer).collect())
+        let others = nodes.filter(|node| world.files.get(&name) != Some(node));
+        Some(others.map(|node| file(&name, node)).collect())
     }
+
+    /// For a file that is not there. None where its format is the project's own and no request has
+    /// written one, since a server that takes an empty file has shown nothing of how it reads it.
+    fn contents_for(&self, name: &str) -> Vec<Value> {
+        let extension = name.rsplit('/').next().and_then(|it| Some(it.rsplit_once('.')?.1));
+        if World::path_of(name).and_then(|path| varied_name(&path)).is_none() {
+            return Vec::new();
+        }
+        if let Some(written) = self.usual_content(&self.base, name) {
+            return vec![Value::content(written)];
+        }
+        let assignments = self.experience.tours.variables().filter_map(|(name, usual)| {
+            let layer = self.other_values(&self.base, name, usual).into_iter().next()?;
+            let text = str::from_utf8(layer.env.get(name)?.as_bytes()).ok()?;
+            Some(Value::Str(format!("{name}={text}\n")))
+        });
+        match extension {
+            Some("env") => assignments.take(MOST_ASSIGNMENTS).collect(),
+            Some(other) if !WITHOUT_TEXT.contains(&other) => Vec::new(),
+            _ => vec![Value::str("")],
+        }
+    }
+}
+
+fn file(name: &str, node: Node) -> World {
+    World { files: [(name.into(), node)].into(), ..World::default() }
 }
 
 fn variable(name: &str, value: Value) -> World {

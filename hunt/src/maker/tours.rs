@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::service::{Request, Service};
+use pyrity_corpora::service::{Request, Route, Service};
 use pyrity_corpora::{Answer, Domain, End, Input, Outcome, Touch, Value, World};
 
 use super::Maker;
@@ -35,6 +35,8 @@ pub struct Tours {
     sound: BTreeSet<World>,
     /// Those in which a refusal cuts a tour short, each with whether its routes have been asked anew.
     cut: BTreeMap<World, bool>,
+    /// The sound ones in which the routes that no tour passes have been asked.
+    searched: BTreeSet<World>,
 }
 
 #[derive(Clone)]
@@ -47,6 +49,15 @@ impl Tours {
     pub fn are_due(&self) -> bool {
         self.settings.iter().any(|(_, done)| done.len() < self.best.len())
             || self.cut.values().any(|is_done| !is_done)
+            || self.searched.len() < self.sound.len()
+    }
+
+    /// Those that the Python reads, each with its usual value.
+    pub(super) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.settings.iter().filter_map(|(touch, _)| match touch {
+            Touch::Setting { name, usual } => Some((name.as_str(), usual.as_deref()?)),
+            _ => None,
+        })
     }
 
     /// Few inputs that pass all stops but these.
@@ -167,7 +178,19 @@ impl Maker<'_> {
             }
         }
         inputs.extend(self.after_cuts(name, service));
+        inputs.extend(self.behind_settings(name, service));
         inputs
+    }
+
+    /// A route that has never succeeded may be one that only another value registers.
+    fn behind_settings(&mut self, name: &str, service: &Service) -> Vec<Input> {
+        let tours = &mut self.experience.tours;
+        let worlds = Vec::from_iter(tours.sound.difference(&tours.searched).cloned());
+        tours.searched.clone_from(&tours.sound);
+        let passed = BTreeSet::from_iter(tours.best.keys().map(|stop| &stop.0));
+        let closed = self.methods.iter().filter(|row| !passed.contains(&row.name));
+        let routes = Vec::from_iter(closed.filter_map(|row| self.api.route(&row.name)));
+        self.each_route_in(name, service, routes, worlds)
     }
 
     /// Where the Python refuses to make what later requests refer to, each route is asked without it.
@@ -177,10 +200,21 @@ impl Maker<'_> {
             (!std::mem::replace(is_done, true)).then(|| world.clone())
         });
         let (worlds, routes) = (Vec::from_iter(due), self.routes());
+        self.each_route_in(name, service, routes, worlds)
+    }
+
+    fn each_route_in(
+        &mut self,
+        name: &str,
+        service: &Service,
+        routes: Vec<&Route>,
+        worlds: Vec<World>,
+    ) -> Vec<Input> {
         let alone = routes.into_iter().map(|route| self.usual_request(service, &[], route, 0));
         let mut requests = Vec::from_iter(alone);
         requests.retain(|it| service.may_generate(std::slice::from_ref(it)));
-        worlds.into_iter().map(|world| service.input(name, &requests).in_world(world)).collect()
+        let worlds = worlds.into_iter().filter(|_| !requests.is_empty());
+        worlds.map(|world| service.input(name, &requests).in_world(world)).collect()
     }
 
     fn joined(&self, service: &Service) -> Vec<Vec<Request>> {

@@ -220,7 +220,7 @@ impl Maker<'_> {
                     .into_iter()
                     .map(|replies| World { replies, ..World::default() }),
             ),
-            Touch::Variable(_) | Touch::Setting { .. } | Touch::Program(_) => {}
+            Touch::Variable(_) | Touch::Setting { .. } | Touch::Missing(_) | Touch::Program(_) => {}
         }
         layers.iter().map(|layer| self.with_layer(input, layer)).collect()
     }

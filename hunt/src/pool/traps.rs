@@ -15,7 +15,7 @@ impl InputPool<'_> {
         let of_port = answers.iter().flat_map(|answer| &answer.effects.touches).filter(is_own);
         let is_varied = |touch: &&Touch| match touch {
             Touch::File(path) if self.is_service() && self.maker.is_database(path) => false,
-            Touch::Setting { .. } => false,
+            Touch::Setting { .. } | Touch::Missing(_) => false,
             Touch::File(path) => varied_name(path).is_some(),
             Touch::Variable(name) => Touch::is_free_variable(name),
             _ => true,

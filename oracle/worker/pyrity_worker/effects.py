@@ -43,6 +43,8 @@ programs: set[str] = set()
 variables: dict[str, tuple[str | None, str | None]] = {}
 # What the project would take for each variable that it has read, were that not set.
 defaults: dict[str, object] = {}
+# By its prefix, each of Flask's configs that has been filled from variables.
+prefixed: dict[str, Any] = {}
 # Whether the clock has been read since this was last cleared, by an import too.
 has_read_the_clock = [False]
 # Whether the working folder was changed, and which it was last known to be.
@@ -303,6 +305,8 @@ def _read_variable(name: object) -> None:
     own = [frame for frame in frames if frame.f_code.co_filename.startswith(imports.root)]
     if not own or not isinstance(name, str) or not name.isascii():
         return
+    if frames[0].f_code.co_name == "from_prefixed_env" and own[0] is not frames[0]:
+        prefixed[frames[0].f_locals["prefix"].removesuffix("_") + "_"] = frames[0].f_locals["self"]
     is_settings = any(it in frames[0].f_code.co_filename for it in OF_SETTINGS)
     if own[0] is not frames[0] and name not in own[0].f_code.co_consts and not is_settings:
         return

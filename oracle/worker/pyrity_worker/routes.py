@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import json
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from . import effects, guesses, hosting, imports, openapi, parsers, programs, world
+from . import effects, guesses, hosting, imports, openapi, parsers, programs, start_variables, world
 
 Json = dict[str, Any]
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -27,15 +30,31 @@ PARAMETER = re.compile(
     r"|\{(?P<field>[A-Za-z_]\w*)(?::(?P<type>\w+))?\}"
 )
 SOCKET = "WEBSOCKET"
+OPPOSITES = {"0": "1", "false": "true", "no": "yes", "off": "on", "production": "development"}
+OTHER_VALUES = {
+    "": ("1", "true"),
+    **{a: (b,) for pair in OPPOSITES.items() for a, b in (pair, pair[::-1])},
+}
+MOST_FLAGS = 12
 
 
 def routes(task: Json) -> Json:
     world.start(task["world"])
     world.enter("")
-    return parsers.found_in_a_fork(_search)
+    found = parsers.found_in_a_fork(functools.partial(_search, task, {}))
+    # A flag may register more. Those answer as no route does, until the search sets it too.
+    for name, value in found.pop("flags", ())[:MOST_FLAGS]:
+        with suppress(imports.DoesNotStart):
+            more = parsers.found_in_a_fork(functools.partial(_search, task, {name: value}))
+            known = {(it["method"], it["path"]) for it in found["routes"]}
+            new = (it for it in more.get("routes", ()) if (it["method"], it["path"]) not in known)
+            found["routes"] += new
+            found["sockets"] += [it for it in more.get("sockets", ()) if it not in found["sockets"]]
+    return found
 
 
-def _search(report: int) -> None:
+def _search(task: Json, variables: dict[str, str], report: int) -> None:
+    os.environ.update(variables)
     try:
         application = hosting.load(programs.program)
     except BaseException as error:
@@ -52,7 +71,16 @@ def _search(report: int) -> None:
             found.setdefault((method, route["path"]), route)
     plain = [route for (method, _), route in found.items() if method != SOCKET]
     sockets = [path for method, path in found if method == SOCKET]
-    parsers.tell(report, {"routes": plain, "sockets": sockets})
+    parsers.tell(report, {"routes": plain, "sockets": sockets, "flags": list(_flags(task))})
+
+
+def _flags(task: Json) -> Iterator[tuple[str, str]]:
+    """Each variable that the start has read and that may switch something, with another value."""
+    read = [it["variable"] for it in map(json.loads, effects.touches) if "variable" in it]
+    for touch in start_variables.touches(read, dict(task["world"]["layout"]["env"])):
+        name, usual = touch["setting"]["name"], touch["setting"]["usual"]
+        for other in OTHER_VALUES.get(usual.lower(), ()):
+            yield name, other.capitalize() if usual.istitle() else other
 
 
 def _layers(application: Any) -> Iterator[Any]:

@@ -176,6 +176,8 @@ class Requests(Subject):
         files = [it for it in used if "file" in it or "listing" in it]
         read = [it["variable"] for it in used if "variable" in it]
         settings = start_variables.touches(read, dict(self.task["world"]["layout"]["env"]))
+        settings += start_variables.missing(it["file"] for it in files if "file" in it)
+        effects.discard()
         effects.touches.clear()
         self.next = world.ask("b" + json.dumps(script))["next"]
         return json.dumps({"end": {"returned": None}, "touches": files + settings})

@@ -1,24 +1,26 @@
-"""The variables that a service reads as it starts, each with the value that it usually has."""
+"""What a service reads as it starts: variables, each with its usual value, and missing files."""
 
 from __future__ import annotations
 
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from . import effects, imports
+from . import effects, imports, scratch
 
 # These say how the Python is hosted, so they mean nothing to a port.
 OF_THE_HOST = ("*", "PORT", "DJANGO_SETTINGS_MODULE", "FLASK_APP")
+CONFIG_KEY = re.compile(rb"""config(?:\[|\.get\()\s*["']([A-Z]\w*)["']""")
 LOCAL_ADDRESS = re.compile(r"(0\.0\.0\.0|127\.0\.0\.1|localhost|\[?::1?\]?)(:\d+)?")
 
 
 def touches(read: list[str], given: dict[str, str | None]) -> list[dict[str, Any]]:
     """Another place to listen, or another part of its database's address, leads nowhere."""
     defaults = {name: effects.defaults.get(name) for name in read} | dict(_declared())
+    defaults |= {name: it for name, it in _prefixed() if name not in defaults}
     database = given.get("DATABASE_URL") or ""
     parts = re.split("[:/@]+", database) if database.startswith("postgres") else []
     usual = {name: given.get(name) or _text(default) for name, default in defaults.items()}
@@ -27,6 +29,12 @@ def touches(read: list[str], given: dict[str, str | None]) -> list[dict[str, Any
         for name, text in usual.items()
         if name not in OF_THE_HOST and text not in parts and not LOCAL_ADDRESS.fullmatch(text)
     ]
+
+
+def missing(paths: Iterable[str]) -> list[dict[str, Any]]:
+    """Of the paths that were used, those in the working folder at which there is nothing."""
+    names = (it.removeprefix(f"{scratch.WORKDIR}/") for it in paths if not os.path.lexists(it))
+    return [{"missing": name} for name in names if not name.startswith("/")]
 
 
 def _text(default: object) -> str:
@@ -44,6 +52,16 @@ def _declared() -> Iterator[tuple[str, object]]:
         classes += cls.__subclasses__()
         with suppress(AttributeError):
             yield from _fields(cls) if imports.is_project(cls.__module__) else ()
+
+
+def _prefixed() -> Iterator[tuple[str, object]]:
+    """Flask's `from_prefixed_env` can set any key. Those count that the project has or names."""
+    for prefix, config in effects.prefixed.items():
+        keys = set(config) - set(sys.modules["flask"].Flask.default_config)
+        for name in filter(imports.is_project, list(sys.modules)):
+            with suppress(OSError), open(str(sys.modules[name].__file__), "rb") as source:
+                keys.update(it.decode() for it in CONFIG_KEY.findall(source.read()))
+        yield from ((prefix + key, config.get(key)) for key in sorted(keys))
 
 
 def _fields(cls: Any) -> Iterator[tuple[str, object]]:

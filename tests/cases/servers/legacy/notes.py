@@ -38,6 +38,12 @@ def wsgi(environ, start):
     return [json.dumps(body).encode()]
 
 
+def configured():
+    if Path("notes.json").exists():
+        notes.update(json.loads(Path("notes.json").read_text()))
+    return wsgi
+
+
 async def saving(scope, receive, send):
     if scope["type"] == "lifespan":
         await receive()

@@ -11,8 +11,11 @@ from flask import Flask, abort, session
 FEE = int(os.environ.get("DESK_FEE", "30"))
 GREETING = os.environ.get("DESK_GREETING", "hello")
 RATE = json.loads(Path("rate.json").read_text())["rate"]
+IS_OPEN = not Path("closed").exists()
 app = Flask(__name__)
 app.secret_key = "desk"
+app.config["TABLES"] = 4
+app.config.from_prefixed_env()
 pings = []
 
 
@@ -70,3 +73,20 @@ def greeting():
 @app.get("/rate")
 def rate():
     return {"rate": RATE}
+
+
+@app.get("/tables")
+def tables():
+    return {"tables": app.config["TABLES"]}
+
+
+@app.get("/hours")
+def hours():
+    return {"open": IS_OPEN}
+
+
+if os.environ.get("DESK_DEBUG") == "1":
+
+    @app.get("/debug")
+    def debug():
+        return {"debug": True}

@@ -24,6 +24,9 @@ fn main() {
     let fee = 30;
     let greeting = std::env::var("DESK_GREETING").unwrap_or("hello".into());
     let rate: Value = json!({ "rate": 19 });
+    let tables = 4;
+    let is_open = true;
+    let is_debugged = false;
     // For each session when it was last used, or `None` after its logout.
     let (mut sessions, mut pings) = (Vec::<Option<u64>>::new(), Vec::new());
     for request in Server::http("127.0.0.1:8000").unwrap().incoming_requests() {
@@ -63,6 +66,9 @@ fn main() {
             ("GET", "/fee") => (200, Some(json!({ "fee": fee }))),
             ("GET", "/greeting") => (200, Some(json!({ "greeting": greeting }))),
             ("GET", "/rate") => (200, Some(json!({ "rate": rate["rate"] }))),
+            ("GET", "/tables") => (200, Some(json!({ "tables": tables }))),
+            ("GET", "/hours") => (200, Some(json!({ "open": is_open }))),
+            ("GET", "/debug") if is_debugged => (200, Some(json!({ "debug": true }))),
             _ => (404, None),
         };
         let mut reply = Response::from_data(body.map_or(String::new(), |it| it.to_string()));
