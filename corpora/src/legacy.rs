@@ -58,6 +58,8 @@ pub struct Probe {
     pub features: Vec<u32>,
     /// What the code had, and what it held that against.
     pub operands: Vec<(Value, Value)>,
+    /// The same for the libraries that it called, where those are followed.
+    pub library_operands: Vec<(Value, Value)>,
     /// With [`Detail::Path`], the statements that it ran and that work something out. They are
     /// sorted, which within a file is the order of the source.
     pub statements: Vec<u32>,

@@ -29,6 +29,12 @@ pub trait Port: Sync {
         BTreeMap::new()
     }
 
+    /// Of an extension's function, the parameters that its callers can no longer pass by their
+    /// Python names, each with its new one.
+    fn renamed_params(&self, _function: &str) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// Whether a sequence may make a second instance while its first lives on.
     fn keeps_several_objects(&self) -> bool {
         false

@@ -211,6 +211,11 @@ impl Port for Built {
         callable.wide_ints.iter().filter_map(range).collect()
     }
 
+    fn renamed_params(&self, function: &str) -> Vec<(String, String)> {
+        let extension = self.extension_for(function).and_then(|it| it.port(false));
+        extension.map(|it| it.renamed_params(function)).unwrap_or_default()
+    }
+
     fn keeps_several_objects(&self) -> bool {
         self.harness().is_some() && self.extension.is_none()
     }

@@ -139,6 +139,7 @@ impl<'a> EntryHunt<'a> {
         for (input, trial) in unsolved.iter().zip(self.run(sides, &unsolved, Detail::Operands)?) {
             self.pool.spent += trial.extra_cost();
             self.pool.solve(input, &trial.probe.operands);
+            self.pool.solve(input, &trial.probe.library_operands);
             self.pool.solve(input, &trial.reply.unwrap_or_default().operands);
         }
         let refused = self.pool.unrepaired();

@@ -10,6 +10,7 @@ use pyrity_corpora::{
 };
 use pyrity_world::Base;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::channel::{Address, Ending, ProgramAddress, Suspicion};
@@ -124,8 +125,9 @@ impl Record {
     }
 
     /// What the mode adds.
-    pub fn extra(&self) -> Option<&str> {
-        self.text.split_terminator('\t').next_back()?.strip_prefix('#')
+    pub fn extra<T: DeserializeOwned + Default>(&self) -> T {
+        let last = self.text.split_terminator('\t').next_back();
+        last.and_then(|it| serde_json::from_str(it.strip_prefix('#')?).ok()).unwrap_or_default()
     }
 
     /// Whether it ran past the budget of a generated input.
@@ -400,6 +402,7 @@ impl Session {
         };
         let mut task = batch.task.clone();
         task["mode"] = json!(mode);
+        task["follows_libraries"] = json!(self.follows_libraries && batch.program.is_none());
         let mut pass = Pass::default();
         while let rest @ [_, ..] = &order[pass.records.len()..] {
             address.limit = patience.limit().as_secs_f64();

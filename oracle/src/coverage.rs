@@ -52,8 +52,7 @@ impl Session {
         let pass = self.run(&batch, &batch.all(), Mode::Coverage, 0, true)?;
         let mut routes = BTreeMap::<&str, CoveredPaths>::new();
         for (input, record) in inputs.iter().zip(pass.records) {
-            let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
-            let (id, marks): (_, Vec<Vec<u32>>) = (input.id(), extra.unwrap_or_default());
+            let (id, marks): (_, Vec<Vec<u32>>) = (input.id(), record.extra());
             for (call, marks) in input.calls.iter().zip(marks).filter(|(call, _)| call.on.is_none())
             {
                 routes.entry(&call.function).or_default().entry(marks).or_default().insert(id);

@@ -26,14 +26,19 @@ pub struct Extension {
     oracle: Oracle,
     api: Api,
     bindings: BTreeMap<String, Binding>,
+    renamed: Renamed,
     digests: Vec<String>,
     /// Whether its runners report features and operands.
     guided: bool,
 }
 
+/// By function, the parameters that have another name in the extension.
+type Renamed = BTreeMap<String, Vec<(String, String)>>;
+
 #[derive(Deserialize)]
 struct Bound {
     bindings: BTreeMap<String, Binding>,
+    renamed: Renamed,
     /// Of the extension's file.
     digest: String,
 }
@@ -90,6 +95,7 @@ impl Extension {
                 oracle: first,
                 api: api.clone(),
                 bindings,
+                renamed: Renamed::new(),
                 digests: Vec::new(),
                 guided: false,
             });
@@ -129,7 +135,8 @@ impl Extension {
     }
 
     fn bind(oracle: Oracle, api: &Api) -> Result<Self, Error> {
-        let (mut bindings, mut digests) = (BTreeMap::new(), Vec::new());
+        let (mut bindings, mut renamed, mut digests) =
+            (BTreeMap::new(), Renamed::new(), Vec::new());
         let mut session = oracle.session()?;
         for (module, extension) in &oracle.settings().extensions {
             let functions: Vec<_> =
@@ -139,6 +146,7 @@ impl Extension {
             if reply.end == Ending::Done {
                 let bound: Bound = parse(&reply.body)?;
                 bindings.extend(bound.bindings);
+                renamed.extend(bound.renamed);
                 digests.push(bound.digest);
             } else {
                 let detail =
@@ -147,7 +155,7 @@ impl Extension {
                 bindings.extend(functions.iter().map(|it| (it.name.clone(), failed.clone())));
             }
         }
-        Ok(Self { oracle, api: api.clone(), bindings, digests, guided: false })
+        Ok(Self { oracle, api: api.clone(), bindings, renamed, digests, guided: false })
     }
 
     /// The same library, whose runners report features and operands.
@@ -165,6 +173,10 @@ impl Port for Extension {
     fn binding(&self, function: &str) -> Binding {
         let unbound = || not_run(Reason::Unbound, "no extension stands in for its module".into());
         self.bindings.get(function).cloned().unwrap_or_else(unbound)
+    }
+
+    fn renamed_params(&self, function: &str) -> Vec<(String, String)> {
+        self.renamed.get(function).cloned().unwrap_or_default()
     }
 
     fn runner(&self) -> Result<Box<dyn Runner + '_>, PortError> {
@@ -199,8 +211,7 @@ impl ExtensionRunner<'_> {
             let signatures =
                 input.calls.iter().filter_map(|call| self.port.api.functions.get(&call.function));
             let answers = answers(record).into_iter().zip(signatures);
-            let found = record.extra().and_then(|found| serde_json::from_str(found).ok());
-            let (features, operands): (_, Vec<(i64, i64)>) = found.unwrap_or_default();
+            let (features, operands): (_, Vec<(i64, i64)>) = record.extra();
             PortResult {
                 answers: answers.map(|(answer, signature)| answer.tidied(signature)).collect(),
                 features,

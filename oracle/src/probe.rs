@@ -24,9 +24,11 @@ pub struct Timing {
     pub time: Duration,
 }
 
-/// What a probing mode adds to a record: steps, features, operands and statements.
+/// What a probing mode adds to a record: steps, features, operands, statements and the libraries' operands.
 #[derive(Default, Deserialize)]
-struct Traced(u32, Vec<u32>, Vec<(Value, Value)>, #[serde(default)] Vec<u32>);
+struct Traced(u32, Vec<u32>, Pairs, #[serde(default)] Vec<u32>, #[serde(default)] Pairs);
+
+type Pairs = Vec<(Value, Value)>;
 
 impl Legacy for Oracle {
     fn prober(&self) -> Result<Box<dyn Prober + '_>, PortError> {
@@ -96,11 +98,10 @@ impl Session {
         let batch = Batch::new(api, &self.shared.settings, inputs)?;
         let pass = self.run(&batch, &batch.all(), mode, 0, fresh)?;
         let probes = inputs.iter().zip(pass.records).map(|(input, record)| {
-            let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
-            let Traced(steps, features, operands, statements) = extra.unwrap_or_default();
+            let Traced(steps, features, operands, statements, library_operands) = record.extra();
             let steps = if record.is_dropped() { self.shared.settings.steps } else { steps };
             let outcomes = (!record.is_dropped()).then(|| record.outcomes(api, input));
-            Probe { outcomes, features, operands, statements, steps }
+            Probe { outcomes, features, operands, library_operands, statements, steps }
         });
         let mut probes: Vec<Probe> = probes.collect();
         if detail != Detail::Outcomes {
@@ -252,8 +253,7 @@ impl Session {
         let pass = self.run(&batch, &batch.all(), Mode::Time, 0, true)?;
         let mut timings = BTreeMap::<String, Timing>::new();
         for (input, record) in inputs.iter().zip(pass.records) {
-            let extra = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
-            let nanoseconds: Vec<u64> = extra.unwrap_or_default();
+            let nanoseconds: Vec<u64> = record.extra();
             for (call, nanoseconds) in input.calls.iter().zip(nanoseconds) {
                 let timing = timings.entry(call.function.clone()).or_default();
                 timing.calls += 1;

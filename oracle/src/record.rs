@@ -90,6 +90,13 @@ impl Oracle {
             Suite::Command { folder, .. } => vec![real(folder)?],
         };
         let root = &self.settings().root;
+        let has_doctests = api.modules.values().any(|module| {
+            let source = std::fs::read(root.join(&module.path)).unwrap_or_default();
+            source.windows(3).any(|it| it == b">>>")
+        });
+        if paths.is_empty() && !has_doctests {
+            return Ok(Recording::default());
+        }
         let holds_all = |base: &&Utf8Path| paths.iter().all(|path| path.starts_with(base));
         let project = self.settings().project.as_deref().unwrap_or(root);
         let base = project.ancestors().find(holds_all).unwrap_or(root);
@@ -99,12 +106,15 @@ impl Oracle {
             ShownFiles { name: "suite", base, leave_out: unwanted(base, &wanted), is_port: false };
         let oracle = self.with_view(self.settings().clone(), view)?;
 
+        let commands = api.programs.iter().filter(|(_, it)| it.service.is_none());
+        let describe = |(name, it): (_, &Program)| json!({ "name": name, "launch": it.launch, "command": it.root() });
         let task = json!({
             "op": "record",
             "functions": api.functions.values().filter(|it| !it.is_of_a_program()).collect::<Vec<_>>(),
-        "programs": Vec::from_iter(api.programs.iter().filter(|(_, it)| it.service.is_none()).map(|(name, it)| json!({ "name": name, "launch": it.launch, "command": it.root() }))),
+            "programs": Vec::from_iter(commands.map(describe)),
             "has_services": api.programs.values().any(|it| it.service.is_some()),
-        "paths": paths.iter().map(|path| guest_path(base, path)).collect::<Vec<_>>(),
+            "has_doctests": has_doctests,
+            "paths": paths.iter().map(|path| guest_path(base, path)).collect::<Vec<_>>(),
             "command": match &suite { Suite::Command { line, .. } => Some(line), Suite::Tests(_) => None },
             "limit": PROGRAM_LIMIT.as_secs(),
             "test_limit": 2.0 * self.settings().time_limit.as_secs_f64(),

@@ -14,6 +14,7 @@ use crate::{Error, Interpreter, Settings};
 #[derive(Clone)]
 pub struct Oracle {
     pub(crate) shared: Arc<Shared>,
+    follows_libraries: bool,
 }
 
 pub(crate) struct Shared {
@@ -28,6 +29,7 @@ pub(crate) struct Shared {
 /// A sandboxed worker, for one thread. When it is dropped, the next session takes its worker over.
 pub struct Session {
     pub(crate) shared: Arc<Shared>,
+    pub(crate) follows_libraries: bool,
     /// Absent before the first task, and after one that failed.
     channel: Option<Channel>,
     /// The entry whose features the probing process has seen.
@@ -75,7 +77,14 @@ impl Oracle {
             idle: Mutex::default(),
             recalled: Mutex::default(),
         };
-        Ok(Self { shared: Arc::new(shared) })
+        Ok(Self { shared: Arc::new(shared), follows_libraries: false })
+    }
+
+    /// The same legacy, whose probes also tell what its libraries reach and compare. Exploring does
+    /// without, or the corpus would grow with each library's size.
+    #[must_use]
+    pub fn for_hunt(self) -> Self {
+        Self { follows_libraries: true, ..self }
     }
 
     /// The files under the source root that the code might miss in the sandbox, and why.
@@ -94,6 +103,7 @@ impl Oracle {
         let channel = lock(&self.shared.idle).pop();
         Ok(Session {
             shared: self.shared.clone(),
+            follows_libraries: self.follows_libraries,
             channel,
             probed: None,
             has_skimmed: false,

@@ -50,16 +50,16 @@ impl Session {
             reach[at].is_new = probe.features.iter().filter(|&&it| seen.insert(it)).count() > 0;
             dropped.extend(probe.outcomes.is_none().then_some(at));
         }
+        if dropped.is_empty() {
+            return Ok(reach);
+        }
         // Those past the budget of a probe still tell their marks, though not how often they passed them.
         let mut marks = BTreeSet::from_iter(seen.into_iter().map(|feature| feature >> 4));
-        let batch = Batch::new(api, &self.shared.settings, inputs)?;
-        for (&at, record) in
-            dropped.iter().zip(self.run(&batch, &dropped, Mode::Coverage, 0, true)?.records)
-        {
-            let passed = record.extra().and_then(|extra| serde_json::from_str(extra).ok());
-            let passed: Vec<Vec<u32>> = passed.unwrap_or_default();
-            reach[at].is_new =
-                passed.into_iter().flatten().filter(|&it| marks.insert(it)).count() > 0;
+        let batch = Batch::new(api, &self.shared.settings, dropped.iter().map(|&at| &inputs[at]))?;
+        let records = self.run(&batch, &batch.all(), Mode::Coverage, 0, true)?.records;
+        for (at, record) in dropped.into_iter().zip(records) {
+            let passed = record.extra::<Vec<Vec<u32>>>().into_iter().flatten();
+            reach[at].is_new = passed.filter(|&it| marks.insert(it)).count() > 0;
         }
         Ok(reach)
     }

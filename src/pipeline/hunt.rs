@@ -115,7 +115,7 @@ impl Hunt<'_> {
             ));
         };
         let search = Search {
-            legacy: &self.source.oracle()?,
+            legacy: &self.source.oracle()?.for_hunt(),
             api,
             settings: &explore::hunt_settings(self.source),
             known,
@@ -191,8 +191,8 @@ impl Hunt<'_> {
         for (module, entry) in &mut index.modules {
             let functions = &index.api.functions;
             let is_own = |name: &String| functions.get(name).is_some_and(|it| it.module == *module);
-            entry.capture.causes = corpus.causes.clone();
-            entry.capture.causes.retain(|name, _| is_own(name));
+            let own = corpus.causes.iter().filter(|(name, _)| is_own(name));
+            entry.capture.causes = own.map(|(name, it)| (name.clone(), it.clone())).collect();
         }
         Ok(writer.commit(index)?)
     }

@@ -56,7 +56,10 @@ pub(super) fn store_recorded(
         let is_kept = |found: &SourcedInput| {
             !is_flawed(found) || current.contains(&(found.origin, &found.input))
         };
-        changed.extend(writer.retain_found(module, is_kept)?.then(|| module.clone()));
+        let may_be_flawed = |line: &str| line.contains("unrepeatable") || line.contains("$opaque");
+        if writer.has_found_line(module, may_be_flawed)? && writer.retain_found(module, is_kept)? {
+            changed.push(module.clone());
+        }
     }
     changed.extend(store(writer, api, recorded)?);
     Ok(changed)

@@ -97,7 +97,15 @@ impl Verification<'_> {
                 && part.has_module(&function.module)
                 && part.has_function(&function.name)
         });
-        conditions.extend(Condition::new_letters(&rules, judged));
+        conditions.extend(Condition::new_letters(&rules, judged.clone()));
+        for function in judged {
+            let name = &function.name;
+            conditions.extend(Condition::renamed(name, &port.port().renamed_params(name)));
+            if rules.terms.of(name).types.is_empty() {
+                let as_read = self.source.analysis.inspection.api.functions.get(name);
+                conditions.extend(Condition::dtypes(function, as_read));
+            }
+        }
         let (mut coverage, mut dropped) = (BTreeMap::<String, Coverage>::new(), BTreeMap::new());
         for (module, entry) in index.modules.iter().filter(|(module, _)| part.has_module(module)) {
             for (function, reached) in self.source.store.coverage(entry)? {

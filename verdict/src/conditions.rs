@@ -1,9 +1,10 @@
 //! Lists whatever narrowed the claim.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{
-    Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain, Touch, Type,
+    Api, Domain, Dtype, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain, Touch,
+    Type,
 };
 
 use crate::redact::Redaction;
@@ -104,6 +105,40 @@ impl Condition {
         };
         let detail = "letters newer than Unicode 13, on which the two sides' tables may differ, are not tried";
         functions.any(gets_text).then(|| Self::new(ALL, "unicode", detail))
+    }
+
+    /// `None` if an extension's function takes all the Python's names.
+    pub fn renamed(function: &str, params: &[(String, String)]) -> Option<Self> {
+        let params = params.iter().map(|(python, port)| format!("`{python}` as `{port}`"));
+        let params = params.reduce(|first, second| format!("{first}, {second}"))?;
+        let detail = format!("no call passes by name what the extension has renamed: {params}");
+        Some(Self::new(function, "renamed", detail))
+    }
+
+    /// `None` unless some parameter gets arrays whose dtype its hint, in the function as it was
+    /// read, leaves open.
+    pub fn dtypes(function: &Signature, as_read: Option<&Signature>) -> Option<Self> {
+        fn dtypes(ty: &Type) -> Vec<Option<Dtype>> {
+            match ty {
+                Type::Array(array) => vec![array.dtype],
+                _ => ty.parts().into_iter().flat_map(dtypes).collect(),
+            }
+        }
+        let guessed = function.params.iter().filter_map(|param| {
+            let hint =
+                as_read.into_iter().flat_map(|it| &it.params).find(|it| it.name == param.name);
+            let hinted = hint.map(|it| dtypes(&it.ty)).unwrap_or_default();
+            let given =
+                dtypes(&param.ty).into_iter().filter(|it| it.is_none() || !hinted.contains(it));
+            let given =
+                BTreeSet::from_iter(given.map(|it| it.unwrap_or(Dtype::Float64).to_string()));
+            let given =
+                given.into_iter().reduce(|first, second| format!("{first} and {second}"))?;
+            Some(format!("{given} for `{}`", param.name))
+        });
+        let guessed = guessed.reduce(|first, second| format!("{first}, {second}"))?;
+        let detail = format!("no hint names a dtype, and generated arrays are only {guessed}");
+        Some(Self::new(&function.name, "dtype", detail))
     }
 
     pub fn sockets(service: &str, paths: &[String]) -> Self {

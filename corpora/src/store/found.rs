@@ -28,6 +28,20 @@ impl Store {
         listing.load(&listing.entries.values().flatten().copied().collect::<Vec<_>>())
     }
 
+    /// Whether some line of a module's found inputs, unparsed, passes a test.
+    pub fn has_found_line(&self, module: &str, test: impl Fn(&str) -> bool) -> Result<bool, Error> {
+        let mut lines = match Lines::open(&self.found_path(module)?) {
+            Err(Error::Missing { .. }) => return Ok(false),
+            lines => lines?,
+        };
+        while let Some(text) = lines.read()? {
+            if text.lines().any(&test) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Changes whenever a module's found inputs do, and costs no parsing.
     pub fn found_hash(&self, module: &str) -> Result<Hash, Error> {
         match batches::hash_of(&self.found_path(module)?) {
@@ -73,14 +87,8 @@ impl Writer {
 
     /// Settles a merge conflict in a module's found inputs, if there is one, by keeping both sides.
     pub fn mend_found(&self, module: &str) -> Result<(), Error> {
-        let mut lines = match Lines::open(&self.found_path(module)?) {
-            Err(Error::Missing { .. }) => return Ok(()),
-            lines => lines?,
-        };
-        while let Some(text) = lines.read()? {
-            if text.lines().any(conflicts::is_marker) {
-                return self.write_found(module, &self.listing(module, Vec::new(), Some)?);
-            }
+        if self.has_found_line(module, conflicts::is_marker)? {
+            self.write_found(module, &self.listing(module, Vec::new(), Some)?)?;
         }
         Ok(())
     }

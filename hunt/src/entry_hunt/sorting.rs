@@ -22,6 +22,15 @@ struct Signed {
     witness: Option<Witness>,
 }
 
+impl Signed {
+    fn new(sorting: &Sorting, Shown { witness, path }: &Shown) -> Option<Self> {
+        let is_alike =
+            witness.as_ref().is_none_or(|it| it.symptom().as_ref() == Some(sorting.symptom));
+        let signs = sorting.signs(path.as_ref().filter(|_| is_alike)?);
+        Some(Self { signs, witness: witness.clone() })
+    }
+}
+
 impl EntryHunt<'_> {
     /// Starts anew each time, from all the paths that have been seen.
     pub fn sort_causes(&mut self, sides: &mut [Sides]) -> Result<(), Error> {
@@ -31,7 +40,7 @@ impl EntryHunt<'_> {
         let known = self.search.known.get(&self.pool.entry.name).into_iter().flatten();
         let mut inputs = Vec::from_iter(known.map(|found| found.input.clone()));
         inputs.extend(self.witnesses.values().map(|witness| witness.input.clone()));
-        self.shown_by(sides, &inputs)?;
+        let mut shown = self.shown_by(sides, &inputs)?;
 
         let (mut sortings, symptoms) = (Vec::new(), self.paths.symptoms());
         self.sorted.clear();
@@ -40,8 +49,12 @@ impl EntryHunt<'_> {
             sortings.extend((!sorting.causes.is_empty()).then_some(sorting));
         }
         self.shrink_all(sides)?;
-        inputs.extend(self.all_witnesses().map(|witness| witness.input.clone()));
-        self.causes = self.members(sides, &sortings, &inputs)?;
+        if !sortings.is_empty() {
+            let shrunk = Vec::from_iter(self.all_witnesses().map(|it| it.input.clone()));
+            shown.extend(self.shown_by(sides, &shrunk)?);
+            inputs.extend(shrunk);
+        }
+        self.causes = sortings.iter().flat_map(|it| self.members(it, &inputs, &shown)).collect();
         Ok(())
     }
 
@@ -128,38 +141,25 @@ impl EntryHunt<'_> {
         sorting: &Sorting,
         inputs: &[Input],
     ) -> Result<Vec<Option<Signed>>, Error> {
-        let signed = |shown: Shown| {
-            let signs = sorting.signs(&shown.path?);
-            let is_alike = |witness: &Witness| witness.symptom().as_ref() == Some(sorting.symptom);
-            shown
-                .witness
-                .as_ref()
-                .is_none_or(is_alike)
-                .then_some(Signed { signs, witness: shown.witness })
-        };
-        Ok(self.shown_by(sides, inputs)?.into_iter().map(signed).collect())
+        Ok(self.shown_by(sides, inputs)?.iter().map(|shown| Signed::new(sorting, shown)).collect())
     }
 
     /// For each cause, the inputs that show it.
     fn members(
-        &mut self,
-        sides: &mut [Sides],
-        sortings: &[Sorting],
+        &self,
+        sorting: &Sorting,
         inputs: &[Input],
-    ) -> Result<Vec<BTreeSet<VectorId>>, Error> {
-        let mut all = Vec::new();
-        for sorting in sortings {
-            let mut members = vec![BTreeSet::new(); sorting.causes.len()];
-            for (input, signed) in inputs.iter().zip(self.signed(sides, sorting, inputs)?) {
-                let cause = signed
-                    .filter(|it| it.witness.is_some())
-                    .and_then(|it| sorting.cause_of(&it.signs));
-                let id = || self.search.api.with_final_reads(input.clone()).id();
-                cause.into_iter().for_each(|cause| _ = members[cause].insert(id()));
+        shown: &[Shown],
+    ) -> Vec<BTreeSet<VectorId>> {
+        let mut members = vec![BTreeSet::new(); sorting.causes.len()];
+        for (input, shown) in inputs.iter().zip(shown).filter(|(_, it)| it.witness.is_some()) {
+            if let Some(cause) =
+                Signed::new(sorting, shown).and_then(|it| sorting.cause_of(&it.signs))
+            {
+                members[cause].insert(self.search.api.with_final_reads(input.clone()).id());
             }
-            all.extend(members);
         }
-        Ok(all)
+        members
     }
 
     fn shown_by(&mut self, sides: &mut [Sides], inputs: &[Input]) -> Result<Vec<Shown>, Error> {

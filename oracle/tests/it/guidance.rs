@@ -1,9 +1,9 @@
 //! What the instrumented code and the imported module tell a hunt.
 
 use pyrity_corpora::{Detail, Input, Origin, Probe, SourcedInput, Value};
-use pyrity_oracle::Session;
+use pyrity_oracle::{Oracle, Session};
 
-use crate::legacy::{Legacy, fixture, json, show_all};
+use crate::legacy::{Folder, Legacy, fixture, json, show_all};
 
 fn guided() -> Legacy {
     Legacy::at(&fixture("guided")).described("guided")
@@ -45,6 +45,29 @@ fn a_probe_shows_operands_and_steps_and_drops_what_is_past_the_budget() {
     assert_eq!(walked[1].outcomes, None);
     assert_eq!(show_all(walked[2].outcomes.as_ref().unwrap()), "0");
     assert!(0 < walked[0].steps && 5 * walked[0].steps < walked[2].steps);
+}
+
+#[test]
+fn a_hunt_is_told_what_a_library_reaches_and_compares() {
+    let source = "from ipaddress import ip_address\ndef read(text): return int(ip_address(text))";
+    let folder = Folder::with(&[("net.py", source)]);
+    let legacy = Legacy::at(&folder.path).described("net");
+    let probes = |oracle: Oracle| {
+        let mut session = oracle.session().unwrap();
+        let details = [Detail::Features, Detail::Features, Detail::Features, Detail::Operands];
+        let texts = ["1.2.3.4", "1.2.3.4", "::1", "1.2.3.7"].into_iter().zip(details);
+        Vec::from_iter(texts.map(|(text, detail)| {
+            let input = legacy.input("net", &format!(r#"read {{"text": "{text}"}}"#));
+            session.probe(&legacy.api, &[input], detail).unwrap().remove(0)
+        }))
+    };
+    let (plain, hunting) =
+        (probes(legacy.oracle.clone()), probes(legacy.oracle.clone().for_hunt()));
+    assert!(plain[2].features.is_empty() && !hunting[2].features.is_empty());
+    assert!(hunting[3].library_operands.contains(&(Value::int(7), Value::int(255))));
+    for (plain, hunting) in plain.iter().zip(&hunting) {
+        assert_eq!((&plain.outcomes, plain.steps), (&hunting.outcomes, hunting.steps));
+    }
 }
 
 pub fn check_instrumented_code_means_the_same(legacy: &Legacy) {

@@ -163,6 +163,13 @@ class PortFunction(Function):
             self.params = [{"name": param.name, "kind": KINDS[param.kind]} for param in theirs]
             self.required = {param.name for param in theirs if param.default is param.empty}
 
+    def renamed_params(self) -> list[tuple[str, str]]:
+        """Those that the Python's callers may pass by a name that the extension does not take."""
+        if self.is_wrapped or (self.short.startswith("__") and self.kind != "constructor"):
+            return []
+        named = (param["name"] for param in self.legacy_params if param["kind"] == "positional")
+        return [(it, self.renames[it]) for it in named if self.renames.get(it, it) != it]
+
     def lay_out(self, args: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """As the Python's callers do. Only a parameter with a position may have another name."""
         positional, keywords = super().lay_out(args)
@@ -284,6 +291,7 @@ def bind(task: Json) -> Json:
     extension = task["extension"]
     decoder = PortDecoder(lambda _name, _args: None)
     bindings: Json = {}
+    renamed: Json = {}
     for signature in task["functions"]:
         function = PortFunction(signature, decoder)
         if function.missing:
@@ -292,6 +300,7 @@ def bind(task: Json) -> Json:
         else:
             target = extension + function.name[len(signature["module"]) :]
             bindings[function.name] = {"bound": {"target": target, "location": None}}
+            renamed[function.name] = function.renamed_params()
     # A package may only pass on the names of the compiled module inside it.
     digest = hashlib.sha256()
     for name, module in sorted(sys.modules.items()):
@@ -299,4 +308,4 @@ def bind(task: Json) -> Json:
         if path and f"{name}.".startswith(f"{extension}."):
             with open(path, "rb") as file:
                 digest.update(file.read())
-    return {"bindings": bindings, "digest": digest.hexdigest()}
+    return {"bindings": bindings, "renamed": renamed, "digest": digest.hexdigest()}

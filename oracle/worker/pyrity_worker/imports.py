@@ -180,14 +180,14 @@ def install(shared: SharedMemory) -> None:
     def counted(name: str, *more: Any, **named: Any) -> Any:
         if _programs_names and not depth and is_programs(name):
             return find_and_load(name, *more, **named)
-        return _apart(find_and_load, name, *more, **named)
+        return apart(find_and_load, name, *more, **named)
 
     listeners.insert(0, announce)
     bootstrap._find_and_load = counted
     machinery.SourceFileLoader.source_to_code = _source_to_code  # type: ignore[assignment,method-assign]
 
 
-def _apart(work: Callable[..., Any], *args: Any, **named: Any) -> Any:
+def apart(work: Callable[..., Any], *args: Any, **named: Any) -> Any:
     """Does something as an import, whose time, steps and effects are not those of a call."""
     global depth
     depth += 1
@@ -213,7 +213,7 @@ def cached(kind: str, path: str, make: Callable[[], Any]) -> Any:
         return make()
     if _programs_names and not depth:
         # The look at the cache is pyrity's own, and must not count as the program's.
-        return _apart(cached, kind, path, make)
+        return apart(cached, kind, path, make)
     cache = f"{scratch.BYTECODE}/{kind}{path.replace('/', '|')}"
     try:
         with open(cache, "rb") as file:

@@ -45,7 +45,7 @@ SIZED = {
 }
 LAZY = {"enumerate", "reversed", "zip", "iter", "len"}
 # They only pass operands on, so the call can be skipped when none are wanted.
-PASSIVE = {"members", "lookup", "argument", "divide"}
+PASSIVE = {"pair", "members", "lookup", "argument", "divide"}
 UNTOUCHED = {"annotation", "returns", "pattern", "type_params"}
 
 # By path, the functions of each file that was instrumented.
@@ -103,6 +103,13 @@ class Instrumenter(ast.NodeTransformer):
 
     def step(self, *points: Point, works: bool = False) -> ast.expr:
         return _call("step", _constant(self.mark(*points, works=works)))
+
+    def outcome(self, node: ast.expr) -> ast.expr:
+        """Marks whether a search has found anything."""
+        return ast.copy_location(_call("found", self.site(2), node), node)
+
+    def guarded(self, guard: str, node: ast.expr) -> ast.expr:
+        return _call(guard, node)
 
     def marked(self, node: ast.expr, *points: Point) -> ast.expr:
         step = self.step(*points, works=bool(points))
@@ -229,7 +236,7 @@ class Instrumenter(ast.NodeTransformer):
                 operands[at : at + 2] = self.spy(helper, operands[at], operands[at + 1])
         node.left, *node.comparators = operands
         if isinstance(node.ops[-1], (ast.In, ast.NotIn)):
-            return ast.copy_location(_call("found", self.site(2), node), node)
+            return self.outcome(node)
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
@@ -259,7 +266,7 @@ class Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         for part in getattr(node.format_spec, "values", ()):
             if isinstance(part, ast.FormattedValue):
-                part.value = _call("width", part.value)
+                part.value = self.guarded("width", part.value)
         return node
 
     def visit_Call(self, node: ast.Call) -> Any:
@@ -274,10 +281,31 @@ class Instrumenter(ast.NodeTransformer):
                 function.value, node.args[0] = self.spy(helper, function.value, first)
         is_fixed = all(isinstance(argument, ast.Constant) for argument in node.args)
         if name in SIZED and not is_fixed and not (name == "range" and node in self.lazy):
-            node.func = _call("sized", function)
+            node.func = self.guarded("sized", function)
         if name in SEARCHES:
-            return ast.copy_location(_call("found", self.site(2), node), node)
+            return self.outcome(node)
         return node
+
+
+class LibraryInstrumenter(Instrumenter):
+    """A library only tells what it reaches and compares. It has no part in any budget."""
+
+    def site(self, marks: int) -> ast.expr:
+        return _constant(self.mark())
+
+    def step(self, *points: Point, works: bool = False) -> ast.expr:
+        return _call("reach", _constant(int.from_bytes(self.mark(), sys.byteorder)), _constant(1))
+
+    def outcome(self, node: ast.expr) -> ast.expr:
+        return node
+
+    def guarded(self, guard: str, node: ast.expr) -> ast.expr:
+        return node
+
+    def spy(self, helper: str, left: ast.expr, right: ast.expr) -> tuple[ast.expr, ast.expr]:
+        if helper in OPERATORS.values():
+            return left, right
+        return super().spy("pair" if helper == "compare" else helper, left, right)
 
 
 def _instrument(source: bytes | str, path: str, mode: str) -> tuple[CodeType, list[Any]]:

@@ -36,8 +36,8 @@ def record(task: dict[str, Any]) -> list[Any]:
     if task["command"]:
         ends = [_run_command(task["command"], task["paths"][0], task["limit"])]
     else:
-        parts = ["tests", "doctests"] if task["paths"] else ["doctests"]
-        ends = [_run_suite(part, task["limit"]) for part in parts]
+        parts = {"tests": task["paths"], "doctests": task["has_doctests"]}
+        ends = [_run_suite(part, task["limit"]) for part, has_any in parts.items() if has_any]
     events: list[Any] = [{"note": end} for end in ends if end]
     with suppress(FileNotFoundError), open(EVENTS, "rb") as lines:
         for line in lines.readlines(MAX_BYTES):

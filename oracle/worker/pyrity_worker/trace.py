@@ -38,6 +38,8 @@ counting = False
 # By site, when they are wanted.
 operands: dict[object, list[tuple[Any, Any]]] | None = None
 _held: Any = None
+# The marks that libraries have passed, in the order of their first time.
+reached: dict[int, int] = {}
 
 
 def runtime_name(name: str) -> str:
@@ -200,7 +202,8 @@ def _call_sized(function: Any, /, *args: Any, **keywords: Any) -> Any:
 
 def install() -> None:
     helpers = (hold, held, compare, members, lookup, argument, divide, multiply, power, shift)
-    for helper in (*helpers, found, width, sized):
+    for helper in (*helpers, pair, found, width, sized):
         _publish(helper.__name__, helper)
+    _publish("reach", reached.setdefault)
     count(False)
     want_operands(False)

@@ -8,7 +8,7 @@ from binascii import crc32
 from collections import Counter
 from opcode import opmap
 
-from . import imports, instrument, trace
+from . import imports, instrument, library_trace, trace
 from .arguments import Arguments, Unstorable
 from .encode import Reach, TooLarge, class_name
 from .modes import DROPPED, MAX_GENERATED_OUTCOME, MEMORY_ALLOWANCE, Mode, Stop, limit_memory
@@ -132,6 +132,14 @@ class Probe(Screen):
         super().__init__(task)
         trace.want_operands(task["mode"] == "operands")
         self.arguments = Arguments(MAX_OPERAND)
+        # A fork for each input would have to instrument them anew.
+        is_isolated = "shared_state" in task["functions"][0]
+        self.follows_libraries = task["follows_libraries"] and not is_isolated
+
+    def records(self, play: Callable[[str], str], lines: list[str]) -> Iterator[str]:
+        records = super().records(play, lines)
+        is_due = self.follows_libraries and (trace.operands is not None or not _features)
+        return library_trace.following(records) if is_due else records
 
     def on_error(self, function: str, error: BaseException) -> None:
         super().on_error(function, error)
@@ -146,14 +154,21 @@ class Probe(Screen):
     def annotate(self, record: str, length: int) -> str:
         marks = trace.buffer[:length]
         new = [] if marks in _traces else _new_features(marks)
-        operands = self.take_operands() if trace.operands else ""
-        return f"{record[:-1]}#[{length >> 2},{new},[{operands}]]\t\x1e"
+        if trace.reached and trace.operands is None:
+            new += library_trace.new_features()
+        operands = self.take_operands() if trace.operands else "[]"
+        return f"{record[:-1]}#[{length >> 2},{new},{operands}]\t\x1e"
 
     def take_operands(self) -> str:
-        """Each site has its turn, so that one in a loop does not crowd out the others."""
+        """The project's, no statements, and the libraries'."""
         assert trace.operands is not None
-        sites = list(trace.operands.values())
+        own = [seen for site, seen in trace.operands.items() if type(site) is not bytes]
+        of_libraries = [seen for site, seen in trace.operands.items() if type(site) is bytes]
         trace.operands.clear()
+        return f"[{self.in_turns(own)}],[],[{self.in_turns(of_libraries[:MAX_OPERANDS])}]"
+
+    def in_turns(self, sites: list[list[tuple[Any, Any]]]) -> str:
+        """Each site has its turn, so that one in a loop does not crowd out the others."""
         pairs: dict[str, None] = {}
         encode = self.arguments.encode
         for turn in range(trace.MAX_PER_SITE):
@@ -172,6 +187,8 @@ class Path(Probe):
     def annotate(self, record: str, length: int) -> str:
         marks = trace.buffer[:length]
         new = [] if marks in _traces else _new_features(marks)
+        if trace.reached and trace.operands is None:
+            new += library_trace.new_features()
         statements = sorted(it for it in set(memoryview(marks).cast("I")) if it & instrument.WORKS)
         return f"{record[:-1]}#[{length >> 2},{new},[],{statements}]\t\x1e"
 

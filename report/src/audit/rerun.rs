@@ -29,9 +29,10 @@ pub(super) fn faults(report: &Report, again: &Report) -> Vec<String> {
     if again.strength != report.strength {
         faults.push("a new run reaches another share of the Python".into());
     }
-    // The letters that are not tried follow from the terms, and a report of format 1 does not list them.
+    // These follow from the terms and the port, and a report of format 1 does not list them.
+    let is_listed = |kind: &str| report.format > 1 || !["unicode", "renamed"].contains(&kind);
     let [now, then] = [&again.conditions, &report.conditions]
-        .map(|conditions| conditions.iter().filter(|condition| condition.kind != "unicode"));
+        .map(|conditions| conditions.iter().filter(|condition| is_listed(&condition.kind)));
     if again.terms != report.terms || !now.eq(then) {
         faults.push("the config sets other conditions than the report lists".into());
     }

@@ -1,7 +1,7 @@
 //! The settings that a report lists as narrowing its claim.
 
-use pyrity_corpora::{FloatDomain, TextDomain};
-use pyrity_verdict::{EffectsPolicy, FunctionRules, PathCompare};
+use pyrity_corpora::{ArrayType, Dtype, FloatDomain, Param, Signature, TextDomain, Type};
+use pyrity_verdict::{Condition, EffectsPolicy, FunctionRules, PathCompare};
 
 use crate::scene::*;
 
@@ -63,4 +63,18 @@ fn a_setting_is_listed_where_it_is_set_and_not_where_it_is_inherited() {
             assert_eq!(Vec::from_iter(listed), expected);
         }
     }
+}
+
+#[test]
+fn a_dtype_that_no_hint_names_is_a_condition() {
+    let taking = |dtype| {
+        let ty = Type::Array(ArrayType { dtype, dimensions: None });
+        let params = vec![Param { name: "x".into(), ty, ..Param::default() }];
+        Signature { params, ..Signature::default() }
+    };
+    let detail = |now, hinted| Some(Condition::dtypes(&taking(now), Some(&taking(hinted)))?.detail);
+    let bytes = Some(Dtype::UInt8);
+    assert_eq!(detail(bytes, bytes), None);
+    assert!(detail(bytes, None).unwrap().ends_with("only uint8 for `x`"));
+    assert!(detail(None, None).unwrap().ends_with("only float64 for `x`"));
 }
