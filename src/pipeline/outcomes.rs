@@ -58,6 +58,7 @@ impl Outcomes {
             };
             let pieces = oracle.capture_in_pieces(
                 api,
+                entry,
                 places,
                 |piece| anyhow::Ok(listing.load(piece)?),
                 keep,

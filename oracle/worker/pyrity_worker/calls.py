@@ -13,7 +13,7 @@ import sys
 from _pickle import loads
 from json.encoder import encode_basestring as quote
 
-from . import adapters, changes, effects, failures, stand_ins, startup, state, world
+from . import adapters, changes, effects, failures, stand_ins, startup, state, variant, world
 from .decode import Decoder, Unbuildable
 from .effects import take_output
 from .encode import ATOMS, Drained, IteratorFailed, TooLarge, class_name, opaque
@@ -105,6 +105,9 @@ class Calls(Subject):
                 all(map(self.play_in_a_fork, alike)) if needs_a_fork else self.write_records(alike)
             ):
                 break
+
+    def may_have_measured(self) -> bool:
+        return variant.Timer.was_read
 
     def needs_a_fork(self, line: str) -> bool:
         text = line.partition("\t")[2]

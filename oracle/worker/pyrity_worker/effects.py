@@ -13,7 +13,7 @@ import warnings
 from contextlib import suppress
 from importlib import machinery
 
-from . import imports, scratch, watch, world
+from . import imports, scratch, variant, watch, world
 from .connections import Connections
 from .shared_memory import MAX_STDOUT, SharedMemory
 
@@ -181,6 +181,7 @@ def _is_within_sight(kind: str, path: str, is_import: bool) -> bool:
     setup = imports.setup
     if kind == EXECUTED:
         programs.update(() if is_import else (path,))
+        variant.Timer.was_read = True  # For all that can be seen from here.
         return True
     if any(_is_within(path, tree) for tree in setup["trees"]):
         _check_hidden(path, is_import)

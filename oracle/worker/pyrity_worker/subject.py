@@ -46,6 +46,7 @@ class Subject:
         effects.collect(is_import=True)
         world.start(self.task["world"])
         world.record.store("stopwatch", 0)
+        variant.Timer.was_read = False
         if self.task["stderr"]:
             changes.keep_stderr()
         self.play_lines(lines)
@@ -65,9 +66,13 @@ class Subject:
                 goes_on = False
                 break
         variant.note_randomness()
-        if world.record.store("stopwatch", 0):
+        if world.record.store("stopwatch", 0) and self.may_have_measured():
             variant.current.suspect(variant.STOPWATCH)
         return goes_on
+
+    def may_have_measured(self) -> bool:
+        """Where the code runs in other processes, any reading of the monotonic clock counts."""
+        return True
 
     def in_a_fork(self, write_some: Callable[[], bool]) -> bool:
         """If the fork crashes, so does this process, which is the one that the supervisor knows."""

@@ -7,8 +7,13 @@ from __future__ import annotations
 
 import os
 import random
+import time
 
 from .shared_memory import SUSPECT, SharedMemory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # The first variant in another time zone. The second has that zone too, and all the others UTC.
 OTHER_ZONE = 18
@@ -16,6 +21,7 @@ ZONE = "WEST3:30SUMMER,M3.2.0,M11.1.0"
 # The bits of SUSPECT.
 RANDOMNESS = 1
 STOPWATCH = 2
+TIMERS = ("monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns", "clock_gettime")
 
 
 def variables(index: int) -> dict[str, str]:
@@ -42,6 +48,20 @@ class Variant:
         return self.entropy.randbytes(size)
 
 
+class Timer:
+    """CPython reads the monotonic clock for each lock that it takes, so the shim alone cannot tell
+    whether a time was measured. `read` replaces a C function, as `urandom` does."""
+
+    was_read = False
+
+    def __init__(self, real: Callable[..., float]) -> None:
+        self.real = real
+
+    def read(self, *clock: int) -> float:
+        Timer.was_read = True
+        return self.real(*clock)
+
+
 current = Variant()
 
 
@@ -50,6 +70,8 @@ def enter(index: int, shared: SharedMemory | None) -> None:
     index %= OTHER_ZONE
     current.index, current.shared = index, shared
     os.urandom = random._urandom = current.urandom  # type: ignore[attr-defined]
+    for name in TIMERS:
+        setattr(time, name, Timer(getattr(time, name)).read)
     # The order of a set of objects follows from their addresses.
     globals()["_ballast"] = [bytes(size) for size in range(0, 480, 8) for _ in range(index)]
     reset()
