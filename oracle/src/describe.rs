@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pyrity_corpora::program::{Command, Program};
 use pyrity_corpora::service::Route;
-use pyrity_corpora::{Access, Api, Class, Hints, Signature, StateUse};
+use pyrity_corpora::{Access, Api, Class, Hints, Scalar, Signature, StateUse, Value, traps};
 use pyrity_world::Base;
 use serde::Deserialize;
 use serde_json::json;
@@ -161,13 +161,23 @@ impl Session {
         let Some(first) = functions.first() else { return Ok(Hints::default()) };
         let address = Address::of(api, first, INSPECTION_LIMIT);
         let files = api.files_behind(&first.name);
+        let wants_zones = functions.iter().any(|it| {
+            let expressions = self.shared.settings.functions.get(&it.name);
+            expressions
+                .and_then(|it| it.requires.as_ref())
+                .is_some_and(|it| it.contains("ZoneInfo"))
+        });
         let functions = if address.program.is_some() { &[] } else { &functions[..] };
         let task = json!({ "op": "hints", "functions": functions, "files": files });
         let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
-        match reply.end {
-            Ending::Done => parse(&reply.body),
-            _ => Ok(Hints::default()),
-        }
+        let mut hints: Hints = match reply.end {
+            Ending::Done => parse(&reply.body)?,
+            _ => Hints::default(),
+        };
+        // No other generated time lies in a named zone, so such a domain would stay empty.
+        let zoned = traps::ZONED.iter().filter(|_| wants_zones);
+        hints.constants.splice(..0, zoned.map(|&it| Value::Scalar(Scalar::DateTime, it.into())));
+        Ok(hints)
     }
 
     /// How the functions of the API use some globals that the calls of a module have changed.

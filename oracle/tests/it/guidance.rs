@@ -102,6 +102,20 @@ fn hints_reach_through_helpers_and_globals() {
 }
 
 #[test]
+fn a_domain_of_named_zones_brings_times_in_them() {
+    let source = "#: hour requires type(at.tzinfo).__name__ == 'ZoneInfo'
+def hour(at): return at.hour
+def minute(at): return at.minute";
+    let folder = Folder::with(&[("when.py", source)]);
+    let legacy = Legacy::at(&folder.path).described("when");
+    let has_zones = |name: &str| {
+        let hints = legacy.oracle.session().unwrap().hints(&legacy.api, &[name.into()]).unwrap();
+        json(&hints.constants).contains("[Europe/Paris]")
+    };
+    assert_eq!(["when.hour", "when.minute"].map(has_zones), [true, false]);
+}
+
+#[test]
 fn coverage_holds_a_function_and_its_private_helpers() {
     let legacy = guided();
     let mut session = legacy.oracle.session().unwrap();
