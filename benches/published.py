@@ -52,6 +52,12 @@ def measure_reach_with_a_world(bench: Bench) -> None:
         measure_reach(bench, [release])
 
 
+def measure_size(bench: Bench) -> None:
+    """A package with a thousand tests of large inputs."""
+    bench.pip("install", "pyyaml", "pathspec")
+    measure_reach(bench, ["yamllint==1.37.1"])
+
+
 def measure_reach(bench: Bench, releases: list[str] = DISTRIBUTIONS) -> None:
     """With the config that `init` writes, and pytest installed for the recording."""
     for release in releases:
@@ -86,7 +92,23 @@ def measure_reach(bench: Bench, releases: list[str] = DISTRIBUTIONS) -> None:
         print(
             f"{release}: {reached} of {len(public)}, {reached / len(public):.0%}; {seconds:.0f} s"
         )
+        size = sum(file.stat().st_size for file in (folder / "parity").rglob("*.json*"))
+        print(f"  parity/ has {size / 1e6:.1f} MB, and reaches {reached_points(folder):,} points")
         print("  never returned:", ", ".join(missed) or "none", flush=True)
+
+
+def reached_points(folder: Path) -> int:
+    """The statements and branches that the vectors of some function reach."""
+    files = (folder / "parity/coverage").glob("*.jsonl")
+    rows = [json.loads(line)[1] for file in files for line in file.read_bytes().splitlines()]
+    return len(
+        {
+            json.dumps(row["points"][at])
+            for row in rows
+            for route in row["routes"]
+            for at in route["points"]
+        }
+    )
 
 
 def returning(folder: Path) -> set[str]:

@@ -22,12 +22,14 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "scale": vectors.measure_scale,
     "world": worlds.measure,
     "build": building.measure,
+    "many": building.measure_many,
     "loop": porting_loop.measure,
     "hunt": hunting.measure,
     "pairs": published.measure_pairs,
     "programs": programs.measure,
     "services": services.measure,
     "reach": published.measure_reach,
+    "size": published.measure_size,
     "reach-io": published.measure_reach_with_a_world,
 }
 
