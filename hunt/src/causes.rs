@@ -169,7 +169,8 @@ impl<'a> Sorting<'a> {
             |points: &[u32], point: u32| point == u32::MAX || points.binary_search(&point).is_ok();
         // An unusual input parts the sides in many places for one reason, which its class stands for.
         let parted = self.partners.iter().filter(|&&(statement, edge)| {
-            path.class <= InputClass::Negative
+            (path.class <= InputClass::Negative
+                || self.causes.contains(&Sign::Parted { statement, edge }))
                 && has(&path.statements, statement) != has(&path.edges, edge)
         });
         let statements = path.statements.iter().map(|&statement| Sign::Statement(statement));
@@ -275,7 +276,14 @@ impl<'a> Sorting<'a> {
         // A wrong value from shared code parts the sides too, so there a single one that differs refutes.
         let is_doubtful = matches!(sign, Sign::Parted { .. }) && !shared.is_empty();
         let allowed = if is_doubtful { 0 } else { differs.len() / 6 };
-        let is_cause = differs.iter().filter(|it| **it).count() <= allowed;
+        let statements = |signs: &BTreeSet<Sign>| {
+            Vec::from_iter(signs.iter().copied().filter(|it| matches!(it, Sign::Statement(_))))
+        };
+        let is_beside_the_point = matches!(sign, Sign::Class(_))
+            && near.iter().any(|(signs, differs)| {
+                *differs && !signs.contains(&sign) && statements(signs) == statements(own)
+            });
+        let is_cause = !is_beside_the_point && differs.iter().filter(|it| **it).count() <= allowed;
         if is_cause {
             self.causes.push(sign);
         } else {

@@ -66,6 +66,8 @@ struct Parent {
     input: Input,
     weight: u64,
     returned: bool,
+    /// Whether it returned something else than a no.
+    is_accepted: bool,
     /// Whether the port is known to differ on it.
     differs: bool,
     picked: u64,
@@ -388,6 +390,7 @@ impl<'a> InputPool<'a> {
         };
         let telling = if self.is_program() { outcomes.last() } else { outcomes.first() };
         let returned = telling.is_some_and(|outcome| outcome.end.is_success());
+        let is_accepted = telling.is_some_and(crate::repair::is_acceptance);
         let is_written = !self.written.is_empty() && self.written.remove(&hash_of(input));
         self.sightings.add(input, outcomes, is_written.then_some(&self.maker.base));
         outcomes.iter().for_each(|outcome| self.maker.note_written(outcome));
@@ -399,11 +402,11 @@ impl<'a> InputPool<'a> {
             touches.iter().for_each(|touch| self.set_traps("", input, touch, returned));
         }
         if !self.is_program() {
-            self.follow(input, returned, reply.is_some());
+            self.follow(input, returned, is_accepted, reply.is_some());
         }
         let is_adopted = is_written && self.parents.len() < 64;
         if is_adopted {
-            self.adopt(input, true, touches.clone());
+            self.adopt(input, true, is_accepted, touches.clone());
         }
         let is_story = !self.stories.is_empty() && self.stories.remove(&hash_of(input));
         let least = if is_story { Novelty::Code } else { Novelty::None };
@@ -436,17 +439,18 @@ impl<'a> InputPool<'a> {
             }
         }
         if novelty != Novelty::None && !is_adopted && !self.maker.is_a_tour(input) {
-            self.adopt(input, returned, touches);
+            self.adopt(input, returned, is_accepted, touches);
         }
         novelty.max(least)
     }
 
-    fn adopt(&mut self, input: &Input, returned: bool, touches: Vec<Touch>) {
+    fn adopt(&mut self, input: &Input, returned: bool, is_accepted: bool, touches: Vec<Touch>) {
         let input = self.maker.conformed(self.search.api.without_final_reads(input.clone()));
         self.parents.push(Parent {
             weight: input.weight(),
             input,
             returned,
+            is_accepted,
             differs: false,
             picked: 0,
             touches,

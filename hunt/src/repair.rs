@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use num_traits::ToPrimitive;
-use pyrity_corpora::{Input, Value};
+use pyrity_corpora::{Input, Outcome, Value};
 
 use crate::leaves::{leaves, with_part};
 
@@ -11,6 +11,13 @@ const MOST_TEXTS: usize = 4;
 /// The check is among the last things that a refused call has compared.
 const MOST_PAIRS: usize = 24;
 const MODULI: [i64; 3] = [10, 11, 97];
+
+/// Code refuses an input by raising, or by returning `False`, `None` or -1.
+pub fn is_acceptance(outcome: &Outcome) -> bool {
+    let is_no =
+        |it: &Value| matches!(it, Value::Bool(false) | Value::None) || *it == Value::int(-1);
+    outcome.end.is_success() && !outcome.value().is_some_and(is_no)
+}
 
 /// Variants of `input` in which what seems to be a checksum is what the code has worked out.
 pub fn repairs(input: &Input, operands: &[(Value, Value)]) -> Vec<Input> {
@@ -96,7 +103,7 @@ pub struct Repairing {
     /// The hashes of the repairs that are yet to be run.
     pub made: std::collections::HashSet<u64>,
     pub looked_at: u64,
-    /// The repairs on which the Python returned.
+    /// The repairs that the Python accepted.
     pub successes: u64,
 }
 

@@ -190,6 +190,25 @@ fn each_round_hunts_what_an_edit_can_affect_and_says_what_changed() {
 }
 
 #[test]
+fn a_looser_config_is_named_again_beside_what_it_lets_off() {
+    let project = project();
+    project.write("port/src/lib.rs", &PORT.replace("cents * 2", "cents.abs() * 2"));
+    project.run(&["check", "--no-hunt"]).exits(1);
+    project.append("pyrity.toml", "[function.\"shop.double\"]\nrequires = \"cents >= 0\"\n");
+    let only = |name| project.run(&["check", "--no-hunt", "--only", name]);
+    let looser = "looser config shop.double: `requires` is new or changed";
+    assert_eq!(changes(&only("shop.half")).last().unwrap(), looser);
+    let later = changes(&only("shop.double").exits(0));
+    assert!(later.ends_with(&["now matched shop.double".into(), looser.into()]), "{later:?}");
+
+    let waiver = "[[waiver]]\nname = \"shop.half\"\nreason = \"no\"\nwhen = \"cents < 0\"\n";
+    project.append("pyrity.toml", waiver);
+    let run = only("shop.double").exits(0);
+    assert!(!run.stderr.contains("another outcome"), "{}", run.stderr);
+    assert!(!run.stdout.contains("Waived"), "{}", run.stdout);
+}
+
+#[test]
 fn a_locked_check_makes_the_same_calls_after_a_comment_has_changed() {
     let project = project();
     project.write("legacy/shop.py", "def mix(n: int) -> int:\n    return n * n * n % 1009\n");

@@ -21,6 +21,9 @@ pub struct Memory {
 struct Remembered {
     status: Status,
     findings: Vec<KnownFinding>,
+    /// How the config has come to ask less, in runs that did not judge this function.
+    #[serde(default)]
+    loosened: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,11 +68,20 @@ impl Memory {
         if report.part.as_ref().is_some_and(|part| part.shard.is_some()) {
             return None;
         }
-        let mut changes = Changes::default();
+        let earlier = self.demands.replace(demands.clone());
+        let loosened = earlier.iter().flat_map(|earlier| demands.loosened_since(earlier));
+        let mut changes = Changes { loosened: loosened.collect(), ..Changes::default() };
+        self.functions.values_mut().for_each(|it| it.loosened.extend(changes.loosened.clone()));
         for function in report.functions() {
-            let before = self.functions.remove(&function.name);
+            let (before, mended) = (self.functions.remove(&function.name), changes.mended.len());
             let findings = changes.add(function, before.as_ref());
-            let now = Remembered { status: function.status, findings };
+            // What looks mended may only have been let off.
+            let is_better =
+                changes.mended.len() > mended || changes.gained.last() == Some(&function.name);
+            for line in before.filter(|_| is_better).into_iter().flat_map(|it| it.loosened) {
+                changes.loosened.extend((!changes.loosened.contains(&line)).then_some(line));
+            }
+            let now = Remembered { status: function.status, findings, loosened: Vec::new() };
             self.functions.insert(function.name.clone(), now);
         }
         if report.part.is_none() {
@@ -78,8 +90,7 @@ impl Memory {
             changes.unsettled.extend(gone.flat_map(|(_, it)| it.findings).filter(is_open));
         }
         self.has_unsaved = report.provenance.has_unsaved;
-        let earlier = self.demands.replace(demands.clone())?;
-        Some(Changes { loosened: demands.loosened_since(&earlier), ..changes })
+        earlier.map(|_| changes)
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &KnownFinding> {

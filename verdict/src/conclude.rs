@@ -304,13 +304,18 @@ fn doubt_matches(function: &mut FunctionEvidence) {
     for name in seen.variety.unset(optional) {
         seen.count_one(Reason::NoInputs, &format!("no vector sets `{name}`"), waivers);
     }
-    let lines = reach.as_ref().map(Reach::lines).unwrap_or_default();
+    let [lines, branches] =
+        [Reach::lines, Reach::branches].map(|of| reach.as_ref().map(of).unwrap_or_default());
+    let (share, unit) = match lines.reached == lines.total && seen.variety.has_one_answer() {
+        true => (branches, "branches"),
+        false => (lines, "lines"),
+    };
     if seen.variety.has_one_outcome()
-        && lines.reached < lines.total
+        && share.reached < share.total
         && seen.counts.matched == seen.counts.total
     {
         let detail = format!(
-            "every call that returns gives the same, and only {lines} lines are reached, so a stub would pass too"
+            "every call that returns gives the same, and only {share} {unit} are reached, so a stub would pass too"
         );
         seen.count_one(Reason::NoInputs, &detail, waivers);
     }

@@ -88,7 +88,7 @@ pub(crate) enum Subject {
     #[default]
     Function,
     Command,
-    /// A command with subcommands, or a service, which by itself mostly refuses.
+    /// A command with subcommands, or a service with routes, which by itself mostly refuses.
     Group,
 }
 
@@ -243,6 +243,10 @@ impl RunFacts<'_> {
         matched.sort_unstable();
         let coverage =
             self.coverage.get(&signature.name).filter(|coverage| !coverage.points.is_empty());
+        let has_routes = || {
+            let service = self.api.service_of(&signature.name);
+            service.is_none_or(|(_, service)| service.routes.iter().flatten().next().is_some())
+        };
         FunctionEvidence {
             at: Location { path: self.path(&signature.path), line: signature.line },
             binding,
@@ -257,7 +261,10 @@ impl RunFacts<'_> {
             uses_stderr: signature.is_of_a_program()
                 && signature.world.stderr != pyrity_corpora::Stderr::Ignore,
             subject: match self.api.commands_of(&signature.name).as_deref() {
-                None if signature.is_of_a_program() && signature.name == signature.module => {
+                None if signature.is_of_a_program()
+                    && signature.name == signature.module
+                    && has_routes() =>
+                {
                     Subject::Group
                 }
                 None if signature.is_of_a_program() => Subject::Command,

@@ -153,8 +153,12 @@ pub fn drift<'a>(
     let mut drifts: BTreeMap<&str, Drift> = BTreeMap::new();
     for (vector, now) in replayed {
         let mut calls = vector.input.calls.iter().enumerate();
+        // Which waivers hold is the config's doing.
+        let own = |outcome: &Outcome| Outcome { when: Vec::new(), ..outcome.clone() };
+        let differs =
+            |then: Option<_>, now: Option<_>| then != now && then.map(own) != now.map(own);
         let Some((index, call)) =
-            calls.find(|(index, _)| vector.outcomes.get(*index) != now.get(*index))
+            calls.find(|(index, _)| differs(vector.outcomes.get(*index), now.get(*index)))
         else {
             continue;
         };

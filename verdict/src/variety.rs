@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pyrity_corpora::fresh::Fresh;
 use pyrity_corpora::program::Program;
 use pyrity_corpora::service::{Place, Request};
-use pyrity_corpora::{Api, Hash, Kind, ParamKind, Signature, Value, World};
+use pyrity_corpora::{Api, Effects, Hash, Kind, ParamKind, Signature, Value, World};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -105,6 +105,12 @@ impl Variety {
 
     pub fn has_one_outcome(&self) -> bool {
         matches!(self.outcomes, Outcomes::One(_))
+    }
+
+    /// Whether it has only ever said yes, or only ever no.
+    pub fn has_one_answer(&self) -> bool {
+        let hash = |answer| Hash::of_json(&(Some(Value::Bool(answer)), Effects::default()));
+        [true, false].into_iter().any(|answer| self.outcomes == Outcomes::One(hash(answer)))
     }
 
     /// Those of some optional parameters that no call set.

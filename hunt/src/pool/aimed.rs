@@ -27,14 +27,21 @@ impl InputPool<'_> {
     }
 
     /// Starts the sweep from an input on which the Python returns, and has one that it refuses repaired.
-    pub(super) fn follow(&mut self, input: &Input, returned: bool, is_hunt: bool) {
+    pub(super) fn follow(
+        &mut self,
+        input: &Input,
+        returned: bool,
+        is_accepted: bool,
+        is_hunt: bool,
+    ) {
         let made = &mut self.repairing.made;
         let is_repair = !made.is_empty() && made.remove(&hash_of(input));
-        self.repairing.successes += u64::from(is_repair && returned);
+        self.repairing.successes += u64::from(is_repair && is_accepted);
         if returned && is_hunt && self.sweep.is_none() && self.conforms(input) {
             let base = self.search.api.without_final_reads(input.clone());
             self.sweep = Sweep::of(&base, &self.maker.dictionary);
-        } else if !returned
+        }
+        if !is_accepted
             && !is_repair
             && is_hunt
             && self.repairing.has_room()
@@ -44,7 +51,7 @@ impl InputPool<'_> {
         }
     }
 
-    /// Whether it is as long as one on which the Python returns, as a changed account number is.
+    /// Whether it is as long as one that the Python accepts, as a changed account number is.
     fn is_near_a_success(&self, input: &Input) -> bool {
         let lengths =
             |input: &Input| -> usize { input.values().map(|it| it.as_bytes().len()).sum() };
@@ -54,7 +61,7 @@ impl InputPool<'_> {
                 .parents
                 .iter()
                 .take(16)
-                .any(|it| it.returned && lengths(&it.input).abs_diff(length) <= 1)
+                .any(|it| it.is_accepted && lengths(&it.input).abs_diff(length) <= 1)
     }
 
     /// The refused inputs whose comparisons are to be seen, for [`Self::repair`].

@@ -13,10 +13,14 @@ impl InputPool<'_> {
     pub(super) fn touches(&mut self, outcomes: &[Outcome], answers: &[Answer]) -> Vec<Touch> {
         let is_own = |touch: &&Touch| !matches!(touch, Touch::Variable(name) if !self.maker.dictionary.words.contains(name));
         let of_port = answers.iter().flat_map(|answer| &answer.effects.touches).filter(is_own);
+        // Made-up content says nothing of how a server reads a file of its own format.
+        let at_the_start = outcomes.iter().take(1).flat_map(|outcome| &outcome.effects.touches);
+        let is_missing =
+            |name| at_the_start.clone().any(|it| matches!(it, Touch::Missing(it) if *it == name));
         let is_varied = |touch: &&Touch| match touch {
             Touch::File(path) if self.is_service() && self.maker.is_database(path) => false,
             Touch::Setting { .. } | Touch::Missing(_) => false,
-            Touch::File(path) => varied_name(path).is_some(),
+            Touch::File(path) => varied_name(path).is_some_and(|name| !is_missing(name)),
             Touch::Variable(name) => Touch::is_free_variable(name),
             _ => true,
         };

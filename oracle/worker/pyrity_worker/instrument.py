@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 WORKS = 1 << 27
 MARK_MASK = WORKS - 1
 CHOOSING = {"If", "While", "Match", "Try", "TryStar", "FunctionDef", "AsyncFunctionDef"}
+# The branches of a predicate's `return`, past those that the columns of a line could number.
+ANSWERS = (1 << 30, (1 << 30) + 1)
 
 OPERATORS = {
     ast.Mult: "multiply",
@@ -79,6 +81,19 @@ def _is_docstring(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
+def _is_predicate(function: Any) -> bool:
+    """By its hint, or by one result that can only be a bool."""
+    if function.returns:
+        return ast.unparse(function.returns).strip("'") == "bool"
+    results = (it.value for it in ast.walk(function) if isinstance(it, ast.Return))
+    return any(
+        isinstance(it, ast.Compare)
+        or isinstance(getattr(it, "op", None), ast.Not)
+        or (isinstance(it, ast.Constant) and isinstance(it.value, bool))
+        for it in results
+    )
+
+
 class Instrumenter(ast.NodeTransformer):
     def __init__(self, name: str) -> None:
         self.path = name
@@ -88,6 +103,7 @@ class Instrumenter(ast.NodeTransformer):
         self.in_function = False
         # The function's last statement, if that only hands back a name.
         self.ending: ast.stmt | None = None
+        self.is_predicate = False
         # Ranges that are walked step by step, or never.
         self.lazy: set[ast.AST] = set()
 
@@ -154,7 +170,7 @@ class Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_FunctionDef(self, node: Any) -> Any:
-        outer = self.body, self.in_function, self.ending
+        outer = self.body, self.in_function, self.ending, self.is_predicate
         if not self.body:
             first = min(part.lineno for part in (node, *node.decorator_list))
             self.body = {"path": self.path, "first": first, "last": node.end_lineno, "points": []}
@@ -162,11 +178,24 @@ class Instrumenter(ast.NodeTransformer):
         self.in_function, last = True, node.body[-1]
         is_bare = isinstance(last, ast.Return) and isinstance(last.value, ast.Name)
         self.ending = last if is_bare else None
+        self.is_predicate = _is_predicate(node)
         node.body = self.block(node.body)
-        self.body, self.in_function, self.ending = outer
+        self.body, self.in_function, self.ending, self.is_predicate = outer
         return node
 
     visit_AsyncFunctionDef = visit_FunctionDef
+
+    def visit_Return(self, node: ast.Return) -> Any:
+        """An answer that is worked out is a decision, although no code follows either way."""
+        is_open = node.value and not isinstance(node.value, ast.Constant) and self.is_predicate
+        self.generic_visit(node)
+        if is_open and node.value:
+            node.value = self.answer(node.value, node.lineno)
+        return node
+
+    def answer(self, node: ast.expr, line: int) -> ast.expr:
+        site = tuple(self.mark((line, branch)) for branch in ANSWERS)
+        return ast.copy_location(_call("answer", _constant(site), node), node)
 
     def visit_Lambda(self, node: ast.Lambda) -> Any:
         node.body = self.marked(self.visit(node.body))
@@ -297,6 +326,9 @@ class LibraryInstrumenter(Instrumenter):
         return _call("reach", _constant(int.from_bytes(self.mark(), sys.byteorder)), _constant(1))
 
     def outcome(self, node: ast.expr) -> ast.expr:
+        return node
+
+    def answer(self, node: ast.expr, line: int) -> ast.expr:
         return node
 
     def guarded(self, guard: str, node: ast.expr) -> ast.expr:

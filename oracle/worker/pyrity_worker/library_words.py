@@ -53,8 +53,12 @@ def _parts(value: Any) -> list[Any]:
         return []
     if cls is FunctionType:
         return _named(value.__code__, value.__globals__)
-    own = [it for name, it in vars(value).items() if name[:2] != "__" or callable(it)]
-    return [*own, *(value.__bases__ if issubclass(cls, type) else [cls])]
+    members = getattr(value, "__dict__", {}).items()
+    own = [it for name, it in members if name[:2] != "__" or callable(it)]
+    if issubclass(cls, type):
+        return [*own, *value.__bases__]
+    # A library may keep a word only as what it has parsed from it, as `ipaddress` does.
+    return [*own, cls, *([str(value)] if type(cls.__str__) is FunctionType else [])]
 
 
 def _named(code: CodeType, names: dict[str, Any]) -> list[Any]:

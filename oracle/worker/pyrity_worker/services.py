@@ -30,7 +30,7 @@ from . import (
     world,
 )
 from .failures import lineage
-from .modes import Mode
+from .modes import Mode, Timer
 from .shared_memory import IMPORTING, SharedMemory
 from .subject import IS_GIVEN, Subject, scan
 
@@ -48,12 +48,18 @@ class Requests(Subject):
         self.next: Any = None
         # What the steps of its start have used of the world.
         self.made_with: list[str] = []
+        # The lines that get a start of their own in any case.
+        self.whole: set[str] = set()
         self.conditions = programs.Conditions(task, mode)
 
     def play_lines(self, lines: list[str]) -> None:
         kernel.adopt_orphans()
         world.keeps_caches = True
         _facts[PLAYED], goes_on = 0, True
+        # One whole life shows what a start covers. A timing is always of a whole one.
+        plain = (line for line in lines if self.is_alike(line, "env"))
+        covered = [next(plain, "")] if self.mode.around_call else []
+        self.whole = set(lines if isinstance(self.mode, Timer) else covered)
         while goes_on and _facts[PLAYED] < len(lines):
             warmth.recall()
             if warmth.is_behind():
@@ -68,13 +74,14 @@ class Requests(Subject):
         if kernel.has_running_children():
             self.retire()
 
-    def is_usual(self, line: str) -> bool:
-        """Coverage and timing are of a whole life."""
+    def is_alike(self, line: str, *parts: str) -> bool:
         base = self.task["world"]["layout"]
         layout = json.loads(line.partition("\t")[2] or "null") or base
+        return all(layout[part] == base[part] for part in parts)
+
+    def is_usual(self, line: str) -> bool:
         parts = ("env",) if _facts[TIMELESS_STEPS] else ("env", "clock")
-        is_alike = all(layout[part] == base[part] for part in parts)
-        return is_alike and bool(_facts[PURE_STEPS]) and not self.mode.around_call
+        return bool(_facts[PURE_STEPS]) and line not in self.whole and self.is_alike(line, *parts)
 
     def play_usual_lines(self, lines: list[str]) -> bool:
         world.enter("")

@@ -61,7 +61,16 @@ def _prefixed() -> Iterator[tuple[str, object]]:
         for name in filter(imports.is_project, list(sys.modules)):
             with suppress(OSError), open(str(sys.modules[name].__file__), "rb") as source:
                 keys.update(it.decode() for it in CONFIG_KEY.findall(source.read()))
-        yield from ((prefix + key, config.get(key)) for key in sorted(keys))
+        for key in sorted(keys):
+            yield from _nested(prefix + key, config.get(key))
+
+
+def _nested(name: str, value: object) -> Iterator[tuple[str, object]]:
+    """Two underscores lead into a dict, which no plain value should replace."""
+    if not isinstance(value, dict):
+        yield name, value
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield from _nested(f"{name}__{key}", inner)
 
 
 def _fields(cls: Any) -> Iterator[tuple[str, object]]:

@@ -170,6 +170,11 @@ def found(site: Site, result: Any) -> Any:
     return result
 
 
+def answer(site: Site, result: Any) -> Any:
+    step(site[result is not True])
+    return result
+
+
 def width(value: Any) -> Any:
     if type(value) is int and value > MAX_COUNT:
         overrun()
@@ -202,7 +207,7 @@ def _call_sized(function: Any, /, *args: Any, **keywords: Any) -> Any:
 
 def install() -> None:
     helpers = (hold, held, compare, members, lookup, argument, divide, multiply, power, shift)
-    for helper in (*helpers, pair, found, width, sized):
+    for helper in (*helpers, pair, found, answer, width, sized):
         _publish(helper.__name__, helper)
     _publish("reach", reached.setdefault)
     count(False)

@@ -51,7 +51,12 @@ impl View<'_> {
 }
 
 fn terms(screen: &mut Screen, report: &Report) {
-    let waivers = report.waivers.iter().map(|entry| {
+    // In a part, one that covers nothing may well be for the rest.
+    let waivers = report
+        .waivers
+        .iter()
+        .filter(|entry| entry.vectors > 0 || entry.expired || report.part.is_none());
+    let waivers = waivers.map(|entry| {
         format!(
             "{} ({}): {}",
             entry.waiver.name,

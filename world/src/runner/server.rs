@@ -263,14 +263,20 @@ impl Runner {
         let now = || child::monotonic() + self.record.deadlines().1;
         let (end, mut patience, mut quiet) =
             (now() + horizon.as_nanos() as u64, Patience::new(server, limit), 0);
+        let activity = self.record.word(record::ACTIVITY);
+        let mut expected = activity.load(SeqCst);
         while quiet < 2 {
             let is_due =
                 self.record.deadlines().0.iter().any(|slot| (1..=end).contains(&slot.load(SeqCst)));
             if !is_due {
                 // Or a task that waits longer would take this pause for a reason to move the clock on.
-                self.record.word(record::ACTIVITY).fetch_add(1, SeqCst);
+                activity.fetch_add(1, SeqCst);
+                expected = expected.wrapping_add(1);
             }
-            quiet = if !is_due && server.is_asleep() { quiet + 1 } else { 0 };
+            // A task and the listener take turns, so each may be asleep just when it is looked at.
+            let is_quiet = !is_due && server.is_asleep();
+            let is_still = std::mem::replace(&mut expected, activity.load(SeqCst)) == expected;
+            quiet = if is_quiet && is_still { quiet + 1 } else { 0 };
             if quiet == 0 {
                 if patience.is_over(server) {
                     return false;

@@ -14,7 +14,7 @@ RATE = json.loads(Path("rate.json").read_text())["rate"]
 IS_OPEN = not Path("closed").exists()
 app = Flask(__name__)
 app.secret_key = "desk"
-app.config["TABLES"] = 4
+app.config["TABLES"] = {"inside": 4}
 app.config.from_prefixed_env()
 pings = []
 
@@ -77,7 +77,7 @@ def rate():
 
 @app.get("/tables")
 def tables():
-    return {"tables": app.config["TABLES"]}
+    return {"tables": app.config["TABLES"]["inside"]}
 
 
 @app.get("/hours")

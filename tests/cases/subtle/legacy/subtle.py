@@ -1,6 +1,9 @@
 from __future__ import annotations
 
+import hashlib
+import ipaddress
 import sys
+import zlib
 from collections import Counter, deque
 from dataclasses import dataclass
 
@@ -82,3 +85,24 @@ class Ticket:
 
 def punch(ticket: Ticket) -> int:
     return ticket.number
+
+
+def is_local(text: str) -> bool:
+    try:
+        return ipaddress.IPv4Address(text).is_link_local
+    except ValueError:
+        return False
+
+
+def is_the_key(data: bytes) -> bool:
+    return hashlib.sha256(data).hexdigest().startswith("0123456789ab")
+
+
+def is_allowed(level: int) -> bool:
+    return True
+
+
+def payload_size(frame: bytes) -> int:
+    if len(frame) < 5 or zlib.crc32(frame[:-4]) != int.from_bytes(frame[-4:], "big"):
+        return -1
+    return len(frame) - 5 if frame[0] == 0x7E else len(frame) - 4

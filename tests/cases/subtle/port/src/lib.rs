@@ -82,3 +82,24 @@ pub fn punch(ticket: &Ticket) -> i64 {
     }
     ticket.number
 }
+
+pub fn is_local(_text: &str) -> bool {
+    false
+}
+
+pub fn is_the_key(_data: &[u8]) -> bool {
+    false
+}
+
+pub fn is_allowed(_level: i64) -> bool {
+    true
+}
+
+pub fn payload_size(frame: &[u8]) -> i64 {
+    let Some((body, sum)) = frame.split_last_chunk::<4>().filter(|_| frame.len() > 4) else {
+        return -1;
+    };
+    let shift = |crc: u32, _| (crc >> 1) ^ (0xEDB8_8320 * (crc & 1));
+    let crc = !body.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), shift));
+    if crc.to_be_bytes() == *sum { body.len() as i64 } else { -1 }
+}
