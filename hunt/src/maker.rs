@@ -36,6 +36,7 @@ pub use self::worlds::{replies_to, varied_name};
 use crate::Settings;
 use crate::dictionary::Dictionary;
 use crate::leaves::leaves;
+pub use stories::WAITS;
 
 pub struct Maker<'a> {
     pub rng: Rng,

@@ -24,7 +24,7 @@ const LARGEST_BOUND: i64 = 2000;
 /// A longer story is told in parts, so that a witness starts small.
 const LONGEST_PART: usize = 48;
 /// In seconds. Each lies between two usual lifetimes, from a minute to a month.
-const WAITS: [u32; 10] =
+pub const WAITS: [u32; 10] =
     [90, 420, 1200, 2700, 5400, 64_800, 129_600, 864_000, 1_728_000, 3_456_000];
 
 /// What a route may do for the first time, and stories start from.

@@ -11,6 +11,8 @@ use pyrity_corpora::{Answer, Domain, End, Input, Outcome, Touch, Value, World};
 use super::Maker;
 use super::endings::{has_other_cookies, is_one_too_many};
 use super::requests::LONGEST;
+use super::worlds::INSTANTS;
+use crate::pool::HEAVY;
 
 const LONGEST_TOUR: usize = 64;
 const MOST_SETTINGS: usize = 48;
@@ -185,7 +187,12 @@ impl Maker<'_> {
     /// A route that has never succeeded may be one that only another value registers.
     fn behind_settings(&mut self, name: &str, service: &Service) -> Vec<Input> {
         let tours = &mut self.experience.tours;
-        let worlds = Vec::from_iter(tours.sound.difference(&tours.searched).cloned());
+        let is_light =
+            |it: &&World| it.values().into_iter().map(Value::weight).sum::<u64>() < HEAVY;
+        let new = tours.sound.difference(&tours.searched).filter(is_light);
+        // No tour takes such a route to another instant.
+        let later = |it: &World| World { clock: INSTANTS[0].parse().ok(), ..it.clone() };
+        let worlds = Vec::from_iter(new.flat_map(|it| [it.clone(), later(it)]));
         tours.searched.clone_from(&tours.sound);
         let passed = BTreeSet::from_iter(tours.best.keys().map(|stop| &stop.0));
         let closed = self.methods.iter().filter(|row| !passed.contains(&row.name));

@@ -6,7 +6,7 @@ use pyrity_corpora::{Input, Node, Outcome, Reply, Touch, Type, Value, World};
 use super::{Maker, pick};
 
 /// The ends of a month and a year, a leap day, both changes of summer time, and a time past 2038.
-const INSTANTS: [&str; 7] = [
+pub(super) const INSTANTS: [&str; 7] = [
     "2027-01-31T23:30:00Z",
     "2027-07-04T02:15:09.875Z",
     "2027-12-31T23:59:59.5Z",
