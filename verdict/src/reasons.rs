@@ -80,7 +80,7 @@ impl ReasonText {
                 gist: "no inputs",
                 title: "No input was found to try",
                 risk: "No call was compared, so the port may do anything.",
-                remedy: "Give it `inputs` or `types`, or give a variable its usual value under `[world] env`.",
+                remedy: "Give it `inputs` or `types`, or give `[world]` the file, or the variable with its usual value.",
             },
             Reason::OnlyErrors => Self {
                 gist: "only inputs that raise",
