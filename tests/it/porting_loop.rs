@@ -192,7 +192,7 @@ fn each_round_hunts_what_an_edit_can_affect_and_says_what_changed() {
 #[test]
 fn a_looser_config_is_named_again_beside_what_it_lets_off() {
     let project = project();
-    project.write("port/src/lib.rs", &PORT.replace("cents * 2", "cents.abs() * 2"));
+    project.write("port/src/lib.rs", PORT.replace("cents * 2", "cents.abs() * 2"));
     project.run(&["check", "--no-hunt"]).exits(1);
     project.append("pyrity.toml", "[function.\"shop.double\"]\nrequires = \"cents >= 0\"\n");
     let only = |name| project.run(&["check", "--no-hunt", "--only", name]);
