@@ -100,7 +100,7 @@ impl Sightings {
     }
 }
 
-fn is_varied(name: &str) -> bool {
+pub(crate) fn is_varied(name: &str) -> bool {
     World::path_of(name).is_some_and(|path| varied_name(&path).is_some())
 }
 

@@ -6,6 +6,7 @@ use pyrity_corpora::{Input, Node, Reply, Touch, Value, World};
 
 use super::Maker;
 use super::worlds::{spellings, varied_name};
+use crate::world::is_varied;
 
 /// Each word is tried in place of the other. The first pair that has a word counts.
 const OPPOSITES: [(&str, &str); 10] = [
@@ -126,7 +127,7 @@ impl Maker<'_> {
     /// written one, since a server that takes an empty file has shown nothing of how it reads it.
     fn contents_for(&self, name: &str) -> Vec<Value> {
         let extension = name.rsplit('/').next().and_then(|it| Some(it.rsplit_once('.')?.1));
-        if World::path_of(name).and_then(|path| varied_name(&path)).is_none() {
+        if !is_varied(name) {
             return Vec::new();
         }
         if let Some(written) = self.usual_content(&self.base, name) {

@@ -153,9 +153,7 @@ class Probe(Screen):
 
     def annotate(self, record: str, length: int) -> str:
         marks = trace.buffer[:length]
-        new = [] if marks in _traces else _new_features(marks)
-        if trace.reached and trace.operands is None:
-            new += library_trace.new_features()
+        new = _unreported(marks)
         operands = self.take_operands() if trace.operands else "[]"
         return f"{record[:-1]}#[{length >> 2},{new},{operands}]\t\x1e"
 
@@ -186,9 +184,7 @@ class Path(Probe):
 
     def annotate(self, record: str, length: int) -> str:
         marks = trace.buffer[:length]
-        new = [] if marks in _traces else _new_features(marks)
-        if trace.reached and trace.operands is None:
-            new += library_trace.new_features()
+        new = _unreported(marks)
         statements = sorted(it for it in set(memoryview(marks).cast("I")) if it & instrument.WORKS)
         return f"{record[:-1]}#[{length >> 2},{new},[],{statements}]\t\x1e"
 
@@ -197,6 +193,14 @@ class Path(Probe):
 def _error_mark(function: str, cls: type) -> bytes:
     name = f"{function} {class_name(cls)}".encode(errors="replace")
     return (crc32(name) & instrument.MARK_MASK).to_bytes(4, "little")
+
+
+def _unreported(marks: bytes) -> list[int]:
+    """The new features of the project, and of its libraries."""
+    new = [] if marks in _traces else _new_features(marks)
+    if trace.reached and trace.operands is None:
+        new += library_trace.new_features()
+    return new
 
 
 def _new_features(marks: bytes) -> list[int]:
