@@ -29,9 +29,13 @@ pub trait Port: Sync {
         BTreeMap::new()
     }
 
-    /// Of an extension's function, the parameters that its callers can no longer pass by their
-    /// Python names, each with its new one.
-    fn renamed_params(&self, _function: &str) -> Vec<(String, String)> {
+    /// Whether an extension module has the function, and so takes over its Python callers.
+    fn is_extension(&self, _function: &str) -> bool {
+        false
+    }
+
+    /// Of an extension's function, the parameters that its callers can no longer pass by name.
+    fn lost_names(&self, _function: &str) -> Vec<String> {
         Vec::new()
     }
 

@@ -13,6 +13,10 @@ pub const CONNECTION: &str = "sqlite3.Connection";
 /// `results` that a hash of that text picks.
 pub const FUNCTION: &str = "pyrity.function";
 
+/// The class of a [`Value::Built`] that stands for the object which another parameter gets. Its value
+/// is the name of that one, or `self`.
+pub const SAME: &str = "pyrity.same";
+
 pub fn is_stand_in(class: &str) -> bool {
     matches!(class, TEXT_FILE | BINARY_FILE | CONNECTION | FUNCTION)
 }

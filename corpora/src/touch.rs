@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Api, Signature, Value, World};
+use crate::{Api, Node, Signature, Value, World};
 
 /// Variables that pyrity sets, or that belong to a runtime, by the start of their names.
 const RESERVED_STARTS: [&str; 9] =
@@ -33,6 +33,9 @@ pub enum Touch {
     },
     /// The name of a file in the working folder that a server looked for as it started, and did not find.
     Missing(String),
+    /// The absolute path of a file that a server opened. In a [`WorldUse`], the name of one that was empty
+    /// then, which shows nothing of how it is read.
+    Opened(String),
     Clock,
     Zone,
     Stdin,
@@ -112,7 +115,9 @@ impl WorldUse {
     pub fn needed_parts(&self) -> Vec<String> {
         let name = |touch: &Touch| match touch {
             Touch::Variable(name) if name != "*" => Some(format!("${name}")),
-            Touch::Missing(name) => Some(World::file_part(name)),
+            Touch::Missing(name) => {
+                Some(World::file_part(name, self.touches.contains(&Touch::Opened(name.clone()))))
+            }
             Touch::Clock => Some(World::CLOCK.into()),
             Touch::Zone => Some("$TZ".into()),
             Touch::Stdin => Some("stdin".into()),
@@ -127,8 +132,13 @@ impl World {
     pub const CLOCK: &str = "the clock";
 
     /// What a file is called among the parts that a vector must set.
-    pub fn file_part(name: &str) -> String {
-        format!("the file {name}")
+    pub fn file_part(name: &str, with_content: bool) -> String {
+        format!("the file {name}{}", if with_content { ", with some content" } else { "" })
+    }
+
+    /// Whether it holds a file of this name with nothing in it.
+    pub fn has_empty(&self, name: &str) -> bool {
+        matches!(self.files.get(name), Some(Node::File { content, .. }) if content.as_bytes().is_empty())
     }
 
     /// Any other value of such a variable leads to a database without tables, or out of the world.

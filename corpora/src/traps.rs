@@ -1,6 +1,6 @@
 //! Values on which Python and Rust are known to part ways, plainest first.
 
-use crate::Scalar;
+use crate::{Scalar, Value};
 
 /// Signs, and the ends of each integer type and of exact floats.
 #[rustfmt::skip]
@@ -37,6 +37,10 @@ pub const ZONED: &[&str] = &[
     "2024-10-26T12:00:00[Europe/Paris]", "2024-10-27T02:30:00+02:00[Europe/Paris]", "2024-10-27T02:30:00+01:00[Europe/Paris]",
     "2024-03-09T23:30:00[America/New_York]", "2024-11-03T00:30:00[America/New_York]", "2024-04-07T01:15:00[Australia/Lord_Howe]",
 ];
+
+pub fn zoned() -> impl Iterator<Item = Value> {
+    ZONED.iter().map(|&text| Value::Scalar(Scalar::DateTime, text.into()))
+}
 
 /// Values of a standard library class, in its stored text form.
 #[rustfmt::skip]

@@ -156,6 +156,11 @@ impl Type {
         self.replaced(&|ty| if let Self::Built(_, plain) = ty { Some(plain.plain()) } else { None })
     }
 
+    /// Whether it is, or may be, an array of a known dtype.
+    pub fn names_a_dtype(&self) -> bool {
+        self.options().iter().any(|it| matches!(it, Self::Array(array) if array.dtype.is_some()))
+    }
+
     pub fn is_any(&self) -> bool {
         *self == Self::Any
     }

@@ -187,9 +187,7 @@ impl Port for Built {
                 // Only a port that takes named zones is given times in them.
                 let mut shapes = callable.recipe.arguments.iter().map(|argument| &argument.shape);
                 let takes_zones = shapes.any(|shape| shape.mentions(&["Tz", "Zoned"]));
-                let zoned = pyrity_corpora::traps::ZONED.iter().filter(|_| takes_zones);
-                let zoned =
-                    zoned.map(|&text| Value::Scalar(pyrity_corpora::Scalar::DateTime, text.into()));
+                let zoned = pyrity_corpora::traps::zoned().filter(|_| takes_zones);
                 callable.constants.iter().cloned().chain(zoned).collect()
             },
         )
@@ -211,9 +209,13 @@ impl Port for Built {
         callable.wide_ints.iter().filter_map(range).collect()
     }
 
-    fn renamed_params(&self, function: &str) -> Vec<(String, String)> {
+    fn is_extension(&self, function: &str) -> bool {
+        self.extension_for(function).is_some()
+    }
+
+    fn lost_names(&self, function: &str) -> Vec<String> {
         let extension = self.extension_for(function).and_then(|it| it.port(false));
-        extension.map(|it| it.renamed_params(function)).unwrap_or_default()
+        extension.map(|it| it.lost_names(function)).unwrap_or_default()
     }
 
     fn keeps_several_objects(&self) -> bool {

@@ -84,7 +84,7 @@ impl<'a> EntryHunt<'a> {
             InputPool::new(search, &mut *sides[0].legacy, entry, seed, is_bound, |function| {
                 port.constants(function)
             })?;
-        pool.widen_ints(port);
+        pool.widen_for(port);
         if port.keeps_several_objects() {
             pool.allow_second_instance();
         }

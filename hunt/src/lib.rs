@@ -24,7 +24,7 @@ mod sweep;
 mod trapping;
 mod world;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pyrity_corpora::{Api, Domain, Legacy, PortError, Signature, SourcedInput};
@@ -37,6 +37,8 @@ pub struct Settings {
     pub default: Domain,
     /// By function.
     pub domains: BTreeMap<String, Domain>,
+    /// The functions and parameters whose arrays have a dtype that no hint names.
+    pub open_dtypes: BTreeSet<(String, String)>,
 }
 
 impl Settings {

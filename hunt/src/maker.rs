@@ -1,7 +1,9 @@
 //! Makes inputs: new ones from the signatures, and variants of known ones.
 
+mod callers;
 mod endings;
 mod fields;
+mod lifetimes;
 mod links;
 mod numbers;
 mod patterns;
@@ -22,7 +24,7 @@ mod visits;
 mod wide;
 mod worlds;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use num_bigint::BigInt;
@@ -49,6 +51,8 @@ pub struct Maker<'a> {
     pub boldness: f32,
     /// By function and parameter, the least and the greatest int of a port's type that is wider than `i64`.
     pub wide_ints: BTreeMap<(String, String), (BigInt, BigInt)>,
+    /// The functions that an extension module stands in for.
+    pub extended: BTreeSet<String>,
     /// By name, what a call has written to a file. That shows what such a file looks like.
     pub written: BTreeMap<String, Value>,
     vocabulary: Vocabulary,
@@ -73,6 +77,7 @@ impl<'a> Maker<'a> {
             methods: Vec::new(),
             boldness: 1.0,
             wide_ints: BTreeMap::new(),
+            extended: BTreeSet::new(),
             written: BTreeMap::new(),
             vocabulary: Vocabulary::default(),
             experience: Experience::default(),
@@ -102,6 +107,7 @@ impl<'a> Maker<'a> {
         }
         self.perhaps_follow_up(&mut input);
         self.perhaps_widen(&mut input);
+        self.perhaps_call_as_python(&mut input);
         Some(input)
     }
 
@@ -141,6 +147,7 @@ impl<'a> Maker<'a> {
         }
         self.perhaps_follow_up(&mut input);
         self.perhaps_widen(&mut input);
+        self.perhaps_call_as_python(&mut input);
         input
     }
 

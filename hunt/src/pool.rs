@@ -181,16 +181,16 @@ impl<'a> InputPool<'a> {
         })
     }
 
-    /// Lets ints come from the whole range of the port's types, where the config does not bound them.
-    pub fn widen_ints(&mut self, port: &dyn Port) {
-        let functions = [self.entry].into_iter().chain(self.maker.methods.clone());
-        for function in
-            functions.filter(|it| self.search.settings.domain(&it.name).int == IntDomain::default())
-        {
-            let ranges = port.wide_ints(&function.name).into_iter();
-            self.maker
-                .wide_ints
-                .extend(ranges.map(|(param, range)| ((function.name.clone(), param), range)));
+    /// Lets ints come from the whole range of the port's types, where the config does not bound them,
+    /// and lets an extension get what only Python can pass.
+    pub fn widen_for(&mut self, port: &dyn Port) {
+        for function in [self.entry].into_iter().chain(self.maker.methods.clone()) {
+            let name = &function.name;
+            self.maker.extended.extend(port.is_extension(name).then(|| name.clone()));
+            if self.search.settings.domain(name).int == IntDomain::default() {
+                let ranges = port.wide_ints(name).into_iter();
+                self.maker.wide_ints.extend(ranges.map(|(param, it)| ((name.clone(), param), it)));
+            }
         }
     }
 

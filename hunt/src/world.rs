@@ -25,7 +25,11 @@ pub fn cost(touch: &Touch) -> u64 {
     match touch {
         Touch::Postgres => 200,
         Touch::Request(_) | Touch::Program(_) => 120,
-        Touch::File(_) | Touch::Listing(_) | Touch::Missing(_) | Touch::Stdin => 20,
+        Touch::File(_)
+        | Touch::Listing(_)
+        | Touch::Missing(_)
+        | Touch::Opened(_)
+        | Touch::Stdin => 20,
         Touch::Variable(_) | Touch::Setting { .. } | Touch::Clock | Touch::Zone => 8,
     }
 }
@@ -39,6 +43,7 @@ impl Sightings {
             }
             let uses = self.uses.entry(call.function.clone()).or_default();
             uses.changes |= effects.lasting().next().is_some();
+            let mut opened = Vec::new();
             for touch in &effects.touches {
                 uses.touches.extend(match touch {
                     Touch::File(_) | Touch::Listing(_) => {
@@ -60,8 +65,19 @@ impl Sightings {
                     Touch::Missing(name) => {
                         (input.world.is_empty() && is_varied(name)).then(|| touch.clone())
                     }
+                    Touch::Opened(path) => {
+                        opened.extend(varied_name(path).filter(|it| input.world.has_empty(it)));
+                        None
+                    }
                     _ => Some(touch.clone()),
                 });
+            }
+            for name in opened {
+                self.uses
+                    .entry(input.entry().into())
+                    .or_default()
+                    .touches
+                    .insert(Touch::Opened(name));
             }
         }
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use pyrity_corpora::program::{Command, Program};
-use pyrity_corpora::service::Route;
-use pyrity_corpora::{Access, Api, Class, Hints, Scalar, Signature, StateUse, Value, traps};
+use pyrity_corpora::service::Service;
+use pyrity_corpora::{Access, Api, Class, Hints, Signature, StateUse, traps};
 use pyrity_world::Base;
 use serde::Deserialize;
 use serde_json::json;
@@ -34,8 +34,8 @@ pub struct Description {
     pub unlisted: Vec<Signature>,
     /// What the parser accepts, if the module is a program too.
     pub command: Option<Command>,
-    /// The routes and the paths of the WebSockets, if it is a service.
-    pub routes: Option<(Vec<Route>, Vec<String>)>,
+    /// What only running it shows, if it is a service.
+    pub service: Option<Service>,
     /// The versions of the distributions that it imports.
     pub packages: BTreeMap<String, String>,
 }
@@ -44,8 +44,8 @@ pub struct Description {
 #[serde(default)]
 struct Described {
     command: Option<Command>,
-    routes: Vec<Route>,
-    sockets: Vec<String>,
+    #[serde(flatten)]
+    service: Service,
     functions: Vec<Signature>,
     classes: Vec<Class>,
     missing: Vec<String>,
@@ -59,10 +59,8 @@ impl Description {
         let start = api.functions.get(&Program::start(module)).cloned();
         if let Some((mut program, start)) = api.programs.get(module).cloned().zip(start) {
             program.command.clone_from(&self.command);
-            if let Some((service, (routes, sockets))) =
-                program.service.as_mut().zip(self.routes.clone())
-            {
-                (service.routes, service.sockets) = (Some(routes), sockets);
+            if let Some((known, seen)) = program.service.as_mut().zip(self.service.clone()) {
+                *known = Service { headers: known.headers.clone(), strict: known.strict, ..seen };
             }
             api.set_program(module, program, &start.path, start.line);
         }
@@ -115,20 +113,20 @@ impl Session {
             unlisted,
             mut packages,
             mut command,
-            mut routes,
-            mut sockets,
+            mut service,
         } = parts.next().transpose()?.unwrap_or_default();
         if let Some(of_program) = parts.next().transpose()? {
             packages.extend(of_program.packages);
-            (command, routes, sockets) =
-                (of_program.command, of_program.routes, of_program.sockets);
+            (command, service) = (of_program.command, of_program.service);
         }
         command
             .iter_mut()
             .for_each(|command| self.shared.settings.redaction.hide_defaults(command));
         let command =
             command.or_else(|| program.filter(|_| !is_service).map(|_| Command::unknown()));
-        let routes = is_service.then_some((routes, sockets));
+        let hidden = &self.shared.settings.redaction.0;
+        service.words.retain(|name, words| !words.is_empty() && !hidden.contains(name));
+        service.routes.get_or_insert_default();
         self.note_packages(&packages);
         let import = fault.as_deref().map_or(Ok(()), |fault| Err(self.explain(fault)));
         Ok(Description {
@@ -140,7 +138,7 @@ impl Session {
             missing,
             unlisted,
             command,
-            routes,
+            service: is_service.then_some(service),
             packages,
         })
     }
@@ -175,8 +173,7 @@ impl Session {
             _ => Hints::default(),
         };
         // No other generated time lies in a named zone, so such a domain would stay empty.
-        let zoned = traps::ZONED.iter().filter(|_| wants_zones);
-        hints.constants.splice(..0, zoned.map(|&it| Value::Scalar(Scalar::DateTime, it.into())));
+        hints.constants.splice(..0, traps::zoned().filter(|_| wants_zones));
         Ok(hints)
     }
 

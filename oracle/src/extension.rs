@@ -26,19 +26,19 @@ pub struct Extension {
     oracle: Oracle,
     api: Api,
     bindings: BTreeMap<String, Binding>,
-    renamed: Renamed,
+    lost_names: LostNames,
     digests: Vec<String>,
     /// Whether its runners report features and operands.
     guided: bool,
 }
 
-/// By function, the parameters that have another name in the extension.
-type Renamed = BTreeMap<String, Vec<(String, String)>>;
+/// By function, the parameters that the extension does not take by their names.
+type LostNames = BTreeMap<String, Vec<String>>;
 
 #[derive(Deserialize)]
 struct Bound {
     bindings: BTreeMap<String, Binding>,
-    renamed: Renamed,
+    lost_names: LostNames,
     /// Of the extension's file.
     digest: String,
 }
@@ -95,7 +95,7 @@ impl Extension {
                 oracle: first,
                 api: api.clone(),
                 bindings,
-                renamed: Renamed::new(),
+                lost_names: LostNames::new(),
                 digests: Vec::new(),
                 guided: false,
             });
@@ -135,8 +135,8 @@ impl Extension {
     }
 
     fn bind(oracle: Oracle, api: &Api) -> Result<Self, Error> {
-        let (mut bindings, mut renamed, mut digests) =
-            (BTreeMap::new(), Renamed::new(), Vec::new());
+        let (mut bindings, mut lost_names, mut digests) =
+            (BTreeMap::new(), LostNames::new(), Vec::new());
         let mut session = oracle.session()?;
         for (module, extension) in &oracle.settings().extensions {
             let functions: Vec<_> =
@@ -146,7 +146,7 @@ impl Extension {
             if reply.end == Ending::Done {
                 let bound: Bound = parse(&reply.body)?;
                 bindings.extend(bound.bindings);
-                renamed.extend(bound.renamed);
+                lost_names.extend(bound.lost_names);
                 digests.push(bound.digest);
             } else {
                 let detail =
@@ -155,7 +155,7 @@ impl Extension {
                 bindings.extend(functions.iter().map(|it| (it.name.clone(), failed.clone())));
             }
         }
-        Ok(Self { oracle, api: api.clone(), bindings, renamed, digests, guided: false })
+        Ok(Self { oracle, api: api.clone(), bindings, lost_names, digests, guided: false })
     }
 
     /// The same library, whose runners report features and operands.
@@ -175,8 +175,12 @@ impl Port for Extension {
         self.bindings.get(function).cloned().unwrap_or_else(unbound)
     }
 
-    fn renamed_params(&self, function: &str) -> Vec<(String, String)> {
-        self.renamed.get(function).cloned().unwrap_or_default()
+    fn is_extension(&self, _function: &str) -> bool {
+        true
+    }
+
+    fn lost_names(&self, function: &str) -> Vec<String> {
+        self.lost_names.get(function).cloned().unwrap_or_default()
     }
 
     fn runner(&self) -> Result<Box<dyn Runner + '_>, PortError> {

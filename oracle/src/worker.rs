@@ -76,6 +76,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/subject.py",
     "pyrity_worker/suite.py",
     "pyrity_worker/supervisor.py",
+    "pyrity_worker/switches.py",
     "pyrity_worker/trace.py",
     "pyrity_worker/traced_modes.py",
     "pyrity_worker/usage.py",

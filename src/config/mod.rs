@@ -117,7 +117,7 @@ pub struct Inputs {
     pub int: Option<IntDomain>,
     pub float: Option<FloatDomain>,
     pub text: Option<TextDomain>,
-    /// Whether ints that the port's integer types cannot hold are `outside`.
+    /// Whether generated ints and dtypes that the port's types cannot hold are `outside`.
     pub fit_port: Option<bool>,
 }
 

@@ -127,9 +127,16 @@ fn explore_batch(
 pub(super) fn hunt_settings(source: &Source) -> pyrity_hunt::Settings {
     let resolved = &source.analysis.resolved;
     let item = resolved.terms.functions.iter();
+    let open_dtypes = source.analysis.inspection.api.functions.values().flat_map(|function| {
+        let typed = &resolved.terms.of(&function.name).types;
+        let open = function.params.iter().filter(|it| !it.ty.names_a_dtype());
+        let open = open.filter(|it| !typed.contains_key(&it.name));
+        open.map(|it| (function.name.clone(), it.name.clone()))
+    });
     pyrity_hunt::Settings {
         default: resolved.domain,
         domains: item.map(|(name, rules)| (name.clone(), rules.domain)).collect(),
+        open_dtypes: open_dtypes.collect(),
     }
 }
 

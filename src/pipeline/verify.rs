@@ -100,8 +100,7 @@ impl Verification<'_> {
         conditions.extend(Condition::new_letters(&rules, judged.clone()));
         for function in judged {
             let name = &function.name;
-            conditions.extend(Condition::renamed(name, &port.port().renamed_params(name)));
-            if rules.terms.of(name).types.is_empty() {
+            if rules.terms.of(name).types.is_empty() && !port.port().is_extension(name) {
                 let as_read = self.source.analysis.inspection.api.functions.get(name);
                 conditions.extend(Condition::dtypes(function, as_read));
             }

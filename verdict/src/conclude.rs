@@ -116,8 +116,9 @@ impl ReportDraft<'_> {
         // says enough until it is mended.
         if evidence.values().any(|it| it.subject == Subject::Command && it.seen.counts.diverged > 0)
         {
-            let is_of_the_start =
-                |part: &str| part.starts_with('$') || part.starts_with(&World::file_part(""));
+            let is_of_the_start = |part: &str| {
+                part.starts_with('$') || part.starts_with(&World::file_part("", false))
+            };
             let shadowed = evidence.values_mut().filter(|it| it.seen.shadowed);
             shadowed.for_each(|it| it.optional.retain(|name| !is_of_the_start(name)));
         }
@@ -284,7 +285,7 @@ impl ReportDraft<'_> {
 
 /// Keeps a function from being `matched` on vectors that a wrong port would match too.
 fn doubt_matches(function: &mut FunctionEvidence) {
-    let FunctionEvidence { waivers, seen, reach, optional, .. } = function;
+    let FunctionEvidence { waivers, seen, reach, optional, lost_names, .. } = function;
     if seen.counts.matched == 0 || seen.counts.diverged > 0 {
         return;
     }
@@ -296,6 +297,10 @@ fn doubt_matches(function: &mut FunctionEvidence) {
             &format!("it always gives the same, and otherwise only {work}"),
             waivers,
         );
+    }
+    for name in lost_names {
+        let detail = format!("`{name}`: the extension does not take it by that name");
+        seen.count_one(Reason::Narrowed, &detail, waivers);
     }
     // Any other gap already says that something is missing, and may be the cause of these.
     if seen.counts.not_run + seen.counts.quarantined > 0 {

@@ -107,14 +107,6 @@ impl Condition {
         functions.any(gets_text).then(|| Self::new(ALL, "unicode", detail))
     }
 
-    /// `None` if an extension's function takes all the Python's names.
-    pub fn renamed(function: &str, params: &[(String, String)]) -> Option<Self> {
-        let params = params.iter().map(|(python, port)| format!("`{python}` as `{port}`"));
-        let params = params.reduce(|first, second| format!("{first}, {second}"))?;
-        let detail = format!("no call passes by name what the extension has renamed: {params}");
-        Some(Self::new(function, "renamed", detail))
-    }
-
     /// `None` unless some parameter gets arrays whose dtype its hint, in the function as it was
     /// read, leaves open.
     pub fn dtypes(function: &Signature, as_read: Option<&Signature>) -> Option<Self> {
@@ -309,7 +301,7 @@ fn domain(rules: &FunctionRules, inherited: &FunctionRules) -> Vec<String> {
         ),
         (
             rules.fit_port && !inherited.fit_port,
-            "generated ints fit the port's integer types".into(),
+            "generated ints and dtypes fit the port's types".into(),
         ),
     ];
     limits.into_iter().filter_map(|(holds, detail)| holds.then_some(detail)).collect()

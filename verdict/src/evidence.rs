@@ -75,6 +75,9 @@ pub(crate) struct FunctionEvidence {
     /// The names of the parameters that a call may leave out, and of the parts of the world that it reads.
     #[serde(default)]
     pub optional: Vec<String>,
+    /// Those that an extension does not take by name.
+    #[serde(default)]
+    pub lost_names: Vec<String>,
     #[serde(default)]
     pub subject: Subject,
     /// Whether it is a command, for which it counts that something is written there.
@@ -258,6 +261,7 @@ impl RunFacts<'_> {
                 signature,
                 self.rules.terms.of(&signature.name).domain.generate,
             ),
+            lost_names: self.port.lost_names(&signature.name),
             uses_stderr: signature.is_of_a_program()
                 && signature.world.stderr != pyrity_corpora::Stderr::Ignore,
             subject: match self.api.commands_of(&signature.name).as_deref() {

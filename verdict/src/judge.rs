@@ -2,7 +2,7 @@
 
 use pyrity_corpora::{
     Answer, Api, Call, Class, End, Failure, Fields, Hash, Input, Kind, Outcome, PortEnd, Reason,
-    Signature, Value, short_name,
+    Signature, Type, Value, short_name,
 };
 
 use crate::compare::{Compared, Comparison, ToleranceUsed, Unequal, arguments, has_singles};
@@ -141,7 +141,11 @@ impl<'a> Case<'a> {
             {
                 Judgement::Outside
             }
-            (_, Some(PortEnd::Inexpressible { range: true, .. })) if fitted => Judgement::Outside,
+            (_, Some(PortEnd::Inexpressible { param, range, .. }))
+                if fitted && (*range || self.has_another_dtype(param)) =>
+            {
+                Judgement::Outside
+            }
             (End::Failed(why), _) => Judgement::not_run(Reason::Environment, why),
             (_, Some(PortEnd::Skipped { reason, detail })) => Judgement::not_run(*reason, detail),
             (_, Some(PortEnd::Panic { message, .. })) if errors::is_stub(message) => {
@@ -165,6 +169,15 @@ impl<'a> Case<'a> {
                     .ok_or_else(|| Judgement::not_run(Reason::Build, "the port gave no answer"));
             }
         })
+    }
+
+    /// Whether an argument is an array of another dtype than its parameter is known to get.
+    pub(crate) fn has_another_dtype(&self, param: &str) -> bool {
+        let Some(Value::Array(array)) = self.call().args.get(param) else { return false };
+        let params = self.signature.params.iter().filter(|it| it.name == param);
+        let is_usual =
+            |ty: &Type| matches!(ty, Type::Array(it) if it.usual_dtype() == array.dtype());
+        !params.flat_map(|it| it.ty.options()).any(is_usual)
     }
 
     /// Whether a caller would get another exception for an int that the port cannot take. No crate

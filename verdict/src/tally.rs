@@ -261,7 +261,7 @@ impl FunctionTotals {
         self.note_narrowed(Narrowing {
             param: param.clone(),
             detail: detail.clone(),
-            range: *range,
+            range: *range || case.has_another_dtype(param),
             given: !case.generated,
             types: passed.into_iter().collect(),
         });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pyrity_corpora::fresh::Fresh;
 use pyrity_corpora::program::Program;
 use pyrity_corpora::service::{Place, Request};
-use pyrity_corpora::{Api, Effects, Hash, Kind, ParamKind, Signature, Value, World};
+use pyrity_corpora::{Api, Effects, Hash, Kind, Node, ParamKind, Signature, Value, World};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -72,8 +72,10 @@ impl Variety {
             self.set.extend(given.map(|it| it.name.clone()));
         }
         self.set.extend(case.input.world.parts());
-        let files = case.input.world.files.keys().filter(|_| case.is_run());
-        self.set.extend(files.map(|name| World::file_part(name)));
+        let world = &case.input.world;
+        for (name, _) in world.files.iter().filter(|it| case.is_run() && *it.1 != Node::Absent) {
+            self.set.extend([false, !world.has_empty(name)].map(|it| World::file_part(name, it)));
+        }
         for Fresh { shape, place, .. } in &outcome.fresh {
             self.fresh.insert(if place.is_empty() {
                 shape.to_string()

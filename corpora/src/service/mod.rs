@@ -41,6 +41,9 @@ pub struct Service {
     /// The paths of its WebSockets, which are not compared.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sockets: Vec<String>,
+    /// For variables that it reads as it starts, the values that its code tells apart.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub words: BTreeMap<String, Vec<String>>,
 }
 
 impl Service {

@@ -67,7 +67,7 @@ fn in_layout<A: Decode, D: Dimension>(
     array.into_dimensionality().map_err(|_| unfit())
 }
 
-/// A view shows memory as the Python has it, whereas an owned array is a copy, in rows.
+/// With its memory as the Python has it.
 pub fn viewed<A: Decode, D: Dimension>(
     value: &Value,
     call: &Call,
@@ -76,8 +76,16 @@ pub fn viewed<A: Decode, D: Dimension>(
     in_layout(value, call, layout).map(Box::new)
 }
 
+/// As `to_owned` makes it of a view: it keeps the order of the memory, but no gaps.
+fn owned<A: Decode, D: Dimension>(value: &Value, call: &Call) -> Result<Array<A, D>, Refusal> {
+    match value {
+        Value::Array(array) if array.layout != layout::STRIDED => in_layout(value, call, array.layout),
+        _ => in_layout(value, call, layout::ROWS),
+    }
+}
+
 decodes! { |value, call|
-    [A: Decode, D: Dimension + 'static] Array<A, D> => in_layout(value, call, layout::ROWS)?;
+    [A: Decode, D: Dimension + 'static] Array<A, D> => owned(value, call)?;
     [A: Decode, D: Dimension + 'static] ArcArray<A, D> => Array::<A, D>::decode(value, call)?.into();
     [A: Decode, D: Dimension + 'static] ArrayView<'static, A, D> => Box::leak(viewed::<A, D>(value, call)?).view();
     [A: Decode, D: Dimension + 'static] CowArray<'static, A, D> => ArrayView::<A, D>::decode(value, call)?.into();

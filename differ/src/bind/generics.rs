@@ -263,7 +263,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The storage, the dimensions or the array that ndarray's bounds ask for. It is a view where
-    /// they allow one, since only a view shows the port the Python's layout.
+    /// they allow one, since only a view shows the port every layout.
     fn of_ndarray(&self, bounds: &[&syn::PathSegment], hint: &Hint) -> Option<TokenStream> {
         let find = |names: &[&str]| {
             bounds.iter().find(|bound| names.iter().any(|name| bound.ident == name))

@@ -274,6 +274,9 @@ fn write<'w>(harness: &Harness, value: &Value, out: &'w mut Writer) -> &'w mut W
         Value::New(new) if stand_ins::is_stand_in(&new.class) => {
             write_stand_in(harness, new, "", out)
         }
+        Value::Built(built) if built.class == stand_ins::SAME => {
+            out.byte(tag::OPAQUE).text("one object twice")
+        }
         Value::Built(built) => write(harness, &built.value, out),
         Value::New(new) => write_new(harness, new, out),
         Value::Surrogates(_) => out.byte(tag::OPAQUE).text("a lone surrogate"),

@@ -8,6 +8,7 @@ use pyrity_corpora::service::{
 use pyrity_corpora::{Outcome, Value};
 
 use super::fields::FreeFields;
+use super::lifetimes::Lifetimes;
 use super::stories::Opening;
 use super::tours::Tours;
 use super::visits::Visit;
@@ -40,6 +41,7 @@ pub struct Experience {
     /// For each route that needs a login, the first requests with which it succeeded.
     pub(super) visits: Vec<Visit>,
     pub(super) tours: Tours,
+    pub(super) lifetimes: Lifetimes,
 }
 
 fn plain(name: &str) -> String {

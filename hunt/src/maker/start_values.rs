@@ -26,8 +26,6 @@ const OTHER_HOST: &str = "other.example";
 const NEIGHBOURS: usize = 3;
 /// So many variables are each set by a `.env` file.
 const MOST_ASSIGNMENTS: usize = 4;
-/// The endings of files that mean something when they are empty.
-const WITHOUT_TEXT: [&str; 7] = ["db", "sqlite", "sqlite3", "flag", "lock", "log", "pid"];
 
 impl Maker<'_> {
     /// Whether other values can be made for something that a server has used as it started.
@@ -107,6 +105,9 @@ impl Maker<'_> {
             let words = neighbours.iter().filter(|it| it.chars().all(char::is_alphanumeric));
             layers.extend(words.filter(|it| **it != usual).map(|it| with(it)));
         }
+        let services = self.api.programs.values().filter_map(|it| it.service.as_ref());
+        let compared = services.filter_map(|it| it.words.get(name)).flatten();
+        layers.extend(compared.filter(|it| *it != usual).map(|it| with(it)));
         layers.extend(world.env.contains_key(name).then(|| variable(name, Value::None)));
         layers
     }
@@ -123,10 +124,9 @@ impl Maker<'_> {
         Some(others.map(|node| file(&name, node)).collect())
     }
 
-    /// For a file that is not there. None where its format is the project's own and no request has
-    /// written one, since a server that takes an empty file has shown nothing of how it reads it.
+    /// For a file that is not there. An empty one shows what the server does because it is there, but
+    /// not how it reads it: see [`Touch::Opened`].
     fn contents_for(&self, name: &str) -> Vec<Value> {
-        let extension = name.rsplit('/').next().and_then(|it| Some(it.rsplit_once('.')?.1));
         if !is_varied(name) {
             return Vec::new();
         }
@@ -138,11 +138,8 @@ impl Maker<'_> {
             let text = str::from_utf8(layer.env.get(name)?.as_bytes()).ok()?;
             Some(Value::Str(format!("{name}={text}\n")))
         });
-        match extension {
-            Some("env") => assignments.take(MOST_ASSIGNMENTS).collect(),
-            Some(other) if !WITHOUT_TEXT.contains(&other) => Vec::new(),
-            _ => vec![Value::str("")],
-        }
+        let assignments = assignments.take(MOST_ASSIGNMENTS).filter(|_| name.ends_with(".env"));
+        assignments.chain([Value::str("")]).collect()
     }
 }
 

@@ -14,7 +14,7 @@ use super::endings::{
     has_other_cookies, is_one_too_many, login_before_a_logout, with_the_lasting_cookies,
 };
 use super::fields::{texts, texts_mut};
-use super::links::{LIKELY, is_credential, lists};
+use super::links::{Experience, LIKELY, is_credential, lists};
 use super::schemas::edge_values;
 
 /// Past any usual number of attempts, and past the commonest size of a page.
@@ -63,10 +63,11 @@ impl Maker<'_> {
         let (last, outcome) = Request::of(&input.calls.last()?.args).zip(outcomes.last())?;
         let (route, follows) = (service.route_of(&last)?, input.calls.len() > 2);
         let (outcomes, succeeds) = (&outcomes[1..], outcome.end.is_success());
+        let has_a_clock = |it: &Touch| matches!(it, Touch::Clock | Touch::Postgres);
         let events = [
             (Event::Succeeds, succeeds),
             (Event::Lists, succeeds && follows && route.method == "GET" && lists(outcome)),
-            (Event::ReadsTheClock, succeeds && follows && uses.contains(&Touch::Clock)),
+            (Event::ReadsTheClock, succeeds && follows && uses.iter().any(has_a_clock)),
             (Event::LogsOut, login_before_a_logout(outcomes).is_some()),
             (Event::RefusesOneTooMany, is_one_too_many(outcome)),
         ];
@@ -95,7 +96,12 @@ impl Maker<'_> {
     }
 
     pub fn has_stories(&self) -> bool {
-        !self.experience.openings.is_empty() || self.experience.tours.are_due()
+        let Experience { openings, tours, lifetimes, .. } = &self.experience;
+        !openings.is_empty() || tours.are_due() || lifetimes.are_due()
+    }
+
+    pub fn note_wait(&mut self, input: &Input, outcomes: &[Outcome]) {
+        self.experience.lifetimes.note(input, outcomes);
     }
 
     /// Called before each batch. An opening waits for one, which answers its questions. Tours wait until
@@ -114,7 +120,8 @@ impl Maker<'_> {
             inputs.extend(stories.iter().map(|it| service.input(name, it).in_world(world.clone())));
         }
         if is_quiet && inputs.is_empty() && self.experience.openings.is_empty() {
-            return self.tours(name, service);
+            inputs = self.experience.lifetimes.next(&self.dictionary.ints);
+            inputs.extend(self.tours(name, service));
         }
         inputs
     }
@@ -176,6 +183,9 @@ impl Maker<'_> {
                 Event::Lists => stories
                     .extend(changing.last().map(|&at| self.growing(service, route, requests, at))),
                 Event::ReadsTheClock => {
+                    let (name, _) = self.api.service_of(input.entry())?;
+                    let story = service.input(name, requests).in_world(input.world.clone());
+                    self.experience.lifetimes.open(&story, outcome);
                     let is_first = self.experience.trapped.insert("waits".into());
                     let waits = WAITS.iter().skip(if is_first { 0 } else { WAITS.len() - 1 });
                     let later = |&after| [earlier, &[Request { after, ..last.clone() }]].concat();

@@ -10,6 +10,7 @@ use pyrity_corpora::{Answer, Domain, End, Input, Outcome, Touch, Value, World};
 
 use super::Maker;
 use super::endings::{has_other_cookies, is_one_too_many};
+use super::lifetimes::safe_wait;
 use super::requests::LONGEST;
 use super::worlds::INSTANTS;
 use crate::pool::HEAVY;
@@ -130,7 +131,8 @@ impl Maker<'_> {
         let (mut stops, mut end) = (BTreeSet::new(), 0);
         for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().take(LONGEST_TOUR)
         {
-            if has_other_cookies(call) {
+            let wait = Request::of(&call.args).map_or(0, |it| it.after);
+            if has_other_cookies(call) || safe_wait(wait) != wait {
                 break;
             }
             if stop_of(&call.function, outcome).is_some_and(|stop| stops.insert(stop)) {

@@ -220,7 +220,11 @@ impl Maker<'_> {
                     .into_iter()
                     .map(|replies| World { replies, ..World::default() }),
             ),
-            Touch::Variable(_) | Touch::Setting { .. } | Touch::Missing(_) | Touch::Program(_) => {}
+            Touch::Variable(_)
+            | Touch::Setting { .. }
+            | Touch::Missing(_)
+            | Touch::Opened(_)
+            | Touch::Program(_) => {}
         }
         layers.iter().map(|layer| self.with_layer(input, layer)).collect()
     }

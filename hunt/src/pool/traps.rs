@@ -19,7 +19,7 @@ impl InputPool<'_> {
             |name| at_the_start.clone().any(|it| matches!(it, Touch::Missing(it) if *it == name));
         let is_varied = |touch: &&Touch| match touch {
             Touch::File(path) if self.is_service() && self.maker.is_database(path) => false,
-            Touch::Setting { .. } | Touch::Missing(_) => false,
+            Touch::Setting { .. } | Touch::Missing(_) | Touch::Opened(_) => false,
             Touch::File(path) => varied_name(path).is_some_and(|name| !is_missing(name)),
             Touch::Variable(name) => Touch::is_free_variable(name),
             _ => true,
@@ -54,6 +54,7 @@ impl InputPool<'_> {
         answers: &[Answer],
     ) {
         self.maker.note_tour(input, outcomes, answers);
+        self.maker.note_wait(input, outcomes);
         for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().skip(1) {
             if !self.search.api.is_canonical(call) {
                 break;

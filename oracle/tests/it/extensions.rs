@@ -79,8 +79,8 @@ fn neither_side_can_reach_the_other() {
             "{binding:?}"
         );
     }
-    assert_eq!(port.renamed_params("kit._py.pad"), [("text".into(), "s".into())]);
-    assert_eq!(port.renamed_params("kit._py.swapped"), []);
+    assert_eq!(port.lost_names("kit._py.pad"), ["text"]);
+    assert!(port.lost_names("kit._py.swapped").is_empty());
     let refused = r#"{"error":{"names":["TypeError","Exception"],"shown":"raises TypeError"}}"#;
     let rows = [
         (r#"swapped {"low": 1, "high": 2}"#, r#"{"returned":2}"#),

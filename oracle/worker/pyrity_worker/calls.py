@@ -14,7 +14,7 @@ from _pickle import loads
 from json.encoder import encode_basestring as quote
 
 from . import adapters, changes, effects, failures, stand_ins, startup, state, variant, world
-from .decode import Decoder, Unbuildable
+from .decode import Decoder, Same, Unbuildable
 from .effects import take_output
 from .encode import ATOMS, Drained, IteratorFailed, TooLarge, class_name, opaque
 from .function import Function, compile_plainly
@@ -296,7 +296,7 @@ class Calls(Subject):
 
     def build(self, args: dict[str, Any]) -> dict[str, Any]:
         try:
-            return self.decoder.fields(args)
+            return self.with_shared(self.decoder.fields(args))
         except Unbuildable as error:
             raise self.failed(str(error)) from None
         except BaseException as error:
@@ -304,6 +304,14 @@ class Calls(Subject):
             raise Stop(OUTSIDE) from None
         finally:
             self.discard_side_effects()
+
+    def with_shared(self, args: dict[str, Any]) -> dict[str, Any]:
+        for name, value in args.items():
+            if type(value) is Same:
+                args[name] = self.receiver if value == "self" else args.get(value)
+                if args[name] is None or type(args[name]) is Same:
+                    raise Stop(OUTSIDE)
+        return args
 
     def admit(self, function: Function, args: dict[str, Any]) -> None:
         is_inside = self.is_inside(function, args)

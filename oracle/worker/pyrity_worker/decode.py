@@ -19,6 +19,10 @@ class Unbuildable(Exception):
     """The value names something that this process does not have."""
 
 
+class Same(str):
+    """Stands for the object that the parameter of this name gets, or `self` for the instance."""
+
+
 def without_digit_limit(convert: Callable[[Any], Any], number: Any) -> Any:
     """Python refuses to convert long ints. The legacy must still meet that limit."""
     if not hasattr(sys, "get_int_max_str_digits"):
@@ -97,6 +101,8 @@ class Decoder:
 
     def built(self, form: dict[str, Any], hashable: bool) -> Any:
         name, plain = form["class"], self.build(form["value"], hashable)
+        if name == "pyrity.same":
+            return Same(plain)
         if zone := form.get("zone"):
             found = self.find_class(zone) if type(zone) is str else self.build(zone)
             return zones.in_zone(plain, found)

@@ -47,6 +47,8 @@ defaults: dict[str, object] = {}
 prefixed: dict[str, Any] = {}
 # Whether the clock has been read since this was last cleared, by an import too.
 has_read_the_clock = [False]
+# Whether a file that is opened is told apart from one that is only looked for.
+tells_openings = [False]
 # Whether the working folder was changed, and which it was last known to be.
 has_moved = [False]
 folder = [scratch.WORKDIR]
@@ -114,7 +116,7 @@ def end_loading() -> None:
 
 
 def touch(what: object) -> None:
-    if len(touches) < MAX_TOUCHES or not isinstance(what, dict) or "file" not in what:
+    if len(touches) < MAX_TOUCHES or not (isinstance(what, dict) and {"file", "opened"} & {*what}):
         touches[json.dumps(what)] = None
     record.note()
 
@@ -213,7 +215,10 @@ def _is_within_sight(kind: str, path: str, is_import: bool) -> bool:
     elif not _is_loaded and linked:
         import_reads.add((way, path))
     elif _is_loaded and (linked or not is_import):
-        touch({way: path.removesuffix(" (deleted)").encode(errors="replace").decode()})
+        text = path.removesuffix(" (deleted)").encode(errors="replace").decode()
+        touch({way: text})
+        if tells_openings[0] and kind in (READ, WRITTEN):
+            touch({"opened": text})
     return True
 
 

@@ -114,6 +114,7 @@ class PortFunction(Function):
         self.keeps_message = True
         self.leading = sys.maxsize
         self.required: set[str] = set()
+        self.nameless: set[str] = set()
         # Under another name, or with arguments that the config fixes, it has no callers of its own.
         own_name = getattr(self.target, "__name__", self.short)
         is_renamed = self.kind == "function" and own_name != self.short
@@ -159,16 +160,17 @@ class PortFunction(Function):
                 self.reason = "signature"
                 self.missing = f"the extension's `{extra.name}` has no counterpart in the Python"
         self.renames = {name: param.name for name, param in matched.items() if param}
+        self.nameless = {param.name for param in theirs if param.kind == param.POSITIONAL_ONLY}
         if self.is_wrapped:
             self.params = [{"name": param.name, "kind": KINDS[param.kind]} for param in theirs]
             self.required = {param.name for param in theirs if param.default is param.empty}
 
-    def renamed_params(self) -> list[tuple[str, str]]:
+    def lost_names(self) -> list[str]:
         """Those that the Python's callers may pass by a name that the extension does not take."""
         if self.is_wrapped or (self.short.startswith("__") and self.kind != "constructor"):
             return []
         named = (param["name"] for param in self.legacy_params if param["kind"] == "positional")
-        return [(it, self.renames[it]) for it in named if self.renames.get(it, it) != it]
+        return [it for it in named if self.renames.get(it, it) != it or it in self.nameless]
 
     def lay_out(self, args: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """As the Python's callers do. Only a parameter with a position may have another name."""
@@ -252,11 +254,11 @@ class ExtensionCalls(Calls):
                 content = {"param": name, "detail": detail, "range": False}
                 raise _stop("inexpressible", content) from None
         self.discard_side_effects()
-        return built
+        return self.with_shared(built)
 
     def error_end(self, function: Any, error: BaseException) -> str:
         name, message = type(error).__name__, str(error)[:500]
-        if refusal := _refusal(function, error, message):
+        if refusal := _refusal(function, self.made[1], error):
             return _answer("inexpressible", dict(zip(("param", "detail", "range"), refusal)))
         if name == "PanicException":
             return _answer("panic", {"message": message})
@@ -270,7 +272,8 @@ class ExtensionCalls(Calls):
         return _stop("crash", why)
 
 
-def _refusal(function: PortFunction, error: BaseException, message: str) -> tuple[Any, ...] | None:
+def _refusal(function: PortFunction, args: Json, error: BaseException) -> tuple[Any, ...] | None:
+    message = str(error)[:500]
     if isinstance(error, Inexpressible):
         return message, "the port has no such parameter", False
     # Newer versions of PyO3 name the argument in a note.
@@ -283,6 +286,12 @@ def _refusal(function: PortFunction, error: BaseException, message: str) -> tupl
     if isinstance(error, UnicodeEncodeError) and "surrogates not allowed" in message:
         return param, "a Rust string cannot hold a lone surrogate", False
     if isinstance(error, TypeError) and named:
+        if type(array := args.get(param)).__name__ == "ndarray" and array is not None:
+            return (
+                param,
+                f"the port takes no {array.ndim}-dimensional array of {array.dtype}",
+                False,
+            )
         return param, "the port's parameter has another type", False
     return None
 
@@ -291,7 +300,7 @@ def bind(task: Json) -> Json:
     extension = task["extension"]
     decoder = PortDecoder(lambda _name, _args: None)
     bindings: Json = {}
-    renamed: Json = {}
+    lost_names: Json = {}
     for signature in task["functions"]:
         function = PortFunction(signature, decoder)
         if function.missing:
@@ -300,7 +309,7 @@ def bind(task: Json) -> Json:
         else:
             target = extension + function.name[len(signature["module"]) :]
             bindings[function.name] = {"bound": {"target": target, "location": None}}
-            renamed[function.name] = function.renamed_params()
+            lost_names[function.name] = function.lost_names()
     # A package may only pass on the names of the compiled module inside it.
     digest = hashlib.sha256()
     for name, module in sorted(sys.modules.items()):
@@ -308,4 +317,4 @@ def bind(task: Json) -> Json:
         if path and f"{name}.".startswith(f"{extension}."):
             with open(path, "rb") as file:
                 digest.update(file.read())
-    return {"bindings": bindings, "renamed": renamed, "digest": digest.hexdigest()}
+    return {"bindings": bindings, "lost_names": lost_names, "digest": digest.hexdigest()}

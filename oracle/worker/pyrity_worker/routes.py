@@ -12,7 +12,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from . import effects, guesses, hosting, imports, openapi, parsers, programs, start_variables, world
+from . import (
+    effects,
+    guesses,
+    hosting,
+    imports,
+    openapi,
+    parsers,
+    programs,
+    start_variables,
+    switches,
+    world,
+)
 
 Json = dict[str, Any]
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -30,27 +41,37 @@ PARAMETER = re.compile(
     r"|\{(?P<field>[A-Za-z_]\w*)(?::(?P<type>\w+))?\}"
 )
 SOCKET = "WEBSOCKET"
-OPPOSITES = {"0": "1", "false": "true", "no": "yes", "off": "on", "production": "development"}
-OTHER_VALUES = {
-    "": ("1", "true"),
-    **{a: (b,) for pair in OPPOSITES.items() for a, b in (pair, pair[::-1])},
-}
-MOST_FLAGS = 12
 
 
 def routes(task: Json) -> Json:
     world.start(task["world"])
     world.enter("")
     found = parsers.found_in_a_fork(functools.partial(_search, task, {}))
-    # A flag may register more. Those answer as no route does, until the search sets it too.
-    for name, value in found.pop("flags", ())[:MOST_FLAGS]:
-        with suppress(imports.DoesNotStart):
-            more = parsers.found_in_a_fork(functools.partial(_search, task, {name: value}))
-            known = {(it["method"], it["path"]) for it in found["routes"]}
-            new = (it for it in more.get("routes", ()) if (it["method"], it["path"]) not in known)
-            found["routes"] += new
-            found["sockets"] += [it for it in more.get("sockets", ()) if it not in found["sockets"]]
+    words, usual = found.get("words", {}), found.pop("usual", {})
+    flags = {name: switches.flipped(value) for name, value in usual.items()}
+    # A variable may register more. Those answer as no route does, until the search sets it too.
+    for name, value in usual.items():
+        others = [it for it in words[name] if it != value]
+        others += ["other"] * (value in words[name] and not value.isdigit() and not flags[name])
+        for other in dict.fromkeys([*others, *flags[name]]):
+            if _add_routes(found, task, {name: other}) and other not in words[name]:
+                words[name].append(other)
+    flipped = {name: others[-1] for name, others in flags.items() if others}
+    if len(flipped) > 1:
+        _add_routes(found, task, flipped)
     return found
+
+
+def _add_routes(found: Json, task: Json, variables: dict[str, str]) -> bool:
+    try:
+        more = parsers.found_in_a_fork(functools.partial(_search, task, variables))
+    except imports.DoesNotStart:
+        return False
+    known = {(it["method"], it["path"]) for it in found["routes"]}
+    new = [it for it in more.get("routes", ()) if (it["method"], it["path"]) not in known]
+    found["routes"] += new
+    found["sockets"] += [it for it in more.get("sockets", ()) if it not in found["sockets"]]
+    return bool(new)
 
 
 def _search(task: Json, variables: dict[str, str], report: int) -> None:
@@ -71,16 +92,13 @@ def _search(task: Json, variables: dict[str, str], report: int) -> None:
             found.setdefault((method, route["path"]), route)
     plain = [route for (method, _), route in found.items() if method != SOCKET]
     sockets = [path for method, path in found if method == SOCKET]
-    parsers.tell(report, {"routes": plain, "sockets": sockets, "flags": list(_flags(task))})
-
-
-def _flags(task: Json) -> Iterator[tuple[str, str]]:
-    """Each variable that the start has read and that may switch something, with another value."""
-    read = [it["variable"] for it in map(json.loads, effects.touches) if "variable" in it]
-    for touch in start_variables.touches(read, dict(task["world"]["layout"]["env"])):
-        name, usual = touch["setting"]["name"], touch["setting"]["usual"]
-        for other in OTHER_VALUES.get(usual.lower(), ()):
-            yield name, other.capitalize() if usual.istitle() else other
+    told: Json = {"routes": plain, "sockets": sockets}
+    if not variables:
+        read = [it["variable"] for it in map(json.loads, effects.touches) if "variable" in it]
+        settings = start_variables.touches(read, dict(task["world"]["layout"]["env"]))
+        told["usual"] = {it["setting"]["name"]: it["setting"]["usual"] for it in settings}
+        told["words"] = switches.words(told["usual"])
+    parsers.tell(report, told)
 
 
 def _layers(application: Any) -> Iterator[Any]:

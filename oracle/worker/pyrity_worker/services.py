@@ -143,6 +143,7 @@ class Requests(Subject):
     def play_calls(self, line: str) -> str:
         (start, *requests), end = scan(line, 0)
         self.line = line
+        effects.tells_openings[0] = end + 1 < len(line)
         self.enter_world(line[end + 1 :], start[2])
         around: Callable[[Callable[[], str]], str] = self.mode.around_call or (lambda it: it())
         first = self.task["functions"][requests[0][0]] if requests else {}
@@ -180,7 +181,7 @@ class Requests(Subject):
             world.ask("c")
         effects.discard()
         used = [json.loads(it) for it in dict.fromkeys(self.made_with)]
-        files = [it for it in used if "file" in it or "listing" in it]
+        files = [it for it in used if {"file", "listing", "opened"} & {*it}]
         read = [it["variable"] for it in used if "variable" in it]
         settings = start_variables.touches(read, dict(self.task["world"]["layout"]["env"]))
         settings += start_variables.missing(it["file"] for it in files if "file" in it)

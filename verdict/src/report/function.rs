@@ -135,7 +135,7 @@ pub struct ErrorPair {
 pub struct Narrowing {
     pub param: String,
     pub detail: String,
-    /// Whether they are ints beyond the range of the port's type.
+    /// Whether they are ints beyond the range of the port's type, or arrays of a dtype that only a hunt tries.
     pub range: bool,
     /// Whether some come from the config, the tests or a recording.
     pub given: bool,

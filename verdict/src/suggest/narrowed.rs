@@ -8,7 +8,7 @@ use super::{Setting, Suggestions};
 use crate::{FunctionReport, FunctionRules, Narrowing, Report};
 
 const FIT_PORT: &str =
-    "generated ints that the port's integer types cannot hold are then outside the claim";
+    "generated ints and dtypes that the port's types cannot hold are then outside the claim";
 
 enum Remedy {
     FitPort,

@@ -27,7 +27,7 @@ fn conditions_list_each_setting_once_and_the_largest_error_that_a_match_needed()
         conditions,
         [
             "m.old exclude: what matches is out of scope",
-            "* domain: generated ints fit the port's integer types",
+            "* domain: generated ints and dtypes fit the port's types",
             "* errors: ValueError = [\"Err\"]",
             "m.g requires: a > 0",
             "m.g tolerance: rel = 1e-13, abs = 0.5; the largest error seen is 2.0e-1 relative, 2.5e-1 absolute",

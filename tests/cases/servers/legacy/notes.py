@@ -44,6 +44,12 @@ def configured():
     return wsgi
 
 
+def greeting():
+    if Path("motto").exists():
+        notes["motto"] = Path("motto").read_text()
+    return wsgi
+
+
 async def saving(scope, receive, send):
     if scope["type"] == "lifespan":
         await receive()

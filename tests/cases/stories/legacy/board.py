@@ -60,6 +60,12 @@ def own_name():
     return {"name": user()}
 
 
+@app.get("/seen")
+def seen():
+    user()
+    return "", 204
+
+
 @app.get("/me")
 def me():
     return {"notes": len(own())}

@@ -10,6 +10,8 @@ from flask import Flask, abort, session
 
 FEE = int(os.environ.get("DESK_FEE", "30"))
 GREETING = os.environ.get("DESK_GREETING", "hello")
+STAGE = os.environ.get("DESK_STAGE", "live")
+TONE = os.environ.get("DESK_TONE", "calm")
 RATE = json.loads(Path("rate.json").read_text())["rate"]
 IS_OPEN = not Path("closed").exists()
 app = Flask(__name__)
@@ -83,6 +85,18 @@ def tables():
 @app.get("/hours")
 def hours():
     return {"open": IS_OPEN}
+
+
+@app.get("/tone")
+def tone():
+    return {"loud": TONE == "shouting"}
+
+
+if STAGE == "rehearsal":
+
+    @app.get("/prompt")
+    def prompt():
+        return "", 204
 
 
 if os.environ.get("DESK_DEBUG") == "1":

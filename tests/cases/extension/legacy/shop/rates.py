@@ -33,6 +33,10 @@ def forgotten(n: int) -> int:
     return n
 
 
+def negated(flag: bool) -> bool:
+    return not flag
+
+
 def absent(n: int) -> int:
     return n
 
@@ -44,6 +48,9 @@ class Basket:
     def add(self, more: int) -> int:
         self.count += more
         return self.count
+
+    def take(self, other: "Basket") -> None:
+        self.count += other.count
 
     def __str__(self) -> str:
         return f"{self.count} items"

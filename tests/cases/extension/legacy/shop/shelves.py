@@ -27,3 +27,11 @@ def without_mask(is_long: bool):
 
 def filled(is_long: bool):
     return np.ma.masked_array(empty(is_long), fill_value=-1)
+
+
+def doubled(values: np.ndarray):
+    return values + values
+
+
+def length(values: np.ndarray) -> int:
+    return len(values)

@@ -41,6 +41,11 @@ fn forgotten(n: i64) -> i64 {
     n
 }
 
+#[pyfunction]
+fn negated(value: bool) -> bool {
+    !value
+}
+
 #[pyclass(name = "Basket")]
 struct PyBasket {
     #[pyo3(get)]
@@ -57,6 +62,10 @@ impl PyBasket {
     fn add(&mut self, more: i64) -> i64 {
         self.count += more;
         self.count
+    }
+
+    fn take(&mut self, other: &Self) {
+        self.count += other.count;
     }
 
     fn __str__(&self) -> String {
@@ -124,6 +133,16 @@ fn filled(py: Python<'_>, is_long: bool) -> Made<'_> {
     masked(py, is_long)
 }
 
+#[pyfunction]
+fn doubled<'py>(values: &Bound<'py, PyAny>) -> Made<'py> {
+    values.call_method1("astype", ("float64",))?.mul(2)
+}
+
+#[pyfunction]
+fn length(values: &Bound<'_, PyAny>) -> PyResult<usize> {
+    values.len()
+}
+
 #[pymodule]
 fn _fast(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let labels = PyModule::new(module.py(), "labels")?;
@@ -144,5 +163,8 @@ fn _fast(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(without_mask, module)?)?;
     module.add_function(wrap_pyfunction!(filled, module)?)?;
     module.add_function(wrap_pyfunction!(band, module)?)?;
+    module.add_function(wrap_pyfunction!(negated, module)?)?;
+    module.add_function(wrap_pyfunction!(doubled, module)?)?;
+    module.add_function(wrap_pyfunction!(length, module)?)?;
     module.add_class::<PyBasket>()
 }

@@ -27,6 +27,7 @@ fn main() {
     let tables = 4;
     let is_open = true;
     let is_debugged = false;
+    let (is_loud, is_rehearsal) = (false, false);
     // For each session when it was last used, or `None` after its logout.
     let (mut sessions, mut pings) = (Vec::<Option<u64>>::new(), Vec::new());
     for request in Server::http("127.0.0.1:8000").unwrap().incoming_requests() {
@@ -68,6 +69,8 @@ fn main() {
             ("GET", "/rate") => (200, Some(json!({ "rate": rate["rate"] }))),
             ("GET", "/tables") => (200, Some(json!({ "tables": tables }))),
             ("GET", "/hours") => (200, Some(json!({ "open": is_open }))),
+            ("GET", "/tone") => (200, Some(json!({ "loud": is_loud }))),
+            ("GET", "/prompt") if is_rehearsal => (204, None),
             ("GET", "/debug") if is_debugged => (200, Some(json!({ "debug": true }))),
             _ => (404, None),
         };
