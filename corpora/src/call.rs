@@ -196,6 +196,14 @@ pub struct SourcedInput {
     pub input: Input,
 }
 
+impl SourcedInput {
+    /// Whether it only says that a test's call cannot be repeated.
+    pub fn is_flawed(&self) -> bool {
+        self.origin == Origin::Unrepeatable
+            || self.input.values().any(|value| matches!(value, Value::Opaque(_)))
+    }
+}
+
 /// Owned when it is read, and borrowed when it is written.
 #[derive(Serialize, Deserialize)]
 struct StoredSourcedInput<C, W> {

@@ -12,6 +12,7 @@ use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::repeats::AGAIN;
 use crate::{Fields, Float, Scalar, Value};
 
 fn tagged<S: Serializer>(
@@ -77,6 +78,7 @@ impl Serialize for Value {
             Self::Member(member) => tagged(out, "$enum", member),
             Self::Object(object) => tagged(out, "$object", object),
             Self::New(new) => tagged(out, "$new", new),
+            Self::Built(built) if built.class == AGAIN => tagged(out, AGAIN, &built.value),
             Self::Built(built) => tagged(out, "$built", built),
             Self::Opaque(name) => tagged(out, "$opaque", name),
         }
@@ -157,6 +159,7 @@ fn untag<'de, A: MapAccess<'de>>(tag: &str, map: &mut A) -> Result<Value, A::Err
         "object" => Value::Object(map.next_value()?),
         "new" => Value::New(map.next_value()?),
         "built" => Value::Built(map.next_value()?),
+        "again" => Value::built(AGAIN, Value::int(map.next_value::<u32>()?)),
         "opaque" => Value::Opaque(map.next_value()?),
         _ => {
             let kind: Result<Scalar, A::Error> = Scalar::deserialize(tag.into_deserializer());
@@ -220,5 +223,16 @@ impl JsonSchema for Fields {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": "object", "additionalProperties": generator.subschema_for::<Value>() })
+    }
+}
+
+/// A list that mostly has one large item, where a `Vec` would be read with room for four.
+pub(crate) struct Few<T>(pub Vec<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Few<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let mut items = Vec::with_capacity(1);
+        Vec::deserialize_in_place(input, &mut items)?;
+        Ok(Self(items))
     }
 }

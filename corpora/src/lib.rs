@@ -22,6 +22,7 @@ mod order;
 mod pattern;
 mod port;
 pub mod program;
+mod repeats;
 mod sequence;
 pub mod service;
 pub mod stand_ins;

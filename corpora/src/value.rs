@@ -356,7 +356,12 @@ impl Value {
 
     /// Whether `test` holds for this value or one inside it.
     pub fn any(&self, test: &mut impl FnMut(&Value) -> bool) -> bool {
-        test(self) || self.children().into_iter().any(|child| child.any(test))
+        test(self)
+            || match self {
+                Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Str(_) => false,
+                Self::List(items) | Self::Tuple(items) => items.iter().any(|it| it.any(test)),
+                _ => self.children().into_iter().any(|child| child.any(test)),
+            }
     }
 
     /// How much there is to read; the smallest witness is the one with the least weight.

@@ -4,11 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::fresh::Fresh;
-use crate::{Call, Effects, Failure, Input, Origin, SourcedInput, Value, VectorId, World};
+use crate::json::Few;
+use crate::{Call, Effects, Failure, Input, Origin, SourcedInput, Value, VectorId, World, repeats};
 
 /// An input with the outcomes that the legacy gave.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[serde(from = "OwnedVector")]
+#[serde(try_from = "OwnedVector")]
 pub struct Vector {
     pub id: VectorId,
     pub origin: Origin,
@@ -30,16 +31,17 @@ struct StoredVector<C, W, O> {
     outcomes: O,
 }
 
-type OwnedVector = StoredVector<Vec<Call>, Box<World>, Vec<Outcome>>;
+type OwnedVector = StoredVector<Few<Call>, Box<World>, Few<Outcome>>;
 
-impl From<OwnedVector> for Vector {
-    fn from(StoredVector { id, origin, calls, world, outcomes }: OwnedVector) -> Self {
-        Self {
-            id,
-            origin,
-            input: Input::new(calls).in_world(world.map(|world| *world).unwrap_or_default()),
-            outcomes,
-        }
+impl TryFrom<OwnedVector> for Vector {
+    type Error = &'static str;
+
+    fn try_from(stored: OwnedVector) -> Result<Self, Self::Error> {
+        let StoredVector { id, origin, calls: Few(calls), world, outcomes: Few(mut outcomes) } =
+            stored;
+        repeats::unfold(&mut outcomes)?;
+        let input = Input::new(calls).in_world(world.map(|world| *world).unwrap_or_default());
+        Ok(Self { id, origin, input, outcomes })
     }
 }
 
@@ -47,6 +49,7 @@ impl Serialize for Vector {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let Self { id, origin, input, outcomes } = self;
         let world = Some(&input.world).filter(|world| !world.is_empty());
+        let outcomes = repeats::folded(outcomes);
         StoredVector { id: *id, origin: *origin, calls: &input.calls, world, outcomes }
             .serialize(out)
     }
@@ -58,7 +61,7 @@ impl JsonSchema for Vector {
     }
 
     fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        OwnedVector::json_schema(generator)
+        StoredVector::<Vec<Call>, World, Vec<Outcome>>::json_schema(generator)
     }
 }
 

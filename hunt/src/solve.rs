@@ -5,7 +5,7 @@ use num_traits::{ToPrimitive, Zero};
 use pyrity_corpora::service::Request;
 use pyrity_corpora::{Input, Value};
 
-use crate::leaves::{parts, with_part};
+use crate::leaves::parts;
 
 const PACKED_LEAST: u64 = 1 << 16;
 const PACKED_END: u64 = 1 << 48;
@@ -15,8 +15,9 @@ const LONGEST_TEXT: usize = 1 << 16;
 /// Random changes reach any shorter limit on a part of a text.
 const SHORTEST_LIMIT: usize = 12;
 
-/// Variants of `input` in which the part that seems to have become one operand becomes the other.
-pub fn solutions(input: &Input, operands: &[(Value, Value)]) -> Vec<Input> {
+/// Changes by which the part of `input` that seems to have become one operand becomes the other. Each is
+/// the index of that part, and its new value.
+pub fn solutions(input: &Input, operands: &[(Value, Value)]) -> Vec<(usize, Value)> {
     let mut solutions = Vec::new();
     let parts = parts(input);
     // The requests before the last were solved when each was the last.
@@ -28,12 +29,8 @@ pub fn solutions(input: &Input, operands: &[(Value, Value)]) -> Vec<Input> {
             both_ways.flat_map(|(seen, wanted)| replacements(part, seen, wanted)).collect();
         values.sort();
         values.dedup();
-        solutions.extend(
-            values
-                .into_iter()
-                .filter(|value| value != part)
-                .map(|value| with_part(input, index, value)),
-        );
+        solutions
+            .extend(values.into_iter().filter(|value| value != part).map(|value| (index, value)));
     }
     solutions
 }

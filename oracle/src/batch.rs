@@ -153,7 +153,8 @@ impl Record {
             Some(end) => end.into(),
             None => serde_json::from_str(field).unwrap_or_else(|_| garbled()),
         };
-        let mut outcomes: Vec<Outcome> = self.calls().map(read).collect();
+        let mut outcomes = Vec::with_capacity(input.calls.len());
+        outcomes.extend(self.calls().map(read));
         outcomes.extend(self.stop.as_ref().map(|stop| {
             Outcome::from(End::Failed(match stop {
                 Stop::Timeout => "does not return within the time limit".into(),

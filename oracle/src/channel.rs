@@ -1,7 +1,7 @@
 //! The conversation with one supervisor: a request, then a head and a body in reply.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyrity_corpora::program::Launch;
 use pyrity_corpora::{Access, AccessKind, Api, Signature};
@@ -176,14 +176,13 @@ impl Channel {
     ) -> Result<WorkerReply, Error> {
         let (op, mode, count) = (&task["op"], &task["mode"], inputs.matches('\n').count());
         self.process.note(format_args!("{op} {mode} of {count} inputs: {address:?}"));
-        let task = task.to_string();
+        let (task, start) = (task.to_string(), Instant::now());
         let head = serde_json::json!([address, task.len() + 1 + inputs.len()]);
         self.process.send(format!("{head}\n{task}\n{inputs}").into_bytes());
         let mut reply: WorkerReply = self.head(PATIENCE)?;
         reply.body = self.line(PATIENCE)?;
-        if reply.end != Ending::Done {
-            self.process.note(format_args!("{:?}: {}", reply.end, reply.detail));
-        }
+        let (end, time) = (&reply.end, start.elapsed());
+        self.process.note(format_args!("{end:?} after {time:.1?}. {}", reply.detail));
         match reply.end {
             Ending::Expression => Err(Error::Expression(reply.detail)),
             Ending::Fault => Err(self.fault(reply.detail)),

@@ -68,6 +68,7 @@ impl Session {
         let task = json!({ "op": "bodies", "paths": paths, "files": files });
         let address = Address {
             instrumented: true,
+            fresh: false,
             program: batch.program,
             ..Address::new(batch.module(), INSPECTION_LIMIT)
         };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pyrity_corpora::program::{Command, Program};
 use pyrity_corpora::service::Service;
-use pyrity_corpora::{Access, Api, Class, Hints, Signature, StateUse, traps};
+use pyrity_corpora::{Access, Api, Class, Hash, Hints, Signature, StateUse, traps};
 use pyrity_world::Base;
 use serde::Deserialize;
 use serde_json::json;
@@ -166,12 +166,17 @@ impl Session {
                 .is_some_and(|it| it.contains("ZoneInfo"))
         });
         let functions = if address.program.is_some() { &[] } else { &functions[..] };
-        let task = json!({ "op": "hints", "functions": functions, "files": files });
-        let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
-        let mut hints: Hints = match reply.end {
-            Ending::Done => parse(&reply.body)?,
-            _ => Hints::default(),
-        };
+        let places = functions
+            .iter()
+            .map(|it| json!({ "name": it.name, "module": it.module, "class": it.class }));
+        let task = json!({ "op": "hints", "functions": Vec::from_iter(places), "files": files });
+        let key = Hash::of_json(&(&first.name, &task));
+        if !self.shared.hints().contains_key(&key) {
+            let reply = self.with_channel(|channel| channel.ask(address, &task, ""))?;
+            self.shared.hints().extend((reply.end == Ending::Done).then_some((key, reply.body)));
+        }
+        let body = self.shared.hints().get(&key).cloned();
+        let mut hints: Hints = body.as_deref().map(parse).transpose()?.unwrap_or_default();
         // No other generated time lies in a named zone, so such a domain would stay empty.
         hints.constants.splice(..0, traps::zoned().filter(|_| wants_zones));
         Ok(hints)

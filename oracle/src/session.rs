@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use pyrity_corpora::PythonVersions;
+use pyrity_corpora::{Hash, PythonVersions};
 use pyrity_sandbox::Sandbox;
 
 use crate::channel::Channel;
@@ -21,6 +21,8 @@ pub(crate) struct Shared {
     pub stage: Stage,
     pub settings: Settings,
     pub recalled: crate::recall::Recalled,
+    /// By its task, each reply to a request for hints.
+    hints: Mutex<BTreeMap<Hash, String>>,
     version: OnceLock<String>,
     packages: Mutex<BTreeMap<String, String>>,
     idle: Mutex<Vec<Channel>>,
@@ -42,6 +44,12 @@ pub struct Session {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    pub fn hints(&self) -> MutexGuard<'_, BTreeMap<Hash, String>> {
+        lock(&self.hints)
+    }
 }
 
 impl Oracle {
@@ -72,6 +80,7 @@ impl Oracle {
         let shared = Shared {
             stage: Stage::new(sandbox, interpreter, &settings, view)?,
             settings,
+            hints: Mutex::default(),
             version: OnceLock::new(),
             packages: Mutex::default(),
             idle: Mutex::default(),

@@ -1,9 +1,9 @@
 //! Chooses the recorded inputs that are worth a vector: all that reach something new, and others
 //! for as long as they are cheap to store.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, Detail, Input, SourcedInput};
+use pyrity_corpora::{Api, Call, Detail, Input, SourcedInput, Value};
 
 use crate::batch::{Batch, Mode};
 use crate::{Error, Session};
@@ -12,7 +12,9 @@ use crate::{Error, Session};
 const LEAST: usize = 16;
 /// Past these, only one that reaches something new is.
 const MOST: usize = 200;
-const MOST_BYTES: usize = 48 << 10;
+const MOST_BYTES: usize = 16 << 10;
+/// A call that cannot be stored only says so, and more of one function say no more.
+const MOST_UNSTORABLE: usize = 4;
 /// What the worker lets the outcome of a probe take.
 const LARGEST_PROBED: usize = 20_000;
 
@@ -27,8 +29,18 @@ impl Session {
         let is_program = inputs.iter().any(|it| api.program_of(it.input.entry()).is_some());
         let least = if is_program { MOST } else { LEAST };
         let mut kept = inputs.to_vec();
-        if inputs.len() > least {
-            let plain = Vec::from_iter(inputs.iter().map(|found| found.input.clone()));
+        let mut unstorable = BTreeMap::<String, usize>::new();
+        kept.retain(|found| {
+            let is_opaque =
+                |call: &&Call| call.args.values().any(|it| matches!(it, Value::Opaque(_)));
+            found.input.calls.iter().find(is_opaque).is_none_or(|call| {
+                let count = unstorable.entry(call.function.clone()).or_default();
+                *count += 1;
+                *count <= MOST_UNSTORABLE
+            })
+        });
+        if kept.len() > least {
+            let plain = Vec::from_iter(kept.iter().map(|found| found.input.clone()));
             let mut is_kept = chosen(&self.reach(api, &plain)?, least).into_iter();
             kept.retain(|_| is_kept.next() == Some(true));
         }

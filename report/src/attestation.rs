@@ -56,6 +56,14 @@ impl Resource {
         Self::with_digests(name, Hash::of_text(content), text.as_bytes())
     }
 
+    /// Of a text as it is written, which is not copied unless it must be.
+    fn of_text(name: &str, text: &str) -> Self {
+        match text.contains('\r') {
+            true => Self::of_file(name, text.as_bytes()),
+            false => Self::with_digests(name, Hash::of_text(text.as_bytes()), text.as_bytes()),
+        }
+    }
+
     fn with_digests(name: &str, hash: Hash, content: &[u8]) -> Self {
         let text = hash.to_string();
         let own = text.split_once(':').map(|(kind, digits)| (kind.into(), digits.into()));
@@ -156,7 +164,7 @@ pub(crate) fn render<'a>(
     key: Option<&Key>,
 ) -> Result<String, Error> {
     let mut statement = Statement::of(report);
-    statement.subject.extend(files.map(|(name, text)| Resource::of_file(name, text.as_bytes())));
+    statement.subject.extend(files.map(|(name, text)| Resource::of_text(name, text)));
     let text = pretty(ATTESTATION, &statement)?;
     match key {
         Some(key) => pretty(ATTESTATION, &Envelope::sign(text.as_bytes(), key)?),

@@ -71,12 +71,24 @@ fn write(folder: &Utf8Path, path: &Utf8Path, text: &str) -> io::Result<()> {
 }
 
 pub(crate) fn pretty(file: &'static str, value: &impl serde::Serialize) -> Result<String, Error> {
-    let text = serde_json::to_string_pretty(value);
-    text.map(|text| text + "\n").map_err(|error| Error::Render { file, detail: error.to_string() })
+    pretty_in(Vec::new(), file, value)
+}
+
+fn pretty_in(
+    mut bytes: Vec<u8>,
+    file: &'static str,
+    value: &impl serde::Serialize,
+) -> Result<String, Error> {
+    let failed = |detail| Error::Render { file, detail };
+    serde_json::to_writer_pretty(&mut bytes, value).map_err(|it| failed(it.to_string()))?;
+    bytes.push(b'\n');
+    String::from_utf8(bytes).map_err(|it| failed(it.to_string()))
 }
 
 fn render(report: &Report, options: &Options<'_>) -> Result<[String; 6], Error> {
-    let json = pretty(JSON, report)?;
+    // Most of a large one is its ledgers, and to grow would take as much memory again.
+    let room = 17 * report.functions().map(|it| it.ledger.matched.count as usize).sum::<usize>();
+    let json = pretty_in(Vec::with_capacity(room.min(1 << 30)), JSON, report)?;
     let html = html::render(report)?;
     let markdown = markdown::render(report);
     let junit = junit::render(report)?;

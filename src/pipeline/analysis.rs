@@ -175,6 +175,14 @@ impl SourceAnalysis {
         }
     }
 
+    /// Whether neither a hint nor the config names the dtype of a parameter's arrays.
+    pub(super) fn leaves_dtype_open(&self, function: &str, param: &str) -> bool {
+        let mut params =
+            self.inspection.api.functions.get(function).into_iter().flat_map(|it| &it.params);
+        params.any(|it| it.name == param && !it.ty.names_a_dtype())
+            && !self.resolved.terms.of(function).types.contains_key(param)
+    }
+
     /// One hash of the files of all modules, in scope or not.
     pub(super) fn hash_of_modules(&self) -> Hash {
         Hash::of_json(&self.hashes)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
-use pyrity_corpora::store::{Place, Writer};
+use pyrity_corpora::store::Writer;
 use pyrity_corpora::{Api, Hash, Origin, Signature, SourcedInput};
 use pyrity_hunt::{Event, Known, Search};
 use serde::{Deserialize, Serialize};
@@ -73,12 +73,10 @@ pub(super) fn explore(
 /// Starts from given inputs alone, so that exploring again finds the same and adds nothing.
 fn start<'a>(source: &Source, api: &Api, module: &'a String) -> Result<Start<'a>> {
     let mut seeds = Known::new();
-    let listing = inputs::inputs_of(source, api, module)?;
-    let is_given = |item: &&Place| {
-        !matches!(item.origin, Origin::Explored | Origin::Witness | Origin::Unrepeatable)
-    };
+    let is_given = |origin| !matches!(origin, Origin::Explored | Origin::Witness);
+    let listing = inputs::sample_of(source, api, module, inputs::SEEDS_PER_ENTRY, is_given)?;
     for (entry, places) in &listing.entries {
-        let given = places.iter().filter(is_given).take(inputs::SEEDS_PER_ENTRY);
+        let given = places.iter().filter(|place| place.origin != Origin::Unrepeatable);
         seeds.insert(entry.clone(), listing.load(&Vec::from_iter(given.copied()))?);
     }
     let key = Hash::of_json(&(
@@ -127,16 +125,14 @@ fn explore_batch(
 pub(super) fn hunt_settings(source: &Source) -> pyrity_hunt::Settings {
     let resolved = &source.analysis.resolved;
     let item = resolved.terms.functions.iter();
-    let open_dtypes = source.analysis.inspection.api.functions.values().flat_map(|function| {
-        let typed = &resolved.terms.of(&function.name).types;
-        let open = function.params.iter().filter(|it| !it.ty.names_a_dtype());
-        let open = open.filter(|it| !typed.contains_key(&it.name));
-        open.map(|it| (function.name.clone(), it.name.clone()))
-    });
+    let functions = source.analysis.inspection.api.functions.values();
+    let params = functions.flat_map(|it| it.params.iter().map(|param| (&it.name, &param.name)));
+    let open =
+        params.filter(|(function, param)| source.analysis.leaves_dtype_open(function, param));
     pyrity_hunt::Settings {
         default: resolved.domain,
         domains: item.map(|(name, rules)| (name.clone(), rules.domain)).collect(),
-        open_dtypes: open_dtypes.collect(),
+        open_dtypes: open.map(|(function, param)| (function.clone(), param.clone())).collect(),
     }
 }
 

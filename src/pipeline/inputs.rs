@@ -19,12 +19,24 @@ use crate::error::ErrorKind;
 pub(super) const SEEDS_PER_ENTRY: usize = 4096;
 
 pub(super) fn inputs_of<'a>(source: &'a Source, api: &'a Api, module: &str) -> Result<Listing<'a>> {
+    sample_of(source, api, module, usize::MAX, |_| true)
+}
+
+/// For each entry, the `first` so many inputs whose origin is wanted.
+pub(super) fn sample_of<'a>(
+    source: &'a Source,
+    api: &'a Api,
+    module: &str,
+    first: usize,
+    is_wanted: fn(Origin) -> bool,
+) -> Result<Listing<'a>> {
     let entries = api.entries().filter(|entry| entry.module == module);
     let entries: BTreeSet<&str> = entries.map(|entry| entry.name.as_str()).collect();
     let manifest = &source.analysis.manifest.inputs;
     let read = entries.iter().filter_map(|entry| manifest.get(*entry)).flatten();
     let (read, names) = (read.cloned().collect(), entries.clone());
-    let mut listing = source.store.listing(module, read, move |found| {
+    let mut listing = source.store.sample(module, read, first, move |found| {
+        let found = Some(found).filter(|it| is_wanted(it.origin))?;
         let found = SourcedInput { input: api.with_final_reads(found.input), ..found };
         (names.contains(found.input.entry()) && still_applies(source, api, &found)).then_some(found)
     })?;
@@ -42,22 +54,17 @@ pub(super) fn store_recorded(
     api: &Api,
     recorded: Vec<SourcedInput>,
 ) -> Result<Vec<String>> {
-    let is_flawed = |found: &SourcedInput| {
-        found.origin == Origin::Unrepeatable
-            || found.input.values().any(|value| matches!(value, Value::Opaque(_)))
-    };
     let current: BTreeSet<_> = recorded
         .iter()
-        .filter(|found| is_flawed(found))
+        .filter(|found| found.is_flawed())
         .map(|found| (found.origin, &found.input))
         .collect();
     let mut changed = Vec::new();
     for module in &source.analysis.modules {
         let is_kept = |found: &SourcedInput| {
-            !is_flawed(found) || current.contains(&(found.origin, &found.input))
+            !found.is_flawed() || current.contains(&(found.origin, &found.input))
         };
-        let may_be_flawed = |line: &str| line.contains("unrepeatable") || line.contains("$opaque");
-        if writer.has_found_line(module, may_be_flawed)? && writer.retain_found(module, is_kept)? {
+        if writer.may_have_flawed(module)? && writer.retain_found(module, is_kept)? {
             changed.push(module.clone());
         }
     }
@@ -92,6 +99,9 @@ fn still_applies(source: &Source, api: &Api, found: &SourcedInput) -> bool {
                 value.is_none_or(|value| {
                     Some(value) == param.default.as_ref()
                         || api.has_type(value, &param.argument_type())
+                        || matches!(value, Value::Built(it) if it.class == stand_ins::SAME)
+                        || (matches!(value, Value::Array(_))
+                            && source.analysis.leaves_dtype_open(&call.function, &param.name))
                 })
             };
             names_fit(api, signature, &call.args) && signature.params.iter().all(has_its_type)

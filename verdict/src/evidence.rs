@@ -228,7 +228,7 @@ impl RunFacts<'_> {
         binding: Binding,
         tally: FunctionTally,
     ) -> FunctionEvidence {
-        let FunctionTally { mut seen, mut matched, witnesses } = tally;
+        let FunctionTally { mut seen, sequences, witnesses } = tally;
         for (column, id, call) in witnesses {
             if self.unsaved.contains(&id) {
                 seen.ledger.unsaved += u64::from(column == Column::Matched);
@@ -243,7 +243,9 @@ impl RunFacts<'_> {
                 .unseen
                 .insert("changes a global that no function of its module shows".into());
         }
-        matched.sort_unstable();
+        let has_matched = |id: &VectorId| {
+            sequences.get(id).copied().unwrap_or_else(|| seen.ledger.matched.contains(*id, 0))
+        };
         let coverage =
             self.coverage.get(&signature.name).filter(|coverage| !coverage.points.is_empty());
         let has_routes = || {
@@ -254,7 +256,8 @@ impl RunFacts<'_> {
             at: Location { path: self.path(&signature.path), line: signature.line },
             binding,
             waivers: self.waivers(|waiver| waiver.names(signature)),
-            reach: coverage.map(|coverage| Reach::new(coverage, &matched, |path| self.path(path))),
+            reach: coverage
+                .map(|coverage| Reach::new(coverage, has_matched, |path| self.path(path))),
             seen,
             optional: optional_params(
                 self.api,

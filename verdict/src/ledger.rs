@@ -52,10 +52,10 @@ impl VectorSets {
         set.keys.push(CallSet::key(id, call));
     }
 
-    pub(crate) fn merge(&mut self, other: &Self) {
-        self.matched.merge(&other.matched);
-        self.diverged.merge(&other.diverged);
-        self.other.merge(&other.other);
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.matched.merge(other.matched);
+        self.diverged.merge(other.diverged);
+        self.other.merge(other.other);
         self.unsaved = self.unsaved.saturating_add(other.unsaved);
     }
 
@@ -67,15 +67,15 @@ impl VectorSets {
 
     /// Takes the matched calls for ones that were not compared.
     pub(crate) fn unmatch(&mut self) {
-        self.other.merge(&std::mem::take(&mut self.matched));
+        self.other.merge(std::mem::take(&mut self.matched));
         self.unsaved = 0;
         self.sort();
     }
 
     pub(crate) fn all(&self) -> CallSet {
         let mut all = self.matched.clone();
-        all.merge(&self.diverged);
-        all.merge(&self.other);
+        all.merge(self.diverged.clone());
+        all.merge(self.other.clone());
         all.keys.sort_unstable();
         all
     }
@@ -112,9 +112,12 @@ impl CallSet {
         self.found_in(other) > 0
     }
 
-    fn merge(&mut self, other: &Self) {
+    fn merge(&mut self, mut other: Self) {
         self.count = self.count.saturating_add(other.count);
-        self.keys.extend(&other.keys);
+        if self.keys.capacity() < other.keys.capacity() {
+            std::mem::swap(&mut self.keys, &mut other.keys);
+        }
+        self.keys.extend(other.keys);
     }
 
     fn with_keys(&self, same_now: &Self, now: &VectorSets) -> Option<Self> {
@@ -154,10 +157,9 @@ mod digits {
     use serde::de::Error;
 
     pub fn serialize<S: serde::Serializer>(keys: &[u64], out: S) -> Result<S::Ok, S::Error> {
-        let bytes: Vec<u8> = keys.iter().flat_map(|key| key.to_be_bytes()).collect();
-        let mut digits = vec![0; 2 * bytes.len()];
-        hex::encode_to_slice(bytes, &mut digits).map_err(serde::ser::Error::custom)?;
-        out.serialize_str(&String::from_utf8_lossy(&digits))
+        out.collect_str(&std::fmt::from_fn(|f| {
+            keys.iter().try_for_each(|key| write!(f, "{key:016x}"))
+        }))
     }
 
     pub fn deserialize<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<u64>, D::Error> {

@@ -13,13 +13,13 @@ use crate::{CoverageReport, Lines, Share};
 pub(crate) struct Reach(BTreeMap<Point, bool>);
 
 impl Reach {
-    /// `matched` is sorted.
-    pub fn new(coverage: &Coverage, matched: &[VectorId], path: impl Fn(&str) -> String) -> Self {
+    pub fn new(
+        coverage: &Coverage,
+        has_matched: impl Fn(&VectorId) -> bool,
+        path: impl Fn(&str) -> String,
+    ) -> Self {
         let mut reached = vec![false; coverage.points.len()];
-        let taken = coverage
-            .routes
-            .iter()
-            .filter(|route| route.vectors.iter().any(|id| matched.binary_search(id).is_ok()));
+        let taken = coverage.routes.iter().filter(|route| route.vectors.iter().any(&has_matched));
         for &index in taken.flat_map(|route| &route.points) {
             if let Some(point) = reached.get_mut(index as usize) {
                 *point = true;

@@ -22,7 +22,7 @@ use crate::{Counts, ErrorPair, Judgement, Narrowing, Rules, Tolerance, ValuePath
 /// How many pairs of errors, and narrowed parameters, a function lists.
 const LISTED: usize = 64;
 
-/// Holds eight bytes for each matched vector, and otherwise a bounded amount for each function.
+/// Holds a few bytes for each call, and otherwise a bounded amount for each function.
 #[derive(Debug, Clone, Default)]
 pub struct Tally {
     pub(crate) functions: BTreeMap<String, FunctionTally>,
@@ -33,8 +33,9 @@ pub struct Tally {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct FunctionTally {
     pub seen: FunctionTotals,
-    /// The vectors in which every call of the function matched, for coverage.
-    pub matched: Vec<VectorId>,
+    /// For coverage, whether every call of the function matched in a sequence. The ledger tells that
+    /// of a lone call.
+    pub sequences: BTreeMap<VectorId, bool>,
     /// The calls of witnesses, which enter the ledger only if the corpus keeps them.
     pub witnesses: Vec<(Column, VectorId, usize)>,
 }
@@ -68,7 +69,6 @@ impl Tally {
     /// `answers` may be short or empty where the port was not run.
     pub fn add(&mut self, rules: &Rules, api: &Api, vector: &Vector, answers: &[Answer]) {
         let Vector { id, origin, input, outcomes } = vector;
-        let mut unmatched: Vec<&str> = Vec::new();
         let mut matched_calls = 0;
         for judged in
             Sequence::new(rules, api, input, origin.is_generated(), outcomes, answers).measuring()
@@ -94,14 +94,8 @@ impl Tally {
                 (Origin::Witness, _) => tally.witnesses.push((column, *id, index)),
                 _ => tally.seen.ledger.add(column, *id, index),
             }
-            if adds_nothing {
-                continue;
-            }
-            tally.matched.pop_if(|last| last == id);
-            if column != Column::Matched {
-                unmatched.push(&signature.name);
-            } else if !unmatched.contains(&signature.name.as_str()) {
-                tally.matched.push(*id);
+            if input.calls.len() > 1 && !adds_nothing {
+                *tally.sequences.entry(*id).or_insert(true) &= column == Column::Matched;
             }
         }
         for (index, critical) in rules.critical.iter().enumerate() {
@@ -116,7 +110,7 @@ impl Tally {
         for (name, mut added) in other.functions {
             let sum = self.functions.entry(name).or_default();
             sum.seen.merge(added.seen);
-            sum.matched.append(&mut added.matched);
+            sum.sequences.append(&mut added.sequences);
             sum.witnesses.append(&mut added.witnesses);
         }
         for (index, matched) in other.critical {
@@ -297,7 +291,7 @@ impl FunctionTotals {
         other.single_slack.into_iter().for_each(|error| self.note_slack(Allowance::Single, error));
         other.error_pairs.into_iter().for_each(|pair| self.note_pair(pair));
         other.narrowed.into_iter().for_each(|narrowing| self.note_narrowed(narrowing));
-        self.ledger.merge(&other.ledger);
+        self.ledger.merge(other.ledger);
         self.variety.merge(other.variety);
     }
 

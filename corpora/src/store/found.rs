@@ -19,7 +19,18 @@ impl Store {
         added: Vec<SourcedInput>,
         adapt: impl Fn(SourcedInput) -> Option<SourcedInput> + Sync + 'a,
     ) -> Result<Listing<'a>, Error> {
-        Listing::new(self.found_path(module)?, added, Box::new(adapt))
+        self.sample(module, added, usize::MAX, adapt)
+    }
+
+    /// A [`Store::listing`] that may lack any input of an entry but the first so many.
+    pub fn sample<'a>(
+        &self,
+        module: &str,
+        added: Vec<SourcedInput>,
+        first: usize,
+        adapt: impl Fn(SourcedInput) -> Option<SourcedInput> + Sync + 'a,
+    ) -> Result<Listing<'a>, Error> {
+        Listing::new(self.found_path(module)?, added, first, Box::new(adapt))
     }
 
     /// All of a module's [`Store::listing`] at once.
@@ -28,8 +39,15 @@ impl Store {
         listing.load(&listing.entries.values().flatten().copied().collect::<Vec<_>>())
     }
 
+    /// False if none of a module's found inputs [`SourcedInput::is_flawed`]. It costs no parsing.
+    pub fn may_have_flawed(&self, module: &str) -> Result<bool, Error> {
+        self.has_found_line(module, |line| {
+            line.contains("unrepeatable") || line.contains("$opaque")
+        })
+    }
+
     /// Whether some line of a module's found inputs, unparsed, passes a test.
-    pub fn has_found_line(&self, module: &str, test: impl Fn(&str) -> bool) -> Result<bool, Error> {
+    fn has_found_line(&self, module: &str, test: impl Fn(&str) -> bool) -> Result<bool, Error> {
         let mut lines = match Lines::open(&self.found_path(module)?) {
             Err(Error::Missing { .. }) => return Ok(false),
             lines => lines?,

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::sync::{Mutex, PoisonError};
+use std::io::{self, BufRead, BufReader, Read};
 
 use camino::Utf8PathBuf;
 use rayon::prelude::*;
@@ -36,7 +35,7 @@ pub struct Listing<'a> {
     /// For each entry, its inputs by id, each once.
     pub entries: BTreeMap<String, Vec<Place>>,
     path: Utf8PathBuf,
-    file: Option<Mutex<File>>,
+    file: Option<File>,
     added: Vec<SourcedInput>,
     adapt: Adapt<'a>,
 }
@@ -45,6 +44,7 @@ impl<'a> Listing<'a> {
     pub(super) fn new(
         path: Utf8PathBuf,
         added: Vec<SourcedInput>,
+        first: usize,
         adapt: Adapt<'a>,
     ) -> Result<Self, Error> {
         let added: Vec<SourcedInput> = added.into_iter().filter_map(&adapt).collect();
@@ -58,18 +58,15 @@ impl<'a> Listing<'a> {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
             file => {
                 let file = file.map_err(Error::read(&listing.path))?;
-                listing.scan(BufReader::new(&file))?;
-                listing.file = Some(Mutex::new(file));
+                listing.scan(BufReader::new(&file), first)?;
+                listing.file = Some(file);
             }
         }
-        for places in listing.entries.values_mut() {
-            places.par_sort_unstable();
-            places.dedup_by_key(|place| place.id);
-        }
+        listing.entries.values_mut().for_each(|places| keep_first(places, first));
         Ok(listing)
     }
 
-    fn scan(&mut self, mut file: BufReader<&File>) -> Result<(), Error> {
+    fn scan(&mut self, mut file: BufReader<&File>, first: usize) -> Result<(), Error> {
         let (mut start, mut number) = (0, 0);
         loop {
             let mut chunk = Vec::new();
@@ -98,6 +95,8 @@ impl<'a> Listing<'a> {
                 }
                 start += u64::from(bytes);
             }
+            let long = self.entries.values_mut().filter(|places| places.len() / 2 > first);
+            long.for_each(|places| keep_first(places, first));
         }
     }
 
@@ -124,10 +123,7 @@ impl<'a> Listing<'a> {
                 continue;
             };
             bytes.resize(run.iter().map(|place| place.bytes as usize).sum(), 0);
-            let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-            (file.seek(SeekFrom::Start(run[0].start)).and_then(|_| file.read_exact(&mut bytes)))
-                .map_err(Error::read(&self.path))?;
-            drop(file);
+            read_at(file, &mut bytes, run[0].start).map_err(Error::read(&self.path))?;
             for line in self.text(&bytes)?.lines() {
                 let changed = || Error::damaged(&self.path, "it changed while it was read");
                 inputs.push(self.parse(line).ok().flatten().ok_or_else(changed)?);
@@ -140,4 +136,17 @@ impl<'a> Listing<'a> {
     pub(super) fn adds_to_the_file(&self) -> bool {
         self.entries.values().flatten().any(|place| place.is_added)
     }
+}
+
+fn keep_first(places: &mut Vec<Place>, count: usize) {
+    places.par_sort_unstable();
+    places.dedup_by_key(|place| place.id);
+    places.truncate(count);
+}
+
+fn read_at(file: &File, bytes: &mut [u8], start: u64) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_exact_at(file, bytes, start);
+    #[cfg(windows)]
+    std::os::windows::fs::FileExt::seek_read(file, bytes, start).map(drop)
 }

@@ -212,3 +212,33 @@ fn a_guess_at_another_capture_differs_only_in_the_uuids_that_were_not_given() {
     assert_eq!(captures[0], captures[1]);
     assert_eq!(captures[0][0].value(), Some(&text("00000000-0000-4000-8000-f00000000001")));
 }
+
+#[test]
+fn a_vector_stores_a_repeated_object_once() {
+    let object = |class: &str, parts: Vec<Value>| {
+        let fields = parts.into_iter().enumerate().map(|(at, it)| (format!("f{at}"), it)).collect();
+        Value::Object(Box::new(Object { class: class.into(), fields, plain: None, text: None }))
+    };
+    let token =
+        |at: i64| object("Token", vec![object("Mark", vec![Value::int(at / 2)]), Value::int(at)]);
+    let windows = (0..9).map(|at| object("Window", vec![token(at), token(at + 1)]));
+    let vector = vector_of(Value::None, Value::List(windows.collect()));
+    let line = serde_json::to_string(&vector).unwrap();
+    assert_eq!(["Mark", "Token"].map(|it| line.matches(it).count()), [5, 10]);
+    assert_eq!(serde_json::from_str::<Vector>(&line).unwrap(), vector);
+
+    let read = |items: String| {
+        let outcomes = format!(r#"[{{"end":{{"returned":[{items}]}}}}]"#);
+        let line =
+            format!(r#"{{"id":"{}","origin":"test","calls":[],"outcomes":{outcomes}}}"#, vector.id);
+        serde_json::from_str::<Vector>(&line).unwrap_err().to_string()
+    };
+    let doubled = |at| {
+        format!(r#",{{"$object":{{"class":"A","plain":[{{"$again":{at}}},{{"$again":{at}}}]}}}}"#)
+    };
+    let flood =
+        r#"{"$object":{"class":"A"}}"#.to_owned() + &String::from_iter((0..60).map(doubled));
+    for damaged in [r#"{"$again":0}"#.into(), flood] {
+        assert!(read(damaged).contains("names no earlier object, or too much"));
+    }
+}

@@ -1,15 +1,19 @@
 //! Running cargo, and reading what rustc objects to.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::io::{BufRead, BufReader, Read, Seek};
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Metadata;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
+use pyrity_corpora::{Hash, cache};
 use serde::{Deserialize, Serialize};
 
 use super::{Confined, Project, config};
+use crate::kept::hash_of;
 use crate::{Error, Event, Progress, Settings};
 
 pub struct Cargo {
@@ -147,8 +151,17 @@ impl Cargo {
         self.ask_tool("rustc", question)
     }
 
+    /// A toolchain is asked each question once, since it takes long to start.
     pub fn ask_tool(&self, tool: &'static str, question: &str) -> Result<String, Error> {
-        self.run_tool(tool, &[question])
+        static ANSWERS: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+        let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = format!("{:?} {question}", self.command(tool));
+        if let Some(answer) = answers().get(&key) {
+            return Ok(answer.clone());
+        }
+        let answer = self.run_tool(tool, &[question])?;
+        answers().insert(key, answer.clone());
+        Ok(answer)
     }
 
     /// What it prints.
@@ -273,8 +286,14 @@ impl Cargo {
         let mut ran = Ran::default();
         if let Some(confined) = confined {
             // The lock file is brought up to date here, since the sandbox may not write it.
-            if let Err(complaint) = self.metadata(folder)? {
-                return Ok(Ran { stderr: complaint, ..ran });
+            let (note, inputs) =
+                (folder.join("locked.json"), ["Cargo.toml", "Cargo.lock", "graph.json"]);
+            let key = || Hash::of_json(&inputs.map(|name| hash_of(&folder.join(name))));
+            if binaries.is_some() || cache::recall::<()>(&note, key()).is_none() {
+                if let Err(complaint) = self.metadata(folder)? {
+                    return Ok(Ran { stderr: complaint, ..ran });
+                }
+                cache::remember(&note, key(), &());
             }
             let output = confined.cargo(&words, &variables)?;
             output.stdout.split(|&byte| byte == b'\n').for_each(|line| ran.read(line, progress));

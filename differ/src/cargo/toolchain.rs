@@ -15,7 +15,10 @@ pub fn require_toolchain(settings: &Settings, api: &Api) -> Result<Option<String
         return Ok(None);
     }
     let cargo = Cargo::new(settings, &Project::find(settings)?)?;
-    cargo.ask_tool("cargo", "--version")?;
+    // It has worked for any earlier build.
+    if !settings.work.join("bin").is_dir() {
+        cargo.ask_tool("cargo", "--version")?;
+    }
     // A program's binaries are built as they are, by any toolchain.
     let needs_harness = api.functions.values().any(|it| it.in_scope && !it.is_of_a_program());
     let pinned = config::toolchain_file(&cargo.home).map(|file| format!(", as {file} pins it"));

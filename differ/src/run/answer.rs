@@ -130,7 +130,7 @@ fn effects(input: &mut Reader) -> Option<Effects> {
 
 impl Ended {
     pub fn read(input: &mut Reader, places: &Places) -> Option<Self> {
-        let mut ended = Self::default();
+        let mut ended = Self { answers: Vec::with_capacity(1), ..Self::default() };
         let mut is_unstable = false;
         loop {
             match input.byte()? {

@@ -10,8 +10,10 @@ use crate::sides::{Sides, Trial};
 
 /// Skimming starts after so many instrumented calls in a row that reached nothing new.
 const LEAST_QUIET: u64 = 500;
-/// One batch in so many is still instrumented.
-const PERIOD: u64 = 5;
+/// The same once the function diverges, since only instrumented calls tell its mistakes apart.
+const LEAST_QUIET_FOR_PATHS: u64 = 4000;
+/// One batch in so many is still instrumented, and ever fewer as the quiet lasts.
+const PERIODS: [u64; 2] = [5, 16];
 /// The plain code has no budget of steps, so it is for functions that have never come near one.
 const MOST_STEPS: u32 = 20_000;
 
@@ -32,13 +34,13 @@ impl Skimming {
 impl EntryHunt<'_> {
     pub(super) fn should_skim(&mut self) -> bool {
         let Skimming { quiet, batches, is_ruled_out } = self.skimming;
-        self.skimming.batches += 1;
+        let least = if self.wants_paths() { LEAST_QUIET_FOR_PATHS } else { LEAST_QUIET };
+        self.skimming.batches = (batches + 1) % (quiet / least).clamp(PERIODS[0], PERIODS[1]);
         !is_ruled_out
-            && quiet >= LEAST_QUIET
-            && !batches.is_multiple_of(PERIOD)
+            && quiet >= least
+            && batches > 0
             && self.pool.cost_of_a_call() == 1
             && !self.pool.has_solutions()
-            && !self.wants_paths()
     }
 
     pub(super) fn skim(&mut self, sides: &mut [Sides], batch: &[Input]) -> Result<(), Error> {
@@ -53,7 +55,7 @@ impl EntryHunt<'_> {
             }
         }
         self.skimming.is_ruled_out |= 2 * inputs.len() > batch.len();
-        let mut trials = self.run(sides, &inputs, Detail::Features)?;
+        let mut trials = self.run(sides, &inputs, self.detail())?;
         // The port tells a feature only once.
         for (trial, features) in trials.iter_mut().zip(features) {
             trial.reply.iter_mut().for_each(|reply| reply.features.extend(&features));

@@ -3,6 +3,7 @@
 use pyrity_corpora::{Input, Value};
 
 use super::{InputPool, hash_of};
+use crate::leaves::with_part;
 use crate::repair::repairs;
 use crate::solve::solutions;
 use crate::sweep::Sweep;
@@ -99,8 +100,7 @@ impl InputPool<'_> {
     pub fn solve(&mut self, input: &Input, operands: &[(Value, Value)]) {
         let mut found = solutions(input, operands);
         self.maker.rng.shuffle(&mut found);
-        self.solutions.extend(
-            found.into_iter().filter(|input| self.maker.conforms(input)).take(MOST_SOLUTIONS),
-        );
+        let inputs = found.into_iter().map(|(index, value)| with_part(input, index, value));
+        self.solutions.extend(inputs.filter(|it| self.maker.conforms(it)).take(MOST_SOLUTIONS));
     }
 }

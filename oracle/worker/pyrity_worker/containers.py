@@ -30,6 +30,7 @@ PLAIN: dict[str, type] = {
     **dict.fromkeys(("iterator", "generator"), type(iter([]))),
     **{"tuple": tuple, "bytes": bytes},
 }
+SHOWN_CLASS = re.compile(r"<\w+ '([\w.]+)'>|~")
 FACTORIES = {cls.__name__: cls for cls in (bool, int, float, str, list, set, dict, deque, Counter)}
 
 
@@ -59,7 +60,7 @@ def restorers(function: object, params: list[dict[str, Any]]) -> dict[str, Resto
     """
     hints, found = annotations_of(function), {}
     for param in params:
-        text = re.sub(r"<\w+ '([\w.]+)'>|~", lambda it: it[1] or "", str(hints.get(param["name"])))
+        text = SHOWN_CLASS.sub(lambda it: it[1] or "", str(hints.get(param["name"])))
         if any(word in text.lower() for word in BY_WORD):
             outer = {"rest": "tuple[{}, ...]", "keywords": "dict[str, {}]"}.get(param["kind"], "{}")
             found[param["name"]] = _restorer(_parsed(outer.format(text)))

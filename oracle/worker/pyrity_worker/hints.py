@@ -10,11 +10,14 @@ from collections import deque
 from contextlib import suppress
 from itertools import islice
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
-from typing import Any
 
 from . import imports, library_words, patterns
 from .arguments import is_opaque, stored
 from .function import lookup
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_CONSTANTS = 2000
 MAX_PATTERNS = 400
@@ -33,7 +36,7 @@ def hints(task: dict[str, Any]) -> dict[str, Any]:
             collector.visit_module_code(compile(file.read(), path, "exec", dont_inherit=True))
     for signature in task["functions"]:
         try:
-            owner = lookup(signature, signature["class"]) if "class" in signature else None
+            owner = lookup(signature, signature["class"]) if signature["class"] else None
             collector.queue.append((lookup(signature, signature["name"]), owner))
         except AttributeError:
             continue

@@ -6,7 +6,10 @@ from collections import deque
 from contextlib import suppress
 from itertools import islice
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_WORDS = 200
 MAX_VISITS = 2500

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # It has no public name, and has had two private ones.
 _parser: Any = getattr(re, "_parser", None) or re.sre_parse  # type: ignore[attr-defined]

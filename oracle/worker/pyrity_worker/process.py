@@ -122,7 +122,7 @@ class Process:
             self.shared.note("import", f"its world cannot be laid out: {problem}")
             return
         if instrumented:
-            from . import instrument, traced_modes  # noqa: F401
+            from . import instrument, module_state, traced_modes  # noqa: F401
 
             instrument.install()
         imports.install(self.shared)

@@ -17,7 +17,8 @@ pub struct Reader<'p, 'a> {
 /// A signature in the making.
 #[derive(Default)]
 pub struct Draft {
-    pub signature: Signature,
+    /// In a box, since it is large and moves often.
+    pub signature: Box<Signature>,
     /// The types that its docstring gives to parameters.
     pub documented: Vec<(String, Type)>,
 }
@@ -33,12 +34,15 @@ impl Draft {
     }
 
     pub fn with_params(params: Vec<Param>) -> Self {
-        Self { signature: Signature { params, ..Signature::default() }, documented: Vec::new() }
+        Self {
+            signature: Signature { params, ..Signature::default() }.into(),
+            documented: Vec::new(),
+        }
     }
 
     pub fn of_data(kind: Kind, returns: Type) -> Self {
         Self {
-            signature: Signature { kind, returns, ..Signature::default() },
+            signature: Signature { kind, returns, ..Signature::default() }.into(),
             documented: Vec::new(),
         }
     }

@@ -89,10 +89,11 @@ impl<'p, 'a> Builder<'p, 'a> {
             .map(|draft| (draft.signature.name.clone(), draft.signature))
             .collect();
         functions.extend(
-            bags.into_iter().map(|(_, constructor)| (constructor.name.clone(), constructor)),
+            bags.into_iter().map(|(_, constructor)| (constructor.name.clone(), constructor.into())),
         );
         functions.par_sort_by(|a, b| a.0.cmp(&b.0));
-        api.functions = functions.into_iter().collect();
+        // Collecting them would make one more copy of each.
+        api.functions.extend(functions.into_iter().map(|(name, signature)| (name, *signature)));
         Catalog { api, selected, documented }
     }
 

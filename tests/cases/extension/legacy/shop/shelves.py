@@ -35,3 +35,7 @@ def doubled(values: np.ndarray):
 
 def length(values: np.ndarray) -> int:
     return len(values)
+
+
+def is_bare(values: np.ndarray) -> bool:
+    return values.size == 0

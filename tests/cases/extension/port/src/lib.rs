@@ -1,4 +1,4 @@
-use pyo3::exceptions::{PyKeyError, PyValueError};
+use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 #[pyfunction]
@@ -143,6 +143,18 @@ fn length(values: &Bound<'_, PyAny>) -> PyResult<usize> {
     values.len()
 }
 
+fn size_of_floats(values: &Bound<'_, PyAny>) -> PyResult<usize> {
+    match values.getattr("dtype")?.eq("float64")? {
+        true => values.getattr("size")?.extract(),
+        false => Err(PyTypeError::new_err("no floats")),
+    }
+}
+
+#[pyfunction]
+fn is_bare(#[pyo3(from_py_with = size_of_floats)] values: usize) -> bool {
+    values == 0
+}
+
 #[pymodule]
 fn _fast(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let labels = PyModule::new(module.py(), "labels")?;
@@ -166,5 +178,6 @@ fn _fast(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(negated, module)?)?;
     module.add_function(wrap_pyfunction!(doubled, module)?)?;
     module.add_function(wrap_pyfunction!(length, module)?)?;
+    module.add_function(wrap_pyfunction!(is_bare, module)?)?;
     module.add_class::<PyBasket>()
 }
