@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use crate::{Outcome, Value};
+use crate::{End, Outcome, Value};
 
 /// The class of the [`Value::Built`] that such a reference is read as. No Python class has this name.
 pub(crate) const AGAIN: &str = "$again";
@@ -54,7 +54,7 @@ pub(crate) fn folded(outcomes: &[Outcome]) -> Cow<'_, [Outcome]> {
         objects += usize::from(matches!(value, Value::Object(_)));
         objects >= FEW
     };
-    if !outcomes.iter().filter_map(Outcome::value).any(|it| it.any(is_one_too_many)) {
+    if !any_result(outcomes, is_one_too_many) {
         return Cow::Borrowed(outcomes);
     }
     let (mut outcomes, mut known, mut count, mut room) =
@@ -77,7 +77,7 @@ pub(crate) fn unfold(outcomes: &mut [Outcome]) -> Result<(), &'static str> {
         Some(())
     }
     let is_reference = &mut |value: &Value| reference(value).is_some();
-    if !outcomes.iter().filter_map(Outcome::value).any(|it| it.any(is_reference)) {
+    if !any_result(outcomes, is_reference) {
         return Ok(());
     }
     let (mut known, mut room) = (Vec::new(), ROOM);
@@ -99,9 +99,17 @@ fn depth(value: &Value) -> usize {
     1 + value.children().into_iter().map(depth).max().unwrap_or(0)
 }
 
+/// What each call returned, and then what was observed of that.
 fn results(outcomes: &mut [Outcome]) -> impl Iterator<Item = &mut Value> {
-    outcomes.iter_mut().filter_map(|outcome| match &mut outcome.end {
-        crate::End::Returned(result) => Some(outcome.observed.as_mut().unwrap_or(result)),
-        _ => None,
+    outcomes.iter_mut().flat_map(|Outcome { end, observed, .. }| {
+        let result = if let End::Returned(result) = end { Some(result) } else { None };
+        result.into_iter().chain(observed)
+    })
+}
+
+fn any_result(outcomes: &[Outcome], test: &mut impl FnMut(&Value) -> bool) -> bool {
+    outcomes.iter().any(|Outcome { end, observed, .. }| {
+        matches!(end, End::Returned(result) if result.any(test))
+            || observed.as_ref().is_some_and(|it| it.any(test))
     })
 }

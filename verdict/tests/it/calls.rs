@@ -1,6 +1,8 @@
 //! What a call counts as, alone and in a sequence.
 
-use pyrity_corpora::{Answer, End, Kind, Origin, Outcome, PortEnd, Value};
+use pyrity_corpora::{
+    Answer, Array, ArrayType, Dtype, End, Kind, Origin, Outcome, PortEnd, Type, Value,
+};
 use pyrity_verdict::EffectsPolicy;
 
 use crate::scene::*;
@@ -115,6 +117,13 @@ fn each_way_not_to_be_compared_has_its_reason() {
     );
     scene.sequence(Origin::Test, vec![("m.f", vec![], one(), too_wide())]);
     assert_eq!(scene.judged(), "Narrowed", "fit_port is for generated inputs only");
+    scene.declare("m.f").params[0].ty = Type::Array(ArrayType::new(Dtype::Float64, 1));
+    for (dtype, expected) in [(Dtype::Float64, "Narrowed"), (Dtype::Int64, "Outside")] {
+        let (mut scene, array) = (scene.clone(), Array::new(dtype, vec![1], &ints(&[1])).unwrap());
+        scene.vectors.clear();
+        scene.call("m.f", vec![array.into()], one(), cannot("it takes no such array", false));
+        assert_eq!(scene.judged(), expected);
+    }
 }
 
 #[test]
