@@ -30,6 +30,7 @@ use fastrand::Rng;
 use num_bigint::BigInt;
 use pyrity_corpora::{Api, Call, Domain, Fields, Input, Kind, Param, Signature, Value, World};
 
+pub use self::lifetimes::with_safe_waits;
 use self::links::Experience;
 use self::runs::Vocabulary;
 pub use self::runs::argument_for;

@@ -13,7 +13,7 @@ use pyrity_corpora::{
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::dictionary::Dictionary;
-use crate::maker::{Maker, odd_types};
+use crate::maker::{Maker, odd_types, with_safe_waits};
 use crate::repair::Repairing;
 use crate::shapes::{each_shape, kinds_of_words};
 use crate::sweep::Sweep;
@@ -290,7 +290,7 @@ impl<'a> InputPool<'a> {
             let Some(input) = solution.or_else(|| self.make()) else {
                 continue;
             };
-            let input = self.search.api.with_final_reads(self.shortened(input));
+            let input = self.search.api.with_final_reads(self.tamed(input));
             if self.admits(&input)
                 && (!self.is_program() || self.conforms(&input))
                 && self.is_new(&input)
@@ -309,8 +309,12 @@ impl<'a> InputPool<'a> {
     }
 
     /// Runs are dear, and one tells the next nothing unless the program changes its world.
-    fn shortened(&self, mut input: Input) -> Input {
-        if self.is_program() && !self.is_service() {
+    /// A request must not wait until the very end of a limit.
+    fn tamed(&self, mut input: Input) -> Input {
+        if self.is_service() {
+            return with_safe_waits(input);
+        }
+        if self.is_program() {
             let has_memory = self.sightings.uses.values().any(|uses| uses.changes);
             let most = if has_memory { MOST_RUNS_IN_A_ROW } else { 1 };
             input.calls.drain(1..input.calls.len().saturating_sub(most).max(1));

@@ -299,7 +299,8 @@ fn doubt_matches(function: &mut FunctionEvidence) {
         );
     }
     for name in lost_names {
-        let detail = format!("`{name}`: the extension does not take it by that name");
+        let detail =
+            format!("`{name}`: the extension does not take it by that name; rename its parameter");
         seen.count_one(Reason::Narrowed, &detail, waivers);
     }
     // Any other gap already says that something is missing, and may be the cause of these.

@@ -18,10 +18,14 @@ const PER_REQUEST: u32 = 6;
 const ROUND: [u32; 3] = [86_400, 3600, 300];
 const LESS_ROUND: [u32; 2] = [60, 15];
 /// An answer that changes with each day or hour has more ends than can be tried.
-const MOST_GUESSES: usize = 14;
+const MOST_GUESSES: usize = 16;
 
-/// An outcome without its numbers and times, which any wait may change.
-type Gist = (End, Vec<String>, Vec<Value>);
+/// Every story gets these. What differs between the first two shows the time, and has no end to find.
+const FIRST_WAITS: [u32; 3] = [1, 3, WAITS[WAITS.len() - 1]];
+
+/// How an outcome ends, the parts of the world that it has, and for each part of its body, whether
+/// that is as it is after the shortest wait.
+type Gist = (End, Vec<String>, Vec<bool>);
 
 #[derive(Default)]
 pub struct Lifetimes {
@@ -31,11 +35,13 @@ pub struct Lifetimes {
 
 #[derive(Default)]
 struct Story {
-    by_wait: BTreeMap<u32, Gist>,
+    by_wait: BTreeMap<u32, Outcome>,
     guesses: BTreeSet<u32>,
     /// The longest that its earlier requests take, since any of them may start the lifetime.
     lead: u32,
     is_over: bool,
+    /// Each two neighbouring waits with different answers. Those with another status come first.
+    changes: Vec<(u32, u32)>,
 }
 
 impl Story {
@@ -43,22 +49,27 @@ impl Story {
         [end.saturating_sub(self.lead + MARGIN), end + MARGIN]
     }
 
-    /// Each two neighbouring waits with different answers, and the guess that they enclose tightly, if any.
-    fn changes(&self) -> impl Iterator<Item = (u32, u32, Option<u32>)> {
-        let pairs = self.by_wait.iter().zip(self.by_wait.iter().skip(1));
-        pairs.filter(|(early, late)| early.1 != late.1).map(|((&early, _), (&late, _))| {
-            let is_tight = |end: &&u32| {
-                let [before, after] = self.around(**end);
-                before <= early && late <= after
-            };
-            (early, late, self.guesses.iter().find(is_tight).copied())
+    fn note(&mut self, wait: u32, outcome: &Outcome) {
+        self.by_wait.insert(wait, outcome.clone());
+        let Some(usual) = self.by_wait.get(&FIRST_WAITS[0]).map(parts_of) else { return };
+        let later = self.by_wait.range(FIRST_WAITS[1]..);
+        let gists = Vec::from_iter(later.map(|(&wait, it)| (wait, gist(it, &usual))));
+        let mut changes = Vec::from_iter(gists.windows(2).filter(|pair| pair[0].1 != pair[1].1));
+        changes.sort_by_key(|pair| pair[0].1.0 == pair[1].1.0);
+        self.changes = changes.iter().map(|pair| (pair[0].0, pair[1].0)).collect();
+    }
+
+    /// The guess that two waits enclose tightly.
+    fn end_between(&self, (early, late): (u32, u32)) -> Option<u32> {
+        self.guesses.iter().copied().find(|&end| {
+            let [before, after] = self.around(end);
+            before <= early && late <= after
         })
     }
 
     fn gap(&self) -> Option<(u32, u32)> {
-        let open = self.changes().find(|(.., end)| end.is_none());
-        let (early, late, _) = open.filter(|_| !self.is_over)?;
-        Some((early, late + self.lead))
+        let open = self.changes.iter().find(|&&it| self.end_between(it).is_none());
+        open.filter(|_| !self.is_over).map(|&(early, late)| (early, late + self.lead))
     }
 }
 
@@ -67,12 +78,11 @@ impl Lifetimes {
         self.stories.values().any(|story| story.gap().is_some())
     }
 
-    /// From now on it notes what the last request gets after any wait.
-    pub fn open(&mut self, input: &Input, outcome: &Outcome) {
-        let (story, wait) = split(input);
-        let story = self.stories.entry(story).or_default();
+    /// Gives the first inputs in which the last request of this one comes after a wait.
+    pub fn open(&mut self, input: &Input) -> Vec<Input> {
+        let story = self.stories.entry(waiting(input, 0)).or_default();
         story.lead = PER_REQUEST * (input.calls.len() as u32 - 1);
-        story.by_wait.insert(wait, gist(outcome));
+        FIRST_WAITS.map(|wait| waiting(input, wait)).into()
     }
 
     pub fn note(&mut self, input: &Input, outcomes: &[Outcome]) {
@@ -81,13 +91,16 @@ impl Lifetimes {
             && let (story, wait) = split(input)
             && let Some(story) = self.stories.get_mut(&story)
         {
-            story.by_wait.insert(wait, gist(outcome));
+            story.note(wait, outcome);
         }
     }
 
     /// Most routes share one lifetime. So one story makes a new guess, and the others try the known ends.
     pub fn next(&mut self, numbers: &[i64]) -> Vec<Input> {
-        let known = self.stories.values().flat_map(Story::changes).filter_map(|(.., end)| end);
+        let ends = |story: &Story| {
+            Vec::from_iter(story.changes.iter().filter_map(|&it| story.end_between(it)))
+        };
+        let known = self.stories.values().flat_map(ends);
         let (known, mut inputs, mut may_guess) = (BTreeSet::from_iter(known), Vec::new(), true);
         for (input, story) in &mut self.stories {
             let Some((early, late)) = story.gap() else { continue };
@@ -118,7 +131,17 @@ fn guess(early: u32, late: u32, numbers: &[i64], is_new: impl Fn(&u32) -> bool) 
 
 /// The next longer wait that is far from any usual end. Further requests would carry another onto the end.
 pub fn safe_wait(after: u32) -> u32 {
-    [0].into_iter().chain(WAITS).find(|&it| it >= after).unwrap_or(after)
+    [0].into_iter().chain(WAITS).find(|&it| it >= after).unwrap_or(WAITS[WAITS.len() - 1])
+}
+
+/// The input with each wait made a [`safe_wait`].
+pub fn with_safe_waits(mut input: Input) -> Input {
+    let waits = input.calls.iter_mut().flat_map(|call| &mut call.args.0);
+    for (_, wait) in waits.filter(|(name, _)| name == "after") {
+        let seconds = if let Value::Int(it) = wait { u32::try_from(&*it).ok() } else { None };
+        *wait = Value::int(safe_wait(seconds.unwrap_or(0)));
+    }
+    input
 }
 
 /// The input with no wait before its last request, and that wait.
@@ -137,17 +160,22 @@ fn waiting(input: &Input, after: u32) -> Input {
     input
 }
 
-fn gist(outcome: &Outcome) -> Gist {
-    let (world, mut parts) = (&outcome.effects.world, Vec::new());
-    world.get("body").unwrap_or(&Value::None).any(&mut |part| {
-        parts.push(match part {
-            Value::None | Value::Bool(_) => part.clone(),
-            Value::Str(text) if !text.contains(|it: char| it.is_ascii_digit()) => part.clone(),
-            _ => Value::int(part.children().len()),
-        });
+/// Those of its body. A container stands for its length.
+fn parts_of(outcome: &Outcome) -> Vec<Value> {
+    let mut parts = Vec::new();
+    outcome.effects.world.get("body").unwrap_or(&Value::None).any(&mut |part| {
+        let length = part.children().len();
+        parts.push(if length == 0 { part.clone() } else { Value::int(length) });
         false
     });
-    (outcome.end.clone(), world.iter().map(|(name, _)| name.clone()).collect(), parts)
+    parts
+}
+
+fn gist(outcome: &Outcome, usual: &[Value]) -> Gist {
+    let names = outcome.effects.world.iter().map(|(name, _)| name.clone());
+    let parts = parts_of(outcome);
+    let same = parts.iter().enumerate().map(|(at, part)| usual.get(at) == Some(part));
+    (outcome.end.clone(), names.collect(), same.collect())
 }
 
 #[cfg(test)]
@@ -156,24 +184,29 @@ mod tests {
 
     use super::*;
 
-    /// The waits that are tried on a route whose session lasts so long, and on a second one after it.
+    /// The waits that are tried on a route whose session lasts so long, and then on one with such a cache.
     fn waits(lifetime: u32) -> [Vec<u32>; 2] {
-        let answer = |wait: u32| End::Replied(if wait + 1 < lifetime { 200 } else { 401 });
         let mut lifetimes = Lifetimes::default();
-        [("/a", &WAITS[..]), ("/b", &WAITS[WAITS.len() - 1..])].map(|(path, first)| {
+        ["/session", "/cache"].map(|path| {
+            let answer = |wait: u32| {
+                let has_ended = wait + 1 >= lifetime;
+                let status = if has_ended && path == "/session" { 401 } else { 200 };
+                let mut outcome = Outcome::from(End::Replied(status));
+                let times = [wait, if has_ended { wait } else { 0 }].map(Value::int);
+                outcome.effects.world.0.push(("body".into(), Value::List(times.into())));
+                outcome
+            };
             let requests = ["/login", path].map(|path| Request {
                 method: "GET".into(),
                 path: path.into(),
                 ..Request::default()
             });
-            let input = Service::default().input("shop", &requests);
-            lifetimes.open(&input, &answer(0).into());
-            let (mut due, mut tried) =
-                (Vec::from_iter(first.iter().map(|&it| waiting(&input, it))), Vec::new());
+            let mut due = lifetimes.open(&Service::default().input("shop", &requests));
+            let mut tried = Vec::new();
             while !due.is_empty() {
                 for input in due {
                     let wait = split(&input).1;
-                    lifetimes.note(&input, &vec![answer(wait).into(); 3]);
+                    lifetimes.note(&input, &vec![answer(wait); 3]);
                     tried.push(wait);
                 }
                 due = lifetimes.next(&[3, 404, 1000]);
@@ -184,9 +217,9 @@ mod tests {
 
     #[test]
     fn requests_come_within_seconds_on_both_sides_of_an_end() {
-        for lifetime in [30, 60, 420, 900, 1000, 1860, 3600, 43_200, 86_400, 31 * 86_400] {
+        for lifetime in [30, 60, 420, 600, 900, 1000, 1860, 3600, 43_200, 86_400, 31 * 86_400] {
             let [first, second] = waits(lifetime);
-            assert_eq!(second.len(), 3, "the second route tries the known end at once");
+            assert_eq!(second.len(), 5, "{lifetime}: the known end is tried at once: {second:?}");
             for waits in [first, second] {
                 let has = |from: u32| waits.iter().any(|it| (from..from + 22).contains(it));
                 assert!(has(lifetime - 23) && has(lifetime), "{lifetime}: {waits:?}");

@@ -152,7 +152,6 @@ impl<'a> Maker<'a> {
         let (name, service) = self.api.service_of(parent.entry())?;
         let mut requests = parent.requests();
         requests.pop_if(|it| it.is_shutdown());
-        requests.iter_mut().for_each(|it| it.after = super::lifetimes::safe_wait(it.after));
         let changes = if requests.is_empty() {
             self.rng.usize(1..5)
         } else {

@@ -178,19 +178,17 @@ impl Maker<'_> {
                     }
                     stories.extend(with_the_lasting_cookies(requests, outcomes));
                     stories.push(self.in_a_burst(requests));
+                    // No reading of a stopwatch shows, so any route may have a cache or a session.
+                    let again = [requests, std::slice::from_ref(last)].concat();
+                    stories.extend(self.after_waits(input, &again)?);
+                    if !earlier.is_empty() {
+                        stories.extend(self.after_waits(input, requests)?);
+                    }
                     stories.push([requests, &[Request::shutdown()]].concat());
                 }
                 Event::Lists => stories
                     .extend(changing.last().map(|&at| self.growing(service, route, requests, at))),
-                Event::ReadsTheClock => {
-                    let (name, _) = self.api.service_of(input.entry())?;
-                    let story = service.input(name, requests).in_world(input.world.clone());
-                    self.experience.lifetimes.open(&story, outcome);
-                    let is_first = self.experience.trapped.insert("waits".into());
-                    let waits = WAITS.iter().skip(if is_first { 0 } else { WAITS.len() - 1 });
-                    let later = |&after| [earlier, &[Request { after, ..last.clone() }]].concat();
-                    stories.extend(waits.map(later));
-                }
+                Event::ReadsTheClock => stories.extend(self.after_waits(input, requests)?),
                 Event::LogsOut => {
                     let login = login_before_a_logout(outcomes)?;
                     stories.extend(self.with_the_old_cookie(service, requests, login));
@@ -199,6 +197,13 @@ impl Maker<'_> {
             }
         }
         Some(stories)
+    }
+
+    /// The last request after various waits, in the world of `input`.
+    fn after_waits(&mut self, input: &Input, requests: &[Request]) -> Option<Vec<Vec<Request>>> {
+        let (name, service) = self.api.service_of(input.entry())?;
+        let story = service.input(name, requests).in_world(input.world.clone());
+        Some(self.experience.lifetimes.open(&story).iter().map(Input::requests).collect())
     }
 
     /// The numbers of both sources that may be a bound or the size of a page.

@@ -80,7 +80,7 @@ fn neither_side_can_reach_the_other() {
         );
     }
     assert_eq!(port.lost_names("kit._py.pad"), ["text"]);
-    assert!(port.lost_names("kit._py.swapped").is_empty());
+    assert_eq!(port.lost_names("kit._py.swapped"), ["low", "high"]);
     let refused = r#"{"error":{"names":["TypeError","Exception"],"shown":"raises TypeError"}}"#;
     let rows = [
         (r#"swapped {"low": 1, "high": 2}"#, r#"{"returned":2}"#),

@@ -114,7 +114,8 @@ class PortFunction(Function):
         self.keeps_message = True
         self.leading = sys.maxsize
         self.required: set[str] = set()
-        self.nameless: set[str] = set()
+        # By position, the name under which it takes each parameter.
+        self.keywords = [param["name"] for param in self.params]
         # Under another name, or with arguments that the config fixes, it has no callers of its own.
         own_name = getattr(self.target, "__name__", self.short)
         is_renamed = self.kind == "function" and own_name != self.short
@@ -160,17 +161,17 @@ class PortFunction(Function):
                 self.reason = "signature"
                 self.missing = f"the extension's `{extra.name}` has no counterpart in the Python"
         self.renames = {name: param.name for name, param in matched.items() if param}
-        self.nameless = {param.name for param in theirs if param.kind == param.POSITIONAL_ONLY}
+        self.keywords = [it.name if it.kind != it.POSITIONAL_ONLY else "" for it in theirs]
         if self.is_wrapped:
             self.params = [{"name": param.name, "kind": KINDS[param.kind]} for param in theirs]
             self.required = {param.name for param in theirs if param.default is param.empty}
 
     def lost_names(self) -> list[str]:
-        """Those that the Python's callers may pass by a name that the extension does not take."""
+        """Those that the Python's callers may pass by a name that means no such thing here."""
         if self.is_wrapped or (self.short.startswith("__") and self.kind != "constructor"):
             return []
-        named = (param["name"] for param in self.legacy_params if param["kind"] == "positional")
-        return [it for it in named if self.renames.get(it, it) != it or it in self.nameless]
+        pairs = zip(self.legacy_params, self.keywords)
+        return [it["name"] for it, own in pairs if it["kind"] == "positional" and own != it["name"]]
 
     def lay_out(self, args: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """As the Python's callers do. Only a parameter with a position may have another name."""

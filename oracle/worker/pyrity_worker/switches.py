@@ -7,9 +7,11 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import permutations
 
 from . import imports
 
+Named = dict[str, list[str]]
 WORD = re.compile(r"[\w.-]{1,32}")
 OFF, ON = ("", "0", "false", "no", "off"), ("1", "true", "yes", "on")
 
@@ -24,7 +26,8 @@ def words(variables: Iterable[str]) -> dict[str, list[str]]:
     """A value is followed by name: into what it is assigned to, and into a field of settings."""
     nodes = [node for tree in _trees() for node in ast.walk(tree)]
     assignments = [it for node in nodes for it in _assignments(node)]
-    comparisons = [it for node in nodes for it in _comparisons(node)]
+    named = {name: words for node in nodes for name, words in _definitions(node) if words}
+    comparisons = [it for node in nodes for it in _comparisons(node, named)]
     found = {}
     for variable in variables:
         parts = variable.lower().split("_")
@@ -62,23 +65,42 @@ def _assignments(node: ast.AST) -> Iterator[tuple[str, set[str]]]:
         yield node.arg.lower(), _names(node.value)
 
 
-def _comparisons(node: ast.AST) -> Iterator[tuple[set[str], list[str]]]:
-    """What is compared, and the constants that it is compared with."""
+def _definitions(node: ast.AST) -> Iterator[tuple[str, list[str]]]:
+    """A name for a constant, a table or an enum, with its words."""
+    if isinstance(node, ast.Assign):
+        yield from ((_name(target), _constants(node.value, {})) for target in node.targets)
+    elif isinstance(node, ast.AnnAssign) and node.value:
+        yield _name(node.target), _constants(node.value, {})
+    elif isinstance(node, ast.ClassDef) and any("enum" in _name(it) for it in node.bases):
+        members = (words for member in node.body for _, words in _definitions(member))
+        yield node.name.lower(), [word for words in members for word in words]
+
+
+def _comparisons(node: ast.AST, named: Named) -> Iterator[tuple[set[str], list[str]]]:
+    """What is compared or looked up, and the constants that it is held against."""
+    pairs: list[tuple[ast.AST, ast.AST]] = []
     if isinstance(node, ast.Compare):
-        sides = [node.left, *node.comparators]
-        subjects = [side for side in sides if not list(_constants(side))]
-        yield set().union(*map(_names, subjects)), [it for side in sides for it in _constants(side)]
+        pairs += permutations([node.left, *node.comparators], 2)
+    elif isinstance(node, ast.Subscript):
+        pairs.append((node.slice, node.value))
+    elif isinstance(node, ast.Call) and node.args:
+        is_lookup = isinstance(node.func, ast.Attribute) and node.func.attr == "get"
+        pairs.append((node.args[0], vars(node.func)["value"] if is_lookup else node.func))
     elif type(node).__name__ == "Match":
-        match = vars(node)
-        patterns = (part for case in match["cases"] for part in ast.walk(case.pattern))
-        yield _names(match["subject"]), [it for part in patterns for it in _constants(part)]
+        patterns = (part for case in vars(node)["cases"] for part in ast.walk(case.pattern))
+        pairs += ((vars(node)["subject"], part) for part in patterns)
+    for subject, other in pairs:
+        if not isinstance(subject, ast.Constant) and (words := _constants(other, named)):
+            yield _names(subject), words
 
 
-def _constants(node: ast.AST) -> Iterator[str]:
+def _constants(node: ast.AST, named: Named) -> list[str]:
     """Of a number also its neighbours, since it may be a bound."""
-    for part in getattr(node, "elts", [node]):
-        value = part.value if isinstance(part, ast.Constant) else None
-        if type(value) is int:
-            yield from map(str, range(max(value - 1, 0), value + 2))
-        elif type(value) is str and WORD.fullmatch(value):
-            yield value
+    if isinstance(node, (ast.Name, ast.Attribute)):
+        return named.get(_name(node), [])
+    if parts := getattr(node, "elts", None) or getattr(node, "keys", None):
+        return [word for part in parts if part for word in _constants(part, named)]
+    value = node.value if isinstance(node, ast.Constant) else None
+    if type(value) is int:
+        return list(map(str, range(max(value - 1, 0), value + 2)))
+    return [value] if type(value) is str and WORD.fullmatch(value) else []

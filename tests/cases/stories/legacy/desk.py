@@ -8,6 +8,7 @@ from pathlib import Path
 
 from flask import Flask, abort, session
 
+VOLUMES = {"calm": 0, "firm": 1, "shouting": 2}
 FEE = int(os.environ.get("DESK_FEE", "30"))
 GREETING = os.environ.get("DESK_GREETING", "hello")
 STAGE = os.environ.get("DESK_STAGE", "live")
@@ -18,7 +19,7 @@ app = Flask(__name__)
 app.secret_key = "desk"
 app.config["TABLES"] = {"inside": 4}
 app.config.from_prefixed_env()
-pings = []
+pings, brews = [], []
 
 
 @atexit.register
@@ -62,6 +63,13 @@ def ping():
     return "", 204
 
 
+@app.get("/tea")
+def tea():
+    if not brews or time.monotonic() - brews[-1] > 600:
+        brews.append(time.monotonic())
+    return {"pot": len(brews)}
+
+
 @app.get("/fee")
 def fee():
     return {"fee": FEE}
@@ -89,7 +97,7 @@ def hours():
 
 @app.get("/tone")
 def tone():
-    return {"loud": TONE == "shouting"}
+    return {"loud": VOLUMES.get(TONE, 0) > 1}
 
 
 if STAGE == "rehearsal":

@@ -30,6 +30,7 @@ fn main() {
     let (is_loud, is_rehearsal) = (false, false);
     // For each session when it was last used, or `None` after its logout.
     let (mut sessions, mut pings) = (Vec::<Option<u64>>::new(), Vec::new());
+    let mut brews = Vec::new();
     for request in Server::http("127.0.0.1:8000").unwrap().incoming_requests() {
         let now = UNIX_EPOCH.elapsed().unwrap().as_secs();
         let cookie = request.headers().iter().find(|it| it.field.equiv("Cookie"));
@@ -63,6 +64,12 @@ fn main() {
                 pings.push(now);
                 PINGS.fetch_add(1, SeqCst);
                 (204, None)
+            }
+            ("GET", "/tea") => {
+                if brews.last().map_or(true, |at| now - at > 570) {
+                    brews.push(now);
+                }
+                (200, Some(json!({ "pot": brews.len() })))
             }
             ("GET", "/fee") => (200, Some(json!({ "fee": fee }))),
             ("GET", "/greeting") => (200, Some(json!({ "greeting": greeting }))),
