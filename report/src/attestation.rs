@@ -1,5 +1,6 @@
 //! `attestation.json`: an in-toto statement that binds a verdict to what was judged.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use pyrity_corpora::Hash;
@@ -52,16 +53,12 @@ impl Resource {
     /// Of a file as it was written, whatever a checkout has made of its line ends.
     fn of_file(name: &str, content: &[u8]) -> Self {
         let text = String::from_utf8_lossy(content);
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        Self::with_digests(name, Hash::of_text(content), text.as_bytes())
-    }
-
-    /// Of a text as it is written, which is not copied unless it must be.
-    fn of_text(name: &str, text: &str) -> Self {
-        match text.contains('\r') {
-            true => Self::of_file(name, text.as_bytes()),
-            false => Self::with_digests(name, Hash::of_text(text.as_bytes()), text.as_bytes()),
+        let mut text = Cow::from(text.trim_start_matches('\u{feff}'));
+        // A large report is not copied unless it must be.
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").into();
         }
+        Self::with_digests(name, Hash::of_text(content), text.as_bytes())
     }
 
     fn with_digests(name: &str, hash: Hash, content: &[u8]) -> Self {
@@ -164,7 +161,7 @@ pub(crate) fn render<'a>(
     key: Option<&Key>,
 ) -> Result<String, Error> {
     let mut statement = Statement::of(report);
-    statement.subject.extend(files.map(|(name, text)| Resource::of_text(name, text)));
+    statement.subject.extend(files.map(|(name, text)| Resource::of_file(name, text.as_bytes())));
     let text = pretty(ATTESTATION, &statement)?;
     match key {
         Some(key) => pretty(ATTESTATION, &Envelope::sign(text.as_bytes(), key)?),

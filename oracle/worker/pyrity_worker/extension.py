@@ -259,7 +259,7 @@ class ExtensionCalls(Calls):
 
     def error_end(self, function: Any, error: BaseException) -> str:
         name, message = type(error).__name__, str(error)[:500]
-        if refusal := _refusal(function, self.made[1], error):
+        if refusal := _refusal(function, self.made[1], error, message):
             return _answer("inexpressible", dict(zip(("param", "detail", "range"), refusal)))
         if name == "PanicException":
             return _answer("panic", {"message": message})
@@ -273,8 +273,9 @@ class ExtensionCalls(Calls):
         return _stop("crash", why)
 
 
-def _refusal(function: PortFunction, args: Json, error: BaseException) -> tuple[Any, ...] | None:
-    message = str(error)[:500]
+def _refusal(
+    function: PortFunction, args: Json, error: BaseException, message: str
+) -> tuple[Any, ...] | None:
     if isinstance(error, Inexpressible):
         return message, "the port has no such parameter", False
     # Newer versions of PyO3 name the argument in a note.
