@@ -112,6 +112,7 @@ impl<'a> EntryHunt<'a> {
             if self.sweep(sides)? {
                 return Ok(true);
             }
+            self.pool.find_ends(&mut *sides[0].legacy)?;
             batch = self.pool.batch();
             if self.should_skim() {
                 return self.skim(sides, &batch).map(|()| !batch.is_empty());

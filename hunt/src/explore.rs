@@ -187,6 +187,7 @@ fn explore_in_world<'a>(
         {
             pool.solve(input, &probe.operands);
         }
+        pool.find_ends(prober)?;
         let mut batch = pool.batch();
         if batch.is_empty() {
             break;

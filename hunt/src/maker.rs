@@ -30,7 +30,7 @@ use fastrand::Rng;
 use num_bigint::BigInt;
 use pyrity_corpora::{Api, Call, Domain, Fields, Input, Kind, Param, Signature, Value, World};
 
-pub use self::lifetimes::with_safe_waits;
+pub use self::lifetimes::{keeps_clear_of_ends, with_other_waits, with_safe_waits};
 use self::links::Experience;
 use self::runs::Vocabulary;
 pub use self::runs::argument_for;
@@ -39,7 +39,6 @@ pub use self::worlds::{replies_to, varied_name};
 use crate::Settings;
 use crate::dictionary::Dictionary;
 use crate::leaves::leaves;
-pub use stories::WAITS;
 
 pub struct Maker<'a> {
     pub rng: Rng,

@@ -13,7 +13,7 @@ use pyrity_corpora::{
 use pyrity_corpora::service::{from_json, rearranged, to_json};
 
 use crate::leaves::{arrays, leaves, parts, replaced, with_part};
-use crate::maker::WAITS;
+use crate::maker::{keeps_clear_of_ends, with_other_waits};
 
 /// Of a long input, only this many parts are tried in one round; deleting comes first.
 const MOST_PARTS: usize = 60;
@@ -43,7 +43,8 @@ pub fn smaller(api: &Api, input: &Input) -> Vec<Input> {
         let keys = parts.iter().filter_map(|part| part.pairs()).flatten().map(|(key, _)| key);
         keyed.extend(keys.chain(input.calls.iter().filter_map(|call| call.args.get("method"))));
         keyed.extend(input.calls.iter().filter_map(|call| call.args.get("after")));
-        candidates.extend(shorter_waits(input));
+        candidates.extend(with_other_waits(input));
+        candidates.retain(|it| keeps_clear_of_ends(input, it));
     }
     for (index, &part) in
         parts.iter().enumerate().filter(|(_, part)| !keyed.contains(part)).take(most_parts)
@@ -80,19 +81,6 @@ pub fn smaller(api: &Api, input: &Input) -> Vec<Input> {
         });
     }
     ranked.into_iter().map(|(_, input)| input).collect()
-}
-
-/// The shortest wait that still differs lies at the very end of some limit, where a mended port
-/// could answer either way. So a wait only shrinks to one that is far from any usual limit.
-fn shorter_waits(input: &Input) -> Vec<Input> {
-    let waiting = input.calls.iter().enumerate().filter(|(_, it)| it.args.get("after").is_some());
-    let with = |(at, seconds): (usize, u32)| {
-        let mut input = input.clone();
-        let waits = input.calls[at].args.0.iter_mut().filter(|(name, _)| name == "after");
-        waits.for_each(|(_, wait)| *wait = Value::int(seconds));
-        input
-    };
-    waiting.flat_map(|(at, _)| WAITS.map(|seconds| (at, seconds))).map(with).collect()
 }
 
 /// The `TypedDict`s among the parts and their keys, none of which may go.

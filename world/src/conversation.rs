@@ -48,6 +48,9 @@ pub struct Message {
     pub step: u64,
     /// How many seconds after the start a request is made.
     pub at: u64,
+    /// Whether it is the same as the request before and the one after. If the one before left the world
+    /// alone, its background tasks get only a second. Timers that tick for ever would else stretch a burst.
+    pub is_in_a_burst: bool,
     pub status: u16,
     pub headers: Vec<(String, String)>,
     #[serde(with = "hex")]
@@ -195,7 +198,10 @@ impl Conversation {
             .filter_map(|(name, value)| Some((name, value?.replace(['\r', '\n'], " "))));
         let step = u64::from(!self.replies.is_empty()) + u64::from(request.after);
         self.asked = (request.path.clone(), self.asked.1 + step);
+        let three =
+            self.script.requests.get(self.replies.len().saturating_sub(1)..self.replies.len() + 2);
         Some(Ok(Message {
+            is_in_a_burst: matches!(three, Some([before, this, after]) if before == this && this == after),
             at: self.asked.1,
             target: request.target(),
             method: request.method,

@@ -1,27 +1,27 @@
-//! Closes in on the wait after which the Python answers a request otherwise, as when a session ends.
+//! Finds the second from which the Python answers a request otherwise, as when a session ends.
 //!
-//! The request then comes just before and just after that end. None lies on the end itself, where
-//! clocks differ.
+//! Only the Python is asked on the way. The port then gets the request just before and just after that
+//! end, and never on the end itself, where a clock that counts whole seconds may answer either way.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::service::Request;
 use pyrity_corpora::{End, Input, Outcome, Value};
 
-use super::WAITS;
-
-/// In seconds, on either side of an end.
-const MARGIN: u32 = 5;
-/// The most that one request moves a clock on: a second, and the time for background tasks.
-const PER_REQUEST: u32 = 6;
+/// In seconds. Each lies between two usual lifetimes, from a minute to a month.
+const WAITS: [u32; 10] =
+    [90, 420, 1200, 2700, 5400, 64_800, 129_600, 864_000, 1_728_000, 3_456_000];
+const LONGEST_WAIT: u32 = WAITS[WAITS.len() - 1];
+/// What differs between these two shows the time, and has no end to find.
+const FIRST_WAITS: [u32; 2] = [1, 3];
+/// The earlier requests of a story wait out the background tasks of those before them, which move
+/// the monotonic clock on. So it agrees with the wall clock whenever a lifetime starts.
+const PAUSE: u32 = 6;
 /// Ends that are a multiple of one of these come before the numbers of the sources, and the next after.
 const ROUND: [u32; 3] = [86_400, 3600, 300];
 const LESS_ROUND: [u32; 2] = [60, 15];
-/// An answer that changes with each day or hour has more ends than can be tried.
-const MOST_GUESSES: usize = 16;
-
-/// Every story gets these. What differs between the first two shows the time, and has no end to find.
-const FIRST_WAITS: [u32; 3] = [1, 3, WAITS[WAITS.len() - 1]];
+/// An answer that changes with each day or hour has more ends than can be found.
+const MOST_QUESTIONS: usize = 80;
 
 /// How an outcome ends, the parts of the world that it has, and for each part of its body, whether
 /// that is as it is after the shortest wait.
@@ -36,17 +36,19 @@ pub struct Lifetimes {
 #[derive(Default)]
 struct Story {
     by_wait: BTreeMap<u32, Outcome>,
+    asked: BTreeSet<u32>,
     guesses: BTreeSet<u32>,
-    /// The longest that its earlier requests take, since any of them may start the lifetime.
+    /// How long its earlier requests take, since any of them may start the lifetime.
     lead: u32,
-    is_over: bool,
+    is_told: bool,
     /// Each two neighbouring waits with different answers. Those with another status come first.
     changes: Vec<(u32, u32)>,
 }
 
 impl Story {
-    fn around(&self, end: u32) -> [u32; 2] {
-        [end.saturating_sub(self.lead + MARGIN), end + MARGIN]
+    /// Two waits that enclose the end of such a lifetime.
+    fn around(&self, lifetime: u32) -> [u32; 2] {
+        [lifetime.saturating_sub(self.lead + 2), lifetime + 1]
     }
 
     fn note(&mut self, wait: u32, outcome: &Outcome) {
@@ -59,61 +61,90 @@ impl Story {
         self.changes = changes.iter().map(|pair| (pair[0].0, pair[1].0)).collect();
     }
 
-    /// The guess that two waits enclose tightly.
-    fn end_between(&self, (early, late): (u32, u32)) -> Option<u32> {
-        self.guesses.iter().copied().find(|&end| {
-            let [before, after] = self.around(end);
+    /// The guess that explains a change.
+    fn lifetime_of(&self, (early, late): (u32, u32)) -> Option<u32> {
+        self.guesses.iter().copied().find(|&lifetime| {
+            let [before, after] = self.around(lifetime);
             before <= early && late <= after
         })
     }
 
-    fn gap(&self) -> Option<(u32, u32)> {
-        let open = self.changes.iter().find(|&&it| self.end_between(it).is_none());
-        open.filter(|_| !self.is_over).map(|&(early, late)| (early, late + self.lead))
+    fn is_due(&self) -> bool {
+        !self.is_told && self.by_wait.contains_key(&LONGEST_WAIT)
+    }
+
+    /// The next waits to try. A new guess uses up `may_guess`.
+    fn waits(&mut self, known: &BTreeSet<u32>, numbers: &[i64], may_guess: &mut bool) -> Vec<u32> {
+        let gap = self.changes.iter().copied().find(|(early, late)| late - early > 1);
+        let Some((early, late)) = gap.filter(|_| self.asked.len() < MOST_QUESTIONS) else {
+            return FIRST_WAITS.into();
+        };
+        let longest = late + self.lead;
+        let is_new = |it: &u32| early < *it && *it <= longest && !self.guesses.contains(it);
+        let lifetime = match known.iter().copied().find(is_new) {
+            _ if self.lifetime_of((early, late)).is_some() => None,
+            None if !*may_guess => return Vec::new(),
+            None => guess(early, longest, numbers, is_new).inspect(|_| *may_guess = false),
+            known => known,
+        };
+        self.guesses.extend(lifetime);
+        let around = lifetime.into_iter().flat_map(|it| self.around(it));
+        let inside = Vec::from_iter(around.filter(|it| (early + 1..late).contains(it)));
+        if inside.is_empty() { vec![early.midpoint(late)] } else { inside }
     }
 }
 
 impl Lifetimes {
     pub fn are_due(&self) -> bool {
-        self.stories.values().any(|story| story.gap().is_some())
+        self.stories.values().any(Story::is_due)
     }
 
-    /// Gives the first inputs in which the last request of this one comes after a wait.
-    pub fn open(&mut self, input: &Input) -> Vec<Input> {
-        let story = self.stories.entry(waiting(input, 0)).or_default();
-        story.lead = PER_REQUEST * (input.calls.len() as u32 - 1);
-        FIRST_WAITS.map(|wait| waiting(input, wait)).into()
+    /// Gives the input in which the last request of this one comes after the longest wait.
+    pub fn open(&mut self, input: &Input) -> Input {
+        let (mut input, last) = (input.clone(), input.calls.len() - 1);
+        for (at, wait) in waits_of(&input).into_iter().enumerate().take(last).skip(2) {
+            input = waiting(&input, at, wait.max(PAUSE));
+        }
+        let input = waiting(&input, last, 0);
+        let lead = waits_of(&input).iter().skip(2).map(|wait| wait + 1).sum();
+        self.stories.entry(input.clone()).or_default().lead = lead;
+        waiting(&input, last, LONGEST_WAIT)
     }
 
     pub fn note(&mut self, input: &Input, outcomes: &[Outcome]) {
-        let waits = input.calls.last().is_some_and(|it| it.args.get("after").is_some());
-        if let Some(outcome) = outcomes.get(input.calls.len() - 1).filter(|_| waits)
-            && let (story, wait) = split(input)
-            && let Some(story) = self.stories.get_mut(&story)
+        let last = input.calls.len() - 1;
+        if input.calls[last].args.get("after").is_some()
+            && let Some(outcome) = outcomes.get(last)
+            && let Some(story) = self.stories.get_mut(&waiting(input, last, 0))
         {
-            story.note(wait, outcome);
+            story.note(waits_of(input)[last], outcome);
         }
     }
 
-    /// Most routes share one lifetime. So one story makes a new guess, and the others try the known ends.
-    pub fn next(&mut self, numbers: &[i64]) -> Vec<Input> {
-        let ends = |story: &Story| {
-            Vec::from_iter(story.changes.iter().filter_map(|&it| story.end_between(it)))
+    /// The next inputs for the Python alone. Most routes share one lifetime, so one story makes a
+    /// new guess, and the others try the known ones.
+    pub fn questions(&mut self, numbers: &[i64]) -> Vec<Input> {
+        let lifetimes = |story: &Story| {
+            Vec::from_iter(story.changes.iter().filter_map(|&it| story.lifetime_of(it)))
         };
-        let known = self.stories.values().flat_map(ends);
-        let (known, mut inputs, mut may_guess) = (BTreeSet::from_iter(known), Vec::new(), true);
-        for (input, story) in &mut self.stories {
-            let Some((early, late)) = story.gap() else { continue };
-            let is_new = |end: &u32| early < *end && *end <= late && !story.guesses.contains(end);
-            let end = match known.iter().copied().find(is_new) {
-                None if !std::mem::take(&mut may_guess) => continue,
-                None => guess(early, late, numbers, is_new),
-                known => known,
-            };
-            story.guesses.extend(end);
-            story.is_over = end.is_none() || story.guesses.len() >= MOST_GUESSES;
-            let waits = end.into_iter().flat_map(|end| story.around(end));
-            inputs.extend(waits.map(|wait| waiting(input, wait)));
+        let known = BTreeSet::from_iter(self.stories.values().flat_map(lifetimes));
+        let (mut inputs, mut may_guess) = (Vec::new(), true);
+        for (input, story) in self.stories.iter_mut().filter(|(_, story)| story.is_due()) {
+            let mut waits = story.waits(&known, numbers, &mut may_guess);
+            waits.retain(|&wait| story.asked.insert(wait));
+            inputs.extend(waits.into_iter().map(|it| waiting(input, input.calls.len() - 1, it)));
+        }
+        inputs
+    }
+
+    /// Once no question is left: the inputs for both sides, a second further out than the answers.
+    pub fn conclude(&mut self) -> Vec<Input> {
+        let mut inputs = Vec::new();
+        for (input, story) in self.stories.iter_mut().filter(|(_, story)| story.is_due()) {
+            story.is_told = true;
+            let ends = story.changes.iter().filter(|(early, late)| late - early == 1);
+            let waits = ends.flat_map(|(early, late)| [early - 1, late + 1]);
+            inputs.extend(waits.map(|it| waiting(input, input.calls.len() - 1, it)));
         }
         inputs
     }
@@ -131,7 +162,7 @@ fn guess(early: u32, late: u32, numbers: &[i64], is_new: impl Fn(&u32) -> bool) 
 
 /// The next longer wait that is far from any usual end. Further requests would carry another onto the end.
 pub fn safe_wait(after: u32) -> u32 {
-    [0].into_iter().chain(WAITS).find(|&it| it >= after).unwrap_or(WAITS[WAITS.len() - 1])
+    [0].into_iter().chain(WAITS).find(|&it| it >= after).unwrap_or(LONGEST_WAIT)
 }
 
 /// The input with each wait made a [`safe_wait`].
@@ -144,18 +175,32 @@ pub fn with_safe_waits(mut input: Input) -> Input {
     input
 }
 
-/// The input with no wait before its last request, and that wait.
-fn split(input: &Input) -> (Input, u32) {
-    let last = input.calls.last().and_then(|it| Request::of(&it.args));
-    (waiting(input, 0), last.map_or(0, |it| it.after))
+/// Whether a witness may shrink to this. Near an end, one request fewer could put the next on the end
+/// itself, where a mended port may answer either way.
+pub fn keeps_clear_of_ends(witness: &Input, smaller: &Input) -> bool {
+    let waits = waits_of(smaller);
+    waits.iter().all(|&it| safe_wait(it) == it) || waits == waits_of(witness)
 }
 
-fn waiting(input: &Input, after: u32) -> Input {
+/// The input without its waits near an end, and with each safe one in the place of each wait.
+pub fn with_other_waits(input: &Input) -> Vec<Input> {
+    let waits = Vec::from_iter(waits_of(input).into_iter().enumerate().filter(|it| it.1 > 0));
+    let near = waits.iter().filter(|it| safe_wait(it.1) != it.1);
+    let plain = near.fold(input.clone(), |input, it| waiting(&input, it.0, 0));
+    let long = waits.iter().filter(|it| it.1 > PAUSE);
+    let others = long.flat_map(|it| WAITS.map(|wait| waiting(&plain, it.0, wait)));
+    others.chain([plain.clone()]).collect()
+}
+
+/// One for each call.
+fn waits_of(input: &Input) -> Vec<u32> {
+    input.calls.iter().map(|call| Request::of(&call.args).map_or(0, |it| it.after)).collect()
+}
+
+fn waiting(input: &Input, at: usize, after: u32) -> Input {
     let mut input = input.clone();
-    if let Some(call) = input.calls.last_mut()
-        && let Some(request) = Request::of(&call.args)
-    {
-        call.args = Request { after, ..request }.arguments();
+    if let Some(request) = Request::of(&input.calls[at].args) {
+        input.calls[at].args = Request { after, ..request }.arguments();
     }
     input
 }
@@ -184,46 +229,57 @@ mod tests {
 
     use super::*;
 
-    /// The waits that are tried on a route whose session lasts so long, and then on one with such a cache.
-    fn waits(lifetime: u32) -> [Vec<u32>; 2] {
+    fn story(path: &str) -> Input {
+        let requests = ["/signup", "/login", "/home", path].map(|path| Request {
+            method: "GET".into(),
+            path: path.into(),
+            ..Request::default()
+        });
+        Service::default().input("shop", &requests)
+    }
+
+    /// For a route with a session that starts at `/login`, and then for one with such a cache: how many
+    /// questions the Python gets, and at which ages both sides are asked.
+    fn ages(lifetime: u32) -> [(usize, Vec<u32>); 2] {
         let mut lifetimes = Lifetimes::default();
+        let age = |input: &Input| waits_of(input)[3..].iter().map(|wait| wait + 1).sum::<u32>();
         ["/session", "/cache"].map(|path| {
-            let answer = |wait: u32| {
-                let has_ended = wait + 1 >= lifetime;
+            let answer = |age: u32| {
+                let has_ended = age >= lifetime;
                 let status = if has_ended && path == "/session" { 401 } else { 200 };
                 let mut outcome = Outcome::from(End::Replied(status));
-                let times = [wait, if has_ended { wait } else { 0 }].map(Value::int);
+                let times = [age, if has_ended { age } else { 0 }].map(Value::int);
                 outcome.effects.world.0.push(("body".into(), Value::List(times.into())));
                 outcome
             };
-            let requests = ["/login", path].map(|path| Request {
-                method: "GET".into(),
-                path: path.into(),
-                ..Request::default()
-            });
-            let mut due = lifetimes.open(&Service::default().input("shop", &requests));
-            let mut tried = Vec::new();
+            let (mut due, mut asked) = (vec![lifetimes.open(&story(path))], 0);
             while !due.is_empty() {
-                for input in due {
-                    let wait = split(&input).1;
-                    lifetimes.note(&input, &vec![answer(wait); 3]);
-                    tried.push(wait);
-                }
-                due = lifetimes.next(&[3, 404, 1000]);
+                due.iter().for_each(|it| lifetimes.note(it, &vec![answer(age(it)); 5]));
+                due = lifetimes.questions(&[3, 404, 1000]);
+                asked += due.len();
             }
-            tried
+            (asked, lifetimes.conclude().iter().map(age).collect())
         })
     }
 
     #[test]
-    fn requests_come_within_seconds_on_both_sides_of_an_end() {
-        for lifetime in [30, 60, 420, 600, 900, 1000, 1860, 3600, 43_200, 86_400, 31 * 86_400] {
-            let [first, second] = waits(lifetime);
-            assert_eq!(second.len(), 5, "{lifetime}: the known end is tried at once: {second:?}");
-            for waits in [first, second] {
-                let has = |from: u32| waits.iter().any(|it| (from..from + 22).contains(it));
-                assert!(has(lifetime - 23) && has(lifetime), "{lifetime}: {waits:?}");
-            }
+    fn both_sides_are_asked_a_second_off_an_end() {
+        for lifetime in [30, 47, 60, 420, 1000, 1860, 3599, 3600, 43_200, 86_400, 31 * 86_400] {
+            let [first, second] = ages(lifetime);
+            assert_eq!(first.1, [lifetime - 2, lifetime + 1]);
+            assert_eq!(second.1, first.1);
+            assert!(lifetime % 60 != 0 || second.0 <= 9, "{lifetime} is known, yet {second:?}");
+        }
+    }
+
+    #[test]
+    fn a_witness_near_an_end_keeps_its_instants() {
+        let witness = waiting(&story("/me"), 4, 3597);
+        let without_one =
+            |input: &Input| input.with_calls([&input.calls[..3], &input.calls[4..]].concat());
+        assert!(!keeps_clear_of_ends(&witness, &without_one(&witness)));
+        for other in with_other_waits(&witness) {
+            assert!(keeps_clear_of_ends(&other, &without_one(&other)), "{other:?}");
         }
     }
 }

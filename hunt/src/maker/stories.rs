@@ -23,9 +23,6 @@ const LARGEST_PAGE: i64 = 100;
 const LARGEST_BOUND: i64 = 2000;
 /// A longer story is told in parts, so that a witness starts small.
 const LONGEST_PART: usize = 48;
-/// In seconds. Each lies between two usual lifetimes, from a minute to a month.
-pub const WAITS: [u32; 10] =
-    [90, 420, 1200, 2700, 5400, 64_800, 129_600, 864_000, 1_728_000, 3_456_000];
 
 /// What a route may do for the first time, and stories start from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -104,6 +101,17 @@ impl Maker<'_> {
         self.experience.lifetimes.note(input, outcomes);
     }
 
+    /// The next inputs for the Python alone, which show where lifetimes end. They wait for all openings.
+    pub fn questions_on_ends(&mut self) -> Option<Vec<Input>> {
+        let Experience { openings, lifetimes, .. } = &mut self.experience;
+        openings.is_empty().then(|| lifetimes.questions(&self.dictionary.ints))
+    }
+
+    /// The stories that follow from the answers.
+    pub fn stories_on_ends(&mut self) -> Vec<Input> {
+        self.experience.lifetimes.conclude()
+    }
+
     /// Called before each batch. An opening waits for one, which answers its questions. Tours wait until
     /// all `is_quiet`, with no trap left that could make another route succeed.
     pub fn stories(&mut self, entry: &str, is_quiet: bool) -> Vec<Input> {
@@ -120,8 +128,7 @@ impl Maker<'_> {
             inputs.extend(stories.iter().map(|it| service.input(name, it).in_world(world.clone())));
         }
         if is_quiet && inputs.is_empty() && self.experience.openings.is_empty() {
-            inputs = self.experience.lifetimes.next(&self.dictionary.ints);
-            inputs.extend(self.tours(name, service));
+            inputs = self.tours(name, service);
         }
         inputs
     }
@@ -180,15 +187,15 @@ impl Maker<'_> {
                     stories.push(self.in_a_burst(requests));
                     // No reading of a stopwatch shows, so any route may have a cache or a session.
                     let again = [requests, std::slice::from_ref(last)].concat();
-                    stories.extend(self.after_waits(input, &again)?);
+                    stories.push(self.after_a_wait(input, &again)?);
                     if !earlier.is_empty() {
-                        stories.extend(self.after_waits(input, requests)?);
+                        stories.push(self.after_a_wait(input, requests)?);
                     }
                     stories.push([requests, &[Request::shutdown()]].concat());
                 }
                 Event::Lists => stories
                     .extend(changing.last().map(|&at| self.growing(service, route, requests, at))),
-                Event::ReadsTheClock => stories.extend(self.after_waits(input, requests)?),
+                Event::ReadsTheClock => stories.push(self.after_a_wait(input, requests)?),
                 Event::LogsOut => {
                     let login = login_before_a_logout(outcomes)?;
                     stories.extend(self.with_the_old_cookie(service, requests, login));
@@ -199,11 +206,11 @@ impl Maker<'_> {
         Some(stories)
     }
 
-    /// The last request after various waits, in the world of `input`.
-    fn after_waits(&mut self, input: &Input, requests: &[Request]) -> Option<Vec<Vec<Request>>> {
+    /// The last request after a long wait, in the world of `input`.
+    fn after_a_wait(&mut self, input: &Input, requests: &[Request]) -> Option<Vec<Request>> {
         let (name, service) = self.api.service_of(input.entry())?;
         let story = service.input(name, requests).in_world(input.world.clone());
-        Some(self.experience.lifetimes.open(&story).iter().map(Input::requests).collect())
+        Some(self.experience.lifetimes.open(&story).requests())
     }
 
     /// The numbers of both sources that may be a bound or the size of a page.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use pyrity_corpora::{Answer, Input, Outcome, Touch};
+use pyrity_corpora::{Answer, Detail, Input, Outcome, Prober, Touch};
 
 use super::{InputPool, hash_of};
 use crate::maker::{argument_for, varied_name};
-use crate::world;
+use crate::{Error, world};
 
 impl InputPool<'_> {
     /// A variable that the port reads is its own only if its source names it.
@@ -84,6 +84,24 @@ impl InputPool<'_> {
                 );
             }
         }
+    }
+
+    /// Asks the Python alone where a service's lifetimes end, once no trap could open another story.
+    pub fn find_ends(&mut self, prober: &mut dyn Prober) -> Result<(), Error> {
+        while self.is_service()
+            && self.traps.is_empty()
+            && let Some(questions) = self.maker.questions_on_ends()
+        {
+            if questions.is_empty() || self.search.is_stopped() {
+                self.maker.stories_on_ends().into_iter().for_each(|story| self.add_story(story));
+                break;
+            }
+            let probes = prober.probe(self.search.api, &questions, Detail::Outcomes)?;
+            for (input, probe) in questions.iter().zip(probes) {
+                self.maker.note_wait(input, &probe.outcomes.unwrap_or_default());
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn add_story(&mut self, story: Input) {

@@ -66,10 +66,10 @@ def fill_caches(application: Any) -> None:
             routing._extract_endpoint_context(getattr(route, "endpoint", None))
 
 
-def start(application: Any, background: float) -> Wsgi | Asgi:
-    """What happens within `background` seconds after a reply is waited for."""
+def start(application: Any) -> Wsgi | Asgi:
+    """Its `send` also waits for what happens within `background` seconds after the reply."""
     is_async = any(map(inspect.iscoroutinefunction, (application, type(application).__call__)))
-    return (Asgi if is_async else Wsgi)(application, background)
+    return (Asgi if is_async else Wsgi)(application)
 
 
 def shut_down(server: Wsgi | Asgi, grace: float) -> None:
@@ -94,13 +94,13 @@ def _has_busy_threads() -> bool:
 
 
 class Wsgi:
-    def __init__(self, application: Any, background: float) -> None:
-        self.application, self.background = application, background
+    def __init__(self, application: Any) -> None:
+        self.application = application
 
     def is_at_rest(self) -> bool:
         return True
 
-    def send(self, request: Json) -> Reply:
+    def send(self, request: Json, background: float) -> Reply:
         reply = Reply()
 
         def start_response(status: str, headers: list[tuple[str, str]], *_: object) -> Any:
@@ -118,7 +118,7 @@ class Wsgi:
         except Exception as error:
             reply.error = None if reply.is_whole else error
         if _has_busy_threads():
-            time.sleep(self.background)
+            time.sleep(background)
         return reply
 
 
@@ -149,8 +149,8 @@ def _environ(request: Json) -> Json:
 
 
 class Asgi:
-    def __init__(self, application: Any, background: float) -> None:
-        self.application, self.background = application, background
+    def __init__(self, application: Any) -> None:
+        self.application = application
         self.state: Json = {}
         self.loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self.loop)
@@ -185,11 +185,11 @@ class Asgi:
                 task.cancel()
             await asyncio.wait(others, timeout=grace)
 
-    def send(self, request: Json) -> Reply:
+    def send(self, request: Json, background: float) -> Reply:
         asyncio.set_event_loop(self.loop)  # A fork forgets it.
-        return self.loop.run_until_complete(self.exchange(request))
+        return self.loop.run_until_complete(self.exchange(request, background))
 
-    async def exchange(self, request: Json) -> Reply:
+    async def exchange(self, request: Json, background: float) -> Reply:
         reply, done = Reply(), asyncio.Event()
         pending = [{"type": "http.request", "body": bytes.fromhex(request["body"])}]
 
@@ -216,7 +216,7 @@ class Asgi:
             reply.error = None if reply.is_whole and reply.status < 500 else error
         others = asyncio.all_tasks() - {self.lifespan, asyncio.current_task()}
         if others or _has_busy_threads():
-            await asyncio.sleep(self.background)
+            await asyncio.sleep(background)
         return reply
 
     def scope(self, request: Json) -> Json:

@@ -12,6 +12,7 @@ import functools
 import gc
 import json
 import mmap
+import os
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -46,6 +47,8 @@ class Requests(Subject):
         self.application: Any = None
         self.server: Any = None
         self.next: Any = None
+        # Whether the last request has left the world alone.
+        self.did_nothing = False
         # What the steps of its start have used of the world.
         self.made_with: list[str] = []
         # The lines that get a start of their own in any case.
@@ -122,7 +125,7 @@ class Requests(Subject):
         world.original_variables.clear()  # What it has set is meant to stay.
 
     def begin_serving(self) -> None:
-        self.server = hosting.start(self.application, self.task["background"])
+        self.server = hosting.start(self.application)
         effects.collect()
         self.made_with += effects.touches
         world.original_variables.clear()
@@ -153,12 +156,16 @@ class Requests(Subject):
             "with_start": first.get("name") == programs.program["name"],
         }
         field = around(functools.partial(self.start, script, start[2]))
+        skipped = world.record.skipped
+        began, ahead = os.times().elapsed, skipped[0]
         for place, (index, args, flags) in enumerate(requests):
             self.write(field)
-            sent = self.next.get("Ok", {"step": 0, "at": 0})
-            world.record.skipped[0] += sent["step"] * world.SECOND
+            at = self.next.get("Ok", {"at": 0})["at"]
+            # As for the port, the monotonic clock keeps a lead until a wait uses that up.
+            missing = at - (os.times().elapsed - began)
+            skipped[0] = max(skipped[0], ahead + int(missing * world.SECOND))
             world.record.store("turns", place + 1)
-            world.record.clock[0] = world.layout["clock"] + sent["at"] * world.SECOND
+            world.record.clock[0] = world.layout["clock"] + at * world.SECOND
             variant.reset(place + 1)
             field = around(functools.partial(self.request, index, args, flags))
         return field
@@ -203,7 +210,8 @@ class Requests(Subject):
             if self.next["Ok"]["method"] == "SHUTDOWN":
                 hosting.shut_down(self.server, self.task["grace"])
             else:
-                reply = self.server.send(self.next["Ok"])
+                is_brief = self.did_nothing and self.next["Ok"]["is_in_a_burst"]
+                reply = self.server.send(self.next["Ok"], 1 if is_brief else self.task["background"])
         except BaseException as error:
             if not isinstance(error, hosting.TooLong):
                 self.check_limits(self.task["functions"][index]["name"], error)
@@ -216,6 +224,7 @@ class Requests(Subject):
         done = changes.take(json.dumps)
         self.check_world(done, flags)
         parts = done["world"]
+        self.did_nothing = not parts
         if reply:
             heard = world.ask("r" + json.dumps(reply.message()))
             self.next = heard["next"]

@@ -168,12 +168,16 @@ impl Runner {
         }
         let (mut conversation, mut all) =
             (Conversation::new(script.clone(), self.record.clock()), Vec::<Ran>::new());
+        let start = child::monotonic() + self.record.deadlines().1;
+        let mut did_nothing = false;
         while let Some(next) = conversation.request() {
             let nanos = |seconds| Duration::from_secs(seconds).as_nanos() as u64;
             let (step, at) = next.as_ref().map_or((0, 0), |sent| (sent.step, sent.at));
             let clock = request.layout.clock + nanos(at);
             self.record.set_clock(clock);
-            self.record.skipped().fetch_add(nanos(step), SeqCst);
+            // Timers break if the monotonic clock goes back, so it keeps a lead until a wait uses that up.
+            let ahead = (start + nanos(at)).saturating_sub(child::monotonic());
+            self.record.skipped().fetch_max(ahead, SeqCst);
             let (deadlines, ahead) = self.record.deadlines();
             let passed = 1..=child::monotonic() + ahead;
             if step > 1 || deadlines.iter().any(|slot| passed.contains(&slot.load(SeqCst))) {
@@ -184,13 +188,16 @@ impl Runner {
                 all.push(self.shut_down(server, request.limit));
                 break;
             }
+            let is_brief = did_nothing && next.as_ref().is_ok_and(|sent| sent.is_in_a_burst);
+            let horizon = if is_brief { Duration::from_secs(1) } else { BACKGROUND };
             let replied = next
                 .map_err(RunEnd::NoWorld)
                 .and_then(|sent| self.exchange(server, &sent, request.limit));
-            let is_idle = replied.is_ok() && self.await_idleness(server, request.limit, BACKGROUND);
+            let is_idle = replied.is_ok() && self.await_idleness(server, request.limit, horizon);
             let mut ran = self.ran(
                 replied.as_ref().map_or_else(RunEnd::clone, |reply| RunEnd::Replied(reply.status)),
             );
+            did_nothing = ran.changes.world.is_empty();
             match replied {
                 Ok(reply) => {
                     ran.changes.world.0.extend(conversation.hear(&reply).0);
