@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Detail, Effects, Failure, Input, Outcome, Value};
+use crate::{Detail, Dtype, Effects, Failure, Input, Outcome, Value};
 
 /// Why a runner could not go on. What the code under test does is an [`Answer`], never this.
 pub type PortError = Box<dyn std::error::Error + Send + Sync>;
@@ -26,6 +26,11 @@ pub trait Port: Sync {
     /// The parameters of a function, by their Python names, whose ints reach beyond `i64` in the
     /// port, each with the least and the greatest.
     fn wide_ints(&self, _function: &str) -> BTreeMap<String, (BigInt, BigInt)> {
+        BTreeMap::new()
+    }
+
+    /// The parameters of a function whose arrays it takes with any of several dtypes, each with those.
+    fn generic_arrays(&self, _function: &str) -> BTreeMap<String, Vec<Dtype>> {
         BTreeMap::new()
     }
 

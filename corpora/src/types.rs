@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ArrayType, Scalar, Value, short_name, stand_ins};
+use crate::{ArrayType, Dtype, Scalar, Value, short_name, stand_ins};
 
 /// A type, with aliases resolved. Abstract hints take their commonest concrete form: `Sequence[int]`
 /// is a list, `Mapping` a dict, and a `TypeVar` its bound or [`Type::Any`].
@@ -156,9 +156,19 @@ impl Type {
         self.replaced(&|ty| if let Self::Built(_, plain) = ty { Some(plain.plain()) } else { None })
     }
 
-    /// Whether it is, or may be, an array of a known dtype.
-    pub fn names_a_dtype(&self) -> bool {
-        self.options().iter().any(|it| matches!(it, Self::Array(array) if array.dtype.is_some()))
+    /// The arrays that it is, may be or holds.
+    pub fn arrays(&self) -> Vec<ArrayType> {
+        match self {
+            Self::Array(array) => vec![*array],
+            _ => self.parts().into_iter().flat_map(Self::arrays).collect(),
+        }
+    }
+
+    /// The dtype of an array in the value, if this type has only arrays of others.
+    pub fn strange_dtype(&self, value: &Value) -> Option<Dtype> {
+        let known = self.arrays();
+        let is_strange = |dtype: &Dtype| known.iter().all(|it| it.usual_dtype() != *dtype);
+        known.first().and_then(|_| value.dtypes().into_iter().find(is_strange))
     }
 
     pub fn is_any(&self) -> bool {

@@ -337,6 +337,15 @@ impl Value {
         }
     }
 
+    /// Those of the arrays that it is or holds, but for the arguments of a constructor.
+    pub fn dtypes(&self) -> Vec<crate::Dtype> {
+        match self {
+            Self::Array(array) => vec![array.dtype()],
+            Self::New(_) => Vec::new(),
+            _ => self.children().into_iter().flat_map(Self::dtypes).collect(),
+        }
+    }
+
     /// Says of each dict in it that it has an order, as those of a port in Python or JSON do.
     pub fn keep_dict_order(&mut self) {
         if let Self::Dict(pairs) = self {

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use num_bigint::BigInt;
 use pyrity_corpora::{
-    Api, Binding, Detail, Divergence, Input, Port, PortEnd, PortError, PortResult, Reason, Runner,
-    Value,
+    Api, Binding, Detail, Divergence, Dtype, Input, Port, PortEnd, PortError, PortResult, Reason,
+    Runner, Value,
 };
 use pyrity_sandbox::Sandbox;
 
@@ -207,6 +207,11 @@ impl Port for Built {
             Some((signature.params.get(*index)?.name.clone(), range))
         };
         callable.wide_ints.iter().filter_map(range).collect()
+    }
+
+    fn generic_arrays(&self, function: &str) -> BTreeMap<String, Vec<Dtype>> {
+        let callable = self.harness().and_then(|harness| harness.table.callable(function));
+        callable.map(|it| it.recasts.generic_arrays()).unwrap_or_default()
     }
 
     fn is_extension(&self, function: &str) -> bool {

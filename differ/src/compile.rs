@@ -19,7 +19,7 @@ use crate::places::Places;
 use crate::rows::{Binds, drop_orphans, rows};
 use crate::source::Index;
 use crate::table::{Export, Row, Table};
-use crate::{Error, Event, Progress, Settings, extension, files, runtime};
+use crate::{Error, Event, Progress, Settings, extension, files, recast, runtime};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product {
@@ -270,6 +270,8 @@ impl<'a> Build<'a> {
             made.table.rows = rows(&binder, binds, Vec::new());
             return Ok(made);
         }
+        let (recasts, first_recast) = (recast::plan(&binder, &binds)?, units.len());
+        units.extend(recasts.iter().map(recast::Recast::unit));
         let site = self.site(graph, edits)?;
         runtime::provide_core(&site.workspace.folder, self.cargo, self.settings.cache.as_deref())?;
         let adapters = harness::adapters::units(&binder)?;
@@ -280,12 +282,14 @@ impl<'a> Build<'a> {
         let interface = Hash::of_json(&(&index.interface, &graph, &self.cargo.toolchain));
         let mut rounds = Rounds::resume(&site.workspace.folder, &units, interface);
         let goal = self.goal(graph, &site);
-        let built = rounds.run(binds.len(), |round| {
+        let built = rounds.run(binds.len() + recasts.len(), |round| {
             (self.progress)(Event::Building { round });
             self.cargo.build(&goal, site.confined.as_ref(), self.progress)
         })?;
         harness::adapters::check(&units, &rounds.decisions)?;
+        let later = rounds.decisions.split_off(first_recast);
         made.table.rows = rows(&binder, binds, rounds.decisions);
+        recast::settle(&binder, &mut made.table, recasts, &later);
         drop_orphans(self.api, &mut made.table);
         let shown = |complaint: &str| places.shorten(&self.copy.hide_in(complaint));
         match built {

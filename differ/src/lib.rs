@@ -23,6 +23,7 @@ mod opening;
 mod paste;
 mod places;
 mod programs;
+mod recast;
 mod replay;
 mod rows;
 mod run;

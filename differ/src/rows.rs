@@ -6,6 +6,7 @@ use pyrity_corpora::{Api, Kind, Reason, Signature, short_name};
 
 use crate::bind::{Attempt, Binder, Bound, Refused};
 use crate::harness::Decision;
+use crate::recast::Recasts;
 use crate::table::{Callable, Row, Table};
 
 /// Each function, in the order of the harness's bindings.
@@ -48,6 +49,7 @@ fn row(
             wide_ints,
             constants,
             recipe,
+            recasts: Recasts::default(),
             is_public: true,
         })));
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::paste::Recipe;
 use crate::places::Places;
+use crate::recast::Recasts;
 use crate::source::Index;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -69,6 +70,7 @@ pub struct Callable {
     pub wide_ints: Vec<(usize, String)>,
     pub constants: Vec<Value>,
     pub recipe: Recipe,
+    pub recasts: Recasts,
     /// Whether another crate, such as a test of the port's, can make the call.
     pub is_public: bool,
 }

@@ -1,6 +1,7 @@
 //! Makes inputs: new ones from the signatures, and variants of known ones.
 
 mod callers;
+mod dtypes;
 mod endings;
 mod fields;
 mod lifetimes;
@@ -28,7 +29,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use num_bigint::BigInt;
-use pyrity_corpora::{Api, Call, Domain, Fields, Input, Kind, Param, Signature, Value, World};
+use pyrity_corpora::{
+    Api, Call, Domain, Dtype, Fields, Input, Kind, Param, Signature, Value, World,
+};
 
 pub use self::lifetimes::{keeps_clear_of_ends, with_other_waits, with_safe_waits};
 use self::links::Experience;
@@ -51,6 +54,8 @@ pub struct Maker<'a> {
     pub boldness: f32,
     /// By function and parameter, the least and the greatest int of a port's type that is wider than `i64`.
     pub wide_ints: BTreeMap<(String, String), (BigInt, BigInt)>,
+    /// By function and parameter, the further dtypes for which a generic port is built.
+    pub generic_arrays: BTreeMap<(String, String), Vec<Dtype>>,
     /// The functions that an extension module stands in for.
     pub extended: BTreeSet<String>,
     /// By name, what a call has written to a file. That shows what such a file looks like.
@@ -77,6 +82,7 @@ impl<'a> Maker<'a> {
             methods: Vec::new(),
             boldness: 1.0,
             wide_ints: BTreeMap::new(),
+            generic_arrays: BTreeMap::new(),
             extended: BTreeSet::new(),
             written: BTreeMap::new(),
             vocabulary: Vocabulary::default(),
@@ -108,6 +114,7 @@ impl<'a> Maker<'a> {
         self.perhaps_follow_up(&mut input);
         self.perhaps_widen(&mut input);
         self.perhaps_call_as_python(&mut input);
+        self.perhaps_instantiate(&mut input);
         Some(input)
     }
 
@@ -148,6 +155,7 @@ impl<'a> Maker<'a> {
         self.perhaps_follow_up(&mut input);
         self.perhaps_widen(&mut input);
         self.perhaps_call_as_python(&mut input);
+        self.perhaps_instantiate(&mut input);
         input
     }
 

@@ -182,11 +182,13 @@ impl<'a> InputPool<'a> {
     }
 
     /// Lets ints come from the whole range of the port's types, where the config does not bound them,
-    /// and lets an extension get what only Python can pass.
+    /// a generic port get each dtype that it takes, and an extension what only Python can pass.
     pub fn widen_for(&mut self, port: &dyn Port) {
         for function in [self.entry].into_iter().chain(self.maker.methods.clone()) {
             let name = &function.name;
             self.maker.extended.extend(port.is_extension(name).then(|| name.clone()));
+            let arrays = port.generic_arrays(name).into_iter();
+            self.maker.generic_arrays.extend(arrays.map(|(param, it)| ((name.clone(), param), it)));
             if self.search.settings.domain(name).int == IntDomain::default() {
                 let ranges = port.wide_ints(name).into_iter();
                 self.maker.wide_ints.extend(ranges.map(|(param, it)| ((name.clone(), param), it)));

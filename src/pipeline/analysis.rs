@@ -179,8 +179,16 @@ impl SourceAnalysis {
     pub(super) fn leaves_dtype_open(&self, function: &str, param: &str) -> bool {
         let mut params =
             self.inspection.api.functions.get(function).into_iter().flat_map(|it| &it.params);
-        params.any(|it| it.name == param && !it.ty.names_a_dtype())
+        params.any(|it| it.name == param && it.ty.arrays().iter().all(|it| it.dtype.is_none()))
             && !self.resolved.terms.of(function).types.contains_key(param)
+    }
+
+    /// Each function and parameter that [leaves its dtype open](Self::leaves_dtype_open).
+    pub(super) fn open_dtypes(&self) -> BTreeSet<(String, String)> {
+        let functions = self.inspection.api.functions.values();
+        let params = functions.flat_map(|it| it.params.iter().map(|param| (&it.name, &param.name)));
+        let open = params.filter(|(function, param)| self.leaves_dtype_open(function, param));
+        open.map(|(function, param)| (function.clone(), param.clone())).collect()
     }
 
     /// One hash of the files of all modules, in scope or not.

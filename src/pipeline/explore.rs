@@ -125,14 +125,10 @@ fn explore_batch(
 pub(super) fn hunt_settings(source: &Source) -> pyrity_hunt::Settings {
     let resolved = &source.analysis.resolved;
     let item = resolved.terms.functions.iter();
-    let functions = source.analysis.inspection.api.functions.values();
-    let params = functions.flat_map(|it| it.params.iter().map(|param| (&it.name, &param.name)));
-    let open =
-        params.filter(|(function, param)| source.analysis.leaves_dtype_open(function, param));
     pyrity_hunt::Settings {
         default: resolved.domain,
         domains: item.map(|(name, rules)| (name.clone(), rules.domain)).collect(),
-        open_dtypes: open.map(|(function, param)| (function.clone(), param.clone())).collect(),
+        open_dtypes: source.analysis.open_dtypes(),
     }
 }
 

@@ -100,7 +100,7 @@ fn still_applies(source: &Source, api: &Api, found: &SourcedInput) -> bool {
                     Some(value) == param.default.as_ref()
                         || api.has_type(value, &param.argument_type())
                         || matches!(value, Value::Built(it) if it.class == stand_ins::SAME)
-                        || (matches!(value, Value::Array(_))
+                        || (!value.dtypes().is_empty()
                             && source.analysis.leaves_dtype_open(&call.function, &param.name))
                 })
             };

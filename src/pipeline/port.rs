@@ -140,7 +140,11 @@ fn legacy_paths(source: &Source) -> Vec<Utf8PathBuf> {
 /// None for an extension.
 pub(super) fn port_settings(source: &Source) -> Result<Option<Settings>> {
     match settings(&source.project, &source.analysis.resolved, &source.work)? {
-        Some(settings) => Ok(Some(Settings { legacy: legacy_paths(source), ..settings })),
+        Some(settings) => Ok(Some(Settings {
+            legacy: legacy_paths(source),
+            open_dtypes: source.analysis.open_dtypes(),
+            ..settings
+        })),
         None if source.project.config.port.extension.is_some() => Ok(None),
         None => bail!(
             "{} names no port; add `crate = \"FOLDER\"` under [port], or start a crate with \

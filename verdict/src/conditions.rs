@@ -110,12 +110,7 @@ impl Condition {
     /// `None` unless some parameter gets arrays whose dtype its hint, in the function as it was
     /// read, leaves open.
     pub fn dtypes(function: &Signature, as_read: Option<&Signature>) -> Option<Self> {
-        fn dtypes(ty: &Type) -> Vec<Option<Dtype>> {
-            match ty {
-                Type::Array(array) => vec![array.dtype],
-                _ => ty.parts().into_iter().flat_map(dtypes).collect(),
-            }
-        }
+        let dtypes = |ty: &Type| Vec::from_iter(ty.arrays().into_iter().map(|it| it.dtype));
         let guessed = function.params.iter().filter_map(|param| {
             let hint =
                 as_read.into_iter().flat_map(|it| &it.params).find(|it| it.name == param.name);

@@ -2,7 +2,7 @@
 
 use pyrity_corpora::{
     Answer, Api, Call, Class, End, Failure, Fields, Hash, Input, Kind, Outcome, PortEnd, Reason,
-    Signature, Type, Value, short_name,
+    Signature, Value, short_name,
 };
 
 use crate::compare::{Compared, Comparison, ToleranceUsed, Unequal, arguments, has_singles};
@@ -146,6 +146,7 @@ impl<'a> Case<'a> {
             {
                 Judgement::Outside
             }
+            (_, Some(PortEnd::Inexpressible { .. })) if self.is_recast() => Judgement::Outside,
             (End::Failed(why), _) => Judgement::not_run(Reason::Environment, why),
             (_, Some(PortEnd::Skipped { reason, detail })) => Judgement::not_run(*reason, detail),
             (_, Some(PortEnd::Panic { message, .. })) if errors::is_stub(message) => {
@@ -173,11 +174,22 @@ impl<'a> Case<'a> {
 
     /// Whether an argument is an array of another dtype than its parameter is known to get.
     pub(crate) fn has_another_dtype(&self, param: &str) -> bool {
-        let Some(Value::Array(array)) = self.call().args.get(param) else { return false };
-        let params = self.signature.params.iter().filter(|it| it.name == param);
-        let is_usual =
-            |ty: &Type| matches!(ty, Type::Array(it) if it.usual_dtype() == array.dtype());
-        !params.flat_map(|it| it.ty.options()).any(is_usual)
+        let ty = self.signature.params.iter().find(|it| it.name == param).map(|it| &it.ty);
+        ty.zip(self.call().args.get(param)).is_some_and(|(ty, it)| ty.strange_dtype(it).is_some())
+    }
+
+    /// Whether the input only tries a further dtype on a crate. What that cannot take, no caller can pass.
+    fn is_recast(&self) -> bool {
+        let is_strange = |call: &Call| {
+            let mut params =
+                self.api.functions.get(&call.function).into_iter().flat_map(|it| &it.params);
+            params.any(|it| {
+                call.args.get(&it.name).is_some_and(|value| it.ty.strange_dtype(value).is_some())
+            })
+        };
+        self.generated
+            && self.answer.is_some_and(|answer| !answer.is_from_python)
+            && self.input.calls.iter().any(is_strange)
     }
 
     /// Whether a caller would get another exception for an int that the port cannot take. No crate

@@ -236,6 +236,12 @@ impl<'a> Scope<'a> {
             quote!(Vec<#items>)
         } else if let Some(array) = inner.of_ndarray(bounds, hint) {
             array
+        } else if let Some(element) = hint.options().iter().find_map(as_element)
+            && self.guess + 1 < GUESSES
+        {
+            // The dtype decides, also where a plain number meets the same parameter. The last guess
+            // is for bounds that it does not meet.
+            self.binder.rust_type(&Hint::Array(element), 0)
         } else if has(&super::callback::TRAITS).is_some() {
             quote!(_)
         } else if hint.options().iter().any(is_file_object) {
@@ -258,7 +264,8 @@ impl<'a> Scope<'a> {
                 },
             }
         } else {
-            self.binder.rust_type(&present(hint), self.guess)
+            let plain = |hint: &Hint| as_element(hint).map(ArrayType::row);
+            self.binder.rust_type(&present(hint).replaced(&plain), self.guess)
         }
     }
 
@@ -425,6 +432,14 @@ fn element(hint: &Hint) -> Hint {
     }))
 }
 
+fn as_element(hint: &Hint) -> Option<ArrayType> {
+    if let Hint::Array(array @ ArrayType { dimensions: Some(0), .. }) = hint {
+        Some(*array)
+    } else {
+        None
+    }
+}
+
 fn is_file_object(hint: &Hint) -> bool {
     matches!(hint, Hint::Class(class) if [stand_ins::TEXT_FILE, stand_ins::BINARY_FILE].contains(&class.as_str()))
 }
@@ -441,6 +456,9 @@ fn item(hint: &Hint) -> Hint {
         }
         Hint::Tuple(parts) => Hint::union(parts.iter().cloned()),
         Hint::Dict(key, value) => Hint::Tuple(vec![(**key).clone(), (**value).clone()]),
+        Hint::Array(array) if matches!(array.row(), Hint::Bool | Hint::Int | Hint::Float) => {
+            element(option)
+        }
         Hint::Array(array) => array.row(),
         Hint::Str => Hint::Str,
         Hint::Bytes => Hint::Int,

@@ -1,8 +1,9 @@
 //! Values and calls as Rust expressions. What is not sure to compile is not written.
 
 use heck::ToSnakeCase;
-use pyrity_corpora::{Api, Array, Fields, Layout, Value, fold_name};
+use pyrity_corpora::{Api, Array, Dtype, Fields, Layout, Value, fold_name};
 
+use super::Recipe;
 use super::Shape;
 use super::scalar::{moment, scalar};
 use super::shape::Own;
@@ -14,6 +15,8 @@ const TAKEN: [&str; 5] = ["o", "result", "value", "expected", "items"];
 pub struct LiteralWriter<'a> {
     pub table: &'a Table,
     pub api: &'a Api,
+    /// That of the build which the input has run on.
+    dtype: Option<Dtype>,
     /// The statements so far.
     pub lines: Vec<String>,
     /// Those that hold what is lent to a call, since its result may borrow from it.
@@ -30,15 +33,19 @@ pub struct Written {
 }
 
 impl<'a> LiteralWriter<'a> {
-    pub fn new(table: &'a Table, api: &'a Api) -> Self {
-        Self { table, api, lines: Vec::new(), variables: Vec::new(), param: String::new() }
+    pub fn new(table: &'a Table, api: &'a Api, dtype: Option<Dtype>) -> Self {
+        Self { table, api, dtype, lines: Vec::new(), variables: Vec::new(), param: String::new() }
+    }
+
+    pub fn recipe(&self, function: &str) -> Option<&'a Recipe> {
+        Some(self.table.callable(function)?.build(self.dtype)?.1)
     }
 
     /// `receiver` stands for the instance, if the call takes one.
     pub fn call(&mut self, function: &str, args: &Fields, receiver: &str) -> Option<Written> {
         let (signature, callable) =
             (self.api.functions.get(function)?, self.table.callable(function)?);
-        let recipe = Some(&callable.recipe).filter(|it| it.is_plain && callable.is_public)?;
+        let recipe = self.recipe(function).filter(|it| it.is_plain && callable.is_public)?;
         let (args, mut arguments, mut lent) =
             (signature.with_defaults(args), Vec::new(), Vec::new());
         for argument in &recipe.arguments {
@@ -67,7 +74,7 @@ impl<'a> LiteralWriter<'a> {
     /// A call that makes an instance, with `Ok` and `Some` taken off, and the type of that.
     pub fn instance(&mut self, function: &str, args: &Fields) -> Option<(String, &'a Own)> {
         let mut made = self.call(function, args, "")?.expression;
-        let mut shape = &self.table.callable(function)?.recipe.returns;
+        let mut shape = &self.recipe(function)?.returns;
         while let Some((variant, inner)) = shape.wrapped() {
             // An error need not be `Debug`.
             made += if variant == "Ok" { ".ok().unwrap()" } else { ".unwrap()" };

@@ -53,10 +53,10 @@ pub fn test(table: &Table, api: &Api, divergence: &Divergence) -> Option<String>
     if needs_world || input.calls.iter().any(|call| call.on.is_some() || assigns(call)) {
         return None;
     }
-    let mut writer = LiteralWriter::new(table, api);
+    let mut writer = LiteralWriter::new(table, api, table.dtype_of(input));
     let (call, before) = input.calls.split_last()?;
     let Written { expression, lent } = last_call(&mut writer, before, call)?;
-    let returns = &table.callable(&call.function)?.recipe.returns;
+    let returns = &writer.recipe(&call.function)?.returns;
     let port = match &answer.end {
         PortEnd::Returned(value) => Some(value),
         PortEnd::Absent if returns.wrapped().is_some_and(|it| it.0 == "Some") => Some(&Value::None),
@@ -118,7 +118,7 @@ pub fn test(table: &Table, api: &Api, divergence: &Divergence) -> Option<String>
 
 /// Writes the calls `before` as statements, and gives the expression of the last.
 fn last_call(writer: &mut LiteralWriter, before: &[Call], last: &Call) -> Option<Written> {
-    let (table, mut instance) = (writer.table, None);
+    let mut instance = None;
     for (place, call) in before.iter().chain([last]).enumerate() {
         let is_last = place == before.len();
         if place == 0 && !is_last && writer.api.functions.get(&call.function)?.makes_instance() {
@@ -128,8 +128,8 @@ fn last_call(writer: &mut LiteralWriter, before: &[Call], last: &Call) -> Option
             continue;
         }
         // The port did not make a call that has no binding.
-        let Some(callable) = table.callable(&call.function) else { continue };
-        let receiver = match (callable.recipe.receiver.as_deref(), instance) {
+        let Some(recipe) = writer.recipe(&call.function) else { continue };
+        let receiver = match (recipe.receiver.as_deref(), instance) {
             (None, _) => "",
             (Some(borrowed), Some(_)) if borrowed.starts_with('&') => borrowed,
             (Some(_), Some(_)) if is_last => "o",
@@ -141,7 +141,7 @@ fn last_call(writer: &mut LiteralWriter, before: &[Call], last: &Call) -> Option
             return Some(written);
         }
         // The harness would drain an iterator, which may change the instance.
-        let returns = callable.recipe.returns.to_string();
+        let returns = recipe.returns.to_string();
         if receiver == "&mut o" && (returns == "_" || returns.contains("IntoIter")) {
             return None;
         }

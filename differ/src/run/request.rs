@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Answer, Binding, ClassKind, Fields, Input, New, Param, ParamKind, PortEnd, PortResult, Reason,
-    Receiver, Signature, Value, fold_name, stand_ins,
+    Answer, Binding, ClassKind, Dtype, Fields, Input, New, Param, ParamKind, PortEnd, PortResult,
+    Reason, Receiver, Signature, Value, fold_name, stand_ins,
 };
 use pyrity_world::{Base, Layout};
 
@@ -55,10 +55,12 @@ impl<'a> HarnessBatch<'a> {
                 continue;
             }
             let start = calls.bytes(&own.as_ref().map(layout).unwrap_or_default()).0.len();
+            let dtype = harness.table.dtype_of(input);
             for (place, call) in input.calls.iter().enumerate() {
                 let planned = plan(
                     harness,
                     input,
+                    dtype,
                     place,
                     if place == 0 { first } else { find(&call.function) },
                     &mut calls,
@@ -140,6 +142,7 @@ pub fn ends_sequence(response: &PortEnd, makes_instance: bool) -> bool {
 fn plan<'a>(
     harness: &Harness,
     input: &Input,
+    dtype: Option<Dtype>,
     place: usize,
     found: Option<(&'a Signature, &Callable)>,
     out: &mut Writer,
@@ -164,9 +167,22 @@ fn plan<'a>(
             range: false,
         });
     }
+    let lacks = |param: &str, dtype: Dtype| PortEnd::Inexpressible {
+        param: param.into(),
+        detail: format!("the port has no form for {dtype}"),
+        range: false,
+    };
+    for param in signature.params.iter().filter(|it| callable.recasts.is_fixed(&it.name, dtype)) {
+        if let Some(dtype) = call.args.get(&param.name).and_then(|it| param.ty.strange_dtype(it)) {
+            return Err(lacks(&param.name, dtype));
+        }
+    }
+    let Some((number, _)) = callable.build(dtype) else {
+        return Err(lacks("self", dtype.expect("only a further build can be missing")));
+    };
     let start = out.0.len();
     write_receiver(harness, input, place, signature, out.count(place));
-    arguments(harness, signature, &call.args, out.count(callable.number));
+    arguments(harness, signature, &call.args, out.count(number));
     if out.0.len() > LARGEST_INPUT {
         out.0.truncate(start);
         let detail = "the input is past the limit of 16 MiB".into();

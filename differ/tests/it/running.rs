@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use pyrity_corpora::{Detail, Port, PortEnd, Value};
+use pyrity_corpora::{Detail, Dtype, Port, PortEnd, Value};
 use pyrity_differ::Built;
 use pyrity_sandbox::Backend;
 
@@ -86,4 +86,37 @@ fn hash_maps_repeat_their_order_only_in_a_hunt() {
     let order = |port: &Built| FAULTS.0.answers(port, &["t.shuffled(40)"]);
     assert_eq!(order(&FAULTS.1.for_hunt()), order(&FAULTS.1.for_hunt()));
     assert_ne!(order(&FAULTS.1), order(&FAULTS.1));
+}
+
+#[test]
+fn a_generic_function_is_run_with_the_dtype_of_its_array() {
+    let text = "--- legacy/t.py
+import numpy as np
+def size(a: np.ndarray) -> int: ...
+def total(a: np.ndarray) -> float: ...
+--- port/Cargo.toml
+[package]
+name = \"t\"
+edition = \"2021\"
+[workspace]
+--- port/src/lib.rs
+pub fn size<T: Into<f64> + std::ops::Neg>(a: &[T]) -> usize { std::mem::size_of_val(a) }
+pub fn total(a: &[f64]) -> f64 { a.iter().sum() }";
+    let mut fixture = Fixture::new("dtypes", text);
+    fixture.settings.open_dtypes = ["t.size", "t.total"].map(|it| (it.into(), "a".into())).into();
+    let built = fixture.build();
+    let dtypes = vec![Dtype::Int8, Dtype::Int16, Dtype::Int32, Dtype::Float32];
+    assert_eq!(built.generic_arrays("t.size"), [("a".into(), dtypes)].into());
+    assert!(built.generic_arrays("t.total").is_empty());
+    for (function, dtype, expected) in [
+        ("size", "float64", "8"),
+        ("size", "int16", "2"),
+        ("size", "uint8", "no form for uint8)"),
+        ("total", "float64", "1.0"),
+        ("total", "int16", "no form for int16)"),
+    ] {
+        let call = format!("t.{function}(np.array([1], dtype=np.{dtype}))");
+        let answer = fixture.answers(&built, &[&call]).concat();
+        assert!(answer.ends_with(expected), "{call} gives {answer}");
+    }
 }

@@ -1,11 +1,8 @@
 //! What a Python caller can pass and a Rust one cannot. An extension module must take that too.
 
-use pyrity_corpora::{Array, Call, Dtype, Input, Kind, Signature, Type, Value, stand_ins};
+use pyrity_corpora::{Call, Input, Kind, Signature, Type, Value, stand_ins};
 
-use super::{Maker, pick};
-
-const DTYPES: [Dtype; 6] =
-    [Dtype::Int64, Dtype::Float32, Dtype::Float64, Dtype::UInt8, Dtype::Int32, Dtype::Bool];
+use super::Maker;
 
 impl Maker<'_> {
     /// Now and then gives a call arrays of another dtype, or one object twice.
@@ -19,20 +16,7 @@ impl Maker<'_> {
         if self.one_in(3) {
             self.pass_twice(signature, call);
         } else {
-            self.recast(call);
-        }
-    }
-
-    fn recast(&mut self, call: &mut Call) {
-        let dtype = pick(&mut self.rng, &DTYPES);
-        for (name, value) in &mut call.args.0 {
-            if let Value::Array(array) = value
-                && self.settings.open_dtypes.contains(&(call.function.clone(), name.clone()))
-                && !self.one_in(4)
-                && let Some(cast) = Array::new(dtype, array.shape().into(), array.items())
-            {
-                *value = cast.laid_out(array.layout()).into();
-            }
+            self.recast_some(call);
         }
     }
 

@@ -123,6 +123,8 @@ fn each_way_not_to_be_compared_has_its_reason() {
         scene.vectors.clear();
         scene.call("m.f", vec![array.into()], one(), cannot("it takes no such array", false));
         assert_eq!(scene.judged(), expected);
+        scene.rules.terms.default.fit_port = false;
+        assert_eq!(scene.judged(), expected, "no caller of a crate can pass it");
     }
 }
 

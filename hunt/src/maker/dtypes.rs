@@ -1,0 +1,59 @@
+//! Gives arrays the other dtypes that a port's callers can.
+
+use pyrity_corpora::{Array, ArrayType, Call, Dtype, Input, Type, Value};
+
+use super::{Maker, pick};
+
+const OF_PYTHON_CALLERS: [Dtype; 6] =
+    [Dtype::Int64, Dtype::Float32, Dtype::Float64, Dtype::UInt8, Dtype::Int32, Dtype::Bool];
+
+impl Maker<'_> {
+    /// Now and then gives all generic arrays of an input one of the dtypes that the port is built for.
+    pub(super) fn perhaps_instantiate(&mut self, input: &mut Input) {
+        if self.generic_arrays.is_empty() || !self.one_in(3) {
+            return;
+        }
+        let dtypes = Vec::from_iter(self.generic_arrays.values().flatten().copied());
+        let dtype = pick(&mut self.rng, &dtypes);
+        for Call { function, args, .. } in &mut input.calls {
+            for (name, value) in &mut args.0 {
+                if self.generic_arrays.contains_key(&(function.clone(), name.clone())) {
+                    self.recast(value, dtype);
+                }
+            }
+        }
+    }
+
+    /// The callers of an extension may also mix them.
+    pub(super) fn recast_some(&mut self, call: &mut Call) {
+        let dtype = pick(&mut self.rng, &OF_PYTHON_CALLERS);
+        for (name, value) in &mut call.args.0 {
+            if self.settings.open_dtypes.contains(&(call.function.clone(), name.clone()))
+                && !self.one_in(4)
+            {
+                self.recast(value, dtype);
+            }
+        }
+    }
+
+    /// A cast alone would give no element that only the new dtype holds, so some are made anew.
+    fn recast(&mut self, value: &mut Value, dtype: Dtype) {
+        match value {
+            Value::Array(array) => {
+                let others = self.value(&Type::Array(ArrayType::new(dtype, 1))).unwrap_or_default();
+                let (others, share) = (others.children(), self.rng.u8(..4));
+                let items = array.items().iter().map(|item| {
+                    let cast = dtype.cast(item).filter(|_| self.rng.u8(..3) >= share);
+                    let other = || self.rng.choice(&others).copied().cloned();
+                    cast.or_else(other).unwrap_or(Value::int(0))
+                });
+                if let Some(cast) = Array::new(dtype, array.shape().into(), &Vec::from_iter(items))
+                {
+                    *value = cast.laid_out(array.layout()).into();
+                }
+            }
+            Value::New(_) => {}
+            _ => value.children_mut().into_iter().for_each(|it| self.recast(it, dtype)),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+"""For readings of any dtype."""
+
+
+def backwards(readings):
+    """The newest first."""
+    return readings[::-1]
+
+
+def rises(readings):
+    """How many are greater than the one before."""
+    return int((readings[1:] > readings[:-1]).sum())
+
+
+def count(readings, wanted: int):
+    """How many are a whole number."""
+    return sum(reading == wanted for reading in readings.tolist())
+
+
+class Log:
+    """Keeps readings."""
+
+    def __init__(self, readings):
+        self._readings = readings
+
+    def zeros(self) -> int:
+        return int((self._readings == 0).sum())

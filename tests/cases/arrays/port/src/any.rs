@@ -1,0 +1,33 @@
+//! For readings of any type.
+
+use std::ops::Sub;
+
+use ndarray::{s, Array1, ArrayBase, Data, Ix1};
+
+/// The newest first.
+pub fn backwards<T: Clone, S: Data<Elem = T>>(readings: &ArrayBase<S, Ix1>) -> Array1<T> {
+    readings.slice(s![..;-1]).to_owned()
+}
+
+/// How many are greater than the one before.
+pub fn rises<T: Copy + Default + PartialOrd + Sub<Output = T>>(readings: &[T]) -> usize {
+    readings.windows(2).filter(|pair| pair[1] - pair[0] > T::default()).count()
+}
+
+/// How many are a whole number.
+pub fn count<T: Ord>(readings: &[T], wanted: T) -> usize {
+    readings.iter().filter(|reading| **reading == wanted).count()
+}
+
+/// Keeps readings.
+pub struct Log<T>(Vec<T>);
+
+impl<T: Clone + Default + PartialEq + ToString> Log<T> {
+    pub fn new(readings: &[T]) -> Self {
+        Self(readings.to_vec())
+    }
+
+    pub fn zeros(&self) -> usize {
+        self.0.iter().filter(|it| ["0", "-0"].contains(&&*it.to_string())).count()
+    }
+}
