@@ -34,6 +34,11 @@ pub struct Receiver {
 }
 
 impl Call {
+    /// Whether a test has passed it something that cannot be stored.
+    pub fn is_unstorable(&self) -> bool {
+        self.args.values().any(|value| matches!(value, Value::Opaque(_)))
+    }
+
     pub fn new(function: impl Into<String>, args: Fields) -> Self {
         Self { function: function.into(), args, on: None }
     }
@@ -199,8 +204,7 @@ pub struct SourcedInput {
 impl SourcedInput {
     /// Whether it only says that a test's call cannot be repeated.
     pub fn is_flawed(&self) -> bool {
-        self.origin == Origin::Unrepeatable
-            || self.input.values().any(|value| matches!(value, Value::Opaque(_)))
+        self.origin == Origin::Unrepeatable || self.input.calls.iter().any(Call::is_unstorable)
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, ArrayType, Dtype, Input, Param, Scalar, Signature, Type};
+use pyrity_corpora::{Api, ArrayType, Dtype, Input, Param, Signature, Type};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -32,12 +32,16 @@ pub struct Recast {
     bound: Bound,
 }
 
-fn open_params<'a>(binder: &Binder, python: &'a Signature) -> Vec<(usize, &'a Param)> {
-    let is_open = |(_, param): &(usize, &Param)| {
-        !param.ty.arrays().is_empty()
-            && binder.settings.open_dtypes.contains(&(python.name.clone(), param.name.clone()))
+/// The parameters that get arrays of a dtype that no hint names, each with its place and those that it allows.
+fn open_params<'a>(
+    binder: &'a Binder,
+    python: &'a Signature,
+) -> Vec<(usize, &'a Param, &'a [Dtype])> {
+    let open = |(at, param): (usize, &'a Param)| {
+        let dtypes = binder.settings.open_dtypes.get(&python.name)?.get(&param.name)?;
+        param.ty.arrays().first().map(|_| (at, param, &dtypes[..]))
     };
-    python.params.iter().enumerate().filter(is_open).collect()
+    python.params.iter().enumerate().filter_map(open).collect()
 }
 
 /// Numbers them after `binds`.
@@ -47,7 +51,7 @@ pub fn plan(binder: &Binder, binds: &Binds) -> Result<Vec<Recast>, Error> {
         return Ok(recasts);
     }
     let code = |attempt: &Attempt| attempt.code.to_string();
-    for dtype in Dtype::ALL.into_iter().filter(|it| it.item() != Type::Scalar(Scalar::Complex)) {
+    for dtype in Dtype::real(None) {
         let api = with_dtype(binder, dtype);
         let other = Binder::new(binder.index, &api, binder.settings)?;
         for (python, usual) in binds {
@@ -75,7 +79,9 @@ pub fn plan(binder: &Binder, binds: &Binds) -> Result<Vec<Recast>, Error> {
 fn with_dtype(binder: &Binder, dtype: Dtype) -> Api {
     let mut api = binder.api.clone();
     for (python, changed) in binder.api.functions.values().zip(api.functions.values_mut()) {
-        for (at, param) in open_params(binder, python) {
+        for (at, param, _) in
+            open_params(binder, python).into_iter().filter(|it| it.2.contains(&dtype))
+        {
             changed.params[at].ty = param.ty.replaced(&|ty| match ty {
                 Type::Array(array) => Some(Type::Array(ArrayType { dtype: Some(dtype), ..*array })),
                 _ => None,
@@ -101,7 +107,7 @@ pub fn settle(binder: &Binder, table: &mut Table, recasts: Vec<Recast>, decision
         }
     }
     for (name, Callable { recipe, recasts, .. }) in table.callables() {
-        for (at, param) in open_params(binder, &binder.api.functions[name]) {
+        for (at, param, _) in open_params(binder, &binder.api.functions[name]) {
             let shape = |recipe: &Recipe| {
                 recipe.arguments.iter().find(|it| it.param == at).map(|it| it.shape.clone())
             };

@@ -1,6 +1,6 @@
 //! Which port to build, and what the config says about its names.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,8 +50,7 @@ pub struct Settings {
     pub classes: BTreeMap<String, ClassSettings>,
     /// By the dotted name of a Python class.
     pub types: BTreeMap<String, TypeSettings>,
-    /// The functions and parameters whose arrays have a dtype that no hint names.
-    pub open_dtypes: BTreeSet<(String, String)>,
+    pub open_dtypes: pyrity_corpora::OpenDtypes,
     /// Any other program stands against the binary of its name, or else the only one.
     pub programs: BTreeMap<String, ProgramPort>,
     /// Build for timing: optimised, and without the counters that guide a hunt.
@@ -106,7 +105,7 @@ impl Settings {
             types: BTreeMap::new(),
             programs: BTreeMap::new(),
             release: false,
-            open_dtypes: BTreeSet::new(),
+            open_dtypes: BTreeMap::new(),
             sandboxed_build: true,
             filter: Filter::default(),
             legacy: Vec::new(),

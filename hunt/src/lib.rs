@@ -24,7 +24,7 @@ mod sweep;
 mod trapping;
 mod world;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pyrity_corpora::{Api, Domain, Legacy, PortError, Signature, SourcedInput};
@@ -37,8 +37,7 @@ pub struct Settings {
     pub default: Domain,
     /// By function.
     pub domains: BTreeMap<String, Domain>,
-    /// The functions and parameters whose arrays have a dtype that no hint names.
-    pub open_dtypes: BTreeSet<(String, String)>,
+    pub open_dtypes: pyrity_corpora::OpenDtypes,
 }
 
 impl Settings {

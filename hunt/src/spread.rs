@@ -28,17 +28,20 @@ pub fn spread<W: Send, T: Send>(
     inputs: &[Input],
     work: impl Fn(&mut W, &[Input]) -> Result<Vec<T>, Error> + Sync,
 ) -> Result<Vec<T>, Error> {
-    let share = inputs.len().div_ceil(workers.len()).max(LEAST_SHARE);
-    if inputs.len() <= share {
+    let count = workers.len().min(inputs.len().div_ceil(LEAST_SHARE));
+    if count <= 1 {
         return work(&mut workers[0], inputs);
     }
+    // They are dealt in turns, since neighbours are alike in length.
+    let share = |first: usize| Vec::from_iter(inputs.iter().skip(first).step_by(count).cloned());
     thread::scope(|scope| {
         let work = &work;
-        let start = |(worker, inputs)| scope.spawn(move || work(worker, inputs));
-        let threads: Vec<_> = workers.iter_mut().zip(inputs.chunks(share)).map(start).collect();
-        let parts = threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        Ok(parts.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+        let start = |(worker, inputs): (_, Vec<_>)| scope.spawn(move || work(worker, &inputs));
+        let threads: Vec<_> = workers.iter_mut().zip((0..count).map(share)).map(start).collect();
+        let parts = threads.into_iter().map(|thread| {
+            thread.join().unwrap_or_else(|panic| resume_unwind(panic)).map(Vec::into_iter)
+        });
+        let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
+        Ok((0..inputs.len()).filter_map(|at| parts[at % count].next()).collect())
     })
 }

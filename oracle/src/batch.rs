@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::channel::{Address, Ending, ProgramAddress, Suspicion};
+use crate::channel::{Address, Ending, Lane, ProgramAddress, Suspicion};
 use crate::{Error, Session, Settings};
 
 const BATCH_INPUTS: usize = 8192;
@@ -396,7 +396,7 @@ impl Session {
         let mut address = Address {
             variant,
             instrumented: mode.is_instrumented(),
-            probing: mode.is_port() || mode.is_probing(),
+            lane: if mode.is_port() || mode.is_probing() { Lane::Probing } else { Lane::Common },
             fresh,
             program: batch.program,
             ..Address::new(batch.module, full)

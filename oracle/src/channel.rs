@@ -27,12 +27,21 @@ pub(crate) struct Address<'a> {
     pub module: &'a str,
     /// The program that the process is to run, in place of that import.
     pub program: Option<ProgramAddress<'a>>,
-    /// Probing has a process of its own, so that other tasks do not make it forget.
-    pub probing: bool,
+    pub lane: Lane,
     /// Whether to fork anew rather than go on in the last process.
     pub fresh: bool,
     /// Seconds that the task may take without progress.
     pub limit: f64,
+}
+
+/// Each has a process of its own.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub(crate) enum Lane {
+    Common,
+    /// So that other tasks do not make it forget.
+    Probing,
+    /// It makes no call, so one process serves for a whole module.
+    Reading,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -65,7 +74,7 @@ impl<'a> Address<'a> {
             instrumented: false,
             module,
             program: None,
-            probing: false,
+            lane: Lane::Common,
             fresh: true,
             limit,
         }

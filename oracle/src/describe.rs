@@ -10,7 +10,7 @@ use pyrity_world::Base;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::channel::{Address, Ending, ProgramAddress, WorkerReply, parse};
+use crate::channel::{Address, Ending, Lane, ProgramAddress, WorkerReply, parse};
 use crate::{Error, Session};
 
 pub(crate) const INSPECTION_LIMIT: Duration = Duration::from_secs(60);
@@ -157,7 +157,11 @@ impl Session {
     pub fn hints(&mut self, api: &Api, functions: &[String]) -> Result<Hints, Error> {
         let functions: Vec<_> = functions.iter().filter_map(|it| api.functions.get(it)).collect();
         let Some(first) = functions.first() else { return Ok(Hints::default()) };
-        let address = Address::of(api, first, INSPECTION_LIMIT);
+        let address = Address {
+            lane: Lane::Reading,
+            fresh: false,
+            ..Address::of(api, first, INSPECTION_LIMIT)
+        };
         let files = api.files_behind(&first.name);
         let wants_zones = functions.iter().any(|it| {
             let expressions = self.shared.settings.functions.get(&it.name);

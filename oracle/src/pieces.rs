@@ -1,8 +1,11 @@
 //! Spreads the capture of one entry over the cores.
 
-use pyrity_corpora::{Api, End, Signature, SourcedInput, Vector};
+use std::collections::BTreeMap;
+
+use pyrity_corpora::{Api, Coverage, End, Input, Signature, SourcedInput, Vector};
 use rayon::prelude::*;
 
+use crate::batch::{Batch, Mode};
 use crate::{Captured, Error, Oracle};
 
 /// An entry's inputs are cut into so many pieces, so that a slow function spreads over workers.
@@ -43,6 +46,23 @@ impl Oracle {
             return sources.par_chunks(LARGEST_PIECE).map(doubted).collect();
         }
         Ok(kept)
+    }
+
+    /// The coverage of inputs that share one entry. A program's are run in pieces first, and then recalled.
+    pub fn coverage(
+        &self,
+        api: &Api,
+        inputs: &[Input],
+    ) -> Result<BTreeMap<String, Coverage>, Error> {
+        let Some(first) = inputs.first() else { return Ok(BTreeMap::new()) };
+        if api.program_of(first.entry()).is_some() {
+            let size = inputs.len().div_ceil(PIECES).max(SMALLEST_PIECE_IN_A_WORLD);
+            inputs.par_chunks(size).with_max_len(1).try_for_each(|piece| {
+                let batch = Batch::new(api, self.settings(), piece)?;
+                self.session()?.run(&batch, &batch.all(), Mode::Coverage, 0, true).map(drop)
+            })?;
+        }
+        self.session()?.coverage(api, inputs)
     }
 
     /// Captures inputs that share one entry, in their order.

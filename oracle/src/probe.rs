@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::batch::{Batch, Mode};
 use crate::capture::with_samples;
-use crate::channel::{Address, Suspicion};
+use crate::channel::{Address, Lane, Suspicion};
 use crate::describe::INSPECTION_LIMIT;
 use crate::{Error, Oracle, Session};
 
@@ -223,7 +223,7 @@ impl Session {
         let fresh = self.enter(&entry.name);
         let address = Address {
             instrumented: true,
-            probing: true,
+            lane: Lane::Probing,
             fresh,
             ..Address::new(&entry.module, INSPECTION_LIMIT)
         };

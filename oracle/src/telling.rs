@@ -3,12 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, Call, Detail, Input, SourcedInput, Value};
+use pyrity_corpora::{Api, Detail, Input, SourcedInput};
 
 use crate::batch::{Batch, Mode};
 use crate::{Error, Session};
 
-/// For one entry, so many are kept in any case.
+/// For one entry, so many are kept unless they are too large for a probe.
 const LEAST: usize = 16;
 /// Past these, only one that reaches something new is.
 const MOST: usize = 200;
@@ -31,9 +31,7 @@ impl Session {
         let mut kept = inputs.to_vec();
         let mut unstorable = BTreeMap::<String, usize>::new();
         kept.retain(|found| {
-            let is_opaque =
-                |call: &&Call| call.args.values().any(|it| matches!(it, Value::Opaque(_)));
-            found.input.calls.iter().find(is_opaque).is_none_or(|call| {
+            found.input.calls.iter().find(|call| call.is_unstorable()).is_none_or(|call| {
                 let count = unstorable.entry(call.function.clone()).or_default();
                 *count += 1;
                 *count <= MOST_UNSTORABLE
@@ -87,7 +85,8 @@ fn chosen(inputs: &[Reach], least: usize) -> Vec<bool> {
     let mut bytes = 0;
     let is_kept = |(at, input): (usize, &Reach)| {
         bytes += input.bytes;
-        input.is_new || at < least || (at < MOST && bytes <= MOST_BYTES)
+        let is_among_the_least = at < least && input.bytes < LARGEST_PROBED;
+        input.is_new || is_among_the_least || (at < MOST && bytes <= MOST_BYTES)
     };
     inputs.iter().enumerate().map(is_kept).collect()
 }

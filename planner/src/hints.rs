@@ -1,6 +1,6 @@
 //! Reads type hints, following aliases, `NewType` and `TypeVar`.
 
-use pyrity_corpora::{Api, ArrayType, ClassKind, Dtype, Scalar, Type, Value, short_name};
+use pyrity_corpora::{Api, ArrayType, ClassKind, Dtype, Family, Scalar, Type, Value, short_name};
 
 use crate::eval::{Evaluator, numpy_name};
 use crate::names::{MAX_ALIASES, Meaning, Names, owner};
@@ -146,7 +146,8 @@ impl<'a> Hints<'a> {
             Some(meaning)
                 if let Some("dtype" | "typing.DTypeLike") = numpy_name(meaning.name()) =>
             {
-                dtypes("numpy.dtype", arguments.first().and_then(|it| self.dtype(scope, it)))
+                let name = arguments.first().and_then(|it| self.dtype_name(scope, it));
+                dtypes("numpy.dtype", name.and_then(|it| Dtype::hinted(&it)))
             }
             Some(meaning)
                 if matches!(short_name(meaning.name()), "type" | "Type")
@@ -199,18 +200,12 @@ impl<'a> Hints<'a> {
                 [Expr::Tuple(none)] if none.is_empty() => Type::Tuple(Vec::new()),
                 _ => Type::Tuple((0..arguments.len()).map(argument).collect()),
             },
-            "NDArray" => Type::Array(ArrayType {
-                dtype: arguments.first().and_then(|hint| self.dtype(scope, hint)),
-                dimensions: None,
-            }),
-            "ndarray" | "ArrayLike" => Type::Array(ArrayType {
-                dimensions: if let Type::Tuple(axes) = argument(0) {
-                    Some(axes.len())
-                } else {
-                    None
-                },
-                dtype: arguments.get(1).and_then(|hint| self.dtype(scope, hint)),
-            }),
+            "NDArray" => self.array(scope, arguments.first(), None),
+            "ndarray" | "ArrayLike" => {
+                let axes =
+                    if let Type::Tuple(axes) = argument(0) { Some(axes.len()) } else { None };
+                self.array(scope, arguments.get(1), axes)
+            }
             "Optional" => either(vec![argument(0), Type::None]),
             "Union" => either((0..arguments.len()).map(argument).collect()),
             "Annotated" | "Final" | "ClassVar" | "InitVar" | "Required" | "NotRequired"
@@ -222,8 +217,17 @@ impl<'a> Hints<'a> {
         })
     }
 
+    fn array(&self, scope: &str, dtype: Option<&Expr>, dimensions: Option<usize>) -> Type {
+        let name = dtype.and_then(|hint| self.dtype_name(scope, hint)).unwrap_or_default();
+        Type::Array(ArrayType {
+            dtype: Dtype::hinted(&name),
+            dimensions,
+            family: Family::named(&name),
+        })
+    }
+
     /// From `np.float32`, `np.dtype[np.float32]`, or an alias of either.
-    fn dtype(&self, scope: &str, hint: &Expr) -> Option<Dtype> {
+    fn dtype_name(&self, scope: &str, hint: &Expr) -> Option<String> {
         let (mut scope, mut hint) = (scope.to_owned(), hint);
         for _ in 0..MAX_ALIASES {
             match hint {
@@ -233,7 +237,7 @@ impl<'a> Hints<'a> {
                     Meaning::Data(alias, assign) => {
                         (scope, hint) = (owner(&alias).to_owned(), assign.value.as_ref()?);
                     }
-                    other => return Dtype::hinted(short_name(other.name())),
+                    other => return Some(short_name(other.name()).into()),
                 },
             }
         }

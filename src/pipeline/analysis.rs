@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use pyrity_corpora::store::Index;
-use pyrity_corpora::{Api, Hash, Signature, Stderr, World, WorldUse};
+use pyrity_corpora::{Api, Dtype, Hash, OpenDtypes, Signature, Stderr, Type, World, WorldUse};
 use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
 use super::retired::{
@@ -179,16 +179,21 @@ impl SourceAnalysis {
     pub(super) fn leaves_dtype_open(&self, function: &str, param: &str) -> bool {
         let mut params =
             self.inspection.api.functions.get(function).into_iter().flat_map(|it| &it.params);
-        params.any(|it| it.name == param && it.ty.arrays().iter().all(|it| it.dtype.is_none()))
+        params.any(|it| it.name == param && !it.ty.arrays().iter().any(|it| it.names_a_dtype()))
             && !self.resolved.terms.of(function).types.contains_key(param)
     }
 
-    /// Each function and parameter that [leaves its dtype open](Self::leaves_dtype_open).
-    pub(super) fn open_dtypes(&self) -> BTreeSet<(String, String)> {
-        let functions = self.inspection.api.functions.values();
-        let params = functions.flat_map(|it| it.params.iter().map(|param| (&it.name, &param.name)));
-        let open = params.filter(|(function, param)| self.leaves_dtype_open(function, param));
-        open.map(|(function, param)| (function.clone(), param.clone())).collect()
+    pub(super) fn open_dtypes(&self) -> OpenDtypes {
+        let of = |(function, signature): (&String, &Signature)| {
+            let open =
+                signature.params.iter().filter(|it| self.leaves_dtype_open(function, &it.name));
+            let family = |ty: &Type| ty.arrays().first().and_then(|it| it.family);
+            (
+                function.clone(),
+                open.map(|it| (it.name.clone(), Dtype::real(family(&it.ty)))).collect(),
+            )
+        };
+        self.inspection.api.functions.iter().map(of).collect()
     }
 
     /// One hash of the files of all modules, in scope or not.

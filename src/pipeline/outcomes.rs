@@ -64,7 +64,7 @@ impl Outcomes {
                 keep,
             )?;
             let (parts, sample): (Vec<Self>, Vec<Vec<Input>>) = pieces.into_iter().unzip();
-            let coverage = cover(oracle, api, &Vec::from_iter(sample.into_iter().flatten()))?;
+            let coverage = oracle.coverage(api, &Vec::from_iter(sample.into_iter().flatten()))?;
             step.inc(1);
             Ok(parts.into_iter().fold(Self { coverage, ..Self::default() }, Self::and))
         };
@@ -94,13 +94,6 @@ impl Outcomes {
 /// Whether every call of a vector came to an end.
 pub fn ran_through(vector: &Vector) -> bool {
     !vector.outcomes.iter().any(|outcome| matches!(outcome.end, End::Failed(_)))
-}
-
-fn cover(oracle: &Oracle, api: &Api, inputs: &[Input]) -> Result<BTreeMap<String, Coverage>> {
-    if inputs.is_empty() {
-        return Ok(BTreeMap::new());
-    }
-    Ok(oracle.session()?.coverage(api, inputs)?)
 }
 
 /// Writes a module's files, with all that will show when they have gone stale. `earlier` is the

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{
-    Api, Domain, Dtype, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain, Touch,
-    Type,
+    Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain, Touch, Type,
 };
 
 use crate::redact::Redaction;
@@ -110,15 +109,15 @@ impl Condition {
     /// `None` unless some parameter gets arrays whose dtype its hint, in the function as it was
     /// read, leaves open.
     pub fn dtypes(function: &Signature, as_read: Option<&Signature>) -> Option<Self> {
-        let dtypes = |ty: &Type| Vec::from_iter(ty.arrays().into_iter().map(|it| it.dtype));
         let guessed = function.params.iter().filter_map(|param| {
             let hint =
                 as_read.into_iter().flat_map(|it| &it.params).find(|it| it.name == param.name);
-            let hinted = hint.map(|it| dtypes(&it.ty)).unwrap_or_default();
+            let hinted = hint.map(|it| it.ty.arrays()).unwrap_or_default();
+            let is_named =
+                |dtype| hinted.iter().any(|it| it.names_a_dtype() && it.usual_dtype() == dtype);
+            let given = param.ty.arrays().into_iter().map(|it| it.usual_dtype());
             let given =
-                dtypes(&param.ty).into_iter().filter(|it| it.is_none() || !hinted.contains(it));
-            let given =
-                BTreeSet::from_iter(given.map(|it| it.unwrap_or(Dtype::Float64).to_string()));
+                BTreeSet::from_iter(given.filter(|&it| !is_named(it)).map(|it| it.to_string()));
             let given =
                 given.into_iter().reduce(|first, second| format!("{first} and {second}"))?;
             Some(format!("{given} for `{}`", param.name))

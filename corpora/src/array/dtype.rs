@@ -28,6 +28,24 @@ pub enum Dtype {
     Complex128,
 }
 
+/// An abstract class of numpy's real numbers.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Family {
+    Floating,
+    Integer,
+    SignedInteger,
+    UnsignedInteger,
+}
+
+impl Family {
+    pub fn named(name: &str) -> Option<Self> {
+        serde_json::from_value(name.into()).ok()
+    }
+}
+
 impl Dtype {
     /// The smallest first.
     pub const ALL: [Self; 13] = {
@@ -60,13 +78,25 @@ impl Dtype {
 
     /// What a hint means by a name of numpy's. An abstract class takes its commonest form.
     pub fn hinted(name: &str) -> Option<Self> {
-        match name {
-            "integer" | "signedinteger" => Some(Self::Int64),
-            "unsignedinteger" => Some(Self::UInt64),
-            "floating" => Some(Self::Float64),
-            "complexfloating" => Some(Self::Complex128),
-            _ => Self::named(name),
+        match Family::named(name) {
+            Some(Family::Integer | Family::SignedInteger) => Some(Self::Int64),
+            Some(Family::UnsignedInteger) => Some(Self::UInt64),
+            Some(Family::Floating) => Some(Self::Float64),
+            None if name == "complexfloating" => Some(Self::Complex128),
+            None => Self::named(name),
         }
+    }
+
+    /// All that are not complex, or those of a family.
+    pub fn real(family: Option<Family>) -> Vec<Self> {
+        let belongs = |dtype: &Self| match (family, dtype.range()) {
+            (None, _) => dtype.item() != Type::Scalar(Scalar::Complex),
+            (Some(Family::Floating), _) => dtype.item() == Type::Float,
+            (Some(Family::Integer), range) => range.is_some(),
+            (Some(Family::SignedInteger), range) => range.is_some_and(|(least, _)| least < 0),
+            (Some(Family::UnsignedInteger), range) => range.is_some_and(|(least, _)| least == 0),
+        };
+        Self::ALL.into_iter().filter(belongs).collect()
     }
 
     /// The one that numpy gives an array of these elements.

@@ -3,12 +3,13 @@
 mod dtype;
 mod stored;
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use dtype::Dtype;
+pub use dtype::{Dtype, Family};
 
 use crate::{Type, Value};
 
@@ -221,11 +222,17 @@ pub struct ArrayType {
     pub dtype: Option<Dtype>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dimensions: Option<usize>,
+    /// The abstract class that a hint names. `dtype` is then its commonest member.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub family: Option<Family>,
 }
+
+/// By function and parameter, the dtypes that its arrays may have, where no hint names one.
+pub type OpenDtypes = BTreeMap<String, BTreeMap<String, Vec<Dtype>>>;
 
 impl ArrayType {
     pub fn new(dtype: Dtype, dimensions: usize) -> Self {
-        Self { dtype: Some(dtype), dimensions: Some(dimensions) }
+        Self { dtype: Some(dtype), dimensions: Some(dimensions), family: None }
     }
 
     pub fn of(array: &Array) -> Self {
@@ -234,6 +241,10 @@ impl ArrayType {
 
     pub fn is_vague(self) -> bool {
         self.dtype.is_none() || self.dimensions.is_none()
+    }
+
+    pub fn names_a_dtype(self) -> bool {
+        self.dtype.is_some() && self.family.is_none()
     }
 
     /// The dtype of the arrays that are made for it.
@@ -256,6 +267,7 @@ impl ArrayType {
         let both = |a: Self, b: Self| Self {
             dtype: a.dtype.or(b.dtype),
             dimensions: a.dimensions.or(b.dimensions),
+            family: a.family.or(b.family),
         };
         Some(both(self, other)).filter(|first| *first == both(other, self))
     }

@@ -103,7 +103,9 @@ edition = \"2021\"
 pub fn size<T: Into<f64> + std::ops::Neg>(a: &[T]) -> usize { std::mem::size_of_val(a) }
 pub fn total(a: &[f64]) -> f64 { a.iter().sum() }";
     let mut fixture = Fixture::new("dtypes", text);
-    fixture.settings.open_dtypes = ["t.size", "t.total"].map(|it| (it.into(), "a".into())).into();
+    fixture.settings.open_dtypes = ["t.size", "t.total"]
+        .map(|it| (it.into(), [("a".into(), Dtype::real(None))].into()))
+        .into();
     let built = fixture.build();
     let dtypes = vec![Dtype::Int8, Dtype::Int16, Dtype::Int32, Dtype::Float32];
     assert_eq!(built.generic_arrays("t.size"), [("a".into(), dtypes)].into());

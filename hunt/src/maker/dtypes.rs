@@ -28,9 +28,8 @@ impl Maker<'_> {
     pub(super) fn recast_some(&mut self, call: &mut Call) {
         let dtype = pick(&mut self.rng, &OF_PYTHON_CALLERS);
         for (name, value) in &mut call.args.0 {
-            if self.settings.open_dtypes.contains(&(call.function.clone(), name.clone()))
-                && !self.one_in(4)
-            {
+            let open = self.settings.open_dtypes.get(&call.function).and_then(|it| it.get(name));
+            if open.is_some_and(|it| it.contains(&dtype)) && !self.one_in(4) {
                 self.recast(value, dtype);
             }
         }

@@ -44,7 +44,7 @@ class Pool:
         self.statuses: dict[int, int] = {}
         self.templates: dict[int, int] = {}
         self.loaded: dict[tuple[int, bool], tuple[object, int]] = {}
-        self.runners: dict[bool, tuple[object, int]] = {}
+        self.runners: dict[str, tuple[object, int]] = {}
         self.ticket = 0
         signal.pthread_sigmask(signal.SIG_BLOCK, {shared_memory.WAKE, signal.SIGCHLD})
 
@@ -78,12 +78,12 @@ class Pool:
     def _runner(self, address: dict[str, Any]) -> int:
         subject = {"module": address["module"], "program": address["program"]}
         wanted = (address["variant"], address["instrumented"], subject)
-        found, runner = self.runners.get(address["probing"], (None, 0))
+        found, runner = self.runners.get(address["lane"], (None, 0))
         if address["fresh"] or found != wanted or runner not in self.alive:
             self._end(runner)
             self.scratch.clear()
             runner = self._fork(self._loaded(*wanted))
-            self.runners[address["probing"]] = (wanted, runner)
+            self.runners[address["lane"]] = (wanted, runner)
         return runner
 
     def _loaded(self, index: int, instrumented: bool, subject: dict[str, Any]) -> int:

@@ -93,7 +93,8 @@ class Scene:
 
     def text(self) -> str | None:
         """The world as JSON; None if it is too large."""
-        wanted = self.read | {"TZ", "HOME"}
+        # Compiled code reads these unseen. A home that is only gone is an earlier test's leftover.
+        wanted = self.read | ({"TZ", "HOME"} if self.changed.get("HOME") else {"TZ"})
         variables = {name: value for name, value in self.changed.items() if name in wanted}
         parts = {**self.given, "env": variables, "replies": self.replies}
         text = json.dumps({name: part for name, part in parts.items() if part})

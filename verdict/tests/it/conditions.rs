@@ -68,7 +68,7 @@ fn a_setting_is_listed_where_it_is_set_and_not_where_it_is_inherited() {
 #[test]
 fn a_dtype_that_no_hint_names_is_a_condition() {
     let taking = |dtype| {
-        let ty = Type::Array(ArrayType { dtype, dimensions: None });
+        let ty = Type::Array(ArrayType { dtype, ..ArrayType::default() });
         let params = vec![Param { name: "x".into(), ty, ..Param::default() }];
         Signature { params, ..Signature::default() }
     };

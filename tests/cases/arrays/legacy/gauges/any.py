@@ -1,5 +1,8 @@
 """For readings of any dtype."""
 
+import numpy as np
+import numpy.typing as npt
+
 
 def backwards(readings):
     """The newest first."""
@@ -9,6 +12,11 @@ def backwards(readings):
 def rises(readings):
     """How many are greater than the one before."""
     return int((readings[1:] > readings[:-1]).sum())
+
+
+def high(readings: np.ndarray[tuple[int], np.dtype[np.signedinteger]]) -> npt.NDArray[np.bool_]:
+    """Which are greater than 200."""
+    return readings.astype(np.int64) > 200
 
 
 def count(readings, wanted: int):

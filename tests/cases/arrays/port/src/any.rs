@@ -14,6 +14,11 @@ pub fn rises<T: Copy + Default + PartialOrd + Sub<Output = T>>(readings: &[T]) -
     readings.windows(2).filter(|pair| pair[1] - pair[0] > T::default()).count()
 }
 
+/// Which are greater than 200.
+pub fn high<T: TryFrom<u8> + PartialOrd>(readings: &[T]) -> Vec<bool> {
+    readings.iter().map(|it| T::try_from(200).map_or(true, |limit| *it > limit)).collect()
+}
+
 /// How many are a whole number.
 pub fn count<T: Ord>(readings: &[T], wanted: T) -> usize {
     readings.iter().filter(|reading| **reading == wanted).count()
