@@ -44,6 +44,8 @@ pub enum Touch {
     /// The name of a program that it ran.
     Program(String),
     Postgres,
+    /// A server went on working after its reply.
+    Background,
 }
 
 impl Touch {

@@ -30,7 +30,11 @@ pub fn cost(touch: &Touch) -> u64 {
         | Touch::Missing(_)
         | Touch::Opened(_)
         | Touch::Stdin => 20,
-        Touch::Variable(_) | Touch::Setting { .. } | Touch::Clock | Touch::Zone => 8,
+        Touch::Variable(_)
+        | Touch::Setting { .. }
+        | Touch::Clock
+        | Touch::Zone
+        | Touch::Background => 8,
     }
 }
 

@@ -31,7 +31,9 @@ impl FunctionBody {
 
     fn defines(&self, function: &Signature) -> bool {
         // A plain attribute has the line of the method that sets it, but no code.
-        let is_data = matches!(function.kind, Kind::Attribute | Kind::Constant);
+        // Nor has a generated comparison, which has the line of the constructor.
+        let is_data = matches!(function.kind, Kind::Attribute | Kind::Constant)
+            || matches!(short_name(&function.name), "__eq__" | "__lt__");
         self.path == function.path
             && (self.first..=self.last).contains(&function.line)
             && (!is_data || self.name == short_name(&function.name))

@@ -77,7 +77,8 @@ enum RecorderEvent {
     Step(String, Call),
     /// How a call ended for the test that made it.
     Saw(Call, End),
-    Unstorable(String, String),
+    /// A function, a reason, and how many calls.
+    Unstorable(String, String, u64),
     Note(String),
 }
 
@@ -248,8 +249,8 @@ fn assemble(
             RecorderEvent::Step(instance, call) => {
                 sequences.entry(instance).or_default().push(call)
             }
-            RecorderEvent::Unstorable(function, why) => {
-                *unstorable.entry((function, why)).or_default() += 1
+            RecorderEvent::Unstorable(function, why, calls) => {
+                *unstorable.entry((function, why)).or_default() += calls
             }
             RecorderEvent::Saw(call, end) => _ = seen.entry(call).or_insert(end),
             RecorderEvent::Note(note) => notes.push(note),

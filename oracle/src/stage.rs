@@ -134,6 +134,7 @@ fn watch_layout() -> serde_json::Value {
         "taken": record::TAKEN, "helper": record::HELPER, "dirty": record::DIRTY,
         "readings": record::READINGS, "stopwatch": record::STOPWATCH, "caller": record::CALLER,
         "clock": record::CLOCK, "skipped": record::SKIPPED, "turns": record::CLOCK_TURNS, "effects": EFFECTS, "wrote": event::WROTE, "looked": event::LOOKED,
+        "deadlines": [record::DEADLINES.start, record::DEADLINES.end],
         "stderr": event::STDERR, "unwatched": event::UNWATCHED, "noted": event::NOTED,
         "moved": event::SETTINGS, "time": event::CLOCK | event::ZONE,
         "touches": [(event::CLOCK, "clock"), (event::ZONE, "zone"), (event::STDIN, "stdin")],

@@ -16,6 +16,7 @@ macro_rules! embed {
 const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/__init__.py",
     "pyrity_worker/adapters.py",
+    "pyrity_worker/aftermath.py",
     "pyrity_worker/annotations.py",
     "pyrity_worker/arguments.py",
     "pyrity_worker/arrays.py",

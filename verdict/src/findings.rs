@@ -181,7 +181,9 @@ impl Group {
     fn explains(&self, other: &Self) -> bool {
         let (plain, special) = (self.cause, other.cause);
         let doubts = |trap: Trap| {
-            plain.trap.is_none() && trap.doubted_by().is_some_and(|class| plain.input <= class)
+            trap == Trap::OtherDtype
+                || plain.trap.is_none()
+                    && trap.doubted_by().is_some_and(|class| plain.input <= class)
         };
         let same_trap = plain.trap == special.trap;
         (self.waived, plain.kind, plain.site) == (other.waived, special.kind, special.site)

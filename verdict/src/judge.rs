@@ -146,7 +146,13 @@ impl<'a> Case<'a> {
             {
                 Judgement::Outside
             }
-            (_, Some(PortEnd::Inexpressible { .. })) if self.is_recast() => Judgement::Outside,
+            // What a crate cannot take with that dtype, no caller can pass.
+            (_, Some(PortEnd::Inexpressible { .. }))
+                if self.tries_another_dtype()
+                    && self.answer.is_some_and(|it| !it.is_from_python) =>
+            {
+                Judgement::Outside
+            }
             (End::Failed(why), _) => Judgement::not_run(Reason::Environment, why),
             (_, Some(PortEnd::Skipped { reason, detail })) => Judgement::not_run(*reason, detail),
             (_, Some(PortEnd::Panic { message, .. })) if errors::is_stub(message) => {
@@ -178,8 +184,8 @@ impl<'a> Case<'a> {
         ty.zip(self.call().args.get(param)).is_some_and(|(ty, it)| ty.strange_dtype(it).is_some())
     }
 
-    /// Whether the input only tries a further dtype on a crate. What that cannot take, no caller can pass.
-    fn is_recast(&self) -> bool {
+    /// Whether the search has given the input a dtype that no hint or test has.
+    pub(crate) fn tries_another_dtype(&self) -> bool {
         let is_strange = |call: &Call| {
             let mut params =
                 self.api.functions.get(&call.function).into_iter().flat_map(|it| &it.params);
@@ -187,9 +193,7 @@ impl<'a> Case<'a> {
                 call.args.get(&it.name).is_some_and(|value| it.ty.strange_dtype(value).is_some())
             })
         };
-        self.generated
-            && self.answer.is_some_and(|answer| !answer.is_from_python)
-            && self.input.calls.iter().any(is_strange)
+        self.generated && self.input.calls.iter().any(is_strange)
     }
 
     /// Whether a caller would get another exception for an int that the port cannot take. No crate

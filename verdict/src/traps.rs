@@ -50,6 +50,7 @@ pub enum Trap {
     Axes,
     ArrayNan,
     ArrayWrapping,
+    OtherDtype,
 }
 
 impl Trap {
@@ -147,6 +148,9 @@ impl Trap {
             }
             Self::ArrayWrapping => {
                 "numpy's ints wrap around at the ends of their dtype, though sum, prod and cumsum first widen small ones to 64 bits; use that type, with wrapping_add, wrapping_mul and `as`."
+            }
+            Self::OtherDtype => {
+                "No hint or test gives this function such a dtype, but the port takes it, and numpy computes in it. Do so too, or name the dtypes that count in a hint or under `types`."
             }
             Self::Saturation => {
                 "The result stopped at the end of its type, as `as` from a float and saturating arithmetic do; use a wider type."

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use pyrity_corpora::service::{
     Body, Reference, Request, escaped, from_json, substitute, text_of, to_json,
 };
-use pyrity_corpora::{Api, Fields, Input, Value};
+use pyrity_corpora::{Api, Call, Fields, Input, Touch, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::cookies::{Given, Jar, SetCookie};
@@ -27,6 +27,9 @@ const OF_THE_SERVER: [&str; 8] = [
 ];
 /// Frameworks add these by themselves.
 const OF_THE_FRAMEWORK: [&str; 3] = ["accept-ranges", "allow", "vary"];
+/// In milliseconds. From the third on, equal requests come this fast, or they would never reach a limit
+/// of 100 a minute. It is exact as a float.
+const BURST_STEP: u64 = 125;
 
 /// The requests of one input.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -36,6 +39,9 @@ pub struct Script {
     pub requests: Vec<Fields>,
     /// Whether what the server does as it starts counts, as part of a first request that has no route.
     pub with_start: bool,
+    /// For each request, whether the Python's route is known to go on working after its reply.
+    #[serde(default)]
+    pub lingers: Vec<bool>,
 }
 
 /// A request or a reply as it goes over the wire.
@@ -44,13 +50,8 @@ pub struct Script {
 pub struct Message {
     pub method: String,
     pub target: String,
-    /// The seconds since the request before: one, and any that it waits.
-    pub step: u64,
-    /// How many seconds after the start a request is made.
+    /// How many milliseconds after the start a request is made.
     pub at: u64,
-    /// Whether it is the same as the request before and the one after. If the one before left the world
-    /// alone, its background tasks get only a second. Timers that tick for ever would else stretch a burst.
-    pub is_in_a_burst: bool,
     pub status: u16,
     pub headers: Vec<(String, String)>,
     #[serde(with = "hex")]
@@ -73,7 +74,13 @@ impl Script {
     /// `None` for an input that is not a service's.
     pub fn of(api: &Api, input: &Input) -> Option<Self> {
         let (name, service) = api.service_of(input.entry())?;
+        let lingers = |call: &Call| {
+            api.functions
+                .get(&call.function)
+                .is_none_or(|it| it.world.touches.contains(&Touch::Background))
+        };
         Some(Self {
+            lingers: input.calls.iter().skip(1).map(lingers).collect(),
             headers: service.headers.clone(),
             strict: service.strict,
             requests: input.calls.iter().skip(1).map(|call| call.args.clone()).collect(),
@@ -196,18 +203,19 @@ impl Conversation {
         let headers = by_name
             .into_iter()
             .filter_map(|(name, value)| Some((name, value?.replace(['\r', '\n'], " "))));
-        let step = u64::from(!self.replies.is_empty()) + u64::from(request.after);
-        self.asked = (request.path.clone(), self.asked.1 + step);
-        let three =
-            self.script.requests.get(self.replies.len().saturating_sub(1)..self.replies.len() + 2);
+        let before = self.script.requests[..=self.replies.len()].windows(3).next_back();
+        let step = match before {
+            _ if self.replies.is_empty() => 0,
+            Some([first, second, third]) if first == second && second == third => BURST_STEP,
+            _ => 1000,
+        };
+        self.asked = (request.path.clone(), self.asked.1 + step + 1000 * u64::from(request.after));
         Some(Ok(Message {
-            is_in_a_burst: matches!(three, Some([before, this, after]) if before == this && this == after),
             at: self.asked.1,
             target: request.target(),
             method: request.method,
             headers: headers.collect(),
             body,
-            step,
             status: 0,
         }))
     }
@@ -224,7 +232,7 @@ impl Conversation {
     /// Takes in the reply to that request, and gives the parts that are compared.
     pub fn hear(&mut self, reply: &Message) -> Fields {
         let (path, at) = &self.asked;
-        let now = SystemTime::UNIX_EPOCH + self.start + Duration::from_secs(*at);
+        let now = SystemTime::UNIX_EPOCH + self.start + Duration::from_millis(*at);
         let Given { readable: cookies, handles } = self.jar.keep(reply.set_cookies(), path, now);
         let mut referable = reply.referable();
         if let Value::Dict(pairs) = &mut referable {

@@ -84,9 +84,9 @@ impl Record {
         &self.0[record::SKIPPED]
     }
 
-    /// The deadlines of the tasks that wait, and how far the monotonic clock on which they lie is ahead.
-    pub fn deadlines(self) -> (&'static [AtomicU64], u64) {
-        (&self.0[record::DEADLINES], self.skipped().load(SeqCst))
+    /// The deadlines of the tasks that wait, on the monotonic clock.
+    pub fn deadlines(self) -> &'static [AtomicU64] {
+        &self.0[record::DEADLINES]
     }
 
     /// The part of the ring that has been written since this was last called.

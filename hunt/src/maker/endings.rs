@@ -92,15 +92,14 @@ impl Maker<'_> {
     ) -> Vec<Vec<Request>> {
         let Some(last) = requests.last() else { return Vec::new() };
         let route = |request| service.route_of(request).map(|it| it.row(""));
-        let count = requests.iter().filter(|it| route(it) == route(last)).count() as u32;
+        let count = requests.iter().filter(|it| route(it) == route(last)).count();
         let own = self.dictionary.ints.iter().filter_map(|&it| u32::try_from(it).ok());
         let own = own.filter(|it| (30..=86_400).contains(it) && it % 30 == 0).take(MOST_WINDOWS);
         let after = |after| Request { after, ..last.clone() };
         let story = |window: u32| {
-            let (middle, burst) = (window / 2 + 7, vec![after(0); count as usize - 1]);
-            let end = window.checked_sub(middle + count)?;
-            Some([requests, &[after(middle)], &burst, &[after(end)]].concat())
+            let (middle, burst) = (window / 2 + 7, vec![after(0); count - 1]);
+            [requests, &[after(middle)], &burst, &[after(window - middle)]].concat()
         };
-        BTreeSet::from_iter(own.chain([60, 3600])).into_iter().filter_map(story).collect()
+        BTreeSet::from_iter(own.chain([60, 3600])).into_iter().map(story).collect()
     }
 }

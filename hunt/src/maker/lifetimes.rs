@@ -102,8 +102,9 @@ impl Lifetimes {
     /// Gives the input in which the last request of this one comes after the longest wait.
     pub fn open(&mut self, input: &Input) -> Input {
         let (mut input, last) = (input.clone(), input.calls.len() - 1);
-        for (at, wait) in waits_of(&input).into_iter().enumerate().take(last).skip(2) {
-            input = waiting(&input, at, wait.max(PAUSE));
+        let (calls, waits) = (input.calls.clone(), waits_of(&input));
+        for at in (2..last).filter(|&at| calls[at] != calls[at - 1]) {
+            input = waiting(&input, at, waits[at].max(PAUSE));
         }
         let input = waiting(&input, last, 0);
         let lead = waits_of(&input).iter().skip(2).map(|wait| wait + 1).sum();
@@ -143,11 +144,27 @@ impl Lifetimes {
         for (input, story) in self.stories.iter_mut().filter(|(_, story)| story.is_due()) {
             story.is_told = true;
             let ends = story.changes.iter().filter(|(early, late)| late - early == 1);
-            let waits = ends.flat_map(|(early, late)| [early - 1, late + 1]);
+            let waits = ends.clone().flat_map(|(early, late)| [early - 1, late + 1]);
             inputs.extend(waits.map(|it| waiting(input, input.calls.len() - 1, it)));
+            inputs.extend(ends.take(1).flat_map(|&(_, end)| interrupted(input, end, story.lead)));
         }
         inputs
     }
+}
+
+/// Halfway to its end, the last request comes, or the latest that may have started the lifetime.
+/// Either may prolong it. So the last comes past that end, and past the end of a whole new lifetime.
+fn interrupted(input: &Input, end: u32, lead: u32) -> Vec<Input> {
+    let (last, half) = (input.calls.len() - 1, end / 2);
+    let changes =
+        |at: &usize| Request::of(&input.calls[*at].args).is_some_and(|it| it.method != "GET");
+    let again = [last].into_iter().chain((1..last).rfind(changes)).filter(|_| half > PAUSE);
+    let stories = again.flat_map(|at| {
+        let calls = [&input.calls[..last], &input.calls[at..=at], &input.calls[last..]].concat();
+        let story = waiting(&input.with_calls(calls), last, half);
+        [end - half + 1, end + lead + 2].map(|wait| waiting(&story, last + 1, wait))
+    });
+    stories.collect()
 }
 
 /// The roundest end near the middle. Short lifetimes are the commoner, so that is the geometric one.
@@ -258,7 +275,7 @@ mod tests {
                 due = lifetimes.questions(&[3, 404, 1000]);
                 asked += due.len();
             }
-            (asked, lifetimes.conclude().iter().map(age).collect())
+            (asked, lifetimes.conclude().iter().take(2).map(age).collect())
         })
     }
 

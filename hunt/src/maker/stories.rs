@@ -200,7 +200,10 @@ impl Maker<'_> {
                     let login = login_before_a_logout(outcomes)?;
                     stories.extend(self.with_the_old_cookie(service, requests, login));
                 }
-                Event::RefusesOneTooMany => stories.extend(self.across_a_window(service, requests)),
+                Event::RefusesOneTooMany => {
+                    stories.extend(self.across_a_window(service, requests));
+                    stories.push(self.after_a_wait(input, requests)?);
+                }
             }
         }
         Some(stories)

@@ -245,7 +245,7 @@ impl Maker<'_> {
     /// Another number in place of `digits`, often as wide, or spelled as only some parsers allow.
     fn digits_like(&mut self, digits: &str) -> String {
         let width = digits.len();
-        let number = match self.rng.u8(..16) {
+        let number = match self.rng.u8(..18) {
             0..3 => digits.parse::<i64>().map_or(0, i128::from) + pick(&mut self.rng, &[-1, 1]),
             3..6 => self.constant() + self.nudge(),
             6 | 7 => self.round_number(),
@@ -258,6 +258,10 @@ impl Maker<'_> {
                     "{}{digits}",
                     pick(&mut self.rng, &["0", "00", "+", "-", " ", "1_", "0x", "."])
                 );
+            }
+            // `int()` also takes a sign or a space in a field of fixed width.
+            16 | 17 if width > 1 => {
+                return format!("{}{}", pick(&mut self.rng, &['-', '-', '+', ' ']), &digits[1..]);
             }
             14 => {
                 return format!(

@@ -221,6 +221,7 @@ impl Maker<'_> {
                     .map(|replies| World { replies, ..World::default() }),
             ),
             Touch::Variable(_)
+            | Touch::Background
             | Touch::Setting { .. }
             | Touch::Missing(_)
             | Touch::Opened(_)

@@ -19,7 +19,9 @@ impl InputPool<'_> {
             |name| at_the_start.clone().any(|it| matches!(it, Touch::Missing(it) if *it == name));
         let is_varied = |touch: &&Touch| match touch {
             Touch::File(path) if self.is_service() && self.maker.is_database(path) => false,
-            Touch::Setting { .. } | Touch::Missing(_) | Touch::Opened(_) => false,
+            Touch::Setting { .. } | Touch::Missing(_) | Touch::Opened(_) | Touch::Background => {
+                false
+            }
             Touch::File(path) => varied_name(path).is_some_and(|name| !is_missing(name)),
             Touch::Variable(name) => Touch::is_free_variable(name),
             _ => true,

@@ -73,6 +73,17 @@ fn counting_bytes_for_characters_is_found_on_one_character() {
 }
 
 #[test]
+fn a_sign_is_tried_in_a_field_of_fixed_width() {
+    fn week(args: &Fields) -> i64 {
+        let field = text(x(args)).strip_prefix("2011-W").filter(|it| it.len() == 2);
+        field.and_then(|it| it.parse().ok()).unwrap_or(0)
+    }
+    let signed = Side(|args, _| Value::int(week(args)));
+    let found = witnesses_from(&["2011-W08"], signed, Side(|args, _| Value::int(week(args).abs())));
+    assert!(found.iter().any(|call| call.contains("2011-W-")), "{found:?}");
+}
+
+#[test]
 fn a_word_is_found_only_through_the_comparison_that_holds_it() {
     let blind = Side(|args, _| Value::Bool(text(x(args)) == "open sesame"));
     let telling = Side(|args, probe| {

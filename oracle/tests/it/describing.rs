@@ -26,6 +26,9 @@ for name in ("up", "_down"):
     globals()[name] = lambda step=1: step
 alias = price
 
+class Week(typing.NamedTuple):
+    year: int
+
 class Gauge:
     def __init__(self): ...
     def read(self): ...
@@ -36,6 +39,7 @@ for name in ("low", "_high"):
     setattr(Gauge, name, lambda self, margin=0: margin)
 Gauge.level = property(lambda self: 1)
 Gauge.parse = staticmethod(lambda text: text)
+Gauge.zero = Gauge()
 Gauge.borrowed = typing.get_type_hints
 "#;
 
@@ -84,8 +88,11 @@ pub fn check_real_signatures(open: impl Fn(&camino::Utf8Path) -> Legacy) {
         "hidden.Gauge.doubled() -> Any",
         "hidden.Gauge.low(margin: Any = 0) -> Any",
         "hidden.Gauge.parse(text: Any) -> Any",
+        "hidden.Gauge.zero() -> Any",
     ];
     assert_eq!(unlisted, expected);
+    assert!(function("hidden.Week.__lt__").if_ported);
+    assert!(!legacy.api.functions.contains_key("models.Line.__lt__"));
     assert_eq!(function("hidden.Gauge.level").kind, Kind::Attribute);
     assert_eq!(files_read(&description.accessed), ["hidden.py", "models.py"]);
 }

@@ -7,6 +7,7 @@ import enum
 import functools
 import inspect
 import os
+import re
 import sys
 from contextlib import suppress
 from types import FunctionType
@@ -111,7 +112,7 @@ class Describer:
         return found
 
     def unlisted_members(self, described: Json) -> list[Json]:
-        """The public methods and properties that project code gives a class outside its body."""
+        """The public members that project code gives a class outside its body."""
         name, cls = described["name"], _find(described, described["name"])
         own = (it for it in self.functions.values() if it.get("class") == name and it["in_scope"])
         sibling = next(own, None)
@@ -121,9 +122,10 @@ class Describer:
         found: list[Json] = []
         for short, base in sorted(owners.items()):
             is_new = not short.startswith("_") and f"{name}.{short}" not in self.functions
-            if is_new and _is_attached(vars(base)[short], base):
+            if is_new and (_is_attached(vars(base)[short], base) or _is_assigned(cls, short)):
                 signature = {**sibling, "name": f"{name}.{short}", "line": described["line"]}
-                signature.update(kind="method", params=[], fixed={}, returns="any")
+                kind = "constant" if _is_assigned(cls, short) else "method"
+                signature.update(kind=kind, params=[], fixed={}, returns="any", if_ported=False)
                 self.check_function(signature)
                 found.append(signature)
         return found
@@ -178,16 +180,17 @@ class Describer:
                 signature["order"] = rules
 
     def add_comparisons(self, described: Json) -> None:
-        """A record's generated `__eq__` is compared if the port has one."""
+        """The `==` and `<` that a record generates or inherits count if the port has them."""
         name, cls = described["name"], _find(described, described["name"])
         constructor = self.functions.get(f"{name}.__init__")
         if described["kind"] != "record" or not (constructor and constructor["in_scope"]):
             return
-        if cls.__eq__ is not object.__eq__ and f"{name}.__eq__" not in self.functions:
-            other = {"name": "other", "kind": "positional", "type": {"class": name}}
-            own = {"name": f"{name}.__eq__", "kind": "method", "params": [other], "fixed": {}}
-            generated = {**constructor, **own, "returns": "bool", "if_ported": True}
-            self.functions[f"{name}.__eq__"] = generated
+        for short in ("__eq__", "__lt__"):
+            if getattr(cls, short) is not getattr(object, short):
+                other = {"name": "other", "kind": "positional", "type": {"class": name}}
+                own = {"name": f"{name}.{short}", "kind": "method", "params": [other], "fixed": {}}
+                generated = {**constructor, **own, "returns": "bool", "if_ported": True}
+                self.functions.setdefault(f"{name}.{short}", generated)
 
     def refine(self, described: Json, key: str, hint: Any, module: str) -> None:
         if hint is not inspect.Parameter.empty:
@@ -312,6 +315,17 @@ def _is_attached(member: Any, owner: type) -> bool:
         function.__qualname__ == f"{owner.__qualname__}.{function.__code__.co_name}"
     )
     return home.startswith(imports.root) and not is_written
+
+
+def _is_assigned(cls: type, name: str) -> bool:
+    """Whether its module gives a class this data after the body, as it must for an instance."""
+    member = vars(cls).get(name, ABSENT)
+    if member is ABSENT or callable(member) or hasattr(type(member), "__get__"):
+        return False
+    with suppress(OSError, TypeError):
+        source = inspect.getsource(sys.modules[cls.__module__])
+        return bool(re.search(rf"(?m)^{cls.__name__}\.{name}\s*[:=](?!=)", source))
+    return False
 
 
 def _kind(read: str, target: Any, member: Any, has_owner: bool) -> str:

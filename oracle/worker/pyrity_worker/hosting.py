@@ -8,7 +8,6 @@ import inspect
 import io
 import signal
 import sys
-import threading
 import time
 from contextlib import suppress
 from importlib import import_module
@@ -16,6 +15,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from . import changes, imports
+from .aftermath import Aftermath
 from .shared_memory import MAX_STDOUT
 
 Json = dict[str, Any]
@@ -66,10 +66,10 @@ def fill_caches(application: Any) -> None:
             routing._extract_endpoint_context(getattr(route, "endpoint", None))
 
 
-def start(application: Any) -> Wsgi | Asgi:
-    """Its `send` also waits for what happens within `background` seconds after the reply."""
+def start(application: Any, background: float) -> Wsgi | Asgi:
+    """What happens within `background` seconds after a reply is waited for."""
     is_async = any(map(inspect.iscoroutinefunction, (application, type(application).__call__)))
-    return (Asgi if is_async else Wsgi)(application)
+    return (Asgi if is_async else Wsgi)(application, background)
 
 
 def shut_down(server: Wsgi | Asgi, grace: float) -> None:
@@ -87,21 +87,15 @@ def shut_down(server: Wsgi | Asgi, grace: float) -> None:
             file.flush()
 
 
-def _has_busy_threads() -> bool:
-    """The threads of a pool wait for work, and are idle once a reply is whole."""
-    others = (it for it in threading.enumerate() if it is not threading.current_thread())
-    return any(not it.name.startswith("AnyIO") for it in others)
-
-
 class Wsgi:
-    def __init__(self, application: Any) -> None:
-        self.application = application
+    def __init__(self, application: Any, background: float) -> None:
+        self.application, self.background = application, background
 
     def is_at_rest(self) -> bool:
         return True
 
-    def send(self, request: Json, background: float) -> Reply:
-        reply = Reply()
+    def send(self, request: Json) -> Reply:
+        reply, aftermath = Reply(), Aftermath(self.background, set)
 
         def start_response(status: str, headers: list[tuple[str, str]], *_: object) -> Any:
             reply.status, reply.headers = int(status[:3]), list(headers)
@@ -113,12 +107,13 @@ class Wsgi:
                 for part in parts:
                     reply.add(part)
                 reply.is_whole = True
+                aftermath.begin()
             finally:
                 getattr(parts, "close", tuple)()
         except Exception as error:
             reply.error = None if reply.is_whole else error
-        if _has_busy_threads():
-            time.sleep(background)
+        for seconds in aftermath.waits():
+            time.sleep(seconds)
         return reply
 
 
@@ -149,8 +144,8 @@ def _environ(request: Json) -> Json:
 
 
 class Asgi:
-    def __init__(self, application: Any) -> None:
-        self.application = application
+    def __init__(self, application: Any, background: float) -> None:
+        self.application, self.background = application, background
         self.state: Json = {}
         self.loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self.loop)
@@ -185,12 +180,14 @@ class Asgi:
                 task.cancel()
             await asyncio.wait(others, timeout=grace)
 
-    def send(self, request: Json, background: float) -> Reply:
+    def send(self, request: Json) -> Reply:
         asyncio.set_event_loop(self.loop)  # A fork forgets it.
-        return self.loop.run_until_complete(self.exchange(request, background))
+        return self.loop.run_until_complete(self.exchange(request))
 
-    async def exchange(self, request: Json, background: float) -> Reply:
+    async def exchange(self, request: Json) -> Reply:
         reply, done = Reply(), asyncio.Event()
+        own = {self.lifespan, asyncio.current_task()}
+        aftermath = Aftermath(self.background, lambda: asyncio.all_tasks() - own)
         pending = [{"type": "http.request", "body": bytes.fromhex(request["body"])}]
 
         async def receive() -> Json:
@@ -208,15 +205,15 @@ class Asgi:
                 reply.add(message.get("body", b""))
                 if not message.get("more_body"):
                     reply.is_whole = True
+                    aftermath.begin()
                     done.set()
 
         try:
             await self.application(self.scope(request), receive, send)
         except Exception as error:
             reply.error = None if reply.is_whole and reply.status < 500 else error
-        others = asyncio.all_tasks() - {self.lifespan, asyncio.current_task()}
-        if others or _has_busy_threads():
-            await asyncio.sleep(background)
+        for seconds in aftermath.waits():
+            await asyncio.sleep(seconds)
         return reply
 
     def scope(self, request: Json) -> Json:

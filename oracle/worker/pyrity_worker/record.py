@@ -43,6 +43,8 @@ def record(task: dict[str, Any]) -> list[Any]:
         for line in lines.readlines(MAX_BYTES):
             with suppress(ValueError):
                 events.append(json.loads(line))
+        if lines.read(1):
+            events.append({"note": f"only the first {MAX_BYTES >> 20} MiB of calls are recorded"})
     return events
 
 

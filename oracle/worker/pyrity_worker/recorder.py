@@ -43,6 +43,8 @@ MAX_ARRAY = 1 << 20
 # For each function. pyrity keeps fewer, but chooses among these.
 MAX_CALLS = 20_000
 MAX_BYTES = 400 << 10
+# A function may take five times that, until all together have taken this.
+PLENTY = 12 << 20
 MAX_SEQUENCE = 16
 # The classes whose stored form is built into the same class again.
 EXACT = {
@@ -204,6 +206,8 @@ class Recorder:
         self.instances: dict[int, Instance] = {}
         self.calls: Counter[str] = Counter()
         self.bytes: Counter[str] = Counter()
+        self.all_bytes = 0
+        self.unstorable: Counter[tuple[str, str]] = Counter()
         self.written: set[str] = set()
         self.sequences = 0
         self.local = threading.local()
@@ -328,7 +332,8 @@ class Recorder:
         Such a call is kept only if it returns: one that raises may be a test of a type check.
         """
         self.calls[name] += 1
-        is_spent = self.calls[name] > MAX_CALLS or self.bytes[name] > MAX_BYTES
+        room = MAX_BYTES * (5 if self.all_bytes < PLENTY else 1)
+        is_spent = self.calls[name] > MAX_CALLS or self.bytes[name] > room
         if is_spent or getattr(self.local, "is_busy", False):
             return None
         self.local.is_busy = True
@@ -356,8 +361,12 @@ class Recorder:
         return None
 
     def note_unstorable(self, name: str, reason: str) -> None:
-        if self.functions[name]["in_scope"]:
-            emit(json.dumps({"unstorable": [name, reason]}))
+        """Very many are told in hundreds, or they would crowd out the calls of later tests."""
+        self.unstorable[name, reason] += 1
+        count = self.unstorable[name, reason]
+        step = 1 if count <= 1000 else 100
+        if self.functions[name]["in_scope"] and count % step == 0:
+            emit(json.dumps({"unstorable": [name, reason, step]}))
 
     def emit_call(self, name: str, args: str, seen: Scene | None = None) -> bool:
         """Whether the call is new."""
@@ -369,6 +378,7 @@ class Recorder:
             return False
         self.written.add(call)
         self.bytes[name] += min(len(call), MAX_BYTES // 100)
+        self.all_bytes += len(call)
         emit(f'{{"call":{call}}}')
         return True
 

@@ -47,8 +47,6 @@ class Requests(Subject):
         self.application: Any = None
         self.server: Any = None
         self.next: Any = None
-        # Whether the last request has left the world alone.
-        self.did_nothing = False
         # What the steps of its start have used of the world.
         self.made_with: list[str] = []
         # The lines that get a start of their own in any case.
@@ -125,7 +123,7 @@ class Requests(Subject):
         world.original_variables.clear()  # What it has set is meant to stay.
 
     def begin_serving(self) -> None:
-        self.server = hosting.start(self.application)
+        self.server = hosting.start(self.application, self.task["background"])
         effects.collect()
         self.made_with += effects.touches
         world.original_variables.clear()
@@ -160,12 +158,12 @@ class Requests(Subject):
         began, ahead = os.times().elapsed, skipped[0]
         for place, (index, args, flags) in enumerate(requests):
             self.write(field)
-            at = self.next.get("Ok", {"at": 0})["at"]
+            at = self.next.get("Ok", {"at": 0})["at"] * (world.SECOND // 1000)
             # As for the port, the monotonic clock keeps a lead until a wait uses that up.
-            missing = at - (os.times().elapsed - began)
-            skipped[0] = max(skipped[0], ahead + int(missing * world.SECOND))
+            passed = int((os.times().elapsed - began) * world.SECOND)
+            skipped[0] = max(skipped[0], ahead + at - passed)
             world.record.store("turns", place + 1)
-            world.record.clock[0] = world.layout["clock"] + at * world.SECOND
+            world.record.clock[0] = world.layout["clock"] + at
             variant.reset(place + 1)
             field = around(functools.partial(self.request, index, args, flags))
         return field
@@ -210,8 +208,7 @@ class Requests(Subject):
             if self.next["Ok"]["method"] == "SHUTDOWN":
                 hosting.shut_down(self.server, self.task["grace"])
             else:
-                is_brief = self.did_nothing and self.next["Ok"]["is_in_a_burst"]
-                reply = self.server.send(self.next["Ok"], 1 if is_brief else self.task["background"])
+                reply = self.server.send(self.next["Ok"])
         except BaseException as error:
             if not isinstance(error, hosting.TooLong):
                 self.check_limits(self.task["functions"][index]["name"], error)
@@ -224,7 +221,6 @@ class Requests(Subject):
         done = changes.take(json.dumps)
         self.check_world(done, flags)
         parts = done["world"]
-        self.did_nothing = not parts
         if reply:
             heard = world.ask("r" + json.dumps(reply.message()))
             self.next = heard["next"]

@@ -27,8 +27,8 @@ MAX_REMEMBERED_TRACES = 20_000
 
 # CPython's ways of saying that something would not fit in memory.
 SIZE_ERROR = re.compile(
-    "index-sized integer|too large to convert to C|too many digits|is too long|should not exceed"
-    "|must not exceed|Too many decimal digits|(width|precision|prec) too (big|large)"
+    "index-sized integer|too large to convert to C ssize_t|too many digits|is too long"
+    "|(should|must) not exceed|Too many decimal digits|(width|precision|prec) too (big|large)"
     "|limit \\(\\d+( digits)?\\) for integer string"
 )
 RAISE = opmap["RAISE_VARARGS"]

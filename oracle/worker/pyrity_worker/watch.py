@@ -36,6 +36,8 @@ class Record:
         self.clock = longs[layout["clock"] :][:1]
         # How far the monotonic clock is ahead of the real one.
         self.skipped = longs[layout["skipped"] :][:1]
+        # When, on that clock, the waits of other threads end. Zero stands for none.
+        self.deadlines = longs[slice(*layout["deadlines"])]
         _mappings.append(self.memory)
         # Without a listener, every call has the event that says so.
         self.standing = 0 if self.is_listening else layout["unwatched"]

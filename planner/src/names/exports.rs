@@ -82,8 +82,8 @@ impl<'a> Project<'a> {
         })
     }
 
-    /// The names in `__all__`; else those without an underscore that it defines or takes from
-    /// private modules. Each comes with the module to look it up in.
+    /// The names in `__all__`; else those without an underscore that it defines, or takes from
+    /// private modules or, as a package, from its own. Each comes with the module to look it up in.
     pub fn exports<'s>(&'s self, module: &'s Scope<'a>, all: &All) -> BTreeMap<String, &'s str> {
         let mut names: BTreeMap<_, _> =
             all.names.iter().map(|name| (name.clone(), module.name.as_str())).collect();
@@ -91,11 +91,15 @@ impl<'a> Project<'a> {
             return names;
         }
         let is_private = |other: &Scope<'_>| is_private_to(&other.name, &module.name);
+        let is_within = |other: &Scope<'_>| {
+            other.name.strip_prefix(&module.name).is_some_and(|rest| rest.starts_with('.'))
+        };
         let mut pending = vec![(module, All::default())];
         let mut seen = HashSet::from([&module.name]);
         while let Some((scope, all)) = pending.pop() {
             let is_own = |name: &&str| {
-                scope.definition(name).is_some() || self.imported_from(scope, name).any(is_private)
+                scope.definition(name).is_some()
+                    || self.imported_from(scope, name).any(|it| is_private(it) || is_within(it))
             };
             let unlisted = scope.names().filter(|_| !all.is_complete).filter(is_own);
             for name in unlisted

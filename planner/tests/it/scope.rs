@@ -81,6 +81,7 @@ const SELECTIONS: &[(&[&str], &[&str], &str)] = &[
     (&["shop._core.*"], &[], "shop._core.inner shop._core.price"),
     (&["shop._core._secret", "shop.tax.unlisted"], &[], "shop._core._secret shop.tax.unlisted"),
     (&["shop.cost"], &[], "shop._core.price"),
+    (&["shop.vat"], &[], "shop.tax.vat"),
     (&["shop.tax.Rate.apply"], &[], "shop.tax.Rate.apply"),
     (&["shop.tax.Rate.__repr__"], &[], "shop.tax.Rate.__repr__"),
     (&["*.v?t"], &[], "shop.tax.vat"),
@@ -96,6 +97,12 @@ fn select(
     let owned = |names: &[&str]| names.iter().map(ToString::to_string).collect();
     inspect(&Settings { include: owned(include), exclude: owned(exclude), ..tree.settings() })
         .map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_package_makes_public_what_it_imports_from_its_modules() {
+    let code = "## p/__init__.py\nfrom p.m import b\n## p/m.py\n__all__ = ['a']\ndef a(): ...\ndef b(): ...\ndef c(): ...";
+    assert_eq!(in_scope(&Tree::of(code).inspect()), "p.m.a p.m.b");
 }
 
 #[test]

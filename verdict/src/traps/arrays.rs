@@ -25,6 +25,9 @@ pub(super) fn recognise(
     kind: DifferenceKind,
     spot: Option<&FirstDifference>,
 ) -> Option<Trap> {
+    if case.tries_another_dtype() {
+        return Some(Trap::OtherDtype);
+    }
     let (given, made) = arrays(case);
     let has_ints = |arrays: &[&Array]| arrays.iter().any(|it| it.dtype().range().is_some());
     let Some(spot) = spot else {

@@ -1,6 +1,8 @@
 //! How divergences are grouped, explained and redacted.
 
-use pyrity_corpora::{Answer, Array, Dtype as Element, New, Object, Outcome, PortEnd, Value};
+use pyrity_corpora::{
+    Answer, Array, ArrayType, Dtype as Element, New, Object, Outcome, PortEnd, Type, Value,
+};
 use pyrity_verdict::{Cause, Finding, InputClass, Judgement, Trap, drift};
 
 use crate::scene::*;
@@ -93,6 +95,18 @@ fn a_trap_is_named_only_where_the_evidence_shows_it() {
         scene.call("m.f", args, outcome, answer);
         let finding = findings(&scene).remove(0);
         assert_eq!(finding.trap.as_ref().map(|trap| trap.name), expected, "{finding:?}");
+    }
+}
+
+#[test]
+fn a_dtype_that_only_the_search_gives_is_named_unless_the_usual_one_diverges_too() {
+    let mut scene = Scene::default();
+    scene.declare("m.f").params[0].ty = Type::Array(ArrayType::new(Element::Float64, 1));
+    for (dtype, expected) in [(Element::UInt8, Some(Trap::OtherDtype)), (Element::Float64, None)] {
+        let array = Array::of(&list(&[1]), Some(dtype)).unwrap();
+        scene.call("m.f", vec![array.into()], returns(int(1)), gives(int(5)));
+        let traps = findings(&scene).into_iter().map(|it| it.trap.map(|trap| trap.name));
+        assert_eq!(Vec::from_iter(traps), [expected]);
     }
 }
 

@@ -26,6 +26,7 @@ pub const PORT: u16 = 8000;
 const PAUSE: Duration = Duration::from_micros(150);
 /// A start may take this many times as long as a request.
 const START_FACTOR: u32 = 4;
+const SECOND: u64 = 1_000_000_000;
 const LOG_TAIL: u64 = 2000;
 
 struct Server {
@@ -111,7 +112,7 @@ impl Runner {
             .stderr(log.try_clone()?);
         self.record.word(record::LOADED).store(0, SeqCst);
         // The last server was ended while some of its threads waited.
-        self.record.deadlines().0.iter().for_each(|slot| slot.store(0, SeqCst));
+        self.record.deadlines().iter().for_each(|slot| slot.store(0, SeqCst));
         self.record.skipped().store(0, SeqCst);
         self.forget_events();
         let mut server = match command.spawn() {
@@ -168,19 +169,17 @@ impl Runner {
         }
         let (mut conversation, mut all) =
             (Conversation::new(script.clone(), self.record.clock()), Vec::<Ran>::new());
-        let start = child::monotonic() + self.record.deadlines().1;
-        let mut did_nothing = false;
+        let (start, mut last) = (self.monotonic(), 0);
+        let ticks = self.is_due(start + BACKGROUND.as_nanos() as u64);
         while let Some(next) = conversation.request() {
-            let nanos = |seconds| Duration::from_secs(seconds).as_nanos() as u64;
-            let (step, at) = next.as_ref().map_or((0, 0), |sent| (sent.step, sent.at));
-            let clock = request.layout.clock + nanos(at);
+            let at = next.as_ref().map_or(0, |sent| sent.at * (SECOND / 1000));
+            let clock = request.layout.clock + at;
             self.record.set_clock(clock);
             // Timers break if the monotonic clock goes back, so it keeps a lead until a wait uses that up.
-            let ahead = (start + nanos(at)).saturating_sub(child::monotonic());
-            self.record.skipped().fetch_max(ahead, SeqCst);
-            let (deadlines, ahead) = self.record.deadlines();
-            let passed = 1..=child::monotonic() + ahead;
-            if step > 1 || deadlines.iter().any(|slot| passed.contains(&slot.load(SeqCst))) {
+            self.record
+                .skipped()
+                .fetch_max((start + at).saturating_sub(child::monotonic()), SeqCst);
+            if at > std::mem::replace(&mut last, at) + SECOND || self.is_due(self.monotonic()) {
                 self.await_idleness(server, request.limit, Duration::ZERO);
                 self.record.set_clock(clock);
             }
@@ -188,16 +187,20 @@ impl Runner {
                 all.push(self.shut_down(server, request.limit));
                 break;
             }
-            let is_brief = did_nothing && next.as_ref().is_ok_and(|sent| sent.is_in_a_burst);
-            let horizon = if is_brief { Duration::from_secs(1) } else { BACKGROUND };
             let replied = next
                 .map_err(RunEnd::NoWorld)
                 .and_then(|sent| self.exchange(server, &sent, request.limit));
+            // Timers that tick for ever would take that clock five seconds on with each request.
+            let horizon = match script.lingers.get(all.len()..) {
+                Some([false, _, ..]) if ticks => {
+                    Duration::from_nanos((start + at + SECOND).saturating_sub(self.monotonic()))
+                }
+                _ => BACKGROUND,
+            };
             let is_idle = replied.is_ok() && self.await_idleness(server, request.limit, horizon);
             let mut ran = self.ran(
                 replied.as_ref().map_or_else(RunEnd::clone, |reply| RunEnd::Replied(reply.status)),
             );
-            did_nothing = ran.changes.world.is_empty();
             match replied {
                 Ok(reply) => {
                     ran.changes.world.0.extend(conversation.hear(&reply).0);
@@ -265,16 +268,24 @@ impl Runner {
         })
     }
 
+    /// What the server's monotonic clock shows.
+    fn monotonic(&self) -> u64 {
+        child::monotonic() + self.record.skipped().load(SeqCst)
+    }
+
+    /// Whether a task's wait ends by then.
+    fn is_due(&self, end: u64) -> bool {
+        self.record.deadlines().iter().any(|slot| (1..=end).contains(&slot.load(SeqCst)))
+    }
+
     /// Waits until all tasks sleep, and none will wake within `horizon` of the world's time.
     fn await_idleness(&self, server: &mut Server, limit: Duration, horizon: Duration) -> bool {
-        let now = || child::monotonic() + self.record.deadlines().1;
         let (end, mut patience, mut quiet) =
-            (now() + horizon.as_nanos() as u64, Patience::new(server, limit), 0);
+            (self.monotonic() + horizon.as_nanos() as u64, Patience::new(server, limit), 0);
         let activity = self.record.word(record::ACTIVITY);
         let mut expected = activity.load(SeqCst);
         while quiet < 2 {
-            let is_due =
-                self.record.deadlines().0.iter().any(|slot| (1..=end).contains(&slot.load(SeqCst)));
+            let is_due = self.is_due(end);
             if !is_due {
                 // Or a task that waits longer would take this pause for a reason to move the clock on.
                 activity.fetch_add(1, SeqCst);

@@ -19,7 +19,7 @@ app = Flask(__name__)
 app.secret_key = "desk"
 app.config["TABLES"] = {"inside": 4}
 app.config.from_prefixed_env()
-pings, brews = [], []
+pings, brews, roasts, rings = [], [], [], []
 
 
 @atexit.register
@@ -68,6 +68,21 @@ def tea():
     if not brews or time.monotonic() - brews[-1] > 600:
         brews.append(time.monotonic())
     return {"pot": len(brews)}
+
+
+@app.get("/coffee")
+def coffee():
+    if not roasts or time.time() - roasts[-1] >= 45:
+        roasts.append(time.time())
+    return {"roast": len(roasts)}
+
+
+@app.get("/bell")
+def bell():
+    if sum(time.time() - at < 60 for at in rings) >= 70:
+        abort(429)
+    rings.append(time.time())
+    return "", 204
 
 
 @app.get("/fee")

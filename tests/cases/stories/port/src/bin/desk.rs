@@ -1,5 +1,5 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use serde_json::{json, Value};
 use tiny_http::{Header, Response, Server};
@@ -30,7 +30,11 @@ fn main() {
     let (is_loud, is_rehearsal) = (false, false);
     // For each session when it was last used, or `None` after its logout.
     let (mut sessions, mut pings) = (Vec::<Option<u64>>::new(), Vec::new());
-    let mut brews = Vec::new();
+    let (mut brews, mut roasts, mut rings) = (Vec::new(), Vec::<Instant>::new(), Vec::<Instant>::new());
+    // As the timer of a framework ticks.
+    std::thread::spawn(|| loop {
+        std::thread::sleep(Duration::from_millis(500));
+    });
     for request in Server::http("127.0.0.1:8000").unwrap().incoming_requests() {
         let now = UNIX_EPOCH.elapsed().unwrap().as_secs();
         let cookie = request.headers().iter().find(|it| it.field.equiv("Cookie"));
@@ -70,6 +74,17 @@ fn main() {
                     brews.push(now);
                 }
                 (200, Some(json!({ "pot": brews.len() })))
+            }
+            ("GET", "/coffee") => {
+                if roasts.last().map_or(true, |at| at.elapsed().as_secs() >= 45) {
+                    roasts.push(Instant::now());
+                }
+                *roasts.last_mut().unwrap() = Instant::now();
+                (200, Some(json!({ "roast": roasts.len() })))
+            }
+            ("GET", "/bell") => {
+                rings.push(Instant::now());
+                (204, None)
             }
             ("GET", "/fee") => (200, Some(json!({ "fee": fee }))),
             ("GET", "/greeting") => (200, Some(json!({ "greeting": greeting }))),
