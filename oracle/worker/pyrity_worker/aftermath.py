@@ -29,7 +29,7 @@ class Aftermath:
 
     def waits(self) -> Iterator[float]:
         """The seconds to sleep. A first one shows whether anything will come of the others."""
-        if 0 < self.replied_at < world.record.clock[0]:
+        if 0 < self.replied_at < world.record.clock[0] or self.others() - self.before:
             effects.touch("background")
         if self.others():
             skipped = world.record.skipped[0]
