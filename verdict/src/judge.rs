@@ -1,8 +1,8 @@
 //! Judges one call: the legacy's outcome against the port's answer.
 
 use pyrity_corpora::{
-    Answer, Api, Call, Class, End, Failure, Fields, Hash, Input, Kind, Outcome, PortEnd, Reason,
-    Signature, Value, short_name,
+    Answer, Api, Call, Class, End, Failure, Fields, Hash, Input, Kind, Outcome, Param, PortEnd,
+    Reason, Signature, Value, short_name,
 };
 
 use crate::compare::{Compared, Comparison, ToleranceUsed, Unequal, arguments, has_singles};
@@ -42,6 +42,10 @@ impl Judgement {
     pub(crate) fn is_about_leniency(&self) -> bool {
         self.divergence() == Some(DifferenceKind::Leniency)
     }
+}
+
+fn has_a_strange_dtype(call: &Call, param: &Param) -> bool {
+    call.args.get(&param.name).is_some_and(|value| param.ty.strange_dtype(value).is_some())
 }
 
 /// One call of an input, with all that its judgement rests on.
@@ -180,8 +184,10 @@ impl<'a> Case<'a> {
 
     /// Whether an argument is an array of another dtype than its parameter is known to get.
     pub(crate) fn has_another_dtype(&self, param: &str) -> bool {
-        let ty = self.signature.params.iter().find(|it| it.name == param).map(|it| &it.ty);
-        ty.zip(self.call().args.get(param)).is_some_and(|(ty, it)| ty.strange_dtype(it).is_some())
+        self.signature
+            .params
+            .iter()
+            .any(|it| it.name == param && has_a_strange_dtype(self.call(), it))
     }
 
     /// Whether the search has given the input a dtype that no hint or test has.
@@ -189,9 +195,7 @@ impl<'a> Case<'a> {
         let is_strange = |call: &Call| {
             let mut params =
                 self.api.functions.get(&call.function).into_iter().flat_map(|it| &it.params);
-            params.any(|it| {
-                call.args.get(&it.name).is_some_and(|value| it.ty.strange_dtype(value).is_some())
-            })
+            params.any(|it| has_a_strange_dtype(call, it))
         };
         self.generated && self.input.calls.iter().any(is_strange)
     }

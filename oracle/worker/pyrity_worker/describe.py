@@ -122,9 +122,10 @@ class Describer:
         found: list[Json] = []
         for short, base in sorted(owners.items()):
             is_new = not short.startswith("_") and f"{name}.{short}" not in self.functions
-            if is_new and (_is_attached(vars(base)[short], base) or _is_assigned(cls, short)):
+            is_constant = is_new and _is_assigned(cls, short)
+            if is_constant or (is_new and _is_attached(vars(base)[short], base)):
                 signature = {**sibling, "name": f"{name}.{short}", "line": described["line"]}
-                kind = "constant" if _is_assigned(cls, short) else "method"
+                kind = "constant" if is_constant else "method"
                 signature.update(kind=kind, params=[], fixed={}, returns="any", if_ported=False)
                 self.check_function(signature)
                 found.append(signature)
