@@ -78,6 +78,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/suite.py",
     "pyrity_worker/supervisor.py",
     "pyrity_worker/switches.py",
+    "pyrity_worker/tally.py",
     "pyrity_worker/trace.py",
     "pyrity_worker/traced_modes.py",
     "pyrity_worker/usage.py",

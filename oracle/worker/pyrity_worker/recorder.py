@@ -32,6 +32,7 @@ from .run_recorder import RunRecorder
 from .scene import Scene
 from .signatures import signature_of
 from .spy import Spy
+from .tally import Tally
 
 FOLDER = "/tmp/pyrity-recording"
 TASK = f"{FOLDER}/task.json"
@@ -45,6 +46,8 @@ MAX_CALLS = 20_000
 MAX_BYTES = 400 << 10
 # A function may take five times that, until all together have taken this.
 PLENTY = 12 << 20
+# Of a function's calls with an argument that cannot be stored. They only say so.
+MAX_OPAQUE = 32
 MAX_SEQUENCE = 16
 # The classes whose stored form is built into the same class again.
 EXACT = {
@@ -81,6 +84,7 @@ def emit(event: str) -> None:
         pass
 
 
+tally = Tally(emit)
 runs = RunRecorder([], emit)
 requests = RequestRecorder(emit)
 
@@ -207,7 +211,7 @@ class Recorder:
         self.calls: Counter[str] = Counter()
         self.bytes: Counter[str] = Counter()
         self.all_bytes = 0
-        self.unstorable: Counter[tuple[str, str]] = Counter()
+        self.opaque: Counter[str] = Counter()
         self.written: set[str] = set()
         self.sequences = 0
         self.local = threading.local()
@@ -334,7 +338,7 @@ class Recorder:
         self.calls[name] += 1
         room = MAX_BYTES * (5 if self.all_bytes < PLENTY else 1)
         is_spent = self.calls[name] > MAX_CALLS or self.bytes[name] > room
-        if is_spent or getattr(self.local, "is_busy", False):
+        if getattr(self.local, "is_busy", False) or (is_spent and not tally.admits_late(name)):
             return None
         self.local.is_busy = True
         encoder, fields, param = Constructed(self.instances), [], ""
@@ -361,12 +365,8 @@ class Recorder:
         return None
 
     def note_unstorable(self, name: str, reason: str) -> None:
-        """Very many are told in hundreds, or they would crowd out the calls of later tests."""
-        self.unstorable[name, reason] += 1
-        count = self.unstorable[name, reason]
-        step = 1 if count <= 1000 else 100
-        if self.functions[name]["in_scope"] and count % step == 0:
-            emit(json.dumps({"unstorable": [name, reason, step]}))
+        if self.functions[name]["in_scope"]:
+            tally.note_unstorable((name, reason))
 
     def emit_call(self, name: str, args: str, seen: Scene | None = None) -> bool:
         """Whether the call is new."""
@@ -374,9 +374,11 @@ class Recorder:
             self.note_unstorable(name, "its world is larger than 1 MiB")
             return False
         call = f"[{_call(name, args)},{given}]"
-        if call in self.written:
+        is_opaque = not _is_whole(args)
+        if call in self.written or (is_opaque and self.opaque[name] >= MAX_OPAQUE):
             return False
         self.written.add(call)
+        self.opaque[name] += is_opaque
         self.bytes[name] += min(len(call), MAX_BYTES // 100)
         self.all_bytes += len(call)
         emit(f'{{"call":{call}}}')
@@ -488,6 +490,12 @@ def flush() -> None:
     """A test has ended."""
     runs.flush()
     requests.flush()
+    tally.late.clear()
+
+
+def finish() -> None:
+    flush()
+    tally.close()
 
 
 def start(add_packages: bool) -> Json:
@@ -501,7 +509,7 @@ def start(add_packages: bool) -> Json:
     recorder = Recorder(task["functions"])
     runs.programs = task["programs"]
     requests.is_wanted = task["has_services"]
-    atexit.register(flush)
+    atexit.register(finish)
     for loaded in list(sys.modules.values()):
         runs.watch(loaded)
     execute = machinery.SourceFileLoader.exec_module

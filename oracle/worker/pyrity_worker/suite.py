@@ -92,7 +92,7 @@ def main() -> None:
         if any("'pytest'" in cause for cause in progress.unloadable):
             notes.append("install pytest beside the legacy's packages to record all its tests")
     signal.setitimer(signal.ITIMER_REAL, 0)
-    recorder.flush()
+    recorder.finish()
     for note in (*progress.notes("doctests" if part == "doctests" else "tests"), *notes):
         recorder.emit(json.dumps({"note": note}))
     os._exit(0)  # A thread that a test left behind would keep the process.
