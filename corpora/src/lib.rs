@@ -40,7 +40,7 @@ pub use api::{
     Api, Class, ClassKind, Field, Kind, LeftOut, LeftOutKind, Module, Param, ParamKind,
     PythonVersions, Signature, fold_name, short_name,
 };
-pub use array::{Array, ArrayType, Dtype, Family, Layout, OpenDtypes};
+pub use array::{Array, ArrayType, Casts, Dtype, Family, Layout, OpenDtypes};
 pub use call::{Call, Input, Origin, Receiver, SourcedInput, VectorId};
 pub use coverage::{Coverage, CoveredPath, Point};
 pub use detail::Detail;

@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Detail, Dtype, Effects, Failure, Input, Outcome, Value};
+use crate::{Casts, Detail, Effects, Failure, Input, Outcome, Value};
 
 /// Why a runner could not go on. What the code under test does is an [`Answer`], never this.
 pub type PortError = Box<dyn std::error::Error + Send + Sync>;
@@ -29,8 +29,8 @@ pub trait Port: Sync {
         BTreeMap::new()
     }
 
-    /// The parameters of a function whose arrays it takes with any of several dtypes, each with those.
-    fn generic_arrays(&self, _function: &str) -> BTreeMap<String, Vec<Dtype>> {
+    /// The ways in which a function takes arrays, if it is generic over their elements.
+    fn casts(&self, _function: &str) -> Casts {
         BTreeMap::new()
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use num_bigint::BigInt;
 use pyrity_corpora::{
-    Api, Binding, Detail, Divergence, Dtype, Input, Port, PortEnd, PortError, PortResult, Reason,
+    Api, Binding, Casts, Detail, Divergence, Input, Port, PortEnd, PortError, PortResult, Reason,
     Runner, Value,
 };
 use pyrity_sandbox::Sandbox;
@@ -209,9 +209,9 @@ impl Port for Built {
         callable.wide_ints.iter().filter_map(range).collect()
     }
 
-    fn generic_arrays(&self, function: &str) -> BTreeMap<String, Vec<Dtype>> {
+    fn casts(&self, function: &str) -> Casts {
         let callable = self.harness().and_then(|harness| harness.table.callable(function));
-        callable.map(|it| it.recasts.generic_arrays()).unwrap_or_default()
+        callable.map(|it| it.recasts.takes.clone()).unwrap_or_default()
     }
 
     fn is_extension(&self, function: &str) -> bool {

@@ -147,6 +147,8 @@ impl Made {
     }
 }
 
+const COMPLEX: &str = "num_complex";
+
 /// A workspace that is ready for cargo.
 struct Site<'a> {
     workspace: Workspace<'a>,
@@ -270,8 +272,11 @@ impl<'a> Build<'a> {
             made.table.rows = rows(&binder, binds, Vec::new());
             return Ok(made);
         }
-        let (recasts, first_recast) = (recast::plan(&binder, &binds)?, units.len());
-        units.extend(recasts.iter().map(recast::Recast::unit));
+        let has_complex = self.others(graph).values().any(|it| it.library == COMPLEX);
+        let (recasts, first_recast) =
+            (recast::Plan::new(&binder, &binds, has_complex)?, units.len());
+        units.extend(recasts.units());
+        let bindings = binds.len() + units.len() - first_recast;
         let site = self.site(graph, edits)?;
         runtime::provide_core(&site.workspace.folder, self.cargo, self.settings.cache.as_deref())?;
         let adapters = harness::adapters::units(&binder)?;
@@ -282,14 +287,14 @@ impl<'a> Build<'a> {
         let interface = Hash::of_json(&(&index.interface, &graph, &self.cargo.toolchain));
         let mut rounds = Rounds::resume(&site.workspace.folder, &units, interface);
         let goal = self.goal(graph, &site);
-        let built = rounds.run(binds.len() + recasts.len(), |round| {
+        let built = rounds.run(bindings, |round| {
             (self.progress)(Event::Building { round });
             self.cargo.build(&goal, site.confined.as_ref(), self.progress)
         })?;
         harness::adapters::check(&units, &rounds.decisions)?;
         let later = rounds.decisions.split_off(first_recast);
         made.table.rows = rows(&binder, binds, rounds.decisions);
-        recast::settle(&binder, &mut made.table, recasts, &later);
+        recasts.settle(&binder, &mut made.table, &later);
         drop_orphans(self.api, &mut made.table);
         let shown = |complaint: &str| places.shorten(&self.copy.hide_in(complaint));
         match built {
@@ -312,6 +317,11 @@ impl<'a> Build<'a> {
     /// The port's dependencies whose types the harness may have to name.
     fn others<'g>(&self, graph: &'g Graph) -> BTreeMap<&'g str, &'g Package> {
         let mut others = graph.direct();
+        // ndarray brings it, and a generic function takes its numbers without naming them.
+        let complex = graph.packages.iter().find(|it| it.library == COMPLEX);
+        if let Some(complex) = complex.filter(|_| others.values().all(|it| it.library != COMPLEX)) {
+            others.insert(COMPLEX, complex);
+        }
         let is_named = |name: &str| {
             let of_types = self.settings.types.values();
             let of_types = of_types

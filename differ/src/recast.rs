@@ -1,17 +1,18 @@
-//! Builds a function that is generic over the elements of its arrays once more for each dtype.
+//! Builds a function that is generic over the elements of its arrays once more for each dtype, and for each
+//! two where its arrays may differ in that.
 //!
-//! The whole API is bound anew with that dtype, so a generic struct is covered with all its methods.
-//! Which dtypes meet the bounds is for rustc to say.
+//! The whole API is bound anew for each such *cast*, so a generic struct is covered with all its methods.
+//! Which casts meet the bounds is for rustc to say.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, ArrayType, Dtype, Input, Param, Signature, Type};
+use pyrity_corpora::{Api, ArrayType, Call, Casts, Dtype, Input, Param, Signature, Type};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::bind::{Attempt, Binder, Bound};
 use crate::harness::{Decision, Unit};
-use crate::paste::Recipe;
+use crate::paste::{Recipe, Shape};
 use crate::rows::Binds;
 use crate::table::{Callable, Row, Table};
 
@@ -20,16 +21,36 @@ use crate::table::{Callable, Row, Table};
 pub struct Recasts {
     /// The parameters whose arrays have a dtype that no hint names, each with whether it is generic.
     open: BTreeMap<String, bool>,
-    /// Its number among the bindings and its call, or `None` where that does not compile.
-    builds: BTreeMap<Dtype, Option<(usize, Recipe)>>,
+    /// Each with its number among the bindings, or `None` where it does not compile.
+    builds: Vec<Option<(usize, Recipe)>>,
+    /// By cast, its place in `builds`. Any other has the usual build.
+    places: BTreeMap<usize, usize>,
+    pub takes: Casts,
 }
 
-/// A function with another dtype, which rustc is yet to try.
-pub struct Recast {
-    function: String,
+#[derive(Clone, Copy)]
+struct Cast<'a> {
     dtype: Dtype,
-    number: usize,
+    /// The name of the parameters that have another.
+    but: Option<(&'a str, Dtype)>,
+}
+
+/// A function with other dtypes, which rustc is yet to try.
+struct Recast {
+    function: String,
+    /// The casts that all come to this code.
+    casts: Vec<usize>,
     bound: Bound,
+}
+
+#[derive(Default)]
+pub struct Plan<'a> {
+    casts: Vec<Cast<'a>>,
+    recasts: Vec<Recast>,
+    /// By function and code, its place in `recasts`.
+    known: BTreeMap<(String, String), usize>,
+    /// The number of the first among the bindings.
+    first: usize,
 }
 
 /// The parameters that get arrays of a dtype that no hint names, each with its place and those that it allows.
@@ -44,78 +65,170 @@ fn open_params<'a>(
     python.params.iter().enumerate().filter_map(open).collect()
 }
 
-/// Numbers them after `binds`.
-pub fn plan(binder: &Binder, binds: &Binds) -> Result<Vec<Recast>, Error> {
-    let mut recasts = Vec::new();
-    if binds.iter().all(|(python, _)| open_params(binder, python).is_empty()) {
-        return Ok(recasts);
+impl Cast<'_> {
+    fn dtypes(self) -> impl Iterator<Item = Dtype> {
+        self.but.map(|it| it.1).into_iter().chain([self.dtype])
     }
-    let code = |attempt: &Attempt| attempt.code.to_string();
-    for dtype in Dtype::real(None) {
-        let api = with_dtype(binder, dtype);
-        let other = Binder::new(binder.index, &api, binder.settings)?;
-        for (python, usual) in binds {
-            let (Ok(usual), Ok(mut bound)) = (usual, other.bind(&api.functions[&python.name]))
-            else {
-                continue;
-            };
-            let (usual, name) =
-                (Vec::from_iter(usual.attempts.iter().map(code)), dtype.rust_name());
-            let differs = !bound.attempts.iter().map(code).eq(usual.iter().cloned());
-            bound.attempts.retain(|attempt| {
-                let code = code(attempt);
-                usual.first() != Some(&code)
-                    && code.split(|it: char| !it.is_alphanumeric()).any(|word| word == name)
-            });
-            if differs && !bound.attempts.is_empty() {
-                let number = binds.len() + recasts.len();
-                recasts.push(Recast { function: python.name.clone(), dtype, number, bound });
+
+    fn of(self, param: &Param) -> Dtype {
+        self.but.filter(|it| it.0 == param.name).map_or(self.dtype, |it| it.1)
+    }
+
+    /// `is_strict` leaves alone a parameter whose hint does not allow its dtype.
+    fn apply(self, binder: &Binder, is_strict: bool) -> Api {
+        let mut api = binder.api.clone();
+        for (python, changed) in binder.api.functions.values().zip(api.functions.values_mut()) {
+            for (at, param, allowed) in open_params(binder, python) {
+                let dtype = Some(self.of(param)).filter(|it| !is_strict || allowed.contains(it));
+                changed.params[at].ty = param.ty.replaced(&|ty| match ty {
+                    Type::Array(it) if dtype.is_some() => {
+                        Some(Type::Array(ArrayType { dtype, ..*it }))
+                    }
+                    _ => None,
+                });
             }
         }
+        api
     }
-    Ok(recasts)
+
+    fn is_named_by(self, attempt: &Attempt) -> bool {
+        let code = attempt.code.to_string().replace(" < ", "<").replace(" >", ">");
+        let words = Vec::from_iter(code.split(|it: char| !it.is_alphanumeric()));
+        let names =
+            |name: String| words.contains(&&*name) || name.contains('<') && code.contains(&name);
+        self.dtypes().map(Dtype::rust_name).all(names)
+    }
 }
 
-fn with_dtype(binder: &Binder, dtype: Dtype) -> Api {
-    let mut api = binder.api.clone();
-    for (python, changed) in binder.api.functions.values().zip(api.functions.values_mut()) {
-        for (at, param, _) in
-            open_params(binder, python).into_iter().filter(|it| it.2.contains(&dtype))
-        {
-            changed.params[at].ty = param.ty.replaced(&|ty| match ty {
-                Type::Array(array) => Some(Type::Array(ArrayType { dtype: Some(dtype), ..*array })),
-                _ => None,
+impl<'a> Plan<'a> {
+    /// Numbers its builds after `binds`.
+    pub fn new(binder: &'a Binder, binds: &Binds, has_complex: bool) -> Result<Self, Error> {
+        let mut plan = Self { first: binds.len(), ..Self::default() };
+        let open = binder.api.functions.values().flat_map(|it| open_params(binder, it));
+        let names = BTreeSet::from_iter(open.map(|(_, param, _)| param.name.as_str()));
+        let is_built = |dtype: &Dtype| !names.is_empty() && (has_complex || !dtype.is_complex());
+        let dtypes = Vec::from_iter(Dtype::ALL.into_iter().filter(is_built));
+        let mut usual = Vec::from_iter(
+            binds.iter().filter_map(|(it, bound)| Some((*it, bound.as_ref().ok()?))),
+        );
+        for &dtype in &dtypes {
+            plan.add(binder, Cast { dtype, but: None }, &usual)?;
+        }
+        usual.retain(|(python, _)| plan.recasts.iter().any(|it| it.function == python.name));
+        for name in names.into_iter().filter(|_| !usual.is_empty()) {
+            let mixing = mixing(binder, name, &usual)?;
+            let pairs =
+                dtypes.iter().flat_map(|one| dtypes.iter().map(move |other| (*one, *other)));
+            for (dtype, other) in pairs.filter(|(one, other)| one != other && !mixing.is_empty()) {
+                plan.add(binder, Cast { dtype, but: Some((name, other)) }, &mixing)?;
+            }
+        }
+        Ok(plan)
+    }
+
+    fn add(&mut self, binder: &Binder, cast: Cast<'a>, usual: &[Usual]) -> Result<(), Error> {
+        let api = cast.apply(binder, true);
+        let other = Binder::new(binder.index, &api, binder.settings)?;
+        let code = |attempt: &Attempt| attempt.code.to_string();
+        for (python, usual) in usual {
+            let Ok(mut bound) = other.bind(&api.functions[&python.name]) else { continue };
+            let usual = Vec::from_iter(usual.attempts.iter().map(code));
+            let differs = !bound.attempts.iter().map(code).eq(usual.iter().cloned());
+            // A method may name only one of the two.
+            let parts = Vec::from_iter(cast.dtypes().map(|dtype| Cast { dtype, but: None }));
+            bound.attempts.retain(|attempt| {
+                usual.first() != Some(&code(attempt))
+                    && parts.iter().any(|it| it.is_named_by(attempt))
             });
+            if let Some(first) = bound.attempts.first().filter(|_| differs) {
+                let function = python.name.clone();
+                let place =
+                    *self.known.entry((function.clone(), code(first))).or_insert_with(|| {
+                        self.recasts.push(Recast { function, casts: Vec::new(), bound });
+                        self.recasts.len() - 1
+                    });
+                self.recasts[place].casts.push(self.casts.len());
+            }
+        }
+        self.casts.push(cast);
+        Ok(())
+    }
+
+    pub fn units(&self) -> Vec<Unit> {
+        let unit = |(number, recast): (usize, &Recast)| {
+            Unit::binding(
+                &format!("{} as {}", recast.function, recast.casts[0]),
+                number,
+                &recast.bound,
+            )
+        };
+        (self.first..).zip(&self.recasts).map(unit).collect()
+    }
+
+    /// Gives each row what rustc has decided. `decisions` starts with one for each of its units.
+    pub fn settle(self, binder: &Binder, table: &mut Table, decisions: &[Decision]) {
+        for ((number, recast), decision) in (self.first..).zip(self.recasts).zip(decisions) {
+            if let Some(Row::Bound(callable)) = table.rows.get_mut(&recast.function) {
+                let Recasts { builds, places, .. } = &mut callable.recasts;
+                let attempt = recast.bound.attempts.into_iter().nth(decision.attempt);
+                places.extend(recast.casts.into_iter().map(|cast| (cast, builds.len())));
+                builds.push(attempt.map(|attempt| (number, attempt.recipe)));
+            }
+        }
+        for (name, callable) in table.callables() {
+            for (at, param, allowed) in open_params(binder, &binder.api.functions[name]) {
+                let mut others = callable.recasts.builds.iter().flatten();
+                let is_generic = others.any(|it| shape(&it.1, at) != shape(&callable.recipe, at));
+                callable.recasts.open.insert(param.name.clone(), is_generic);
+                let usual =
+                    Vec::from_iter(param.ty.arrays().into_iter().map(|it| it.usual_dtype()));
+                for (number, cast) in self.casts.iter().enumerate().filter(|_| is_generic) {
+                    // Parameters that share a type get one dtype, whatever the cast says.
+                    let asked = [cast.of(param)].into_iter().chain(cast.dtypes());
+                    let mut dtypes = asked.filter(|it| allowed.contains(it)).chain(usual.clone());
+                    let shape = callable.build(Some(number)).and_then(|it| shape(it.1, at));
+                    if let Some(dtype) =
+                        dtypes.find(|&it| shape.is_some_and(|shape| shape.holds(it)))
+                    {
+                        callable
+                            .recasts
+                            .takes
+                            .entry(number)
+                            .or_default()
+                            .insert(param.name.clone(), dtype);
+                    }
+                }
+            }
+            let generic = callable.recasts.generic().count();
+            callable.recasts.takes.retain(|_, dtypes| dtypes.len() == generic);
         }
     }
-    api
 }
 
-impl Recast {
-    pub fn unit(&self) -> Unit {
-        Unit::binding(&format!("{} of {}", self.function, self.dtype), self.number, &self.bound)
+type Usual<'a> = (&'a Signature, &'a Bound);
+
+/// The functions in which a parameter of this name may have a dtype of its own, and the others of their classes.
+fn mixing<'a>(binder: &Binder, name: &str, generic: &[Usual<'a>]) -> Result<Vec<Usual<'a>>, Error> {
+    let mut found = Vec::new();
+    for [dtype, other] in [[Dtype::Int8, Dtype::UInt16], [Dtype::UInt16, Dtype::Int8]] {
+        let cast = Cast { dtype, but: Some((name, other)) };
+        let api = cast.apply(binder, false);
+        let binder = Binder::new(binder.index, &api, binder.settings)?;
+        found.extend(generic.iter().map(|it| it.0).filter(|python| {
+            let bound = binder.bind(&api.functions[&python.name]);
+            bound.is_ok_and(|it| it.attempts.iter().any(|attempt| cast.is_named_by(attempt)))
+        }));
     }
+    let owner = |it: &'a Signature| it.class.as_ref().unwrap_or(&it.name);
+    Ok(generic
+        .iter()
+        .filter(|it| found.iter().any(|one| owner(one) == owner(it.0)))
+        .copied()
+        .collect())
 }
 
-/// Gives each row what rustc has decided. `decisions` starts with one for each recast.
-pub fn settle(binder: &Binder, table: &mut Table, recasts: Vec<Recast>, decisions: &[Decision]) {
-    for (recast, decision) in recasts.into_iter().zip(decisions) {
-        if let Some(Row::Bound(callable)) = table.rows.get_mut(&recast.function) {
-            let attempt = recast.bound.attempts.into_iter().nth(decision.attempt);
-            let build = attempt.map(|attempt| (recast.number, attempt.recipe));
-            callable.recasts.builds.insert(recast.dtype, build);
-        }
-    }
-    for (name, Callable { recipe, recasts, .. }) in table.callables() {
-        for (at, param, _) in open_params(binder, &binder.api.functions[name]) {
-            let shape = |recipe: &Recipe| {
-                recipe.arguments.iter().find(|it| it.param == at).map(|it| it.shape.clone())
-            };
-            let is_generic =
-                recasts.builds.values().flatten().any(|it| shape(&it.1) != shape(recipe));
-            recasts.open.insert(param.name.clone(), is_generic);
-        }
-    }
+fn shape(recipe: &Recipe, param: usize) -> Option<&Shape> {
+    recipe.arguments.iter().find(|it| it.param == param).map(|it| &it.shape)
 }
 
 impl Recasts {
@@ -123,39 +236,37 @@ impl Recasts {
         self.open.iter().filter(|(_, is_generic)| **is_generic).map(|(param, _)| param)
     }
 
-    pub fn generic_arrays(&self) -> BTreeMap<String, Vec<Dtype>> {
-        let built = self.builds.iter().filter(|(_, build)| build.is_some());
-        let dtypes = Vec::from_iter(built.map(|(dtype, _)| *dtype));
-        self.generic().map(|param| (param.clone(), dtypes.clone())).collect()
-    }
-
     /// Whether a parameter takes only the dtypes that the Python is known to get.
-    pub fn is_fixed(&self, param: &str, dtype: Option<Dtype>) -> bool {
-        self.open.get(param).is_some_and(|is_generic| !is_generic || dtype.is_none())
+    pub fn is_fixed(&self, param: &str, cast: Option<usize>) -> bool {
+        self.open.get(param).is_some_and(|is_generic| !is_generic || cast.is_none())
     }
 }
 
 impl Callable {
-    /// Its number and its call for an input [of this dtype](Table::dtype_of), if it has one.
-    pub fn build(&self, dtype: Option<Dtype>) -> Option<(usize, &Recipe)> {
-        match dtype.and_then(|dtype| self.recasts.builds.get(&dtype)) {
-            Some(build) => build.as_ref().map(|(number, recipe)| (*number, recipe)),
+    /// Its number and its call for an input [of this cast](Table::cast_of), if it has one.
+    pub fn build(&self, cast: Option<usize>) -> Option<(usize, &Recipe)> {
+        match cast.and_then(|cast| self.recasts.places.get(&cast)) {
+            Some(&at) => self.recasts.builds[at].as_ref().map(|(number, recipe)| (*number, recipe)),
             None => Some((self.number, &self.recipe)),
         }
     }
 }
 
 impl Table {
-    /// The dtype that all arrays of generic parameters have, if there is a further build for it.
-    pub fn dtype_of(&self, input: &Input) -> Option<Dtype> {
-        let mut dtypes = BTreeSet::new();
-        for call in &input.calls {
-            let Some(Callable { recasts, .. }) = self.callable(&call.function) else { continue };
-            let values = recasts.generic().filter_map(|param| call.args.get(param));
-            for dtype in values.flat_map(|value| value.dtypes()) {
-                dtypes.insert(recasts.builds.get(&dtype)?.as_ref().and(Some(dtype))?);
+    /// The first cast in which each array of a generic parameter keeps its dtype.
+    pub fn cast_of(&self, input: &Input) -> Option<usize> {
+        let mut arrays = Vec::new();
+        for Call { function, args, .. } in &input.calls {
+            let Some(Callable { recasts, .. }) = self.callable(function) else { continue };
+            for param in recasts.generic() {
+                let dtypes = args.get(param).into_iter().flat_map(|value| value.dtypes());
+                arrays.extend(dtypes.map(|dtype| (&recasts.takes, param, dtype)));
             }
         }
-        dtypes.pop_first().filter(|_| dtypes.is_empty())
+        arrays.first()?.0.keys().copied().find(|cast| {
+            arrays
+                .iter()
+                .all(|(takes, param, dtype)| takes.get(cast).is_some_and(|it| it[*param] == *dtype))
+        })
     }
 }

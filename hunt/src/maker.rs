@@ -30,9 +30,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use num_bigint::BigInt;
 use pyrity_corpora::{
-    Api, Call, Domain, Dtype, Fields, Input, Kind, Param, Signature, Value, World,
+    Api, Call, Casts, Domain, Fields, Input, Kind, Param, Signature, Value, World,
 };
 
+pub use self::endings::past_its_limits;
 pub use self::lifetimes::{keeps_clear_of_ends, with_other_waits, with_safe_waits};
 use self::links::Experience;
 use self::runs::Vocabulary;
@@ -54,8 +55,8 @@ pub struct Maker<'a> {
     pub boldness: f32,
     /// By function and parameter, the least and the greatest int of a port's type that is wider than `i64`.
     pub wide_ints: BTreeMap<(String, String), (BigInt, BigInt)>,
-    /// By function and parameter, the further dtypes for which a generic port is built.
-    pub generic_arrays: BTreeMap<(String, String), Vec<Dtype>>,
+    /// Those of each function that is generic in the port.
+    pub casts: BTreeMap<String, Casts>,
     /// The functions that an extension module stands in for.
     pub extended: BTreeSet<String>,
     /// By name, what a call has written to a file. That shows what such a file looks like.
@@ -82,7 +83,7 @@ impl<'a> Maker<'a> {
             methods: Vec::new(),
             boldness: 1.0,
             wide_ints: BTreeMap::new(),
-            generic_arrays: BTreeMap::new(),
+            casts: BTreeMap::new(),
             extended: BTreeSet::new(),
             written: BTreeMap::new(),
             vocabulary: Vocabulary::default(),

@@ -187,8 +187,8 @@ impl<'a> InputPool<'a> {
         for function in [self.entry].into_iter().chain(self.maker.methods.clone()) {
             let name = &function.name;
             self.maker.extended.extend(port.is_extension(name).then(|| name.clone()));
-            let arrays = port.generic_arrays(name).into_iter();
-            self.maker.generic_arrays.extend(arrays.map(|(param, it)| ((name.clone(), param), it)));
+            let casts = Some(port.casts(name)).filter(|it| !it.is_empty());
+            self.maker.casts.extend(casts.map(|it| (name.clone(), it)));
             if self.search.settings.domain(name).int == IntDomain::default() {
                 let ranges = port.wide_ints(name).into_iter();
                 self.maker.wide_ints.extend(ranges.map(|(param, it)| ((name.clone(), param), it)));

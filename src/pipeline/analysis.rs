@@ -190,7 +190,7 @@ impl SourceAnalysis {
             let family = |ty: &Type| ty.arrays().first().and_then(|it| it.family);
             (
                 function.clone(),
-                open.map(|it| (it.name.clone(), Dtype::real(family(&it.ty)))).collect(),
+                open.map(|it| (it.name.clone(), Dtype::within(family(&it.ty)))).collect(),
             )
         };
         self.inspection.api.functions.iter().map(of).collect()

@@ -102,9 +102,7 @@ impl Verification<'_> {
             let name = &function.name;
             if rules.terms.of(name).types.is_empty() && !port.port().is_extension(name) {
                 let as_read = self.source.analysis.inspection.api.functions.get(name);
-                let (mut fixed, generic) = (function.clone(), port.port().generic_arrays(name));
-                fixed.params.retain(|it| !generic.contains_key(&it.name));
-                conditions.extend(Condition::dtypes(&fixed, as_read));
+                conditions.extend(Condition::dtypes(function, as_read, &port.port().casts(name)));
             }
         }
         let (mut coverage, mut dropped) = (BTreeMap::<String, Coverage>::new(), BTreeMap::new());

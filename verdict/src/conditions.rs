@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pyrity_corpora::{
-    Api, Domain, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain, Touch, Type,
+    Api, Casts, Domain, Dtype, FloatDomain, Input, LeftOut, LeftOutKind, Signature, TextDomain,
+    Touch, Type,
 };
 
 use crate::redact::Redaction;
@@ -107,19 +108,25 @@ impl Condition {
     }
 
     /// `None` unless some parameter gets arrays whose dtype its hint, in the function as it was
-    /// read, leaves open.
-    pub fn dtypes(function: &Signature, as_read: Option<&Signature>) -> Option<Self> {
+    /// read, leaves open, and not all that it allows.
+    pub fn dtypes(
+        function: &Signature,
+        as_read: Option<&Signature>,
+        casts: &Casts,
+    ) -> Option<Self> {
         let guessed = function.params.iter().filter_map(|param| {
             let hint =
                 as_read.into_iter().flat_map(|it| &it.params).find(|it| it.name == param.name);
             let hinted = hint.map(|it| it.ty.arrays()).unwrap_or_default();
             let is_named =
                 |dtype| hinted.iter().any(|it| it.names_a_dtype() && it.usual_dtype() == dtype);
-            let given = param.ty.arrays().into_iter().map(|it| it.usual_dtype());
-            let given =
-                BTreeSet::from_iter(given.filter(|&it| !is_named(it)).map(|it| it.to_string()));
-            let given =
-                given.into_iter().reduce(|first, second| format!("{first} and {second}"))?;
+            let usual = param.ty.arrays().into_iter().map(|it| it.usual_dtype());
+            let built = casts.values().filter_map(|it| it.get(&param.name).copied());
+            let given = BTreeSet::from_iter(usual.chain(built).filter(|&it| !is_named(it)));
+            let allowed = Dtype::within(hinted.first().and_then(|it| it.family));
+            let is_narrower = allowed.iter().any(|it| !given.contains(it));
+            let given = given.iter().filter(|_| is_narrower).map(Dtype::to_string);
+            let given = given.reduce(|first, second| format!("{first} or {second}"))?;
             Some(format!("{given} for `{}`", param.name))
         });
         let guessed = guessed.reduce(|first, second| format!("{first}, {second}"))?;

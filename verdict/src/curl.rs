@@ -41,8 +41,9 @@ pub(crate) fn script(service: &Service, input: &Input) -> String {
             text +=
                 "# Of the HttpOnly cookies in `jar`, only the longest lived are to be sent now.\n";
         }
-        if request.after > 0 {
-            text += &format!("sleep {} # or move the server's clock on\n", request.after);
+        if !request.after.is_zero() {
+            let seconds = request.after.as_secs_f64();
+            text += &format!("sleep {seconds} # or move the server's clock on\n");
         }
         let mut words = vec![format!(
             "send {number} -X {} \"$at\"{}",

@@ -209,7 +209,7 @@ impl Conversation {
             Some([first, second, third]) if first == second && second == third => BURST_STEP,
             _ => 1000,
         };
-        self.asked = (request.path.clone(), self.asked.1 + step + 1000 * u64::from(request.after));
+        self.asked = (request.path.clone(), self.asked.1 + step + request.after.as_millis() as u64);
         Some(Ok(Message {
             at: self.asked.1,
             target: request.target(),

@@ -87,10 +87,14 @@ impl Dtype {
         }
     }
 
-    /// All that are not complex, or those of a family.
-    pub fn real(family: Option<Family>) -> Vec<Self> {
+    pub fn is_complex(self) -> bool {
+        self >= Self::Complex64
+    }
+
+    /// All, or those of a family.
+    pub fn within(family: Option<Family>) -> Vec<Self> {
         let belongs = |dtype: &Self| match (family, dtype.range()) {
-            (None, _) => dtype.item() != Type::Scalar(Scalar::Complex),
+            (None, _) => true,
             (Some(Family::Floating), _) => dtype.item() == Type::Float,
             (Some(Family::Integer), range) => range.is_some(),
             (Some(Family::SignedInteger), range) => range.is_some_and(|(least, _)| least < 0),

@@ -230,6 +230,10 @@ pub struct ArrayType {
 /// By function and parameter, the dtypes that its arrays may have, where no hint names one.
 pub type OpenDtypes = BTreeMap<String, BTreeMap<String, Vec<Dtype>>>;
 
+/// The dtype of each generic parameter of a port's function, by the number of a cast. All calls of an input
+/// run in one cast.
+pub type Casts = BTreeMap<usize, BTreeMap<String, Dtype>>;
+
 impl ArrayType {
     pub fn new(dtype: Dtype, dimensions: usize) -> Self {
         Self { dtype: Some(dtype), dimensions: Some(dimensions), family: None }

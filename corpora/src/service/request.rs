@@ -1,5 +1,7 @@
 //! One request to a service, and the arguments that a vector stores it as.
 
+use std::time::Duration;
+
 use num_bigint::BigInt;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -19,8 +21,8 @@ pub struct Request {
     /// Over the service's own. One without a value is left out.
     pub headers: Vec<(String, Option<String>)>,
     pub body: Body,
-    /// The seconds that pass before it is sent, up to [`Request::LONGEST_WAIT`].
-    pub after: u32,
+    /// What passes before it is sent, up to [`Request::LONGEST_WAIT`].
+    pub after: Duration,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -80,7 +82,7 @@ fn read(value: Option<&Value>) -> impl Iterator<Item = (String, Option<String>)>
 
 impl Request {
     /// A year.
-    pub const LONGEST_WAIT: u32 = 366 * 86_400;
+    pub const LONGEST_WAIT: Duration = Duration::from_secs(366 * 86_400);
 
     /// The method of the one step that is no request: the server is told to end, as by `SIGTERM`.
     pub const SHUTDOWN: &str = "SHUTDOWN";
@@ -111,6 +113,13 @@ impl Request {
         needed.into_iter().chain(optional).collect()
     }
 
+    /// From a number of seconds, to the millisecond.
+    pub(super) fn wait(seconds: &str) -> Option<Duration> {
+        let wait = Duration::try_from_secs_f64(seconds.parse().ok()?).ok()?;
+        let rounded = || Duration::from_millis((wait.as_secs_f64() * 1e3).round() as u64);
+        (wait <= Self::LONGEST_WAIT).then(rounded)
+    }
+
     /// `None` for the arguments of any other call.
     pub fn of(args: &Fields) -> Option<Self> {
         let pairs = |name| {
@@ -121,12 +130,7 @@ impl Request {
             path: text_of(args.get("path")?),
             query: pairs("query"),
             headers: read(args.get("headers")).collect(),
-            after: match args.get("after") {
-                Some(Value::Int(seconds)) => {
-                    seconds.try_into().unwrap_or(0).min(Self::LONGEST_WAIT)
-                }
-                _ => 0,
-            },
+            after: args.get("after").and_then(|it| Self::wait(&it.to_string())).unwrap_or_default(),
             body: match (args.get("json"), args.get("form"), args.get("raw")) {
                 (Some(json), ..) => Body::Json(json.clone()),
                 (_, Some(_), _) => Body::Form(pairs("form")),
@@ -150,7 +154,10 @@ impl Request {
                 Body::Form(pairs) => Some(("form", given(pairs))),
                 Body::Raw(content) => Some(("raw", content.clone())),
             },
-            (self.after > 0).then(|| ("after", Value::int(self.after))),
+            (!self.after.is_zero()).then(|| match self.after.subsec_millis() {
+                0 => ("after", Value::int(self.after.as_secs())),
+                _ => ("after", Value::float(self.after.as_secs_f64())),
+            }),
         ];
         parts.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect()
     }

@@ -87,9 +87,9 @@ fn one(rest: &mut &str) -> Result<Request, String> {
     while let Some((header, after)) = rest.strip_prefix('[').and_then(|inner| inner.split_once(']'))
     {
         if let Some(wait) = header.strip_prefix("after ") {
-            let seconds = wait.strip_suffix('s').and_then(|number| number.trim().parse().ok());
-            request.after = seconds
-                .filter(|seconds| *seconds <= Request::LONGEST_WAIT)
+            request.after = wait
+                .strip_suffix('s')
+                .and_then(|seconds| Request::wait(seconds.trim()))
                 .ok_or("a wait is up to a year, in seconds, such as [after 90 s]")?;
             *rest = after.trim_start();
             continue;
@@ -123,8 +123,8 @@ impl Display for Request {
             return f.write_str(Self::SHUTDOWN);
         }
         write!(f, "{} {}", self.method, self.target())?;
-        if self.after > 0 {
-            write!(f, " [after {} s]", self.after)?;
+        if !self.after.is_zero() {
+            write!(f, " [after {} s]", self.after.as_secs_f64())?;
         }
         for (name, value) in &self.headers {
             match value {

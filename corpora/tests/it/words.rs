@@ -51,7 +51,7 @@ fn a_line_is_canonical_lenient_or_mistaken() {
 
 #[test]
 fn requests_read_as_they_are_shown() {
-    let text = r#"POST /orders?dry=a%20b [Key: k1] [no Authorization] {"n": [1, 2.5], "to": "a; $$1"}; PUT /orders/$1 [after 90 s] a=%26&b=$1.token; POST /a raw "{"; POST /b [1, 2]"#;
+    let text = r#"POST /orders?dry=a%20b [Key: k1] [no Authorization] {"n": [1, 2.5], "to": "a; $$1"}; PUT /orders/$1 [after 90 s] a=%26&b=$1.token; POST /a [after 0.5 s] raw "{"; POST /b [1, 2]"#;
     let requests = Request::parse_all(text).unwrap();
     assert_eq!(Vec::from_iter(requests.iter().map(ToString::to_string)).join("; "), text);
     assert_eq!(requests[2].body, Body::Raw(Value::str("{")));
@@ -65,6 +65,7 @@ fn requests_read_as_they_are_shown() {
         ("POST /a {", "not JSON"),
         ("GET /a [after 2 h]", "in seconds"),
         ("GET /a [after 99999999 s]", "up to a year"),
+        ("GET /a [after -1 s]", "up to a year"),
         ("GET /a {} x", "`;`"),
     ];
     for (text, cause) in faults {

@@ -319,8 +319,10 @@ impl Binder<'_> {
                 within(quote!(Vec), &[item])
             }
             Hint::Array(array) => match (array.row(), array.dtype) {
-                (Hint::Bool | Hint::Int | Hint::Float, Some(dtype)) => {
-                    let element = super::ident(&dtype.rust_name());
+                (row, Some(dtype)) if !matches!(row, Hint::Array(_)) => {
+                    let home = dtype.is_complex().then(|| quote!(crate::their_num_complex::));
+                    let name: TokenStream = dtype.rust_name().parse().expect("it is a type");
+                    let element = quote!(#home #name);
                     if array.dimensions == Some(0) {
                         quote!(#element)
                     } else {
@@ -424,9 +426,7 @@ fn held<'s>(segment: &'s syn::PathSegment, hint: &Hint) -> impl Iterator<Item = 
 /// its dtype, which a plain `int` or `float` would not tell.
 fn element(hint: &Hint) -> Hint {
     Hint::union(present(hint).options().iter().map(|option| match option {
-        Hint::Array(array) if array.usual_dtype().item() != Hint::Scalar(Scalar::Complex) => {
-            Hint::Array(ArrayType::new(array.usual_dtype(), 0))
-        }
+        Hint::Array(array) => Hint::Array(ArrayType::new(array.usual_dtype(), 0)),
         Hint::List(_) | Hint::TupleOf(_) | Hint::Tuple(_) => element(&item(option)),
         other => other.clone(),
     }))
@@ -456,9 +456,7 @@ fn item(hint: &Hint) -> Hint {
         }
         Hint::Tuple(parts) => Hint::union(parts.iter().cloned()),
         Hint::Dict(key, value) => Hint::Tuple(vec![(**key).clone(), (**value).clone()]),
-        Hint::Array(array) if matches!(array.row(), Hint::Bool | Hint::Int | Hint::Float) => {
-            element(option)
-        }
+        Hint::Array(array) if !matches!(array.row(), Hint::Array(_)) => element(option),
         Hint::Array(array) => array.row(),
         Hint::Str => Hint::Str,
         Hint::Bytes => Hint::Int,

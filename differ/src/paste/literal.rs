@@ -1,7 +1,7 @@
 //! Values and calls as Rust expressions. What is not sure to compile is not written.
 
 use heck::ToSnakeCase;
-use pyrity_corpora::{Api, Array, Dtype, Fields, Layout, Value, fold_name};
+use pyrity_corpora::{Api, Array, Fields, Layout, Value, fold_name};
 
 use super::Recipe;
 use super::Shape;
@@ -16,7 +16,7 @@ pub struct LiteralWriter<'a> {
     pub table: &'a Table,
     pub api: &'a Api,
     /// That of the build which the input has run on.
-    dtype: Option<Dtype>,
+    cast: Option<usize>,
     /// The statements so far.
     pub lines: Vec<String>,
     /// Those that hold what is lent to a call, since its result may borrow from it.
@@ -33,12 +33,12 @@ pub struct Written {
 }
 
 impl<'a> LiteralWriter<'a> {
-    pub fn new(table: &'a Table, api: &'a Api, dtype: Option<Dtype>) -> Self {
-        Self { table, api, dtype, lines: Vec::new(), variables: Vec::new(), param: String::new() }
+    pub fn new(table: &'a Table, api: &'a Api, cast: Option<usize>) -> Self {
+        Self { table, api, cast, lines: Vec::new(), variables: Vec::new(), param: String::new() }
     }
 
     pub fn recipe(&self, function: &str) -> Option<&'a Recipe> {
-        Some(self.table.callable(function)?.build(self.dtype)?.1)
+        Some(self.table.callable(function)?.build(self.cast)?.1)
     }
 
     /// `receiver` stands for the instance, if the call takes one.

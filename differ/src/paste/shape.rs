@@ -3,6 +3,7 @@
 use std::fmt;
 
 use proc_macro2::TokenStream;
+use pyrity_corpora::Dtype;
 use pyrity_corpora::{Type as Hint, Value};
 use quote::ToTokens;
 use serde::{Deserialize, Serialize};
@@ -120,6 +121,23 @@ impl Shape {
                 }
             }
             _ => Self::Unknown,
+        }
+    }
+
+    /// Whether it is the element of a dtype, or has such a part.
+    pub fn holds(&self, dtype: Dtype) -> bool {
+        match self {
+            Self::Unnameable(name, parts) | Self::Foreign(name, parts)
+                if name.ends_with("Complex") =>
+            {
+                parts.iter().any(|part| format!("Complex<{part}>") == dtype.rust_name())
+            }
+            Self::Foreign(name, _) if *name == dtype.rust_name() => true,
+            Self::Foreign(_, parts) | Self::Unnameable(_, parts) | Self::Tuple(parts) => {
+                parts.iter().any(|part| part.holds(dtype))
+            }
+            Self::Reference { to, .. } | Self::Slice(to) => to.holds(dtype),
+            Self::Unknown | Self::Adapted(_) | Self::Own(_) => false,
         }
     }
 

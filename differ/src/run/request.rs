@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use pyrity_corpora::{
-    Answer, Binding, ClassKind, Dtype, Fields, Input, New, Param, ParamKind, PortEnd, PortResult,
-    Reason, Receiver, Signature, Value, fold_name, stand_ins,
+    Answer, Binding, ClassKind, Fields, Input, New, Param, ParamKind, PortEnd, PortResult, Reason,
+    Receiver, Signature, Value, fold_name, stand_ins,
 };
 use pyrity_world::{Base, Layout};
 
@@ -55,12 +55,12 @@ impl<'a> HarnessBatch<'a> {
                 continue;
             }
             let start = calls.bytes(&own.as_ref().map(layout).unwrap_or_default()).0.len();
-            let dtype = harness.table.dtype_of(input);
+            let cast = harness.table.cast_of(input);
             for (place, call) in input.calls.iter().enumerate() {
                 let planned = plan(
                     harness,
                     input,
-                    dtype,
+                    cast,
                     place,
                     if place == 0 { first } else { find(&call.function) },
                     &mut calls,
@@ -142,7 +142,7 @@ pub fn ends_sequence(response: &PortEnd, makes_instance: bool) -> bool {
 fn plan<'a>(
     harness: &Harness,
     input: &Input,
-    dtype: Option<Dtype>,
+    cast: Option<usize>,
     place: usize,
     found: Option<(&'a Signature, &Callable)>,
     out: &mut Writer,
@@ -167,19 +167,17 @@ fn plan<'a>(
             range: false,
         });
     }
-    let lacks = |param: &str, dtype: Dtype| PortEnd::Inexpressible {
+    let lacks = |param: &str, what: &str| PortEnd::Inexpressible {
         param: param.into(),
-        detail: format!("the port has no form for {dtype}"),
+        detail: format!("the port has no form for {what}"),
         range: false,
     };
-    for param in signature.params.iter().filter(|it| callable.recasts.is_fixed(&it.name, dtype)) {
+    for param in signature.params.iter().filter(|it| callable.recasts.is_fixed(&it.name, cast)) {
         if let Some(dtype) = call.args.get(&param.name).and_then(|it| param.ty.strange_dtype(it)) {
-            return Err(lacks(&param.name, dtype));
+            return Err(lacks(&param.name, &dtype.to_string()));
         }
     }
-    let Some((number, _)) = callable.build(dtype) else {
-        return Err(lacks("self", dtype.expect("only a further build can be missing")));
-    };
+    let (number, _) = callable.build(cast).ok_or_else(|| lacks("self", "its dtype"))?;
     let start = out.0.len();
     write_receiver(harness, input, place, signature, out.count(place));
     arguments(harness, signature, &call.args, out.count(number));

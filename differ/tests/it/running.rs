@@ -4,6 +4,8 @@ use std::net::TcpListener;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use std::collections::BTreeSet;
+
 use pyrity_corpora::{Detail, Dtype, Port, PortEnd, Value};
 use pyrity_differ::Built;
 use pyrity_sandbox::Backend;
@@ -94,6 +96,7 @@ fn a_generic_function_is_run_with_the_dtype_of_its_array() {
 import numpy as np
 def size(a: np.ndarray) -> int: ...
 def total(a: np.ndarray) -> float: ...
+def sizes(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> list[int]: ...
 --- port/Cargo.toml
 [package]
 name = \"t\"
@@ -101,15 +104,32 @@ edition = \"2021\"
 [workspace]
 --- port/src/lib.rs
 pub fn size<T: Into<f64> + std::ops::Neg>(a: &[T]) -> usize { std::mem::size_of_val(a) }
+pub fn sizes<A: Into<f64> + std::ops::Neg, B: Into<f64> + std::ops::Neg>(a: &[A], b: &[B], c: &[B]) -> [usize; 3] { [size_of_val(a), size_of_val(b), size_of_val(c)] }
 pub fn total(a: &[f64]) -> f64 { a.iter().sum() }";
     let mut fixture = Fixture::new("dtypes", text);
-    fixture.settings.open_dtypes = ["t.size", "t.total"]
-        .map(|it| (it.into(), [("a".into(), Dtype::real(None))].into()))
-        .into();
+    let open = ["a", "b", "c"].map(|it| (it.to_owned(), Dtype::within(None)));
+    fixture.settings.open_dtypes =
+        ["t.size", "t.total", "t.sizes"].map(|it| (it.into(), open.clone().into())).into();
     let built = fixture.build();
-    let dtypes = vec![Dtype::Int8, Dtype::Int16, Dtype::Int32, Dtype::Float32];
-    assert_eq!(built.generic_arrays("t.size"), [("a".into(), dtypes)].into());
-    assert!(built.generic_arrays("t.total").is_empty());
+    let taken = |function| {
+        BTreeSet::from_iter(
+            built.casts(function).into_values().map(|it| Vec::from_iter(it.into_values())),
+        )
+    };
+    let dtypes = [Dtype::Int8, Dtype::Int16, Dtype::Int32, Dtype::Float32, Dtype::Float64];
+    assert_eq!(taken("t.size"), dtypes.map(|it| vec![it]).into());
+    assert!(taken("t.total").is_empty());
+    let pairs = dtypes.iter().flat_map(|&a| dtypes.map(|b| vec![a, b, b]));
+    assert_eq!(taken("t.sizes"), pairs.collect());
+    for (dtypes, expected) in [
+        (["int8", "float32", "float32"], "[1, 4, 4]"),
+        (["float32", "int8", "int8"], "[4, 1, 1]"),
+        (["int8", "int8", "int16"], "no form for int8)"),
+    ] {
+        let arrays = dtypes.map(|it| format!("np.array([1], dtype=np.{it})")).join(", ");
+        let answer = fixture.answers(&built, &[&format!("t.sizes({arrays})")]).concat();
+        assert!(answer.ends_with(expected), "{dtypes:?} gives {answer}");
+    }
     for (function, dtype, expected) in [
         ("size", "float64", "8"),
         ("size", "int16", "2"),

@@ -1,5 +1,7 @@
 //! Gives arrays the other dtypes that a port's callers can.
 
+use std::collections::BTreeMap;
+
 use pyrity_corpora::{Array, ArrayType, Call, Dtype, Input, Type, Value};
 
 use super::{Maker, pick};
@@ -8,16 +10,22 @@ const OF_PYTHON_CALLERS: [Dtype; 6] =
     [Dtype::Int64, Dtype::Float32, Dtype::Float64, Dtype::UInt8, Dtype::Int32, Dtype::Bool];
 
 impl Maker<'_> {
-    /// Now and then gives all generic arrays of an input one of the dtypes that the port is built for.
+    /// Now and then gives the generic arrays of an input the dtypes of one build of the port. Those with
+    /// one dtype are few among the mixed ones, and come as often.
     pub(super) fn perhaps_instantiate(&mut self, input: &mut Input) {
-        if self.generic_arrays.is_empty() || !self.one_in(3) {
+        if self.casts.is_empty() || !self.one_in(3) {
             return;
         }
-        let dtypes = Vec::from_iter(self.generic_arrays.values().flatten().copied());
-        let dtype = pick(&mut self.rng, &dtypes);
+        let may_mix = self.rng.bool();
+        let all = self.casts.values().flatten();
+        let even = |dtypes: &BTreeMap<_, _>| dtypes.values().min() == dtypes.values().max();
+        let casts = Vec::from_iter(all.filter(|it| may_mix || even(it.1)).map(|it| *it.0));
+        let Some(cast) = self.rng.choice(casts) else { return };
         for Call { function, args, .. } in &mut input.calls {
             for (name, value) in &mut args.0 {
-                if self.generic_arrays.contains_key(&(function.clone(), name.clone())) {
+                if let Some(&dtype) =
+                    self.casts.get(function).and_then(|it| it.get(&cast)?.get(name))
+                {
                     self.recast(value, dtype);
                 }
             }

@@ -1,16 +1,21 @@
 //! The stories of what must come to an end: a session at its logout, and a refusal for too many requests.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use pyrity_corpora::service::{Request, Service};
-use pyrity_corpora::{Call, End, Outcome, Value};
+use pyrity_corpora::{Call, End, Input, Outcome, Probe, Value};
 
 use super::Maker;
 use super::links::changes_a_cookie;
 use super::stories::REPEATS;
 
 const TOO_MANY: u16 = 429;
-const LARGEST_LIMIT: i64 = 100;
+/// Up to this, any number of the sources may be a limit. A larger one must be seen to be.
+pub(super) const USUAL_LIMIT: usize = 100;
+const LARGEST_LIMIT: f64 = 1000.0;
+/// What is held against one number with this many values in a burst is taken for a count.
+const LEAST_COUNTS: usize = 7;
 const MOST_WINDOWS: usize = 6;
 
 pub(super) fn is_one_too_many(outcome: &Outcome) -> bool {
@@ -54,6 +59,32 @@ pub(super) fn with_the_lasting_cookies(
     (!minutes.is_none()).then(|| [earlier, &[last]].concat())
 }
 
+/// How often its last request is made in a row.
+pub(super) fn repeats(input: &Input) -> usize {
+    input.calls.iter().rev().take_while(|it| Some(*it) == input.calls.last()).count()
+}
+
+/// The burst, long enough to take each count that it moves past what the Python holds that against.
+pub fn past_its_limits(burst: &Input, probe: &Probe) -> Option<Input> {
+    let number = |value: &Value| value.to_string().parse::<f64>().ok();
+    let mut counts = BTreeMap::<(&Value, bool), Vec<f64>>::new();
+    let operands = probe.operands.iter().chain(&probe.library_operands);
+    for (count, limit) in operands.flat_map(|(left, right)| [(left, right), (right, left)]) {
+        counts.entry((limit, matches!(count, Value::Int(_)))).or_default().extend(number(count));
+    }
+    let needed = |((limit, _), counts): (_, Vec<f64>)| {
+        let [.., before, last] = counts[..] else { return None };
+        let is_count = counts.len() >= LEAST_COUNTS && (last - before).abs() >= 0.5;
+        let more = (number(limit)? - last) / (last - before);
+        (is_count && more > 0.0 && more <= LARGEST_LIMIT)
+            .then_some(counts.len() + more as usize + 3)
+    };
+    let (last, length) = (burst.calls.last()?, counts.into_iter().filter_map(needed).max()?);
+    let more = length.checked_sub(repeats(burst))?;
+    let is_refused = probe.outcomes.as_ref()?.iter().any(is_one_too_many);
+    (!is_refused).then(|| burst.with_calls([&burst.calls[..], &vec![last.clone(); more]].concat()))
+}
+
 impl Maker<'_> {
     /// Each route is asked with the cookies of the reply `login`, which the last request has removed. It is
     /// first asked twice without them, which shows what the port answers to a stranger.
@@ -77,7 +108,7 @@ impl Maker<'_> {
     /// the refusal.
     pub(super) fn in_a_burst(&self, requests: &[Request]) -> Vec<Request> {
         let has_a_limit = self.dictionary.ints.contains(&TOO_MANY.into());
-        let own = self.bounds(LARGEST_LIMIT).into_iter().filter(|_| has_a_limit);
+        let own = self.bounds(USUAL_LIMIT as i64).into_iter().filter(|_| has_a_limit);
         let count = own.map(|it| it as usize).fold(REPEATS, usize::max);
         let again = requests.last().into_iter().cycle().take(count);
         requests.iter().chain(again).cloned().collect()
@@ -95,7 +126,7 @@ impl Maker<'_> {
         let count = requests.iter().filter(|it| route(it) == route(last)).count();
         let own = self.dictionary.ints.iter().filter_map(|&it| u32::try_from(it).ok());
         let own = own.filter(|it| (30..=86_400).contains(it) && it % 30 == 0).take(MOST_WINDOWS);
-        let after = |after| Request { after, ..last.clone() };
+        let after = |wait: u32| Request { after: Duration::from_secs(wait.into()), ..last.clone() };
         let story = |window: u32| {
             let (middle, burst) = (window / 2 + 7, vec![after(0); count - 1]);
             [requests, &[after(middle)], &burst, &[after(window - middle)]].concat()

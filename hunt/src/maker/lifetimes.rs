@@ -1,9 +1,11 @@
 //! Finds the second from which the Python answers a request otherwise, as when a session ends.
 //!
-//! Only the Python is asked on the way. The port then gets the request just before and just after that
-//! end, and never on the end itself, where a clock that counts whole seconds may answer either way.
+//! Only the Python is asked on the way. The port then gets the request a second and a half before and
+//! after that end. A clock that counts whole seconds moves an end by up to one, and no request lies on a
+//! whole second, where the end of either side may be.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use pyrity_corpora::service::Request;
 use pyrity_corpora::{End, Input, Outcome, Value};
@@ -12,6 +14,7 @@ use pyrity_corpora::{End, Input, Outcome, Value};
 const WAITS: [u32; 10] =
     [90, 420, 1200, 2700, 5400, 64_800, 129_600, 864_000, 1_728_000, 3_456_000];
 const LONGEST_WAIT: u32 = WAITS[WAITS.len() - 1];
+const HALF: Duration = Duration::from_millis(500);
 /// What differs between these two shows the time, and has no end to find.
 const FIRST_WAITS: [u32; 2] = [1, 3];
 /// The earlier requests of a story wait out the background tasks of those before them, which move
@@ -36,7 +39,9 @@ pub struct Lifetimes {
 #[derive(Default)]
 struct Story {
     by_wait: BTreeMap<u32, Outcome>,
-    asked: BTreeSet<u32>,
+    /// Half a second later.
+    between: BTreeMap<u32, Outcome>,
+    asked: BTreeSet<Duration>,
     guesses: BTreeSet<u32>,
     /// How long its earlier requests take, since any of them may start the lifetime.
     lead: u32,
@@ -51,8 +56,9 @@ impl Story {
         [lifetime.saturating_sub(self.lead + 2), lifetime + 1]
     }
 
-    fn note(&mut self, wait: u32, outcome: &Outcome) {
-        self.by_wait.insert(wait, outcome.clone());
+    fn note(&mut self, wait: Duration, outcome: &Outcome) {
+        let known = if wait.subsec_millis() == 0 { &mut self.by_wait } else { &mut self.between };
+        known.insert(wait.as_secs() as u32, outcome.clone());
         let Some(usual) = self.by_wait.get(&FIRST_WAITS[0]).map(parts_of) else { return };
         let later = self.by_wait.range(FIRST_WAITS[1]..);
         let gists = Vec::from_iter(later.map(|(&wait, it)| (wait, gist(it, &usual))));
@@ -67,6 +73,18 @@ impl Story {
             let [before, after] = self.around(lifetime);
             before <= early && late <= after
         })
+    }
+
+    /// Each wait after which the very next second has another answer.
+    fn last_seconds(&self) -> impl Iterator<Item = u32> {
+        self.changes.iter().filter(|(early, late)| late - early == 1).map(|(early, _)| *early)
+    }
+
+    /// Whether the end is that last second, as with `>`, or the next, as with `>=`.
+    fn end_after(&self, last: u32) -> u32 {
+        let usual = parts_of(&self.by_wait[&FIRST_WAITS[0]]);
+        let lasts = |it| gist(it, &usual) == gist(&self.by_wait[&last], &usual);
+        last + u32::from(self.between.get(&last).is_some_and(lasts))
     }
 
     fn is_due(&self) -> bool {
@@ -104,19 +122,19 @@ impl Lifetimes {
         let (mut input, last) = (input.clone(), input.calls.len() - 1);
         let (calls, waits) = (input.calls.clone(), waits_of(&input));
         for at in (2..last).filter(|&at| calls[at] != calls[at - 1]) {
-            input = waiting(&input, at, waits[at].max(PAUSE));
+            input = waiting(&input, at, waits[at].max(seconds(PAUSE)));
         }
-        let input = waiting(&input, last, 0);
-        let lead = waits_of(&input).iter().skip(2).map(|wait| wait + 1).sum();
+        let input = waiting(&input, last, Duration::ZERO);
+        let lead = waits_of(&input).iter().skip(2).map(|wait| wait.as_secs() as u32 + 1).sum();
         self.stories.entry(input.clone()).or_default().lead = lead;
-        waiting(&input, last, LONGEST_WAIT)
+        waiting(&input, last, seconds(LONGEST_WAIT))
     }
 
     pub fn note(&mut self, input: &Input, outcomes: &[Outcome]) {
         let last = input.calls.len() - 1;
         if input.calls[last].args.get("after").is_some()
             && let Some(outcome) = outcomes.get(last)
-            && let Some(story) = self.stories.get_mut(&waiting(input, last, 0))
+            && let Some(story) = self.stories.get_mut(&waiting(input, last, Duration::ZERO))
         {
             story.note(waits_of(input)[last], outcome);
         }
@@ -131,22 +149,26 @@ impl Lifetimes {
         let known = BTreeSet::from_iter(self.stories.values().flat_map(lifetimes));
         let (mut inputs, mut may_guess) = (Vec::new(), true);
         for (input, story) in self.stories.iter_mut().filter(|(_, story)| story.is_due()) {
-            let mut waits = story.waits(&known, numbers, &mut may_guess);
+            let whole = story.waits(&known, numbers, &mut may_guess).into_iter().map(seconds);
+            let halves = story.last_seconds().map(|it| seconds(it) + HALF);
+            let mut waits = Vec::from_iter(whole.chain(halves));
             waits.retain(|&wait| story.asked.insert(wait));
             inputs.extend(waits.into_iter().map(|it| waiting(input, input.calls.len() - 1, it)));
         }
         inputs
     }
 
-    /// Once no question is left: the inputs for both sides, a second further out than the answers.
+    /// Once no question is left: the inputs for both sides.
     pub fn conclude(&mut self) -> Vec<Input> {
         let mut inputs = Vec::new();
         for (input, story) in self.stories.iter_mut().filter(|(_, story)| story.is_due()) {
             story.is_told = true;
-            let ends = story.changes.iter().filter(|(early, late)| late - early == 1);
-            let waits = ends.clone().flat_map(|(early, late)| [early - 1, late + 1]);
+            let ends = Vec::from_iter(story.last_seconds().map(|it| story.end_after(it)));
+            let waits = ends.iter().flat_map(|end| [end - 2, end + 1].map(|it| seconds(it) + HALF));
             inputs.extend(waits.map(|it| waiting(input, input.calls.len() - 1, it)));
-            inputs.extend(ends.take(1).flat_map(|&(_, end)| interrupted(input, end, story.lead)));
+            inputs.extend(
+                ends.iter().take(1).flat_map(|end| interrupted(input, end + 1, story.lead)),
+            );
         }
         inputs
     }
@@ -161,8 +183,8 @@ fn interrupted(input: &Input, end: u32, lead: u32) -> Vec<Input> {
     let again = [last].into_iter().chain((1..last).rfind(changes)).filter(|_| half > PAUSE);
     let stories = again.flat_map(|at| {
         let calls = [&input.calls[..last], &input.calls[at..=at], &input.calls[last..]].concat();
-        let story = waiting(&input.with_calls(calls), last, half);
-        [end - half + 1, end + lead + 2].map(|wait| waiting(&story, last + 1, wait))
+        let story = waiting(&input.with_calls(calls), last, seconds(half));
+        [end - half + 1, end + lead + 2].map(|wait| waiting(&story, last + 1, seconds(wait)))
     });
     stories.collect()
 }
@@ -177,44 +199,49 @@ fn guess(early: u32, late: u32, numbers: &[i64], is_new: impl Fn(&u32) -> bool) 
     kinds.find_map(|ends| ends.into_iter().filter(&is_new).min_by_key(|it| it.abs_diff(middle)))
 }
 
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
+}
+
 /// The next longer wait that is far from any usual end. Further requests would carry another onto the end.
-pub fn safe_wait(after: u32) -> u32 {
-    [0].into_iter().chain(WAITS).find(|&it| it >= after).unwrap_or(LONGEST_WAIT)
+fn safe_wait(after: Duration) -> Duration {
+    let mut safe = [0].into_iter().chain(WAITS).map(seconds);
+    safe.find(|&it| it >= after).unwrap_or(seconds(LONGEST_WAIT))
+}
+
+pub fn is_safe(wait: Duration) -> bool {
+    safe_wait(wait) == wait
 }
 
 /// The input with each wait made a [`safe_wait`].
-pub fn with_safe_waits(mut input: Input) -> Input {
-    let waits = input.calls.iter_mut().flat_map(|call| &mut call.args.0);
-    for (_, wait) in waits.filter(|(name, _)| name == "after") {
-        let seconds = if let Value::Int(it) = wait { u32::try_from(&*it).ok() } else { None };
-        *wait = Value::int(safe_wait(seconds.unwrap_or(0)));
-    }
-    input
+pub fn with_safe_waits(input: Input) -> Input {
+    let near = waits_of(&input).into_iter().enumerate().filter(|it| !is_safe(it.1));
+    near.fold(input, |input, (at, wait)| waiting(&input, at, safe_wait(wait)))
 }
 
 /// Whether a witness may shrink to this. Near an end, one request fewer could put the next on the end
 /// itself, where a mended port may answer either way.
 pub fn keeps_clear_of_ends(witness: &Input, smaller: &Input) -> bool {
     let waits = waits_of(smaller);
-    waits.iter().all(|&it| safe_wait(it) == it) || waits == waits_of(witness)
+    waits.iter().copied().all(is_safe) || waits == waits_of(witness)
 }
 
 /// The input without its waits near an end, and with each safe one in the place of each wait.
 pub fn with_other_waits(input: &Input) -> Vec<Input> {
-    let waits = Vec::from_iter(waits_of(input).into_iter().enumerate().filter(|it| it.1 > 0));
-    let near = waits.iter().filter(|it| safe_wait(it.1) != it.1);
-    let plain = near.fold(input.clone(), |input, it| waiting(&input, it.0, 0));
-    let long = waits.iter().filter(|it| it.1 > PAUSE);
-    let others = long.flat_map(|it| WAITS.map(|wait| waiting(&plain, it.0, wait)));
+    let waits = Vec::from_iter(waits_of(input).into_iter().enumerate());
+    let near = waits.iter().filter(|it| !is_safe(it.1));
+    let plain = near.fold(input.clone(), |input, it| waiting(&input, it.0, Duration::ZERO));
+    let long = waits.iter().filter(|it| it.1 > seconds(PAUSE));
+    let others = long.flat_map(|it| WAITS.map(|wait| waiting(&plain, it.0, seconds(wait))));
     others.chain([plain.clone()]).collect()
 }
 
 /// One for each call.
-fn waits_of(input: &Input) -> Vec<u32> {
-    input.calls.iter().map(|call| Request::of(&call.args).map_or(0, |it| it.after)).collect()
+fn waits_of(input: &Input) -> Vec<Duration> {
+    input.calls.iter().map(|call| Request::of(&call.args).unwrap_or_default().after).collect()
 }
 
-fn waiting(input: &Input, at: usize, after: u32) -> Input {
+fn waiting(input: &Input, at: usize, after: Duration) -> Input {
     let mut input = input.clone();
     if let Some(request) = Request::of(&input.calls[at].args) {
         input.calls[at].args = Request { after, ..request }.arguments();
@@ -257,15 +284,17 @@ mod tests {
 
     /// For a route with a session that starts at `/login`, and then for one with such a cache: how many
     /// questions the Python gets, and at which ages both sides are asked.
-    fn ages(lifetime: u32) -> [(usize, Vec<u32>); 2] {
+    fn ages(has_ended: impl Fn(f64) -> bool) -> [(usize, Vec<f64>); 2] {
         let mut lifetimes = Lifetimes::default();
-        let age = |input: &Input| waits_of(input)[3..].iter().map(|wait| wait + 1).sum::<u32>();
+        let age = |input: &Input| {
+            waits_of(input)[3..].iter().map(|it| it.as_secs_f64() + 1.0).sum::<f64>()
+        };
         ["/session", "/cache"].map(|path| {
-            let answer = |age: u32| {
-                let has_ended = age >= lifetime;
+            let answer = |age: f64| {
+                let has_ended = has_ended(age);
                 let status = if has_ended && path == "/session" { 401 } else { 200 };
                 let mut outcome = Outcome::from(End::Replied(status));
-                let times = [age, if has_ended { age } else { 0 }].map(Value::int);
+                let times = [age, if has_ended { age } else { 0.0 }].map(Value::float);
                 outcome.effects.world.0.push(("body".into(), Value::List(times.into())));
                 outcome
             };
@@ -280,18 +309,23 @@ mod tests {
     }
 
     #[test]
-    fn both_sides_are_asked_a_second_off_an_end() {
+    fn both_sides_are_asked_a_second_and_a_half_off_an_end() {
         for lifetime in [30, 47, 60, 420, 1000, 1860, 3599, 3600, 43_200, 86_400, 31 * 86_400] {
-            let [first, second] = ages(lifetime);
-            assert_eq!(first.1, [lifetime - 2, lifetime + 1]);
-            assert_eq!(second.1, first.1);
-            assert!(lifetime % 60 != 0 || second.0 <= 9, "{lifetime} is known, yet {second:?}");
+            let end = f64::from(lifetime);
+            for [first, second] in [ages(|age| age >= end), ages(|age| age > end)] {
+                assert_eq!(first.1, [end - 1.5, end + 1.5]);
+                assert_eq!(second.1, first.1);
+                assert!(
+                    lifetime % 60 != 0 || second.0 <= 10,
+                    "{lifetime} is known, yet {second:?}"
+                );
+            }
         }
     }
 
     #[test]
     fn a_witness_near_an_end_keeps_its_instants() {
-        let witness = waiting(&story("/me"), 4, 3597);
+        let witness = waiting(&story("/me"), 4, seconds(3597) + HALF);
         let without_one =
             |input: &Input| input.with_calls([&input.calls[..3], &input.calls[4..]].concat());
         assert!(!keeps_clear_of_ends(&witness, &without_one(&witness)));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use pyrity_corpora::service::{
     Body, Parameter, Place, Reference, Request, Route, Schema, SchemaKind, Service, text_of,
 };
-use pyrity_corpora::{Outcome, Value};
+use pyrity_corpora::{Input, Outcome, Value};
 
 use super::fields::FreeFields;
 use super::lifetimes::Lifetimes;
@@ -42,6 +42,8 @@ pub struct Experience {
     pub(super) visits: Vec<Visit>,
     pub(super) tours: Tours,
     pub(super) lifetimes: Lifetimes,
+    /// Those in which the Python is yet to show what it counts.
+    pub(super) bursts: Vec<Input>,
 }
 
 fn plain(name: &str) -> String {

@@ -11,7 +11,8 @@ use pyrity_corpora::{Input, Outcome, Touch, Value};
 
 use super::Maker;
 use super::endings::{
-    has_other_cookies, is_one_too_many, login_before_a_logout, with_the_lasting_cookies,
+    USUAL_LIMIT, has_other_cookies, is_one_too_many, login_before_a_logout, repeats,
+    with_the_lasting_cookies,
 };
 use super::fields::{texts, texts_mut};
 use super::links::{Experience, LIKELY, is_credential, lists};
@@ -68,7 +69,13 @@ impl Maker<'_> {
             (Event::LogsOut, login_before_a_logout(outcomes).is_some()),
             (Event::RefusesOneTooMany, is_one_too_many(outcome)),
         ];
-        let mut is_first = |event| self.experience.trapped.insert(route.row(&format!("{event:?}")));
+        // What follows a long burst is dear, so of the routes that share its limit only one is told.
+        let mut is_first = |event| {
+            self.experience.trapped.insert(match (event, repeats(input)) {
+                (Event::RefusesOneTooMany, count) if count > USUAL_LIMIT + 1 => count.to_string(),
+                _ => route.row(&format!("{event:?}")),
+            })
+        };
         let new = events.into_iter().filter(|&(event, happens)| happens && is_first(event));
         let events = Vec::from_iter(new.map(|(event, _)| event));
         if !events.is_empty() {
@@ -93,8 +100,13 @@ impl Maker<'_> {
     }
 
     pub fn has_stories(&self) -> bool {
-        let Experience { openings, tours, lifetimes, .. } = &self.experience;
-        !openings.is_empty() || tours.are_due() || lifetimes.are_due()
+        let Experience { openings, tours, lifetimes, bursts, .. } = &self.experience;
+        !openings.is_empty() || !bursts.is_empty() || tours.are_due() || lifetimes.are_due()
+    }
+
+    /// Those that may have to be longer.
+    pub fn take_bursts(&mut self) -> Vec<Input> {
+        std::mem::take(&mut self.experience.bursts)
     }
 
     pub fn note_wait(&mut self, input: &Input, outcomes: &[Outcome]) {
@@ -184,7 +196,10 @@ impl Maker<'_> {
                         stories.extend(self.after_failures(service, earlier, last));
                     }
                     stories.extend(with_the_lasting_cookies(requests, outcomes));
-                    stories.push(self.in_a_burst(requests));
+                    let burst = self.in_a_burst(requests);
+                    let told = service.input(self.api.service_of(input.entry())?.0, &burst);
+                    self.experience.bursts.push(told.in_world(input.world.clone()));
+                    stories.push(burst);
                     // No reading of a stopwatch shows, so any route may have a cache or a session.
                     let again = [requests, std::slice::from_ref(last)].concat();
                     stories.push(self.after_a_wait(input, &again)?);
@@ -201,7 +216,9 @@ impl Maker<'_> {
                     stories.extend(self.with_the_old_cookie(service, requests, login));
                 }
                 Event::RefusesOneTooMany => {
-                    stories.extend(self.across_a_window(service, requests));
+                    if repeats(input) <= USUAL_LIMIT + 1 {
+                        stories.extend(self.across_a_window(service, requests));
+                    }
                     stories.push(self.after_a_wait(input, requests)?);
                 }
             }

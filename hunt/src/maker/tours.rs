@@ -10,7 +10,7 @@ use pyrity_corpora::{Answer, Domain, End, Input, Outcome, Touch, Value, World};
 
 use super::Maker;
 use super::endings::{has_other_cookies, is_one_too_many};
-use super::lifetimes::safe_wait;
+use super::lifetimes::is_safe;
 use super::requests::LONGEST;
 use super::worlds::INSTANTS;
 use crate::pool::HEAVY;
@@ -131,8 +131,9 @@ impl Maker<'_> {
         let (mut stops, mut end) = (BTreeSet::new(), 0);
         for (at, (call, outcome)) in input.calls.iter().zip(outcomes).enumerate().take(LONGEST_TOUR)
         {
-            let wait = Request::of(&call.args).map_or(0, |it| it.after);
-            if has_other_cookies(call) || safe_wait(wait) != wait {
+            if has_other_cookies(call)
+                || Request::of(&call.args).is_some_and(|it| !is_safe(it.after))
+            {
                 break;
             }
             if stop_of(&call.function, outcome).is_some_and(|stop| stops.insert(stop)) {

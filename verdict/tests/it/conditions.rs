@@ -72,7 +72,18 @@ fn a_dtype_that_no_hint_names_is_a_condition() {
         let params = vec![Param { name: "x".into(), ty, ..Param::default() }];
         Signature { params, ..Signature::default() }
     };
-    let detail = |now, hinted| Some(Condition::dtypes(&taking(now), Some(&taking(hinted)))?.detail);
+    let generic = |now, hinted, built: &[Dtype]| {
+        let casts =
+            built.iter().map(|dtype| [("x".to_owned(), *dtype)].into()).enumerate().collect();
+        Some(Condition::dtypes(&taking(now), Some(&taking(hinted)), &casts)?.detail)
+    };
+    assert_eq!(generic(None, None, &Dtype::ALL), None);
+    assert!(
+        generic(None, None, &[Dtype::Float32])
+            .unwrap()
+            .ends_with("only float32 or float64 for `x`")
+    );
+    let detail = |now, hinted| generic(now, hinted, &[]);
     let bytes = Some(Dtype::UInt8);
     assert_eq!(detail(bytes, bytes), None);
     assert!(detail(bytes, None).unwrap().ends_with("only uint8 for `x`"));

@@ -79,7 +79,7 @@ def coffee():
 
 @app.get("/bell")
 def bell():
-    if sum(time.time() - at < 60 for at in rings) >= 70:
+    if sum(time.time() - at < 60 for at in rings) >= 2 * 60:
         abort(429)
     rings.append(time.time())
     return "", 204

@@ -24,6 +24,16 @@ def count(readings, wanted: int):
     return sum(reading == wanted for reading in readings.tolist())
 
 
+def in_phase(readings):
+    """The part of each that is in phase with the supply."""
+    return readings.real
+
+
+def same(first, second) -> bool:
+    """Whether two gauges start with one reading."""
+    return first[:1].tolist() == second[:1].tolist()
+
+
 class Log:
     """Keeps readings."""
 

@@ -24,6 +24,17 @@ pub fn count<T: Ord>(readings: &[T], wanted: T) -> usize {
     readings.iter().filter(|reading| **reading == wanted).count()
 }
 
+/// The part of each that is in phase with the supply.
+pub fn in_phase<T: Clone>(readings: &[T]) -> Vec<T> {
+    readings.to_vec()
+}
+
+/// Whether two gauges start with one reading.
+pub fn same<A: Copy + Into<f64> + 'static, B: Copy + Into<f64> + 'static>(first: &[A], second: &[B]) -> bool {
+    let start = first.first().map(|it| (it as &dyn std::any::Any).downcast_ref().map(|it: &B| (*it).into()));
+    start == second.first().map(|&it| Some(it.into()))
+}
+
 /// Keeps readings.
 pub struct Log<T>(Vec<T>);
 

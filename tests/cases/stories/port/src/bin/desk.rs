@@ -70,7 +70,7 @@ fn main() {
                 (204, None)
             }
             ("GET", "/tea") => {
-                if brews.last().map_or(true, |at| now - at > 597) {
+                if brews.last().map_or(true, |at| now - at >= 602) {
                     brews.push(now);
                 }
                 (200, Some(json!({ "pot": brews.len() })))
