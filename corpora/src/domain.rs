@@ -58,15 +58,24 @@ impl Default for Domain {
 impl Domain {
     /// Whether a value, and all that it holds, may be generated.
     pub fn admits(&self, value: &Value) -> bool {
-        !value.any(&mut |part| match part {
+        match value {
             Value::Int(number) => {
-                *number < BigInt::from(self.int.min) || *number > BigInt::from(self.int.max)
+                (BigInt::from(self.int.min)..=BigInt::from(self.int.max)).contains(number)
             }
-            Value::Float(Float(number)) => self.float == FloatDomain::Finite && !number.is_finite(),
-            Value::Str(text) => self.text == TextDomain::Ascii && !text.is_ascii(),
-            Value::Surrogates(_) | Value::Opaque(_) => true,
-            _ => false,
-        })
+            Value::Float(Float(number)) => self.float == FloatDomain::Any || number.is_finite(),
+            Value::Str(text) => self.text == TextDomain::Unicode || text.is_ascii(),
+            Value::Surrogates(_) | Value::Opaque(_) => false,
+            Value::Array(array) => array.items().iter().all(|it| self.admits_element(it)),
+            Value::List(items) | Value::Tuple(items) => items.iter().all(|it| self.admits(it)),
+            _ => value.children().into_iter().all(|it| self.admits(it)),
+        }
+    }
+
+    /// Where no `max` is set, the dtype of its array is the bound, and `uint64` reaches past `i64`.
+    pub fn admits_element(&self, item: &Value) -> bool {
+        self.admits(item)
+            || (self.int.max == i64::MAX
+                && matches!(item, Value::Int(it) if *it > BigInt::from(i64::MAX)))
     }
 
     /// Whether a generated input keeps to the domain of each function that it calls.

@@ -164,6 +164,18 @@ impl Type {
         }
     }
 
+    /// Those that its arrays may have, if it is a hint. One without arrays rules out none.
+    pub fn allowed_dtypes(&self) -> Vec<Dtype> {
+        let arrays = self.arrays();
+        let allows = |array: &ArrayType, dtype| match array.names_a_dtype() {
+            true => array.dtype == Some(dtype),
+            false => Dtype::within(array.family).contains(&dtype),
+        };
+        let all = Dtype::ALL.into_iter();
+        all.filter(|&dtype| arrays.is_empty() || arrays.iter().any(|it| allows(it, dtype)))
+            .collect()
+    }
+
     /// The dtype of an array in the value, if this type has only arrays of others.
     pub fn strange_dtype(&self, value: &Value) -> Option<Dtype> {
         let known = self.arrays();

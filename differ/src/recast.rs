@@ -19,7 +19,7 @@ use crate::table::{Callable, Row, Table};
 /// The further builds of one function.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Recasts {
-    /// The parameters whose arrays have a dtype that no hint names, each with whether it is generic.
+    /// The parameters whose arrays may have several dtypes, each with whether it is generic.
     open: BTreeMap<String, bool>,
     /// Each with its number among the bindings, or `None` where it does not compile.
     builds: Vec<Option<(usize, Recipe)>>,
@@ -53,7 +53,7 @@ pub struct Plan<'a> {
     first: usize,
 }
 
-/// The parameters that get arrays of a dtype that no hint names, each with its place and those that it allows.
+/// The parameters whose arrays may have several dtypes, each with its place and those that it allows.
 fn open_params<'a>(
     binder: &'a Binder,
     python: &'a Signature,

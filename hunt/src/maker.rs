@@ -1,5 +1,6 @@
 //! Makes inputs: new ones from the signatures, and variants of known ones.
 
+mod bursts;
 mod callers;
 mod dtypes;
 mod endings;
@@ -33,7 +34,7 @@ use pyrity_corpora::{
     Api, Call, Casts, Domain, Fields, Input, Kind, Param, Signature, Value, World,
 };
 
-pub use self::endings::past_its_limits;
+pub use self::bursts::{USUAL_LIMIT, long_burst};
 pub use self::lifetimes::{keeps_clear_of_ends, with_other_waits, with_safe_waits};
 use self::links::Experience;
 use self::runs::Vocabulary;

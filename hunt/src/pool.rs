@@ -13,7 +13,7 @@ use pyrity_corpora::{
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::dictionary::Dictionary;
-use crate::maker::{Maker, odd_types, with_safe_waits};
+use crate::maker::{Maker, long_burst, odd_types, with_safe_waits};
 use crate::repair::Repairing;
 use crate::shapes::{each_shape, kinds_of_words};
 use crate::sweep::Sweep;
@@ -444,7 +444,9 @@ impl<'a> InputPool<'a> {
                 novelty = Novelty::Code;
             }
         }
-        if novelty != Novelty::None && !is_adopted && !self.maker.is_a_tour(input) {
+        let is_dear =
+            || self.maker.is_a_tour(input) || (self.is_service() && long_burst(input).is_some());
+        if novelty != Novelty::None && !is_adopted && !is_dear() {
             self.adopt(input, returned, is_accepted, touches);
         }
         novelty.max(least)

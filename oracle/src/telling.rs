@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, Detail, Input, SourcedInput};
+use pyrity_corpora::{Api, Detail, Input, Outcome, Probe, SourcedInput};
 
 use crate::batch::{Batch, Mode};
 use crate::{Error, Session};
@@ -37,6 +37,9 @@ impl Session {
                 *count <= MOST_UNSTORABLE
             })
         });
+        if !is_program {
+            self.drop_unused_files(api, &mut kept)?;
+        }
         if kept.len() > least {
             let plain = Vec::from_iter(kept.iter().map(|found| found.input.clone()));
             let mut is_kept = chosen(&self.reach(api, &plain)?, least).into_iter();
@@ -46,25 +49,68 @@ impl Session {
         Ok(kept)
     }
 
-    /// For each input, the size of its vector and what it is the first to reach, smallest input first.
+    /// A test's files are recorded with each of its calls, though most calls never look at them.
+    fn drop_unused_files(
+        &mut self,
+        api: &Api,
+        inputs: &mut Vec<SourcedInput>,
+    ) -> Result<(), Error> {
+        let mut laid_out = Vec::from_iter(inputs.iter_mut().map(|it| &mut it.input));
+        laid_out.retain(|it| !it.world.files.is_empty());
+        let plain = Vec::from_iter(laid_out.iter().map(|it| Input::clone(it)));
+        let is_pure = |Outcome { end, effects, .. }: &Outcome| {
+            end.is_comparable() && effects.touches.is_empty() && effects.world.is_empty()
+        };
+        for (input, probe) in laid_out.into_iter().zip(self.probe(api, &plain, Detail::Outcomes)?) {
+            if probe.outcomes.is_some_and(|it| it.iter().all(is_pure)) {
+                input.world.files.clear();
+            }
+        }
+        let mut seen = BTreeSet::new();
+        inputs.retain(|it| seen.insert(it.input.id()));
+        Ok(())
+    }
+
+    /// The probes of some inputs in that order, each with whether it is the first to reach something.
+    fn in_turn(
+        &mut self,
+        api: &Api,
+        inputs: &[Input],
+        order: &[usize],
+    ) -> Result<Vec<(Probe, bool)>, Error> {
+        self.forget();
+        let sorted = Vec::from_iter(order.iter().map(|&at| inputs[at].clone()));
+        let mut seen = BTreeSet::new();
+        let judge = |probe: Probe| {
+            let is_new = probe.features.iter().filter(|&&it| seen.insert(it)).count() > 0;
+            (probe, is_new)
+        };
+        Ok(self.probe(api, &sorted, Detail::Features)?.into_iter().map(judge).collect())
+    }
+
+    /// For each input, the size of its vector and whether it is needed to reach all that they do. The
+    /// smallest ones that reach something new are taken, less those that the larger of them make up for.
     fn reach(&mut self, api: &Api, inputs: &[Input]) -> Result<Vec<Reach>, Error> {
         let mut order = Vec::from_iter(0..inputs.len());
         order.sort_by_cached_key(|&at| inputs[at].weight());
-        let sorted = Vec::from_iter(order.iter().map(|&at| inputs[at].clone()));
-        let (mut reach, mut seen) = (vec![Reach::default(); inputs.len()], BTreeSet::new());
-        let mut dropped = Vec::new();
-        for (at, probe) in order.into_iter().zip(self.probe(api, &sorted, Detail::Features)?) {
+        let (mut reach, mut marks) = (vec![Reach::default(); inputs.len()], BTreeSet::new());
+        let (mut dropped, mut new) = (Vec::new(), Vec::new());
+        for (&at, (probe, is_new)) in order.iter().zip(self.in_turn(api, inputs, &order)?) {
             let stored =
                 serde_json::to_vec(&(&inputs[at], &probe.outcomes)).map_or(0, |it| it.len());
             reach[at].bytes = stored + if probe.outcomes.is_none() { LARGEST_PROBED } else { 0 };
-            reach[at].is_new = probe.features.iter().filter(|&&it| seen.insert(it)).count() > 0;
+            marks.extend(probe.features.iter().map(|feature| feature >> 4));
+            new.extend(is_new.then_some(at));
             dropped.extend(probe.outcomes.is_none().then_some(at));
+        }
+        new.reverse();
+        for (&at, (probe, is_new)) in new.iter().zip(self.in_turn(api, inputs, &new)?) {
+            reach[at].is_new = is_new || probe.outcomes.is_none();
         }
         if dropped.is_empty() {
             return Ok(reach);
         }
         // Those past the budget of a probe still tell their marks, though not how often they passed them.
-        let mut marks = BTreeSet::from_iter(seen.into_iter().map(|feature| feature >> 4));
         let batch = Batch::new(api, &self.shared.settings, dropped.iter().map(|&at| &inputs[at]))?;
         let records = self.run(&batch, &batch.all(), Mode::Coverage, 0, true)?.records;
         for (at, record) in dropped.into_iter().zip(records) {

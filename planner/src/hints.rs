@@ -146,8 +146,10 @@ impl<'a> Hints<'a> {
             Some(meaning)
                 if let Some("dtype" | "typing.DTypeLike") = numpy_name(meaning.name()) =>
             {
-                let name = arguments.first().and_then(|it| self.dtype_name(scope, it));
-                dtypes("numpy.dtype", name.and_then(|it| Dtype::hinted(&it)))
+                let names =
+                    arguments.first().and_then(|it| self.dtype_names(scope, it, MAX_ALIASES));
+                let only = names.filter(|it| it.len() == 1);
+                dtypes("numpy.dtype", only.and_then(|it| Dtype::hinted(&it[0])))
             }
             Some(meaning)
                 if matches!(short_name(meaning.name()), "type" | "Type")
@@ -218,30 +220,40 @@ impl<'a> Hints<'a> {
     }
 
     fn array(&self, scope: &str, dtype: Option<&Expr>, dimensions: Option<usize>) -> Type {
-        let name = dtype.and_then(|hint| self.dtype_name(scope, hint)).unwrap_or_default();
-        Type::Array(ArrayType {
-            dtype: Dtype::hinted(&name),
-            dimensions,
-            family: Family::named(&name),
-        })
+        let array = |name: &String| {
+            let (dtype, family) = (Dtype::hinted(name), Family::named(name));
+            Type::Array(ArrayType { dtype, dimensions, family })
+        };
+        let names = dtype.and_then(|hint| self.dtype_names(scope, hint, MAX_ALIASES));
+        Type::union(names.unwrap_or(vec![String::new()]).iter().map(array))
     }
 
-    /// From `np.float32`, `np.dtype[np.float32]`, or an alias of either.
-    fn dtype_name(&self, scope: &str, hint: &Expr) -> Option<String> {
-        let (mut scope, mut hint) = (scope.to_owned(), hint);
-        for _ in 0..MAX_ALIASES {
-            match hint {
-                Expr::Index(generic, inner) if generic.word() == "dtype" => hint = inner.first()?,
-                Expr::Index(generic, _) => hint = generic,
-                _ => match self.names.path(&scope, hint)? {
-                    Meaning::Data(alias, assign) => {
-                        (scope, hint) = (owner(&alias).to_owned(), assign.value.as_ref()?);
-                    }
-                    other => return Some(short_name(other.name()).into()),
-                },
+    /// From `np.float32`, `np.dtype[np.float32]`, a union of such, or an alias or a type variable of one.
+    fn dtype_names(&self, scope: &str, hint: &Expr, depth: usize) -> Option<Vec<String>> {
+        let inner = |scope: &str, hint: &Expr| self.dtype_names(scope, hint, depth.checked_sub(1)?);
+        let each = |hints: Vec<&Expr>| {
+            let names =
+                hints.into_iter().map(|it| self.dtype_names(scope, it, depth.checked_sub(2)?));
+            Some(names.collect::<Option<Vec<_>>>()?.concat())
+        };
+        match hint {
+            Expr::Index(generic, given) if generic.word() == "dtype" => {
+                inner(scope, given.first()?)
             }
+            Expr::Index(generic, given) if generic.word() == "Union" => {
+                each(given.iter().collect())
+            }
+            Expr::Index(generic, _) => inner(scope, generic),
+            Expr::Binary(left, operator, right) if operator == "|" => each(vec![left, right]),
+            Expr::Call(..) => inner(scope, hint.keyword("bound")?),
+            _ if let Some((_, bound)) = self.generics.iter().find(|it| it.0 == hint.word()) => {
+                inner(scope, bound)
+            }
+            _ => match self.names.path(scope, hint)? {
+                Meaning::Data(alias, assign) => inner(owner(&alias), assign.value.as_ref()?),
+                other => Some(vec![short_name(other.name()).into()]),
+            },
         }
-        None
     }
 
     fn literal(&mut self, scope: &str, arguments: &[Expr]) -> Type {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use pyrity_corpora::store::Index;
-use pyrity_corpora::{Api, Dtype, Hash, OpenDtypes, Signature, Stderr, Type, World, WorldUse};
+use pyrity_corpora::{Api, Hash, OpenDtypes, Signature, Stderr, World, WorldUse};
 use pyrity_planner::{Error, Inspection, Manifest, Overview, Sources};
 
 use super::retired::{
@@ -185,13 +185,10 @@ impl SourceAnalysis {
 
     pub(super) fn open_dtypes(&self) -> OpenDtypes {
         let of = |(function, signature): (&String, &Signature)| {
-            let open =
-                signature.params.iter().filter(|it| self.leaves_dtype_open(function, &it.name));
-            let family = |ty: &Type| ty.arrays().first().and_then(|it| it.family);
-            (
-                function.clone(),
-                open.map(|it| (it.name.clone(), Dtype::within(family(&it.ty)))).collect(),
-            )
+            let configured = &self.resolved.terms.of(function).types;
+            let params = signature.params.iter().filter(|it| !configured.contains_key(&it.name));
+            let allowed = params.map(|it| (it.name.clone(), it.ty.allowed_dtypes()));
+            (function.clone(), allowed.filter(|(_, dtypes)| dtypes.len() > 1).collect())
         };
         self.inspection.api.functions.iter().map(of).collect()
     }

@@ -107,31 +107,46 @@ impl Condition {
         functions.any(gets_text).then(|| Self::new(ALL, "unicode", detail))
     }
 
-    /// `None` unless some parameter gets arrays whose dtype its hint, in the function as it was
-    /// read, leaves open, and not all that it allows.
+    /// `None` if arrays get each dtype that the hints allow, in the function as it was read.
     pub fn dtypes(
         function: &Signature,
         as_read: Option<&Signature>,
         casts: &Casts,
     ) -> Option<Self> {
-        let guessed = function.params.iter().filter_map(|param| {
+        let listed =
+            |dtypes: Vec<Dtype>| Vec::from_iter(dtypes.iter().map(Dtype::to_string)).join(" or ");
+        let narrowed = function.params.iter().filter_map(|param| {
             let hint =
                 as_read.into_iter().flat_map(|it| &it.params).find(|it| it.name == param.name);
-            let hinted = hint.map(|it| it.ty.arrays()).unwrap_or_default();
-            let is_named =
-                |dtype| hinted.iter().any(|it| it.names_a_dtype() && it.usual_dtype() == dtype);
+            let allowed = hint.map_or(Dtype::ALL.into(), |it| it.ty.allowed_dtypes());
             let usual = param.ty.arrays().into_iter().map(|it| it.usual_dtype());
             let built = casts.values().filter_map(|it| it.get(&param.name).copied());
-            let given = BTreeSet::from_iter(usual.chain(built).filter(|&it| !is_named(it)));
-            let allowed = Dtype::within(hinted.first().and_then(|it| it.family));
-            let is_narrower = allowed.iter().any(|it| !given.contains(it));
-            let given = given.iter().filter(|_| is_narrower).map(Dtype::to_string);
-            let given = given.reduce(|first, second| format!("{first} or {second}"))?;
-            Some(format!("{given} for `{}`", param.name))
+            let given = BTreeSet::from_iter(usual.chain(built));
+            let (taken, left): (Vec<_>, Vec<_>) =
+                allowed.into_iter().partition(|it| given.contains(it));
+            match () {
+                () if given.is_empty() || left.is_empty() => None,
+                () if left.len() < taken.len() => {
+                    Some(format!("no {} for `{}`", listed(left), param.name))
+                }
+                () => Some(format!(
+                    "only {} for `{}`",
+                    listed(given.into_iter().collect()),
+                    param.name
+                )),
+            }
         });
-        let guessed = guessed.reduce(|first, second| format!("{first}, {second}"))?;
-        let detail = format!("no hint names a dtype, and generated arrays are only {guessed}");
-        Some(Self::new(&function.name, "dtype", detail))
+        let generic = Vec::from_iter(casts.values().take(1).flat_map(BTreeMap::keys));
+        let tied = generic.iter().enumerate().filter_map(|(at, &name)| {
+            let is_tied =
+                |other: &&&String| casts.values().all(|it| it.get(name) == it.get(**other));
+            generic[..at]
+                .iter()
+                .find(is_tied)
+                .map(|other| format!("one dtype for `{other}` and `{name}`"))
+        });
+        let limits = narrowed.chain(tied).reduce(|first, second| format!("{first}; {second}"))?;
+        Some(Self::new(&function.name, "dtype", format!("generated arrays have {limits}")))
     }
 
     pub fn sockets(service: &str, paths: &[String]) -> Self {

@@ -27,7 +27,10 @@ pub(crate) fn script(service: &Service, input: &Input) -> String {
             input.world.to_string().replace(is_invisible, " ")
         );
     }
+    // A lifetime may start with any request, so where time matters each comes at its instant.
+    let is_timed = requests.iter().any(|request| !request.after.is_zero());
     for (request, number) in requests.iter().zip(1..) {
+        let gap = request.gap(&requests[..number]).as_secs_f64();
         if request.is_shutdown() {
             text += "# Now send the server SIGTERM, and look at what it leaves.\n";
             continue;
@@ -41,9 +44,8 @@ pub(crate) fn script(service: &Service, input: &Input) -> String {
             text +=
                 "# Of the HttpOnly cookies in `jar`, only the longest lived are to be sent now.\n";
         }
-        if !request.after.is_zero() {
-            let seconds = request.after.as_secs_f64();
-            text += &format!("sleep {seconds} # or move the server's clock on\n");
+        if is_timed && gap > 0.0 {
+            text += &format!("sleep {gap} # or move the server's clock on\n");
         }
         let mut words = vec![format!(
             "send {number} -X {} \"$at\"{}",

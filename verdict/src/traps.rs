@@ -150,7 +150,7 @@ impl Trap {
                 "numpy's ints wrap around at the ends of their dtype, though sum, prod and cumsum first widen small ones to 64 bits; use that type, with wrapping_add, wrapping_mul and `as`."
             }
             Self::OtherDtype => {
-                "No hint or test gives this function such a dtype, but the port takes it, and numpy computes in it. Do so too, or name the dtypes that count in a hint or under `types`."
+                "No test gives this function such a dtype and no hint names it, but the port takes it, and numpy computes in it. Do so too, or name the dtypes that count in a hint or under `types`."
             }
             Self::Saturation => {
                 "The result stopped at the end of its type, as `as` from a float and saturating arithmetic do; use a wider type."

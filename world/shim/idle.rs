@@ -20,6 +20,9 @@ const QUIET_LOOKS: u32 = 2;
 const QUIET_LOOKS_WHILE_SERVED: u32 = 10;
 /// After this many, a task whose deadline has come is taken for dead.
 const LOOKS_FOR_THE_DEAD: u32 = 50;
+/// Tasks that all look would keep each other awake. So one whose deadline is not the next looks this
+/// seldom, in case the task of that deadline is dead.
+const SLICES_PER_IDLE_LOOK: u32 = 16;
 /// A longer wait is meant to have no end.
 const LONGEST: u64 = 30 * 365 * 86_400 * SECOND;
 
@@ -71,12 +74,25 @@ fn among_others<T>(
     mut attempt: impl FnMut(u64) -> Option<T>,
 ) -> Option<T> {
     let (mut quiet, mut activity) = (0, record.word(record::ACTIVITY).load(SeqCst));
+    let earliest = || {
+        let slots = record::DEADLINES.map(|index| record.long(index));
+        slots.filter(|slot| slot.load(SeqCst) != 0).min_by_key(|slot| slot.load(SeqCst))
+    };
+    let mut slices = 0_u32;
     loop {
         let left = deadline.checked_sub(clock::now(record, MONOTONIC)).filter(|left| *left > 0)?;
         if let Some(ended) = attempt(left.min(SLICE)) {
             return Some(ended);
         }
-        let is_quiet = others_are_asleep();
+        slices = slices.wrapping_add(1);
+        let ahead = clock::now(record, MONOTONIC)..deadline;
+        if earliest().is_some_and(|slot| ahead.contains(&slot.load(SeqCst)))
+            && !slices.is_multiple_of(SLICES_PER_IDLE_LOOK)
+        {
+            continue;
+        }
+        let is_quiet =
+            record.word(record::ACTIVITY).load(SeqCst) == activity && others_are_asleep();
         let before = core::mem::replace(&mut activity, record.word(record::ACTIVITY).load(SeqCst));
         quiet = if is_quiet && before == activity { quiet + 1 } else { 0 };
         let is_served = record.word(record::CONNECTIONS).load(SeqCst) != 0
@@ -88,9 +104,7 @@ fn among_others<T>(
         if let Some(ended) = attempt(0) {
             return Some(ended);
         }
-        let slots =
-            record::DEADLINES.map(|index| record.long(index)).filter(|slot| slot.load(SeqCst) != 0);
-        let earliest = slots.min_by_key(|slot| slot.load(SeqCst));
+        let earliest = earliest();
         let next = earliest.map_or(deadline, |slot| slot.load(SeqCst).min(deadline));
         match next.checked_sub(clock::now(record, MONOTONIC)) {
             Some(gap) => {

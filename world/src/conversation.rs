@@ -27,9 +27,6 @@ const OF_THE_SERVER: [&str; 8] = [
 ];
 /// Frameworks add these by themselves.
 const OF_THE_FRAMEWORK: [&str; 3] = ["accept-ranges", "allow", "vary"];
-/// In milliseconds. From the third on, equal requests come this fast, or they would never reach a limit
-/// of 100 a minute. It is exact as a float.
-const BURST_STEP: u64 = 125;
 
 /// The requests of one input.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -203,13 +200,8 @@ impl Conversation {
         let headers = by_name
             .into_iter()
             .filter_map(|(name, value)| Some((name, value?.replace(['\r', '\n'], " "))));
-        let before = self.script.requests[..=self.replies.len()].windows(3).next_back();
-        let step = match before {
-            _ if self.replies.is_empty() => 0,
-            Some([first, second, third]) if first == second && second == third => BURST_STEP,
-            _ => 1000,
-        };
-        self.asked = (request.path.clone(), self.asked.1 + step + request.after.as_millis() as u64);
+        let gap = request.gap(&self.script.requests[..=self.replies.len()]);
+        self.asked = (request.path.clone(), self.asked.1 + gap.as_millis() as u64);
         Some(Ok(Message {
             at: self.asked.1,
             target: request.target(),

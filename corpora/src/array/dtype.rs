@@ -28,7 +28,7 @@ pub enum Dtype {
     Complex128,
 }
 
-/// An abstract class of numpy's real numbers.
+/// An abstract class of numpy's numbers.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -38,6 +38,9 @@ pub enum Family {
     Integer,
     SignedInteger,
     UnsignedInteger,
+    ComplexFloating,
+    Inexact,
+    Number,
 }
 
 impl Family {
@@ -82,7 +85,8 @@ impl Dtype {
             Some(Family::Integer | Family::SignedInteger) => Some(Self::Int64),
             Some(Family::UnsignedInteger) => Some(Self::UInt64),
             Some(Family::Floating) => Some(Self::Float64),
-            None if name == "complexfloating" => Some(Self::Complex128),
+            Some(Family::ComplexFloating) => Some(Self::Complex128),
+            Some(Family::Inexact | Family::Number) => None,
             None => Self::named(name),
         }
     }
@@ -96,6 +100,9 @@ impl Dtype {
         let belongs = |dtype: &Self| match (family, dtype.range()) {
             (None, _) => true,
             (Some(Family::Floating), _) => dtype.item() == Type::Float,
+            (Some(Family::ComplexFloating), _) => dtype.is_complex(),
+            (Some(Family::Inexact), _) => dtype.is_complex() || dtype.item() == Type::Float,
+            (Some(Family::Number), _) => *dtype != Self::Bool,
             (Some(Family::Integer), range) => range.is_some(),
             (Some(Family::SignedInteger), range) => range.is_some_and(|(least, _)| least < 0),
             (Some(Family::UnsignedInteger), range) => range.is_some_and(|(least, _)| least == 0),

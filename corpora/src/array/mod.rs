@@ -227,7 +227,7 @@ pub struct ArrayType {
     pub family: Option<Family>,
 }
 
-/// By function and parameter, the dtypes that its arrays may have, where no hint names one.
+/// By function and parameter, the dtypes that its arrays may have, where there are several.
 pub type OpenDtypes = BTreeMap<String, BTreeMap<String, Vec<Dtype>>>;
 
 /// The dtype of each generic parameter of a port's function, by the number of a cast. All calls of an input

@@ -113,6 +113,18 @@ impl Request {
         needed.into_iter().chain(optional).collect()
     }
 
+    /// What passes between the request before and this one, which is the last of `so_far`.
+    /// From the third on, equal requests come
+    /// faster, or they would never reach a limit of 100 a minute. That step is exact as a float.
+    pub fn gap<T: PartialEq>(&self, so_far: &[T]) -> Duration {
+        self.after
+            + Duration::from_millis(match so_far {
+                [] | [_] => 0,
+                [.., first, second, third] if first == second && second == third => 125,
+                _ => 1000,
+            })
+    }
+
     /// From a number of seconds, to the millisecond.
     pub(super) fn wait(seconds: &str) -> Option<Duration> {
         let wait = Duration::try_from_secs_f64(seconds.parse().ok()?).ok()?;

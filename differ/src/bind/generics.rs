@@ -8,6 +8,7 @@ use quote::{ToTokens, quote};
 use syn::{GenericArgument, PathArguments, Type, TypeParamBound, WherePredicate};
 
 use super::{Binder, path};
+use crate::paste::Shape;
 use crate::source::{Impl, ModuleId, Resolved, Space, segments, type_arguments};
 
 /// How many types are tried for a value of which neither side says anything.
@@ -176,6 +177,9 @@ impl<'a> Scope<'a> {
             Resolved::Foreign(mut names) => {
                 if names[0] == "alloc" {
                     names[0] = "std".into();
+                }
+                if matches!(&names[..], [only] if !Shape::needs_no_path(only)) {
+                    names.splice(..0, index.foreign_glob(self.module).unwrap_or_default());
                 }
                 path(&names)
             }

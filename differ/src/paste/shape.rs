@@ -56,6 +56,10 @@ pub struct Own {
 }
 
 impl Shape {
+    pub fn needs_no_path(name: &str) -> bool {
+        INTEGERS.iter().chain(&PRELUDE).any(|known| *known == name)
+    }
+
     /// Of a type as the harness writes it.
     pub fn of(binder: &Binder, ty: &TokenStream) -> Self {
         Self::within(binder, ty, 0)
@@ -75,7 +79,7 @@ impl Shape {
         };
         let names = segments(&path);
         let is_in_reach = match &names[..] {
-            [only] => INTEGERS.iter().chain(&PRELUDE).any(|known| known == only),
+            [only] => Self::needs_no_path(only),
             _ => binder.index.is_in_reach_of_tests(&names[0]),
         };
         let idents = path.segments.iter().map(|segment| segment.ident.to_string());

@@ -174,7 +174,10 @@ fn plan<'a>(
     };
     for param in signature.params.iter().filter(|it| callable.recasts.is_fixed(&it.name, cast)) {
         if let Some(dtype) = call.args.get(&param.name).and_then(|it| param.ty.strange_dtype(it)) {
-            return Err(lacks(&param.name, &dtype.to_string()));
+            let is_taken =
+                callable.recasts.takes.values().any(|it| it.get(&param.name) == Some(&dtype));
+            let mix = if is_taken { " beside the other dtypes" } else { "" };
+            return Err(lacks(&param.name, &format!("{dtype}{mix}")));
         }
     }
     let (number, _) = callable.build(cast).ok_or_else(|| lacks("self", "its dtype"))?;

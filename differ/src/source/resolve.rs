@@ -33,6 +33,19 @@ impl Index {
         self.descend(Resolved::Module(*root), &path[1..], space, &mut VisitedPaths::new())
     }
 
+    /// The path of the one module of a dependency from which a module imports all names, if there is one.
+    pub fn foreign_glob(&self, from: ModuleId) -> Option<Vec<String>> {
+        let mut foreign = self.modules[from].globs.iter().filter_map(|glob| {
+            match self.target(from, &glob.target, Space::Type, &mut VisitedPaths::new())? {
+                Resolved::Foreign(path) => Some(path),
+                _ => None,
+            }
+        });
+        foreign
+            .next()
+            .filter(|path| foreign.next().is_none() && self.is_in_reach_of_tests(&path[0]))
+    }
+
     /// The struct or enum that a type is or refers to, through aliases.
     pub fn type_item(&self, from: ModuleId, ty: &syn::Type) -> Option<ItemId> {
         let (mut from, mut ty) = (from, ty);

@@ -124,7 +124,7 @@ pub fn total(a: &[f64]) -> f64 { a.iter().sum() }";
     for (dtypes, expected) in [
         (["int8", "float32", "float32"], "[1, 4, 4]"),
         (["float32", "int8", "int8"], "[4, 1, 1]"),
-        (["int8", "int8", "int16"], "no form for int8)"),
+        (["int8", "int8", "int16"], "no form for int8 beside the other dtypes)"),
     ] {
         let arrays = dtypes.map(|it| format!("np.array([1], dtype=np.{it})")).join(", ");
         let answer = fixture.answers(&built, &[&format!("t.sizes({arrays})")]).concat();

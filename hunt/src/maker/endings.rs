@@ -1,26 +1,15 @@
 //! The stories of what must come to an end: a session at its logout, and a refusal for too many requests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use pyrity_corpora::service::{Request, Service};
-use pyrity_corpora::{Call, End, Input, Outcome, Probe, Value};
+use pyrity_corpora::{Call, Outcome, Value};
 
 use super::Maker;
 use super::links::changes_a_cookie;
-use super::stories::REPEATS;
 
-const TOO_MANY: u16 = 429;
-/// Up to this, any number of the sources may be a limit. A larger one must be seen to be.
-pub(super) const USUAL_LIMIT: usize = 100;
-const LARGEST_LIMIT: f64 = 1000.0;
-/// What is held against one number with this many values in a burst is taken for a count.
-const LEAST_COUNTS: usize = 7;
 const MOST_WINDOWS: usize = 6;
-
-pub(super) fn is_one_too_many(outcome: &Outcome) -> bool {
-    matches!(outcome.end, End::Replied(TOO_MANY) | End::Rejected(TOO_MANY))
-}
 
 /// Whether a request is sent with other cookies than a browser would hold. A port may then answer
 /// otherwise, so nothing further is built on it.
@@ -59,32 +48,6 @@ pub(super) fn with_the_lasting_cookies(
     (!minutes.is_none()).then(|| [earlier, &[last]].concat())
 }
 
-/// How often its last request is made in a row.
-pub(super) fn repeats(input: &Input) -> usize {
-    input.calls.iter().rev().take_while(|it| Some(*it) == input.calls.last()).count()
-}
-
-/// The burst, long enough to take each count that it moves past what the Python holds that against.
-pub fn past_its_limits(burst: &Input, probe: &Probe) -> Option<Input> {
-    let number = |value: &Value| value.to_string().parse::<f64>().ok();
-    let mut counts = BTreeMap::<(&Value, bool), Vec<f64>>::new();
-    let operands = probe.operands.iter().chain(&probe.library_operands);
-    for (count, limit) in operands.flat_map(|(left, right)| [(left, right), (right, left)]) {
-        counts.entry((limit, matches!(count, Value::Int(_)))).or_default().extend(number(count));
-    }
-    let needed = |((limit, _), counts): (_, Vec<f64>)| {
-        let [.., before, last] = counts[..] else { return None };
-        let is_count = counts.len() >= LEAST_COUNTS && (last - before).abs() >= 0.5;
-        let more = (number(limit)? - last) / (last - before);
-        (is_count && more > 0.0 && more <= LARGEST_LIMIT)
-            .then_some(counts.len() + more as usize + 3)
-    };
-    let (last, length) = (burst.calls.last()?, counts.into_iter().filter_map(needed).max()?);
-    let more = length.checked_sub(repeats(burst))?;
-    let is_refused = probe.outcomes.as_ref()?.iter().any(is_one_too_many);
-    (!is_refused).then(|| burst.with_calls([&burst.calls[..], &vec![last.clone(); more]].concat()))
-}
-
 impl Maker<'_> {
     /// Each route is asked with the cookies of the reply `login`, which the last request has removed. It is
     /// first asked twice without them, which shows what the port answers to a stranger.
@@ -102,16 +65,6 @@ impl Maker<'_> {
             [requests, &[plain.clone(), plain, old]].concat()
         };
         routes.into_iter().map(story).collect()
-    }
-
-    /// The last request again and again: past any usual limit, or past each number of sources that name
-    /// the refusal.
-    pub(super) fn in_a_burst(&self, requests: &[Request]) -> Vec<Request> {
-        let has_a_limit = self.dictionary.ints.contains(&TOO_MANY.into());
-        let own = self.bounds(USUAL_LIMIT as i64).into_iter().filter(|_| has_a_limit);
-        let count = own.map(|it| it as usize).fold(REPEATS, usize::max);
-        let again = requests.last().into_iter().cycle().take(count);
-        requests.iter().chain(again).cloned().collect()
     }
 
     /// The last request was one too many. As many again come in the middle of a window of time, and one

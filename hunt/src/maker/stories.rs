@@ -10,10 +10,8 @@ use pyrity_corpora::service::{Place, Reference, Request, Route, Service, rearran
 use pyrity_corpora::{Input, Outcome, Touch, Value};
 
 use super::Maker;
-use super::endings::{
-    USUAL_LIMIT, has_other_cookies, is_one_too_many, login_before_a_logout, repeats,
-    with_the_lasting_cookies,
-};
+use super::bursts::{is_one_too_many, long_burst};
+use super::endings::{has_other_cookies, login_before_a_logout, with_the_lasting_cookies};
 use super::fields::{texts, texts_mut};
 use super::links::{Experience, LIKELY, is_credential, lists};
 use super::schemas::edge_values;
@@ -69,12 +67,11 @@ impl Maker<'_> {
             (Event::LogsOut, login_before_a_logout(outcomes).is_some()),
             (Event::RefusesOneTooMany, is_one_too_many(outcome)),
         ];
-        // What follows a long burst is dear, so of the routes that share its limit only one is told.
         let mut is_first = |event| {
-            self.experience.trapped.insert(match (event, repeats(input)) {
-                (Event::RefusesOneTooMany, count) if count > USUAL_LIMIT + 1 => count.to_string(),
-                _ => route.row(&format!("{event:?}")),
-            })
+            let mut is_new = |name| self.experience.trapped.insert(name);
+            // What follows a long burst is dear, so of the routes that share its length only one is told.
+            is_new(route.row(&format!("{event:?}")))
+                && long_burst(input).is_none_or(|length| is_new(format!("{event:?} {length}")))
         };
         let new = events.into_iter().filter(|&(event, happens)| happens && is_first(event));
         let events = Vec::from_iter(new.map(|(event, _)| event));
@@ -102,11 +99,6 @@ impl Maker<'_> {
     pub fn has_stories(&self) -> bool {
         let Experience { openings, tours, lifetimes, bursts, .. } = &self.experience;
         !openings.is_empty() || !bursts.is_empty() || tours.are_due() || lifetimes.are_due()
-    }
-
-    /// Those that may have to be longer.
-    pub fn take_bursts(&mut self) -> Vec<Input> {
-        std::mem::take(&mut self.experience.bursts)
     }
 
     pub fn note_wait(&mut self, input: &Input, outcomes: &[Outcome]) {
@@ -216,7 +208,7 @@ impl Maker<'_> {
                     stories.extend(self.with_the_old_cookie(service, requests, login));
                 }
                 Event::RefusesOneTooMany => {
-                    if repeats(input) <= USUAL_LIMIT + 1 {
+                    if long_burst(input).is_none() {
                         stories.extend(self.across_a_window(service, requests));
                     }
                     stories.push(self.after_a_wait(input, requests)?);

@@ -9,7 +9,8 @@ use pyrity_corpora::service::{Request, Route, Service};
 use pyrity_corpora::{Answer, Domain, End, Input, Outcome, Touch, Value, World};
 
 use super::Maker;
-use super::endings::{has_other_cookies, is_one_too_many};
+use super::bursts::is_one_too_many;
+use super::endings::has_other_cookies;
 use super::lifetimes::is_safe;
 use super::requests::LONGEST;
 use super::worlds::INSTANTS;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pyrity_corpora::{Answer, Detail, Input, Outcome, Prober, Touch};
 
 use super::{InputPool, hash_of};
-use crate::maker::{argument_for, past_its_limits, varied_name};
+use crate::maker::{USUAL_LIMIT, argument_for, varied_name};
 use crate::{Error, world};
 
 impl InputPool<'_> {
@@ -61,6 +61,11 @@ impl InputPool<'_> {
             if !self.search.api.is_canonical(call) {
                 break;
             }
+            if at > USUAL_LIMIT
+                && (call, &outcome.end) == (&input.calls[at - 1], &outcomes[at - 1].end)
+            {
+                continue;
+            }
             let touches =
                 self.touches(&outcomes[at..=at], answers.get(at..=at).unwrap_or_default());
             let (so_far, line) = (input.up_to(at), self.search.api.line_of(call));
@@ -91,11 +96,7 @@ impl InputPool<'_> {
     /// Asks the Python alone where a service's limits and lifetimes end, once no trap could open another story.
     pub fn find_ends(&mut self, prober: &mut dyn Prober) -> Result<(), Error> {
         if self.is_service() && self.traps.is_empty() {
-            let bursts = self.maker.take_bursts();
-            let probes = prober.probe(self.search.api, &bursts, Detail::Operands)?;
-            let longer =
-                bursts.iter().zip(&probes).filter_map(|(it, probe)| past_its_limits(it, probe));
-            longer.for_each(|story| self.add_story(story));
+            self.maker.longer_bursts(prober)?.into_iter().for_each(|story| self.add_story(story));
         }
         while self.is_service()
             && self.traps.is_empty()

@@ -83,6 +83,10 @@ fn a_dtype_that_no_hint_names_is_a_condition() {
             .unwrap()
             .ends_with("only float32 or float64 for `x`")
     );
+    assert!(generic(None, None, &Dtype::ALL[1..]).unwrap().ends_with("have no bool for `x`"));
+    let tied = Dtype::ALL.map(|it| [("x".to_owned(), it), ("y".to_owned(), it)].into());
+    let tied = Condition::dtypes(&taking(None), None, &tied.into_iter().enumerate().collect());
+    assert!(tied.unwrap().detail.ends_with("have one dtype for `x` and `y`"));
     let detail = |now, hinted| generic(now, hinted, &[]);
     let bytes = Some(Dtype::UInt8);
     assert_eq!(detail(bytes, bytes), None);

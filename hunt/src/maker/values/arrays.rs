@@ -83,7 +83,7 @@ impl Maker<'_> {
             }
             _ => self.value(&dtype.item()).unwrap_or_default(),
         };
-        let cast = dtype.cast(&item).filter(|item| self.domain.admits(item));
+        let cast = dtype.cast(&item).filter(|item| self.domain.admits_element(item));
         cast.unwrap_or_else(|| {
             Value::int(1.clamp(self.domain.int.min, self.domain.int.max.max(self.domain.int.min)))
         })

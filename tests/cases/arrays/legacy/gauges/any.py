@@ -34,6 +34,11 @@ def same(first, second) -> bool:
     return first[:1].tolist() == second[:1].tolist()
 
 
+def started(counts: npt.NDArray[np.uint32 | np.uint64]):
+    """Which counters have left zero."""
+    return counts > 0
+
+
 class Log:
     """Keeps readings."""
 

@@ -2,7 +2,7 @@
 
 use std::ops::Sub;
 
-use ndarray::{s, Array1, ArrayBase, Data, Ix1};
+use ndarray::*;
 
 /// The newest first.
 pub fn backwards<T: Clone, S: Data<Elem = T>>(readings: &ArrayBase<S, Ix1>) -> Array1<T> {
@@ -46,4 +46,9 @@ impl<T: Clone + Default + PartialEq + ToString> Log<T> {
     pub fn zeros(&self) -> usize {
         self.0.iter().filter(|it| ["0", "-0"].contains(&&*it.to_string())).count()
     }
+}
+
+/// Which counters have left zero.
+pub fn started(counts: ArrayViewD<impl Copy + Into<u64>>) -> ArrayD<bool> {
+    counts.mapv(|count| count.into() as i64 > 0)
 }
