@@ -142,7 +142,7 @@ class Collector:
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
                 self.visit_module_code(constant)
-            elif not (isinstance(constant, str) and len(constant.split()) > 2):
+            elif not _is_prose(constant):
                 self.add([constant] if "<locals>" not in str(constant)[:200] else [])
 
     def visit_code(self, code: CodeType, function: Any, owner: Any) -> None:
@@ -161,6 +161,11 @@ class Collector:
                 self.add(vars(module)[name] for name in names if name in vars(module))
         for base in getattr(owner, "__mro__", ()):
             self.add((vars(base)[name] for name in names if name in vars(base)), owner)
+
+
+def _is_prose(constant: object) -> bool:
+    """A quantity such as `120 per minute` is none."""
+    return isinstance(constant, str) and len(constant.split()) > 2 and not constant[0].isdigit()
 
 
 def _may_be_regex(text: str) -> bool:

@@ -20,6 +20,7 @@ app.secret_key = "desk"
 app.config["TABLES"] = {"inside": 4}
 app.config.from_prefixed_env()
 pings, brews, roasts, rings = [], [], [], []
+tin = [None] * int("150 per day".split()[0])
 
 
 @atexit.register
@@ -82,6 +83,14 @@ def bell():
     if sum(time.time() - at < 60 for at in rings) >= 2 * 60:
         abort(429)
     rings.append(time.time())
+    return "", 204
+
+
+@app.get("/biscuit")
+def biscuit():
+    if not tin:
+        abort(429)
+    tin.pop()
     return "", 204
 
 

@@ -31,6 +31,7 @@ fn main() {
     // For each session when it was last used, or `None` after its logout.
     let (mut sessions, mut pings) = (Vec::<Option<u64>>::new(), Vec::new());
     let (mut brews, mut roasts, mut rings) = (Vec::new(), Vec::<Instant>::new(), Vec::<Instant>::new());
+    let mut tin = 0..151;
     // As the timer of a framework ticks.
     std::thread::spawn(|| loop {
         std::thread::sleep(Duration::from_millis(500));
@@ -86,6 +87,7 @@ fn main() {
                 rings.push(Instant::now());
                 (204, None)
             }
+            ("GET", "/biscuit") => (if tin.next().is_some() { 204 } else { 429 }, None),
             ("GET", "/fee") => (200, Some(json!({ "fee": fee }))),
             ("GET", "/greeting") => (200, Some(json!({ "greeting": greeting }))),
             ("GET", "/rate") => (200, Some(json!({ "rate": rate["rate"] }))),
