@@ -1,4 +1,4 @@
-//! Chooses the recorded inputs that are worth a vector: all that reach something new, and others
+//! Chooses the recorded inputs that are worth a vector: enough to reach all that they do, and others
 //! for as long as they are cheap to store.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -57,12 +57,16 @@ impl Session {
     ) -> Result<(), Error> {
         let mut laid_out = Vec::from_iter(inputs.iter_mut().map(|it| &mut it.input));
         laid_out.retain(|it| !it.world.files.is_empty());
-        let plain = Vec::from_iter(laid_out.iter().map(|it| Input::clone(it)));
-        let is_pure = |Outcome { end, effects, .. }: &Outcome| {
-            end.is_comparable() && effects.touches.is_empty() && effects.world.is_empty()
-        };
-        for (input, probe) in laid_out.into_iter().zip(self.probe(api, &plain, Detail::Outcomes)?) {
-            if probe.outcomes.is_some_and(|it| it.iter().all(is_pure)) {
+        let mut plain = Vec::from_iter(laid_out.iter().map(|it| Input::clone(it)));
+        let with_files = self.probe(api, &plain, Detail::Outcomes)?;
+        plain.iter_mut().for_each(|it| it.world.files.clear());
+        // What the making of an argument reads is no touch of the call, and shows only by its absence.
+        let pairs = with_files.into_iter().zip(self.probe(api, &plain, Detail::Outcomes)?);
+        let is_pure = |it: &Outcome| it.end.is_comparable() && it.effects.touches.is_empty();
+        for (input, (with, without)) in laid_out.into_iter().zip(pairs) {
+            if with.outcomes == without.outcomes
+                && with.outcomes.is_some_and(|it| it.iter().all(is_pure))
+            {
                 input.world.files.clear();
             }
         }

@@ -94,3 +94,27 @@ def test_b():
     assert_eq!(Vec::from_iter(recording.unstorable.iter().map(|it| it.calls)), [700]);
     assert_eq!(recording.notes, ["too many calls of m.size: later tests give only their first 4"]);
 }
+
+#[test]
+fn a_call_keeps_the_files_that_it_or_its_arguments_need() {
+    let module = "class Rate:
+    def __init__(self, path):
+        self.value = int(open(path).read())
+def apply(rate, n):
+    return rate.value * n
+def double(n):
+    return 2 * n
+";
+    let tests = "import m, os, tempfile
+def test_it():
+    os.chdir(tempfile.mkdtemp())
+    with open('rate', 'w') as file: file.write('3')
+    m.apply(m.Rate('rate'), m.double(1))
+";
+    let folder = Folder::with(&[("m.py", module), ("tests/test_m.py", tests)]);
+    let legacy = Legacy::at(&folder.path).described("m");
+    let suite = Suite::Tests(vec![folder.path.join("tests")]);
+    let inputs = legacy.oracle.record(&legacy.api, suite).unwrap().inputs;
+    let files = inputs.iter().map(|it| (it.input.entry(), it.input.world.files.len()));
+    assert_eq!(Vec::from_iter(files), [("m.Rate.__init__", 1), ("m.apply", 1), ("m.double", 0)]);
+}

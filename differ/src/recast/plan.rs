@@ -1,32 +1,18 @@
-//! Builds a function that is generic over the elements of its arrays once more for each dtype, and for each
-//! two where its arrays may differ in that.
+//! Binds the API anew for each dtype, and for each two where a function's arrays may differ in that.
 //!
-//! The whole API is bound anew for each such *cast*, so a generic struct is covered with all its methods.
-//! Which casts meet the bounds is for rustc to say.
+//! So a generic struct is covered with all its methods. Which casts meet the bounds is for rustc to say.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, ArrayType, Call, Casts, Dtype, Input, Param, Signature, Type};
-use serde::{Deserialize, Serialize};
+use pyrity_corpora::{Api, ArrayType, Dtype, Param, Signature, Type};
 
+use super::Recasts;
 use crate::Error;
 use crate::bind::{Attempt, Binder, Bound};
 use crate::harness::{Decision, Unit};
 use crate::paste::{Recipe, Shape};
 use crate::rows::Binds;
-use crate::table::{Callable, Row, Table};
-
-/// The further builds of one function.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Recasts {
-    /// The parameters whose arrays may have several dtypes, each with whether it is generic.
-    open: BTreeMap<String, bool>,
-    /// Each with its number among the bindings, or `None` where it does not compile.
-    builds: Vec<Option<(usize, Recipe)>>,
-    /// By cast, its place in `builds`. Any other has the usual build.
-    places: BTreeMap<usize, usize>,
-    pub takes: Casts,
-}
+use crate::table::{Row, Table};
 
 #[derive(Clone, Copy)]
 struct Cast<'a> {
@@ -90,13 +76,13 @@ impl Cast<'_> {
         }
         api
     }
+}
 
-    fn is_named_by(self, attempt: &Attempt) -> bool {
-        let code = attempt.code.to_string().replace(" < ", "<").replace(" >", ">");
-        let words = Vec::from_iter(code.split(|it: char| !it.is_alphanumeric()));
-        let names =
-            |name: String| words.contains(&&*name) || name.contains('<') && code.contains(&name);
-        self.dtypes().map(Dtype::rust_name).all(names)
+fn names(attempt: &Attempt, dtype: Dtype) -> bool {
+    let (code, name) = (attempt.code.to_string(), dtype.rust_name());
+    match dtype.is_complex() {
+        true => code.replace(' ', "").contains(&name),
+        false => code.split(|it: char| !it.is_alphanumeric()).any(|word| word == name),
     }
 }
 
@@ -105,8 +91,8 @@ impl<'a> Plan<'a> {
     pub fn new(binder: &'a Binder, binds: &Binds, has_complex: bool) -> Result<Self, Error> {
         let mut plan = Self { first: binds.len(), ..Self::default() };
         let open = binder.api.functions.values().flat_map(|it| open_params(binder, it));
-        let names = BTreeSet::from_iter(open.map(|(_, param, _)| param.name.as_str()));
-        let is_built = |dtype: &Dtype| !names.is_empty() && (has_complex || !dtype.is_complex());
+        let params = BTreeSet::from_iter(open.map(|(_, param, _)| param.name.as_str()));
+        let is_built = |dtype: &Dtype| !params.is_empty() && (has_complex || !dtype.is_complex());
         let dtypes = Vec::from_iter(Dtype::ALL.into_iter().filter(is_built));
         let mut usual = Vec::from_iter(
             binds.iter().filter_map(|(it, bound)| Some((*it, bound.as_ref().ok()?))),
@@ -115,7 +101,7 @@ impl<'a> Plan<'a> {
             plan.add(binder, Cast { dtype, but: None }, &usual)?;
         }
         usual.retain(|(python, _)| plan.recasts.iter().any(|it| it.function == python.name));
-        for name in names.into_iter().filter(|_| !usual.is_empty()) {
+        for name in params.into_iter().filter(|_| !usual.is_empty()) {
             let mixing = mixing(binder, name, &usual)?;
             let pairs =
                 dtypes.iter().flat_map(|one| dtypes.iter().map(move |other| (*one, *other)));
@@ -135,10 +121,8 @@ impl<'a> Plan<'a> {
             let usual = Vec::from_iter(usual.attempts.iter().map(code));
             let differs = !bound.attempts.iter().map(code).eq(usual.iter().cloned());
             // A method may name only one of the two.
-            let parts = Vec::from_iter(cast.dtypes().map(|dtype| Cast { dtype, but: None }));
             bound.attempts.retain(|attempt| {
-                usual.first() != Some(&code(attempt))
-                    && parts.iter().any(|it| it.is_named_by(attempt))
+                usual.first() != Some(&code(attempt)) && cast.dtypes().any(|it| names(attempt, it))
             });
             if let Some(first) = bound.attempts.first().filter(|_| differs) {
                 let function = python.name.clone();
@@ -216,7 +200,9 @@ fn mixing<'a>(binder: &Binder, name: &str, generic: &[Usual<'a>]) -> Result<Vec<
         let binder = Binder::new(binder.index, &api, binder.settings)?;
         found.extend(generic.iter().map(|it| it.0).filter(|python| {
             let bound = binder.bind(&api.functions[&python.name]);
-            bound.is_ok_and(|it| it.attempts.iter().any(|attempt| cast.is_named_by(attempt)))
+            bound.is_ok_and(|it| {
+                it.attempts.iter().any(|attempt| cast.dtypes().all(|it| names(attempt, it)))
+            })
         }));
     }
     let owner = |it: &'a Signature| it.class.as_ref().unwrap_or(&it.name);
@@ -229,44 +215,4 @@ fn mixing<'a>(binder: &Binder, name: &str, generic: &[Usual<'a>]) -> Result<Vec<
 
 fn shape(recipe: &Recipe, param: usize) -> Option<&Shape> {
     recipe.arguments.iter().find(|it| it.param == param).map(|it| &it.shape)
-}
-
-impl Recasts {
-    fn generic(&self) -> impl Iterator<Item = &String> {
-        self.open.iter().filter(|(_, is_generic)| **is_generic).map(|(param, _)| param)
-    }
-
-    /// Whether a parameter takes only the dtypes that the Python is known to get.
-    pub fn is_fixed(&self, param: &str, cast: Option<usize>) -> bool {
-        self.open.get(param).is_some_and(|is_generic| !is_generic || cast.is_none())
-    }
-}
-
-impl Callable {
-    /// Its number and its call for an input [of this cast](Table::cast_of), if it has one.
-    pub fn build(&self, cast: Option<usize>) -> Option<(usize, &Recipe)> {
-        match cast.and_then(|cast| self.recasts.places.get(&cast)) {
-            Some(&at) => self.recasts.builds[at].as_ref().map(|(number, recipe)| (*number, recipe)),
-            None => Some((self.number, &self.recipe)),
-        }
-    }
-}
-
-impl Table {
-    /// The first cast in which each array of a generic parameter keeps its dtype.
-    pub fn cast_of(&self, input: &Input) -> Option<usize> {
-        let mut arrays = Vec::new();
-        for Call { function, args, .. } in &input.calls {
-            let Some(Callable { recasts, .. }) = self.callable(function) else { continue };
-            for param in recasts.generic() {
-                let dtypes = args.get(param).into_iter().flat_map(|value| value.dtypes());
-                arrays.extend(dtypes.map(|dtype| (&recasts.takes, param, dtype)));
-            }
-        }
-        arrays.first()?.0.keys().copied().find(|cast| {
-            arrays
-                .iter()
-                .all(|(takes, param, dtype)| takes.get(cast).is_some_and(|it| it[*param] == *dtype))
-        })
-    }
 }
