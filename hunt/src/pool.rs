@@ -13,7 +13,7 @@ use pyrity_corpora::{
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::dictionary::Dictionary;
-use crate::maker::{Maker, long_burst, odd_types, with_safe_waits};
+use crate::maker::{Maker, long_burst, odd_types, up_to_other_cookies, with_safe_waits};
 use crate::repair::Repairing;
 use crate::shapes::{each_shape, kinds_of_words};
 use crate::sweep::Sweep;
@@ -314,7 +314,7 @@ impl<'a> InputPool<'a> {
     /// A request must not wait until the very end of a limit.
     fn tamed(&self, mut input: Input) -> Input {
         if self.is_service() {
-            return with_safe_waits(input);
+            return with_safe_waits(up_to_other_cookies(input));
         }
         if self.is_program() {
             let has_memory = self.sightings.uses.values().any(|uses| uses.changes);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use pyrity_corpora::service::{Request, Service};
-use pyrity_corpora::{Call, Outcome, Value};
+use pyrity_corpora::{Call, Input, Outcome, Value};
 
 use super::Maker;
 use super::links::changes_a_cookie;
@@ -18,6 +18,13 @@ pub(super) fn has_other_cookies(call: &Call) -> bool {
     headers
         .iter()
         .any(|(name, it)| name.as_bytes() == b"Cookie" && it.as_bytes().ends_with(b"cookie"))
+}
+
+/// The input without what follows such a request.
+pub fn up_to_other_cookies(mut input: Input) -> Input {
+    let end = input.calls.iter().position(has_other_cookies);
+    input.calls.truncate(end.map_or(usize::MAX, |at| at + 1));
+    input
 }
 
 fn handles(outcome: &Outcome) -> Option<Vec<&Value>> {
@@ -85,5 +92,19 @@ impl Maker<'_> {
             [requests, &[after(middle)], &burst, &[after(window - middle)]].concat()
         };
         BTreeSet::from_iter(own.chain([60, 3600])).into_iter().map(story).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_follows_an_old_cookie() {
+        let (plain, mut old) = (Request::new("GET", "/who"), Request::new("GET", "/who"));
+        old.set_header("Cookie", Some(Some("$1.cookie".into())));
+        let requests = [plain.clone(), old, plain];
+        let kept = up_to_other_cookies(Service::default().input("desk", &requests));
+        assert_eq!(kept.requests(), requests[..2]);
     }
 }
