@@ -34,6 +34,11 @@ pub trait Port: Sync {
         BTreeMap::new()
     }
 
+    /// The dtypes that callers of a generic function could give it and no build has, in words.
+    fn unbuilt_casts(&self, _function: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether an extension module has the function, and so takes over its Python callers.
     fn is_extension(&self, _function: &str) -> bool {
         false

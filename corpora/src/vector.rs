@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::fresh::Fresh;
 use crate::json::Few;
+use crate::service::TOO_MANY;
 use crate::{Call, Effects, Failure, Input, Origin, SourcedInput, Value, VectorId, World, repeats};
 
 /// An input with the outcomes that the legacy gave.
@@ -152,6 +153,10 @@ impl End {
     /// Whether a parser or a framework answered, so that the project's own code had no say.
     pub fn is_generic(&self) -> bool {
         matches!(self, Self::Refused | Self::Helped | Self::Rejected(_))
+    }
+
+    pub fn is_one_too_many(&self) -> bool {
+        matches!(self, Self::Replied(TOO_MANY) | Self::Rejected(TOO_MANY))
     }
 
     /// Whether a port can be held to it.

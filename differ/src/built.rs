@@ -214,6 +214,10 @@ impl Port for Built {
         callable.map(|it| it.recasts.takes.clone()).unwrap_or_default()
     }
 
+    fn unbuilt_casts(&self, function: &str) -> Vec<String> {
+        self.harness().map_or(Vec::new(), |it| it.table.unbuilt_casts(&it.api, function))
+    }
+
     fn is_extension(&self, function: &str) -> bool {
         self.extension_for(function).is_some()
     }

@@ -272,9 +272,15 @@ impl<'a> Build<'a> {
             made.table.rows = rows(&binder, binds, Vec::new());
             return Ok(made);
         }
-        let has_complex = self.others(graph).values().any(|it| it.library == COMPLEX);
-        let (recasts, first_recast) =
-            (recast::Plan::new(&binder, &binds, has_complex)?, units.len());
+        let (mut recasts, first_recast) = (recast::Plan::new(&binder, &binds, true)?, units.len());
+        let mut lent = None;
+        if recasts.builds_complex() && self.others(graph).values().all(|it| it.library != COMPLEX) {
+            lent = self.with_complex(graph, edits)?;
+            if lent.is_none() {
+                recasts = recast::Plan::new(&binder, &binds, false)?;
+            }
+        }
+        let graph = lent.as_ref().unwrap_or(graph);
         units.extend(recasts.units());
         let bindings = binds.len() + units.len() - first_recast;
         let site = self.site(graph, edits)?;
@@ -312,6 +318,16 @@ impl<'a> Build<'a> {
         let has_library = linkable_manifest(self.project).is_none();
         made.table.callables().for_each(|(_, callable)| callable.is_public = has_library);
         Ok(Made { is_copied: site.workspace.copy.is_some(), ..made })
+    }
+
+    /// The graph with num-complex, which the callers of a generic function may bring. `None` if cargo
+    /// cannot fetch that.
+    fn with_complex(&self, graph: &Graph, edits: &Edits) -> Result<Option<Graph>, Error> {
+        let mut graph = graph.clone();
+        graph.packages.push(Package::of_crates_io("num-complex", "0.4.6"));
+        let workspace = self.workspace(Some(&graph), edits)?;
+        workspace.write(Some(&graph), &self.others(&graph))?;
+        Ok(self.cargo.metadata(&workspace.folder)?.is_ok().then_some(graph))
     }
 
     /// The port's dependencies whose types the harness may have to name.

@@ -34,7 +34,7 @@ use pyrity_corpora::{
     Api, Call, Casts, Domain, Fields, Input, Kind, Param, Signature, Value, World,
 };
 
-pub use self::bursts::{USUAL_LIMIT, long_burst};
+pub use self::bursts::{USUAL_LIMIT, has_a_long_burst};
 pub use self::endings::up_to_other_cookies;
 pub use self::lifetimes::{keeps_clear_of_ends, with_other_waits, with_safe_waits};
 use self::links::Experience;

@@ -13,7 +13,7 @@ use pyrity_corpora::{
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::dictionary::Dictionary;
-use crate::maker::{Maker, long_burst, odd_types, up_to_other_cookies, with_safe_waits};
+use crate::maker::{Maker, has_a_long_burst, odd_types, up_to_other_cookies, with_safe_waits};
 use crate::repair::Repairing;
 use crate::shapes::{each_shape, kinds_of_words};
 use crate::sweep::Sweep;
@@ -445,7 +445,7 @@ impl<'a> InputPool<'a> {
             }
         }
         let is_dear =
-            || self.maker.is_a_tour(input) || (self.is_service() && long_burst(input).is_some());
+            || self.maker.is_a_tour(input) || (self.is_service() && has_a_long_burst(input));
         if novelty != Novelty::None && !is_adopted && !is_dear() {
             self.adopt(input, returned, is_accepted, touches);
         }

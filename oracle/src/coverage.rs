@@ -22,11 +22,24 @@ struct FunctionBody {
     last: u32,
     /// A mark, and the line and branch that it stands for.
     points: Vec<(u32, u32, Option<u32>)>,
+    /// The lines of its statements and of each nested function's, outer ones first.
+    scopes: Vec<(u32, u32)>,
 }
 
 impl FunctionBody {
     fn is_entered(&self, passed: &BTreeSet<u32>) -> bool {
         self.points.iter().any(|(mark, ..)| passed.contains(mark))
+    }
+
+    /// Less those of a decorator or a factory that ran at the import, and only made what is entered.
+    fn points_for(&self, passed: &BTreeSet<u32>) -> Vec<(u32, u32, Option<u32>)> {
+        let scope = |line| self.scopes.iter().rfind(|it| (it.0..=it.1).contains(&line));
+        let reached = self.points.iter().filter(|it| passed.contains(&it.0));
+        let entered = BTreeSet::from_iter(reached.filter_map(|it| scope(it.1)));
+        let only_makes = |outer: &(u32, u32)| {
+            !entered.contains(outer) && entered.iter().any(|it| outer.0 <= it.0 && it.1 <= outer.1)
+        };
+        self.points.iter().filter(|it| !scope(it.1).is_some_and(only_makes)).copied().collect()
     }
 
     fn defines(&self, function: &Signature) -> bool {
@@ -97,16 +110,20 @@ impl Session {
                 }
                 _ => body.defines(function) || (body.is_entered(&own) && !is_in_scope(body)),
             };
-            Some((name.into(), cover(bodies.iter().filter(counts), routes)))
+            Some((name.into(), cover(bodies.iter().filter(counts), &own, routes)))
         });
         Ok(covered.collect())
     }
 }
 
-fn cover<'a>(bodies: impl Iterator<Item = &'a FunctionBody>, routes: CoveredPaths) -> Coverage {
+fn cover<'a>(
+    bodies: impl Iterator<Item = &'a FunctionBody>,
+    passed: &BTreeSet<u32>,
+    routes: CoveredPaths,
+) -> Coverage {
     let mut meanings = BTreeMap::<u32, Vec<Point>>::new();
     for body in bodies {
-        for &(mark, line, branch) in &body.points {
+        for (mark, line, branch) in body.points_for(passed) {
             meanings.entry(mark).or_default().push(Point { path: body.path.clone(), line, branch });
         }
     }

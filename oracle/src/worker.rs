@@ -42,6 +42,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/library.py",
     "pyrity_worker/library_trace.py",
     "pyrity_worker/library_words.py",
+    "pyrity_worker/limits.py",
     "pyrity_worker/modes.py",
     "pyrity_worker/module_state.py",
     "pyrity_worker/observed.py",

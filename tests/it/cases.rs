@@ -28,6 +28,8 @@ struct Expected {
 #[derive(Deserialize)]
 struct Row {
     status: Vec<String>,
+    /// Its status after the mend, where that matters.
+    mended: Option<String>,
     /// How many findings it has, where that matters.
     findings: Option<usize>,
     /// Whether its findings must come with a test to paste.
@@ -94,9 +96,12 @@ fn faults(project: &Fixture, expected: &Expected) -> Vec<String> {
     faults.extend(absent.map(|name| format!("{name} is not in the verdict")));
     if project.path("mend.patch").exists() {
         run_in(project, Command::new("git").args(["apply", "mend.patch"]));
-        let mended = project.run(&["check", "--json"]).statuses().into_iter();
-        let diverged = mended.filter(|(_, status)| status == "diverged");
-        faults.extend(diverged.map(|(name, _)| format!("{name} diverges although it is mended")));
+        for (name, status) in project.run(&["check", "--json"]).statuses() {
+            let wanted = expected.row(&name).and_then(|row| row.mended.as_ref());
+            if wanted.map_or(status == "diverged", |it| *it != status) {
+                faults.push(format!("{name} is {status} although it is mended"));
+            }
+        }
         faults.extend(pasted.faults("ok"));
     }
     faults

@@ -122,6 +122,7 @@ impl ReportDraft<'_> {
             let shadowed = evidence.values_mut().filter(|it| it.seen.shadowed);
             shadowed.for_each(|it| it.optional.retain(|name| !is_of_the_start(name)));
         }
+        crate::limits::doubt_unreached(&mut evidence);
         evidence.values_mut().for_each(|function| self.complete(function, import_error.as_deref()));
         let blamed = evidence.values().any(|function| function.seen.gaps.has(Reason::Environment));
         let fault = fault.or(import_error.filter(|_| !blamed && !self.sharded));
@@ -285,7 +286,7 @@ impl ReportDraft<'_> {
 
 /// Keeps a function from being `matched` on vectors that a wrong port would match too.
 fn doubt_matches(function: &mut FunctionEvidence) {
-    let FunctionEvidence { waivers, seen, reach, optional, lost_names, .. } = function;
+    let FunctionEvidence { waivers, seen, reach, optional, lost_names, doubts, .. } = function;
     if seen.counts.matched == 0 || seen.counts.diverged > 0 {
         return;
     }
@@ -307,6 +308,7 @@ fn doubt_matches(function: &mut FunctionEvidence) {
     if seen.counts.not_run + seen.counts.quarantined > 0 {
         return;
     }
+    doubts.iter().for_each(|detail| seen.count_one(Reason::NoInputs, detail, waivers));
     for name in seen.variety.unset(optional) {
         seen.count_one(Reason::NoInputs, &format!("no vector sets `{name}`"), waivers);
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pyrity_corpora::service::Limit;
 use pyrity_corpora::{
     Api, Binding, Call, Coverage, Kind, LeftOut, LeftOutKind, Location, Port, Reason, Signature,
     VectorId,
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::Column;
+use crate::limits::Limits;
 use crate::redact::Redaction;
 use crate::strength::Reach;
 use crate::tally::{FunctionTally, FunctionTotals};
@@ -78,6 +80,11 @@ pub(crate) struct FunctionEvidence {
     /// Those that an extension does not take by name.
     #[serde(default)]
     pub lost_names: Vec<String>,
+    /// What is known to be there and was not tried, in words.
+    #[serde(default)]
+    pub doubts: Vec<String>,
+    #[serde(default)]
+    pub limits: Limits,
     #[serde(default)]
     pub subject: Subject,
     /// Whether it is a command, for which it counts that something is written there.
@@ -265,6 +272,8 @@ impl RunFacts<'_> {
                 self.rules.terms.of(&signature.name).domain.generate,
             ),
             lost_names: self.port.lost_names(&signature.name),
+            doubts: self.port.unbuilt_casts(&signature.name),
+            limits: self.limits(&signature.name).unwrap_or_default(),
             uses_stderr: signature.is_of_a_program()
                 && signature.world.stderr != pyrity_corpora::Stderr::Ignore,
             subject: match self.api.commands_of(&signature.name).as_deref() {
@@ -280,6 +289,14 @@ impl RunFacts<'_> {
                 Some(_) => Subject::Command,
             },
         }
+    }
+
+    fn limits(&self, row: &str) -> Option<Limits> {
+        let shown = |limits: &[Limit]| {
+            limits.iter().map(|it| Limit { path: self.path(&it.path), ..*it }).collect()
+        };
+        let shared = shown(&self.api.service_of(row)?.1.limits);
+        Some(Limits { own: self.api.route(row).map_or(Vec::new(), |it| shown(&it.limits)), shared })
     }
 
     fn critical(&self, matched: &BTreeMap<usize, bool>) -> Vec<CriticalReport> {

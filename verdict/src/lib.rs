@@ -17,6 +17,7 @@ mod gaps;
 mod gate;
 mod judge;
 mod ledger;
+mod limits;
 mod loosening;
 mod merge;
 mod part;

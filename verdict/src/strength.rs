@@ -42,6 +42,11 @@ impl Reach {
         self.0.retain(|point, reached| *reached || whole.0.get(point) != Some(&true));
     }
 
+    /// Whether a line is among those that could be reached, and is not.
+    pub fn misses(&self, path: &str, line: u32) -> bool {
+        self.0.get(&Point { path: path.into(), line, branch: None }) == Some(&false)
+    }
+
     pub fn lines(&self) -> Share {
         self.share(false)
     }

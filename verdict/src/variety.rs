@@ -25,6 +25,9 @@ pub(crate) struct Variety {
     /// The fresh values that were compared by their shape, each with its place.
     #[serde(default)]
     pub fresh: BTreeSet<String>,
+    /// The most requests that the Python let through before it refused one as too many.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused_after: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,6 +74,11 @@ impl Variety {
                 .filter(|it| !outcome.end.is_generic() && route.get(&request, it).is_some());
             self.set.extend(given.map(|it| it.name.clone()));
         }
+        if outcome.end.is_one_too_many() {
+            // The first outcome is that of the server's start.
+            let admitted = case.earlier.iter().skip(1).filter(|it| !it.end.is_one_too_many());
+            self.refused_after = self.refused_after.max(Some(admitted.count() as u32));
+        }
         self.set.extend(case.input.world.parts());
         let world = &case.input.world;
         for (name, _) in world.files.iter().filter(|it| case.is_run() && *it.1 != Node::Absent) {
@@ -103,6 +111,7 @@ impl Variety {
         self.unseen.extend(other.unseen);
         self.was_cut |= other.was_cut;
         self.fresh.extend(other.fresh);
+        self.refused_after = self.refused_after.max(other.refused_after);
     }
 
     pub fn has_one_outcome(&self) -> bool {

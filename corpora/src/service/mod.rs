@@ -2,6 +2,7 @@
 //! server, and then one call for each request.
 
 mod json;
+mod limit;
 mod references;
 mod request;
 mod route;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::json::{from_json, to_json};
+pub use self::limit::{Limit, Rate};
 pub use self::references::{Reference, rearranged, substitute};
 pub use self::request::{Body, Request, escaped, text_of};
 pub use self::route::{Parameter, Place, Route, Schema, SchemaKind};
@@ -21,6 +23,7 @@ use crate::{Api, Call, Fields, Input};
 
 /// The parts of an outcome's `world` that hold the reply. The others outlast it.
 pub const REPLY_PARTS: [&str; 5] = ["body", "cookies", "handles", "headers", "type"];
+pub const TOO_MANY: u16 = 429;
 /// The one path without a route that is asked for.
 pub const UNKNOWN_PATH: &str = "/unheard-of";
 /// Those that no framework answers by itself.
@@ -44,6 +47,9 @@ pub struct Service {
     /// For variables that it reads as it starts, the values that its code tells apart.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub words: BTreeMap<String, Vec<String>>,
+    /// Those outside the handlers of its routes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub limits: Vec<Limit>,
 }
 
 impl Service {

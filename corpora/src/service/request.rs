@@ -84,6 +84,10 @@ impl Request {
     /// A year.
     pub const LONGEST_WAIT: Duration = Duration::from_secs(366 * 86_400);
 
+    /// From the third equal request on. At one a second no limit of 100 a minute would be reached, and
+    /// this step is exact as a float.
+    pub const GAP_IN_A_BURST: Duration = Duration::from_millis(125);
+
     /// The method of the one step that is no request: the server is told to end, as by `SIGTERM`.
     pub const SHUTDOWN: &str = "SHUTDOWN";
 
@@ -114,15 +118,13 @@ impl Request {
     }
 
     /// What passes between the request before and this one, which is the last of `so_far`.
-    /// From the third on, equal requests come
-    /// faster, or they would never reach a limit of 100 a minute. That step is exact as a float.
     pub fn gap<T: PartialEq>(&self, so_far: &[T]) -> Duration {
         self.after
-            + Duration::from_millis(match so_far {
-                [] | [_] => 0,
-                [.., first, second, third] if first == second && second == third => 125,
-                _ => 1000,
-            })
+            + match so_far {
+                [] | [_] => Duration::ZERO,
+                [.., a, b, c] if a == b && b == c => Self::GAP_IN_A_BURST,
+                _ => Duration::from_secs(1),
+            }
     }
 
     /// From a number of seconds, to the millisecond.

@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Reference, Request, escaped, text_of};
+use super::{Body, Limit, Reference, Request, escaped, text_of};
 use crate::{Pattern, Value};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +21,9 @@ pub struct Route {
     /// The file under the source root, and the line, of its handler.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub defined_at: Option<(String, u32)>,
+    /// Those in its handler and its decorators.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub limits: Vec<Limit>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

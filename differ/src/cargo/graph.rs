@@ -20,7 +20,7 @@ pub struct Graph {
     pub is_extension: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Package {
     pub name: String,
     pub version: String,
@@ -132,6 +132,17 @@ impl Graph {
 }
 
 impl Package {
+    /// One that only the harness depends on, and whose sources are not read.
+    pub fn of_crates_io(name: &str, version: &str) -> Self {
+        Self {
+            name: name.into(),
+            version: version.into(),
+            library: name.replace('-', "_"),
+            source: Some("registry+https://github.com/rust-lang/crates.io-index".into()),
+            ..Self::default()
+        }
+    }
+
     pub fn id(&self) -> String {
         format!("{}@{}", self.name, self.version)
     }

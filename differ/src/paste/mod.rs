@@ -53,7 +53,7 @@ pub fn test(table: &Table, api: &Api, divergence: &Divergence) -> Option<String>
     if needs_world || input.calls.iter().any(|call| call.on.is_some() || assigns(call)) {
         return None;
     }
-    let mut writer = LiteralWriter::new(table, api, table.cast_of(input));
+    let mut writer = LiteralWriter::new(table, api, table.cast_of(&input.calls));
     let (call, before) = input.calls.split_last()?;
     let Written { expression, lent } = last_call(&mut writer, before, call)?;
     let returns = &writer.recipe(&call.function)?.returns;

@@ -5,7 +5,7 @@ mod plan;
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::{Call, Casts, Input};
+use pyrity_corpora::{Api, Call, Casts, Input};
 use serde::{Deserialize, Serialize};
 
 pub use self::plan::Plan;
@@ -22,6 +22,9 @@ pub struct Recasts {
     /// By cast, its place in `builds`. Any other has the usual build.
     places: BTreeMap<usize, usize>,
     pub takes: Casts,
+    /// The generic parameters whose hints allow complex elements, if those could not be built.
+    #[serde(default)]
+    without_complex: Vec<String>,
 }
 
 impl Recasts {
@@ -46,10 +49,50 @@ impl Callable {
 }
 
 impl Table {
+    /// What callers could give a function and no build of it takes, in words. The arrays of its
+    /// constructor count as its own.
+    pub fn unbuilt_casts(&self, api: &Api, function: &str) -> Vec<String> {
+        let class = api.functions.get(function).and_then(|it| it.class.as_ref());
+        let maker = class.and_then(|it| api.constructor(it)).map(|it| it.name.as_str());
+        let functions = maker.into_iter().filter(|&it| it != function).chain([function]);
+        let all = Vec::from_iter(functions.filter_map(|it| Some(&self.callable(it)?.recasts)));
+        let Some(own) = all.last().filter(|it| !it.takes.is_empty()) else { return Vec::new() };
+        let in_all = |cast: &&usize| all.iter().all(|it| it.takes.contains_key(cast));
+        let casts = Vec::from_iter(own.takes.keys().filter(in_all));
+        // Parameters that have one dtype in every cast share a type.
+        let mut types = BTreeMap::new();
+        for (recasts, param) in all.iter().flat_map(|it| it.generic().map(move |name| (it, name))) {
+            let dtypes = Vec::from_iter(casts.iter().map(|cast| recasts.takes[cast][param]));
+            types.entry(dtypes).or_insert(format!("`{param}`"));
+        }
+        let mut params = Vec::from_iter(types.into_values());
+        params.sort();
+        let mixed = (params.len() > 2).then(|| {
+            let params = params.join(", ");
+            format!("no vector gives {params} a dtype each; leave two open with `types`")
+        });
+        let complex = own.without_complex.iter().map(|param| {
+            format!("no vector gives `{param}` complex elements, as cargo cannot fetch num-complex")
+        });
+        mixed.into_iter().chain(complex).collect()
+    }
+
+    /// One for each call. Where no one cast serves them all, each needs only to agree with the first,
+    /// which makes its object.
+    pub fn casts_of(&self, Input { calls, .. }: &Input) -> Vec<Option<usize>> {
+        let own = |call: &Call| {
+            let maker = calls.first().filter(|it| it.function != call.function);
+            self.cast_of(maker.into_iter().chain([call])).map(Some)
+        };
+        let whole = self.cast_of(calls);
+        let apart = whole.is_none().then(|| calls.iter().map(own).collect()).flatten();
+        apart.unwrap_or_else(|| vec![whole; calls.len()])
+    }
+
     /// The first cast in which each array of a generic parameter keeps its dtype.
-    pub fn cast_of(&self, input: &Input) -> Option<usize> {
+    pub fn cast_of<'a>(&self, calls: impl IntoIterator<Item = &'a Call>) -> Option<usize> {
         let mut arrays = Vec::new();
-        for Call { function, args, .. } in &input.calls {
+        for Call { function, args, .. } in calls {
             let Some(Callable { recasts, .. }) = self.callable(function) else { continue };
             for param in recasts.generic() {
                 let dtypes = args.get(param).into_iter().flat_map(|value| value.dtypes());

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pyrity_corpora::{Api, ArrayType, Dtype, Param, Signature, Type};
+use pyrity_corpora::{Api, ArrayType, Dtype, Kind, Param, Signature, Type};
 
 use super::Recasts;
 use crate::Error;
@@ -17,8 +17,15 @@ use crate::table::{Row, Table};
 #[derive(Clone, Copy)]
 struct Cast<'a> {
     dtype: Dtype,
-    /// The name of the parameters that have another.
-    but: Option<(&'a str, Dtype)>,
+    /// The parameters that have another.
+    but: Option<(Slot<'a>, Dtype)>,
+}
+
+/// The parameters of one name: those of constructors, or all others.
+type Slot<'a> = (&'a str, bool);
+
+fn slot<'a>(python: &Signature, param: &'a Param) -> Slot<'a> {
+    (&param.name, python.kind == Kind::Constructor)
 }
 
 /// A function with other dtypes, which rustc is yet to try.
@@ -37,6 +44,7 @@ pub struct Plan<'a> {
     known: BTreeMap<(String, String), usize>,
     /// The number of the first among the bindings.
     first: usize,
+    has_complex: bool,
 }
 
 /// The parameters whose arrays may have several dtypes, each with its place and those that it allows.
@@ -56,8 +64,8 @@ impl Cast<'_> {
         self.but.map(|it| it.1).into_iter().chain([self.dtype])
     }
 
-    fn of(self, param: &Param) -> Dtype {
-        self.but.filter(|it| it.0 == param.name).map_or(self.dtype, |it| it.1)
+    fn of(self, python: &Signature, param: &Param) -> Dtype {
+        self.but.filter(|it| it.0 == slot(python, param)).map_or(self.dtype, |it| it.1)
     }
 
     /// `is_strict` leaves alone a parameter whose hint does not allow its dtype.
@@ -65,7 +73,8 @@ impl Cast<'_> {
         let mut api = binder.api.clone();
         for (python, changed) in binder.api.functions.values().zip(api.functions.values_mut()) {
             for (at, param, allowed) in open_params(binder, python) {
-                let dtype = Some(self.of(param)).filter(|it| !is_strict || allowed.contains(it));
+                let dtype =
+                    Some(self.of(python, param)).filter(|it| !is_strict || allowed.contains(it));
                 changed.params[at].ty = param.ty.replaced(&|ty| match ty {
                     Type::Array(it) if dtype.is_some() => {
                         Some(Type::Array(ArrayType { dtype, ..*it }))
@@ -89,9 +98,9 @@ fn names(attempt: &Attempt, dtype: Dtype) -> bool {
 impl<'a> Plan<'a> {
     /// Numbers its builds after `binds`.
     pub fn new(binder: &'a Binder, binds: &Binds, has_complex: bool) -> Result<Self, Error> {
-        let mut plan = Self { first: binds.len(), ..Self::default() };
-        let open = binder.api.functions.values().flat_map(|it| open_params(binder, it));
-        let params = BTreeSet::from_iter(open.map(|(_, param, _)| param.name.as_str()));
+        let mut plan = Self { first: binds.len(), has_complex, ..Self::default() };
+        let slots = |it: &'a Signature| open_params(binder, it).into_iter().map(|p| slot(it, p.1));
+        let params = BTreeSet::from_iter(binder.api.functions.values().flat_map(slots));
         let is_built = |dtype: &Dtype| !params.is_empty() && (has_complex || !dtype.is_complex());
         let dtypes = Vec::from_iter(Dtype::ALL.into_iter().filter(is_built));
         let mut usual = Vec::from_iter(
@@ -138,6 +147,11 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    pub fn builds_complex(&self) -> bool {
+        let casts = self.recasts.iter().flat_map(|it| &it.casts);
+        casts.flat_map(|&at| self.casts[at].dtypes()).any(Dtype::is_complex)
+    }
+
     pub fn units(&self) -> Vec<Unit> {
         let unit = |(number, recast): (usize, &Recast)| {
             Unit::binding(
@@ -160,15 +174,19 @@ impl<'a> Plan<'a> {
             }
         }
         for (name, callable) in table.callables() {
-            for (at, param, allowed) in open_params(binder, &binder.api.functions[name]) {
+            let python = &binder.api.functions[name];
+            for (at, param, allowed) in open_params(binder, python) {
                 let mut others = callable.recasts.builds.iter().flatten();
                 let is_generic = others.any(|it| shape(&it.1, at) != shape(&callable.recipe, at));
                 callable.recasts.open.insert(param.name.clone(), is_generic);
+                if is_generic && !self.has_complex && allowed.iter().any(|it| it.is_complex()) {
+                    callable.recasts.without_complex.push(param.name.clone());
+                }
                 let usual =
                     Vec::from_iter(param.ty.arrays().into_iter().map(|it| it.usual_dtype()));
                 for (number, cast) in self.casts.iter().enumerate().filter(|_| is_generic) {
                     // Parameters that share a type get one dtype, whatever the cast says.
-                    let asked = [cast.of(param)].into_iter().chain(cast.dtypes());
+                    let asked = [cast.of(python, param)].into_iter().chain(cast.dtypes());
                     let mut dtypes = asked.filter(|it| allowed.contains(it)).chain(usual.clone());
                     let shape = callable.build(Some(number)).and_then(|it| shape(it.1, at));
                     if let Some(dtype) =
@@ -191,8 +209,8 @@ impl<'a> Plan<'a> {
 
 type Usual<'a> = (&'a Signature, &'a Bound);
 
-/// The functions in which a parameter of this name may have a dtype of its own, and the others of their classes.
-fn mixing<'a>(binder: &Binder, name: &str, generic: &[Usual<'a>]) -> Result<Vec<Usual<'a>>, Error> {
+/// The functions in which such a parameter may have a dtype of its own, and the others of their classes.
+fn mixing<'a>(binder: &Binder, name: Slot, generic: &[Usual<'a>]) -> Result<Vec<Usual<'a>>, Error> {
     let mut found = Vec::new();
     for [dtype, other] in [[Dtype::Int8, Dtype::UInt16], [Dtype::UInt16, Dtype::Int8]] {
         let cast = Cast { dtype, but: Some((name, other)) };

@@ -55,12 +55,12 @@ impl<'a> HarnessBatch<'a> {
                 continue;
             }
             let start = calls.bytes(&own.as_ref().map(layout).unwrap_or_default()).0.len();
-            let cast = harness.table.cast_of(input);
+            let casts = harness.table.casts_of(input);
             for (place, call) in input.calls.iter().enumerate() {
                 let planned = plan(
                     harness,
                     input,
-                    cast,
+                    casts[place],
                     place,
                     if place == 0 { first } else { find(&call.function) },
                     &mut calls,

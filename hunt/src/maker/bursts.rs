@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::service::Request;
-use pyrity_corpora::{Detail, End, Input, Outcome, Probe, Prober, Value};
+use pyrity_corpora::service::{Request, TOO_MANY};
+use pyrity_corpora::{Detail, Input, Probe, Prober, Value};
 
 use super::Maker;
 use super::stories::REPEATS;
 use crate::Error;
 
-const TOO_MANY: u16 = 429;
 /// Up to this, both sides get a burst past any number that may be a limit. Longer ones are dear, so the
 /// Python is asked first.
 pub const USUAL_LIMIT: usize = 100;
@@ -17,14 +16,9 @@ const LARGEST_LIMIT: usize = 1000;
 /// What is held against one number with this many values in a burst is taken for a count.
 const LEAST_COUNTS: usize = 7;
 
-pub(super) fn is_one_too_many(outcome: &Outcome) -> bool {
-    matches!(outcome.end, End::Replied(TOO_MANY) | End::Rejected(TOO_MANY))
-}
-
-/// The length of its burst, if that is past the usual ones.
-pub fn long_burst(input: &Input) -> Option<usize> {
-    let longest = input.calls.chunk_by(PartialEq::eq).map(<[_]>::len).max();
-    longest.filter(|&it| it > USUAL_LIMIT + 2)
+/// Whether it has a burst past the usual ones.
+pub fn has_a_long_burst(input: &Input) -> bool {
+    input.calls.chunk_by(PartialEq::eq).any(|run| run.len() > USUAL_LIMIT + 2)
 }
 
 /// With its last request that many times in a row, if that is more often.
@@ -52,19 +46,19 @@ fn counted_limit(probe: &Probe) -> Option<usize> {
     counts.into_iter().filter_map(needed).max()
 }
 
-/// The counts in a text such as `120 per minute` or `5/s; 1000/day`, as libraries of limits take them.
-fn rates(text: &str) -> impl Iterator<Item = usize> {
-    text.split([';', ',']).filter_map(|rate| {
-        let (count, period) = rate.split_once('/').or(rate.split_once(" per "))?;
-        period.contains(['s', 'm', 'h', 'd']).then(|| count.trim().parse().ok())?
-    })
-}
-
 impl Maker<'_> {
     /// The greatest number up to `most` of sources that name the refusal.
     fn named_limit(&self, most: usize) -> Option<usize> {
         let has_a_limit = self.dictionary.ints.contains(&TOO_MANY.into());
         self.bounds(most as i64).into_iter().filter(|_| has_a_limit).map(|it| it as usize).max()
+    }
+
+    /// The greatest count within reach, of the rates that may bear on the route of a burst.
+    fn written_rate(&self, burst: &Input) -> Option<usize> {
+        let row = &burst.calls.last()?.function;
+        let limits = self.api.route(row)?.limits.iter().chain(&self.api.service_of(row)?.1.limits);
+        let rates = limits.filter_map(|it| it.rate).filter(|it| !it.outruns_a_burst());
+        rates.map(|it| it.count as usize).filter(|&it| it <= LARGEST_LIMIT).max()
     }
 
     pub(super) fn in_a_burst(&self, requests: &[Request]) -> Vec<Request> {
@@ -76,14 +70,13 @@ impl Maker<'_> {
     /// Asks the Python which of the bursts so far were too short, and gives them at their full length.
     pub fn longer_bursts(&mut self, prober: &mut dyn Prober) -> Result<Vec<Input>, Error> {
         let (bursts, mut stories) = (std::mem::take(&mut self.experience.bursts), Vec::new());
-        let rates = self.dictionary.words.iter().flat_map(|it| rates(it));
-        let written =
-            rates.filter(|&it| it <= LARGEST_LIMIT).max().max(self.named_limit(LARGEST_LIMIT));
-        let refusal = |probe: &Probe| probe.outcomes.as_ref()?.iter().position(is_one_too_many);
+        let refusal =
+            |probe: &Probe| probe.outcomes.as_ref()?.iter().position(|it| it.end.is_one_too_many());
         for (burst, probe) in
             bursts.iter().zip(prober.probe(self.api, &bursts, Detail::Operands)?)
         {
             let counted = counted_limit(&probe);
+            let written = self.written_rate(burst).max(self.named_limit(LARGEST_LIMIT));
             let past = |limit: Option<usize>| lengthened(burst, limit? + 3);
             if let Some(longest) = past(counted.max(written)).filter(|_| refusal(&probe).is_none())
             {
@@ -94,18 +87,5 @@ impl Maker<'_> {
             }
         }
         Ok(stories)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rates_are_read_as_libraries_write_them() {
-        let read = |text| Vec::from_iter(rates(text));
-        assert_eq!(read("120 per minute"), [120]);
-        assert_eq!(read("5/s; 1000 / 2 days"), [5, 1000]);
-        assert!(read("/orders/7").is_empty() && read("1/2").is_empty());
     }
 }

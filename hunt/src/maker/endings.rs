@@ -1,15 +1,10 @@
-//! The stories of what must come to an end: a session at its logout, and a refusal for too many requests.
-
-use std::collections::BTreeSet;
-use std::time::Duration;
+//! The stories of a session that must come to an end: at its logout, or with the browser.
 
 use pyrity_corpora::service::{Request, Service};
 use pyrity_corpora::{Call, Input, Outcome, Value};
 
 use super::Maker;
 use super::links::changes_a_cookie;
-
-const MOST_WINDOWS: usize = 6;
 
 /// Whether a request is sent with other cookies than a browser would hold. A port may then answer
 /// otherwise, so nothing further is built on it.
@@ -72,26 +67,6 @@ impl Maker<'_> {
             [requests, &[plain.clone(), plain, old]].concat()
         };
         routes.into_iter().map(story).collect()
-    }
-
-    /// The last request was one too many. As many again come in the middle of a window of time, and one
-    /// more just after its end. None lies on the end itself, where clocks differ.
-    pub(super) fn across_a_window(
-        &self,
-        service: &Service,
-        requests: &[Request],
-    ) -> Vec<Vec<Request>> {
-        let Some(last) = requests.last() else { return Vec::new() };
-        let route = |request| service.route_of(request).map(|it| it.row(""));
-        let count = requests.iter().filter(|it| route(it) == route(last)).count();
-        let own = self.dictionary.ints.iter().filter_map(|&it| u32::try_from(it).ok());
-        let own = own.filter(|it| (30..=86_400).contains(it) && it % 30 == 0).take(MOST_WINDOWS);
-        let after = |wait: u32| Request { after: Duration::from_secs(wait.into()), ..last.clone() };
-        let story = |window: u32| {
-            let (middle, burst) = (window / 2 + 7, vec![after(0); count - 1]);
-            [requests, &[after(middle)], &burst, &[after(window - middle)]].concat()
-        };
-        BTreeSet::from_iter(own.chain([60, 3600])).into_iter().map(story).collect()
     }
 }
 

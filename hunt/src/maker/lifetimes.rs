@@ -25,6 +25,8 @@ const ROUND: [u32; 3] = [86_400, 3600, 300];
 const LESS_ROUND: [u32; 2] = [60, 15];
 /// An answer that changes with each day or hour has more ends than can be found.
 const MOST_QUESTIONS: usize = 80;
+/// More than the requests of a burst that leave a window in its first 2.5 s.
+const MORE_REFUSED: usize = 24;
 
 /// How an outcome ends, the parts of the world that it has, and for each part of its body, whether
 /// that is as it is after the shortest wait.
@@ -46,6 +48,8 @@ struct Story {
     /// How long its earlier requests take, since any of them may start the lifetime.
     lead: u32,
     is_told: bool,
+    /// Whether the last request is one too many, unless it waits.
+    is_refused: bool,
     /// Each two neighbouring waits with different answers. Those with another status come first.
     changes: Vec<(u32, u32)>,
 }
@@ -85,6 +89,11 @@ impl Story {
         let usual = parts_of(&self.by_wait[&FIRST_WAITS[0]]);
         let lasts = |it| gist(it, &usual) == gist(&self.by_wait[&last], &usual);
         last + u32::from(self.between.get(&last).is_some_and(lasts))
+    }
+
+    /// Whether it may have an end before the first waits, where none is looked for.
+    fn may_end_at_once(&self) -> bool {
+        self.is_refused || self.by_wait.get(&FIRST_WAITS[0]) != self.by_wait.get(&FIRST_WAITS[1])
     }
 
     fn is_due(&self) -> bool {
@@ -130,6 +139,14 @@ impl Lifetimes {
         waiting(&input, last, seconds(LONGEST_WAIT))
     }
 
+    /// The same for an input whose last request is one too many.
+    pub fn open_refusal(&mut self, input: &Input) -> Input {
+        let opened = self.open(input);
+        let plain = waiting(&opened, opened.calls.len() - 1, Duration::ZERO);
+        self.stories.entry(plain).or_default().is_refused = true;
+        opened
+    }
+
     pub fn note(&mut self, input: &Input, outcomes: &[Outcome]) {
         let last = input.calls.len() - 1;
         if input.calls[last].args.get("after").is_some()
@@ -169,6 +186,14 @@ impl Lifetimes {
             inputs.extend(
                 ends.iter().take(1).flat_map(|end| interrupted(input, end + 1, story.lead)),
             );
+            match ends.first() {
+                Some(&end) if story.is_refused => inputs.extend(refused_further(input, end)),
+                None if story.may_end_at_once() => {
+                    let wait = seconds(FIRST_WAITS[1] + 1) + HALF;
+                    inputs.push(waiting(input, input.calls.len() - 1, wait));
+                }
+                _ => {}
+            }
         }
         inputs
     }
@@ -187,6 +212,16 @@ fn interrupted(input: &Input, end: u32, lead: u32) -> Vec<Input> {
         [end - half + 1, end + lead + 2].map(|wait| waiting(&story, last + 1, seconds(wait)))
     });
     stories.collect()
+}
+
+/// The burst goes on though it is refused, and the last request comes a second and a half past its end
+/// all the same. A side that counts refused requests refuses that too.
+fn refused_further(input: &Input, end: u32) -> Option<Input> {
+    let last = input.calls.len() - 1;
+    let calls = [&input.calls[..], &vec![input.calls[last].clone(); MORE_REFUSED]].concat();
+    let gaps = (last..last + MORE_REFUSED).map(|at| Request::default().gap(&calls[1..=at]));
+    let wait = (seconds(end + 1) + HALF).checked_sub(gaps.sum()).filter(|&it| it >= seconds(3))?;
+    Some(waiting(&input.with_calls(calls), last + MORE_REFUSED, wait))
 }
 
 /// The roundest end near the middle. Short lifetimes are the commoner, so that is the geometric one.

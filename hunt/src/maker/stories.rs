@@ -10,7 +10,6 @@ use pyrity_corpora::service::{Place, Reference, Request, Route, Service, rearran
 use pyrity_corpora::{Input, Outcome, Touch, Value};
 
 use super::Maker;
-use super::bursts::{is_one_too_many, long_burst};
 use super::endings::{has_other_cookies, login_before_a_logout, with_the_lasting_cookies};
 use super::fields::{texts, texts_mut};
 use super::links::{Experience, LIKELY, is_credential, lists};
@@ -65,14 +64,10 @@ impl Maker<'_> {
             (Event::Lists, succeeds && follows && route.method == "GET" && lists(outcome)),
             (Event::ReadsTheClock, succeeds && follows && uses.iter().any(has_a_clock)),
             (Event::LogsOut, login_before_a_logout(outcomes).is_some()),
-            (Event::RefusesOneTooMany, is_one_too_many(outcome)),
+            (Event::RefusesOneTooMany, outcome.end.is_one_too_many()),
         ];
-        let mut is_first = |event| {
-            let mut is_new = |name| self.experience.trapped.insert(name);
-            // What follows a long burst is dear, so of the routes that share its length only one is told.
-            is_new(route.row(&format!("{event:?}")))
-                && long_burst(input).is_none_or(|length| is_new(format!("{event:?} {length}")))
-        };
+        let mut is_first =
+            |event: Event| self.experience.trapped.insert(route.row(&format!("{event:?}")));
         let new = events.into_iter().filter(|&(event, happens)| happens && is_first(event));
         let events = Vec::from_iter(new.map(|(event, _)| event));
         if !events.is_empty() {
@@ -208,10 +203,9 @@ impl Maker<'_> {
                     stories.extend(self.with_the_old_cookie(service, requests, login));
                 }
                 Event::RefusesOneTooMany => {
-                    if long_burst(input).is_none() {
-                        stories.extend(self.across_a_window(service, requests));
-                    }
-                    stories.push(self.after_a_wait(input, requests)?);
+                    let name = self.api.service_of(input.entry())?.0;
+                    let story = service.input(name, requests).in_world(input.world.clone());
+                    stories.push(self.experience.lifetimes.open_refusal(&story).requests());
                 }
             }
         }

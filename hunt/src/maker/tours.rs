@@ -9,7 +9,6 @@ use pyrity_corpora::service::{Request, Route, Service};
 use pyrity_corpora::{Answer, Domain, End, Input, Outcome, Touch, Value, World};
 
 use super::Maker;
-use super::bursts::is_one_too_many;
 use super::endings::has_other_cookies;
 use super::lifetimes::is_safe;
 use super::requests::LONGEST;
@@ -248,7 +247,7 @@ impl Maker<'_> {
 fn stop_of(function: &str, outcome: &Outcome) -> Option<Stop> {
     let is_several = &mut |it: &Value| matches!(it, Value::List(items) if items.len() > 1);
     let lists = outcome.effects.world.get("body").is_some_and(|body| body.any(is_several));
-    let is_refused = is_one_too_many(outcome);
+    let is_refused = outcome.end.is_one_too_many();
     (is_refused || matches!(outcome.end, End::Replied(..400)))
         .then(|| (function.into(), is_refused, lists))
 }

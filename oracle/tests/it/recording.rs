@@ -78,11 +78,11 @@ fn every_input_that_reaches_new_code_is_kept_and_few_large_ones_besides() {
 
 #[test]
 fn a_late_test_gives_its_inputs_after_a_flood_of_calls() {
-    let module =
-        "def size(text):\n    return -1 if text == 'rare' else 0\n\ndef skip(items):\n    pass\n";
+    let module = "def size(text):\n    if text == 'odd':\n        return 1\n    return -1 if text == 'rare' else 0\n\ndef skip(items):\n    pass\n";
     let tests = "import m
 def test_a():
     for n in range(700): m.size(str(n).zfill(5000)), m.skip(iter([n]))
+    m.size('odd')
 def test_b():
     m.size('rare')
 ";
@@ -90,9 +90,11 @@ def test_b():
     let legacy = Legacy::at(&folder.path).described("m");
     let suite = Suite::Tests(vec![folder.path.join("tests")]);
     let recording = legacy.oracle.record(&legacy.api, suite).unwrap();
-    assert!(shown(&recording).contains(&r#"size {"text":"rare"}"#.into()));
+    for text in ["rare", "odd"] {
+        assert!(shown(&recording).contains(&format!(r#"size {{"text":"{text}"}}"#)), "{text}");
+    }
     assert_eq!(Vec::from_iter(recording.unstorable.iter().map(|it| it.calls)), [700]);
-    assert_eq!(recording.notes, ["too many calls of m.size: later tests give only their first 4"]);
+    assert!(matches!(&recording.notes[..], [it] if it.starts_with("too many calls of m.size: ")));
 }
 
 #[test]

@@ -173,8 +173,10 @@ class Instrumenter(ast.NodeTransformer):
         outer = self.body, self.in_function, self.ending, self.is_predicate
         if not self.body:
             first = min(part.lineno for part in (node, *node.decorator_list))
-            self.body = {"path": self.path, "first": first, "last": node.end_lineno, "points": []}
-            self.bodies.append({"name": node.name, **self.body})
+            place = {"path": self.path, "first": first, "last": node.end_lineno}
+            self.body = {"name": node.name, **place, "points": [], "scopes": []}
+            self.bodies.append(self.body)
+        self.body["scopes"].append((node.body[0].lineno, node.end_lineno))
         self.in_function, last = True, node.body[-1]
         is_bare = isinstance(last, ast.Return) and isinstance(last.value, ast.Name)
         self.ending = last if is_bare else None

@@ -248,6 +248,9 @@ class Recorder:
                 tuple(map(_spied, args)),
                 {key: _spied(it) for key, it in keywords.items()},
             )
+            if not self.admits(name):
+                keep = functools.partial(self.keep_late, name, bind, args[is_bound:], keywords)
+                return tally.follow(lambda: original(*args, **keywords), keep)
             encoded = self.encode(name, bind, spied[is_bound:], named)
             if encoded is None:
                 return original(*args, **keywords)
@@ -293,7 +296,8 @@ class Recorder:
         @functools.wraps(inherited)
         def wrapper(value: Any, /, *args: Any, **keywords: Any) -> Any:
             is_new = type(value) is cls and not (is_constructor and id(value) in self.instances)
-            encoded = self.encode(name, bind, args, keywords) if is_new else None
+            is_wanted = is_new and self.admits(name)
+            encoded = self.encode(name, bind, args, keywords) if is_wanted else None
             known = None if is_constructor else self.instances.get(id(value))
             is_outer = encoded and not (known and known.depth)
             seen = Scene(encoded, known and known.scene) if encoded and is_outer else None  # type: ignore[arg-type]
@@ -330,16 +334,24 @@ class Recorder:
 
         return wrapper
 
+    def admits(self, name: str) -> bool:
+        self.calls[name] += 1
+        room = MAX_BYTES * (5 if self.all_bytes < PLENTY else 1)
+        is_spent = self.calls[name] > MAX_CALLS or self.bytes[name] > room
+        is_busy = getattr(self.local, "is_busy", False)
+        return not is_busy and (not is_spent or tally.admits_late(name))
+
+    def keep_late(self, name: str, bind: Callable[..., Json], args: Any, keywords: Json) -> None:
+        """With the arguments as the call has left them, unless it has used a world."""
+        encoded = self.encode(name, bind, args, keywords)
+        if encoded and _is_whole(encoded) and (seen := Scene(encoded)).is_known_before():
+            self.emit_call(name, seen.args, seen)
+
     def encode(self, name: str, bind: Callable[..., Json], args: Any, keywords: Json) -> str | None:
         """The arguments, with an opaque value for each of a kind that cannot be stored.
 
         Such a call is kept only if it returns: one that raises may be a test of a type check.
         """
-        self.calls[name] += 1
-        room = MAX_BYTES * (5 if self.all_bytes < PLENTY else 1)
-        is_spent = self.calls[name] > MAX_CALLS or self.bytes[name] > room
-        if getattr(self.local, "is_busy", False) or (is_spent and not tally.admits_late(name)):
-            return None
         self.local.is_busy = True
         encoder, fields, param = Constructed(self.instances), [], ""
         try:

@@ -17,6 +17,7 @@ from . import (
     guesses,
     hosting,
     imports,
+    limits,
     openapi,
     parsers,
     programs,
@@ -92,7 +93,7 @@ def _search(task: Json, variables: dict[str, str], report: int) -> None:
             found.setdefault((method, route["path"]), route)
     plain = [route for (method, _), route in found.items() if method != SOCKET]
     sockets = [path for method, path in found if method == SOCKET]
-    told: Json = {"routes": plain, "sockets": sockets}
+    told: Json = {"routes": plain, "sockets": sockets, "limits": limits.assign(plain)}
     if not variables:
         read = [it["variable"] for it in map(json.loads, effects.touches) if "variable" in it]
         settings = start_variables.touches(read, dict(task["world"]["layout"]["env"]))

@@ -24,7 +24,7 @@ def flipped(usual: str) -> tuple[str, ...]:
 
 def words(variables: Iterable[str]) -> dict[str, list[str]]:
     """A value is followed by name: into what it is assigned to, and into a field of settings."""
-    nodes = [node for tree in _trees() for node in ast.walk(tree)]
+    nodes = [node for _, tree in trees() for node in ast.walk(tree)]
     assignments = [it for node in nodes for it in _assignments(node)]
     named = {name: words for node in nodes for name, words in _definitions(node) if words}
     comparisons = [it for node in nodes for it in _comparisons(node, named)]
@@ -39,10 +39,12 @@ def words(variables: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
-def _trees() -> Iterator[ast.AST]:
+def trees() -> Iterator[tuple[str, ast.AST]]:
+    """The loaded modules of the project, each with its file."""
     for name in sorted(filter(imports.is_project, sys.modules)):
-        with suppress(OSError, SyntaxError), open(str(sys.modules[name].__file__), "rb") as source:
-            yield ast.parse(source.read())
+        path = str(sys.modules[name].__file__)
+        with suppress(OSError, SyntaxError), open(path, "rb") as source:
+            yield path, ast.parse(source.read())
 
 
 def _name(node: ast.AST) -> str:
