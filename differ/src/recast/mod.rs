@@ -77,11 +77,12 @@ impl Table {
         mixed.into_iter().chain(complex).collect()
     }
 
-    /// One for each call. Where no one cast serves them all, each needs only to agree with the first,
-    /// which makes its object.
+    /// One for each call. Where no one cast serves them all, each needs only to agree with the call that
+    /// made its object.
     pub fn casts_of(&self, Input { calls, .. }: &Input) -> Vec<Option<usize>> {
         let own = |call: &Call| {
-            let maker = calls.first().filter(|it| it.function != call.function);
+            let maker = calls.get(call.on.as_ref().map_or(0, |on| on.call));
+            let maker = maker.filter(|it| it.function != call.function);
             self.cast_of(maker.into_iter().chain([call])).map(Some)
         };
         let whole = self.cast_of(calls);
