@@ -159,6 +159,12 @@ impl End {
         matches!(self, Self::Replied(TOO_MANY) | Self::Rejected(TOO_MANY))
     }
 
+    /// Whether it refuses as one too many a request that came just `before` too. Some libraries say so with 403.
+    pub fn ends_a_burst(&self, before: &Self) -> bool {
+        let is_forbidden = matches!(self, Self::Replied(403) | Self::Rejected(403));
+        self.is_one_too_many() || (is_forbidden && before.is_success())
+    }
+
     /// Whether a port can be held to it.
     pub fn is_comparable(&self) -> bool {
         !matches!(self, Self::Unstable | Self::Outside | Self::Failed(_))

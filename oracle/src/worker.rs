@@ -60,6 +60,7 @@ const FILES: &[(&str, &str)] = embed![
     "pyrity_worker/record.py",
     "pyrity_worker/recorder.py",
     "pyrity_worker/refusals.py",
+    "pyrity_worker/refusing.py",
     "pyrity_worker/request_recorder.py",
     "pyrity_worker/results.py",
     "pyrity_worker/routes.py",

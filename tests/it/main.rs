@@ -18,6 +18,7 @@ mod hunting;
 #[cfg(target_os = "linux")]
 mod interruption;
 mod judge;
+mod limits;
 mod manual;
 mod pasted;
 mod planning;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::service::{Limit, Rate};
+use pyrity_corpora::service::{Limit, LimitKind};
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{FunctionEvidence, Subject};
@@ -25,11 +25,12 @@ pub(crate) fn doubt_unreached(functions: &mut BTreeMap<String, FunctionEvidence>
         let FunctionEvidence { limits: Limits { own, shared }, seen, reach, doubts, .. } = function;
         let own = own.iter().map(|limit| (limit, seen.variety.refused_after));
         let shared = shared.iter().filter(|_| !has_diverged).map(|limit| (limit, by_any));
-        for (Limit { path, line, rate }, refused_after) in own.chain(shared) {
-            let is_reached = refused_after.is_some_and(|admitted| match rate {
-                Some(rate @ Rate { count, .. }) => !rate.outruns_a_burst() && admitted >= *count,
-                None => reach.as_ref().is_none_or(|it| !it.misses(path, *line)),
-            });
+        for (Limit { path, line, kind }, admitted) in own.chain(shared) {
+            let is_reached = match kind {
+                LimitKind::Refusal => reach.as_ref().is_none_or(|it| !it.misses(path, *line)),
+                LimitKind::Rate(rate) => !rate.outruns_a_burst() && admitted >= Some(rate.count),
+                LimitKind::Unknown => admitted.is_some(),
+            };
             let doubt = format!("no vector reaches the limit on requests at {path}:{line}");
             if !is_reached && !doubts.contains(&doubt) {
                 doubts.push(doubt);

@@ -42,9 +42,9 @@ impl Reach {
         self.0.retain(|point, reached| *reached || whole.0.get(point) != Some(&true));
     }
 
-    /// Whether a line is among those that could be reached, and is not.
+    /// Whether a line, or a way out of a decision on it, could be reached and is not.
     pub fn misses(&self, path: &str, line: u32) -> bool {
-        self.0.get(&Point { path: path.into(), line, branch: None }) == Some(&false)
+        self.0.iter().any(|(point, reached)| !reached && point.line == line && point.path == path)
     }
 
     pub fn lines(&self) -> Share {

@@ -12,9 +12,17 @@ pub struct Limit {
     /// Relative to the source root.
     pub path: String,
     pub line: u32,
-    /// Absent for a statement that refuses a request as one too many.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rate: Option<Rate>,
+    pub kind: LimitKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LimitKind {
+    /// A statement that refuses a request as one too many.
+    Refusal,
+    Rate(Rate),
+    /// A limiter whose rate is not spelled out there.
+    Unknown,
 }
 
 /// What a text such as `120 per minute` says.

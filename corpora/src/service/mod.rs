@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::json::{from_json, to_json};
-pub use self::limit::{Limit, Rate};
+pub use self::limit::{Limit, LimitKind, Rate};
 pub use self::references::{Reference, rearranged, substitute};
 pub use self::request::{Body, Request, escaped, text_of};
 pub use self::route::{Parameter, Place, Route, Schema, SchemaKind};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pyrity_corpora::service::{Request, TOO_MANY};
+use pyrity_corpora::service::{Limit, LimitKind, Request, TOO_MANY};
 use pyrity_corpora::{Detail, Input, Probe, Prober, Value};
 
 use super::Maker;
@@ -26,6 +26,15 @@ fn lengthened(burst: &Input, count: usize) -> Option<Input> {
     let run = burst.calls.chunk_by(PartialEq::eq).next_back()?;
     let more = vec![run[0].clone(); count.checked_sub(run.len())?];
     Some(burst.with_calls([&burst.calls[..], &more].concat()))
+}
+
+/// The place of the first request that is refused as one too many.
+fn refusal(Input { calls, .. }: &Input, probe: &Probe) -> Option<usize> {
+    let outcomes = probe.outcomes.as_ref()?;
+    (1..outcomes.len()).find(|&at| {
+        let before = at - usize::from(calls[at - 1] == calls[at]);
+        outcomes[at].end.ends_a_burst(&outcomes[before].end)
+    })
 }
 
 /// How many requests take each count that a burst moves past what the Python holds that against.
@@ -57,8 +66,14 @@ impl Maker<'_> {
     fn written_rate(&self, burst: &Input) -> Option<usize> {
         let row = &burst.calls.last()?.function;
         let limits = self.api.route(row)?.limits.iter().chain(&self.api.service_of(row)?.1.limits);
-        let rates = limits.filter_map(|it| it.rate).filter(|it| !it.outruns_a_burst());
-        rates.map(|it| it.count as usize).filter(|&it| it <= LARGEST_LIMIT).max()
+        let count = |limit: &Limit| match limit.kind {
+            LimitKind::Rate(rate) if !rate.outruns_a_burst() => Some(rate.count as usize),
+            LimitKind::Unknown => {
+                self.bounds(LARGEST_LIMIT as i64).into_iter().max().map(|it| it as usize)
+            }
+            _ => None,
+        };
+        limits.filter_map(count).filter(|&it| it <= LARGEST_LIMIT).max()
     }
 
     pub(super) fn in_a_burst(&self, requests: &[Request]) -> Vec<Request> {
@@ -70,19 +85,19 @@ impl Maker<'_> {
     /// Asks the Python which of the bursts so far were too short, and gives them at their full length.
     pub fn longer_bursts(&mut self, prober: &mut dyn Prober) -> Result<Vec<Input>, Error> {
         let (bursts, mut stories) = (std::mem::take(&mut self.experience.bursts), Vec::new());
-        let refusal =
-            |probe: &Probe| probe.outcomes.as_ref()?.iter().position(|it| it.end.is_one_too_many());
         for (burst, probe) in
             bursts.iter().zip(prober.probe(self.api, &bursts, Detail::Operands)?)
         {
             let counted = counted_limit(&probe);
             let written = self.written_rate(burst).max(self.named_limit(LARGEST_LIMIT));
             let past = |limit: Option<usize>| lengthened(burst, limit? + 3);
-            if let Some(longest) = past(counted.max(written)).filter(|_| refusal(&probe).is_none())
+            if let Some(longest) =
+                past(counted.max(written)).filter(|_| refusal(burst, &probe).is_none())
             {
                 let answer =
                     prober.probe(self.api, std::slice::from_ref(&longest), Detail::Outcomes)?;
-                let refused = answer.first().and_then(refusal).map(|at| longest.up_to(at));
+                let refused =
+                    answer.first().and_then(|it| refusal(&longest, it)).map(|at| longest.up_to(at));
                 stories.extend(refused.or_else(|| past(counted)));
             }
         }

@@ -4,71 +4,106 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from . import imports, switches
+from .refusing import FUNCTIONS, last_name, names_of_refusals, refuses, speaks_of_another
 
 Json = dict[str, Any]
-SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "mo": 30 * 86_400, "y": 365 * 86_400}
 RATE = re.compile(
-    r"\s*(\d{1,9})\s*(?:/|per)\s*(\d{0,6})\s*(s|m|h|d|(?:sec|second|min|minute|hour|day)s?)\s*"
+    r"\s*([1-9]\d{0,8})\s*(?:/|per)\s*([1-9]\d{0,5})?\s*"
+    r"(s|m|h|d|(?:sec|second|min|minute|hr|hour|day|month|year)s?)\s*"
 )
-REFUSALS = {"TOO_MANY_REQUESTS", "HTTP_429_TOO_MANY_REQUESTS", "TooManyRequests", "Throttled"}
-STATEMENTS = (ast.Raise, ast.Return, ast.Expr, ast.Assign)
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+# Under any other name, a text such as `29/day` may be a price.
+OF_A_LIMIT = re.compile("limit|throttl|quota|rate")
+LIMITERS = re.compile(r"(limiter\.(shared_)?limit|ratelimit|RateLimiter)$")
+STATEMENTS = (ast.Raise, ast.Return, ast.Expr, ast.Assign, ast.AnnAssign)
 
 
-def assign(routes: list[Json]) -> list[Json]:
+class Place(NamedTuple):
+    node: ast.AST
+    # The first lines of the functions around it.
+    starts: tuple[int, ...] = ()
+    # What it is assigned to, given to or kept under.
+    names: tuple[str, ...] = ()
+
+
+def assign(routes: list[Json], variables: Mapping[str, str]) -> list[Json]:
     """Gives each route the limits of its handler, and returns all others."""
     trees = {path.removeprefix(imports.root): tree for path, tree in switches.trees()}
-    classes = (it for tree in trees.values() for it in ast.walk(tree) if _is_an_error(it))
-    names = REFUSALS | {vars(it)["name"] for it in classes if _refuses(it, REFUSALS)}
+    refusals = names_of_refusals(trees.values())
+    places = [(path, it) for path, tree in trees.items() for it in _places(tree, refusals)]
+    has_refusals = any(_is_a_refusal(it, refusals) for _, it in places)
     shared = []
-    for path, tree in trees.items():
-        for line, rate, starts in _limits(tree, names, ()):
-            limit = {"path": path, "line": line, "rate": rate}
-            owners = [it for it in routes if it["defined_at"] in [(path, at) for at in starts]]
+    for path, place in places:
+        kinds: list[Json | str] = ["refusal"] * _is_a_refusal(place, refusals)
+        kinds += ["unknown"] * _has_an_unknown_rate(place.node)
+        if has_refusals or any(map(OF_A_LIMIT.search, place.names)):
+            kinds += _rates(_text(place, variables))
+        for kind in kinds:
+            limit = {"path": path, "line": vars(place.node)["lineno"], "kind": kind}
+            handlers = [(path, line) for line in place.starts]
+            owners = [it for it in routes if it["defined_at"] in handlers]
             for route in owners:
                 route.setdefault("limits", []).append(limit)
             shared += [] if owners else [limit]
     return shared
 
 
-def _limits(
-    node: ast.AST, names: set[str], starts: tuple[int, ...]
-) -> Iterator[tuple[int, Json | None, tuple[int, ...]]]:
-    """The line and the rate of each, with the first lines of the functions around it."""
-    if isinstance(node, FUNCTIONS):
-        starts += (min(it.lineno for it in (node, *node.decorator_list)),)
-    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-        for found in filter(None, map(RATE.fullmatch, re.split("[;,|]", node.value))):
-            seconds = int(found[2] or 1) * SECONDS[found[3][0]]
-            yield node.lineno, {"count": int(found[1]), "seconds": seconds}, starts
-    elif isinstance(node, STATEMENTS) and starts and _refuses(node, names):
-        yield node.lineno, None, starts
-    if not _is_an_error(node):
-        for child in ast.iter_child_nodes(node):
-            yield from _limits(child, names, starts)
+def _places(tree: ast.AST, refusals: set[str]) -> Iterator[Place]:
+    stack = [Place(tree)]
+    while stack:
+        node, starts, names = place = stack.pop()
+        yield place
+        children = list(ast.iter_child_nodes(node))
+        if isinstance(node, FUNCTIONS):
+            starts += (min(it.lineno for it in (node, *node.decorator_list)),)
+        elif isinstance(node, ast.If) and speaks_of_another(node.test, refusals):
+            children = list(node.orelse)
+        names += tuple(it.lower() for it in _labels(node) if it)
+        stack += (Place(child, starts, names) for child in reversed(children))
 
 
-def _is_an_error(node: ast.AST) -> bool:
-    """Such a class refuses only where it is raised."""
-    bases = map(ast.unparse, node.bases) if isinstance(node, ast.ClassDef) else ()
-    return any(base.endswith(("Error", "Exception")) for base in bases)
+def _labels(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Call):
+        return [last_name(it) for it in (node.func, *node.args[:1])]
+    if isinstance(node, ast.keyword):
+        return [node.arg or ""]
+    keys = getattr(node, "targets", None) or getattr(node, "keys", None)
+    return [last_name(it) for it in keys or [getattr(node, "target", None)]]
 
 
-def _refuses(node: ast.AST, names: set[str]) -> bool:
-    """A status that is compared, listed or looked up is another server's, or only described."""
-    items = getattr(node, "elts", None)
-    if isinstance(node, ast.Compare) or (items and all(map(_is_a_status, items))):
+def _is_a_refusal(place: Place, refusals: set[str]) -> bool:
+    node = place.node
+    return bool(place.starts) and isinstance(node, STATEMENTS) and refuses(node, refusals)
+
+
+def _has_an_unknown_rate(node: ast.AST) -> bool:
+    """A limiter that is given no plain text, or a REST framework throttle with its own rule."""
+    if isinstance(node, ast.ClassDef):
+        methods = {getattr(it, "name", "") for it in node.body}
+        return bool(methods & {"allow_request", "parse_rate"})
+    if not isinstance(node, ast.Call) or not LIMITERS.search(last_name(node.func, parts=2)):
         return False
-    if isinstance(node, ast.Constant):
-        return node.value == 429
-    parts = node.values if isinstance(node, ast.Dict) else ast.iter_child_nodes(node)
-    name = getattr(node, "id", None) or getattr(node, "attr", None)
-    return name in names or any(_refuses(part, names) for part in parts)
+    given = [*node.args, *(it.value for it in node.keywords)]
+    return bool(given) and not any(_rates(getattr(it, "value", None)) for it in given)
 
 
-def _is_a_status(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute) or type(getattr(node, "value", None)) is int
+def _text(place: Place, variables: Mapping[str, str]) -> object:
+    """That of a constant, or of the variable whose default it is."""
+    text = place.node.value if isinstance(place.node, ast.Constant) else None
+    own = (it for name, it in variables.items() if name.lower().endswith(place.names))
+    return next(filter(_rates, own), text) if _rates(text) else None
+
+
+def _rates(text: object) -> list[Json]:
+    parts = re.split(r"[;|]|,(?!\d{3}\b)", text.lower()) if isinstance(text, str) else []
+    rates = []
+    for found in map(RATE.fullmatch, parts):
+        if not found:
+            return []
+        seconds = int(found[2] or 1) * UNITS.get(found[3][:2], UNITS[found[3][0]])
+        rates.append({"rate": {"count": int(found[1]), "seconds": seconds}})
+    return rates

@@ -93,10 +93,11 @@ def _search(task: Json, variables: dict[str, str], report: int) -> None:
             found.setdefault((method, route["path"]), route)
     plain = [route for (method, _), route in found.items() if method != SOCKET]
     sockets = [path for method, path in found if method == SOCKET]
-    told: Json = {"routes": plain, "sockets": sockets, "limits": limits.assign(plain)}
+    given = dict(task["world"]["layout"]["env"])
+    told: Json = {"routes": plain, "sockets": sockets, "limits": limits.assign(plain, given)}
     if not variables:
         read = [it["variable"] for it in map(json.loads, effects.touches) if "variable" in it]
-        settings = start_variables.touches(read, dict(task["world"]["layout"]["env"]))
+        settings = start_variables.touches(read, given)
         told["usual"] = {it["setting"]["name"]: it["setting"]["usual"] for it in settings}
         told["words"] = switches.words(told["usual"])
     parsers.tell(report, told)
