@@ -45,6 +45,12 @@ def never_called(limiter, reply, abort, errors, count):
         abort(429)
     return errors.BUSY, 429  # refusal
 
+def within_quota(user, most=5):
+    within_quota(user, 5000)  # unknown
+    within_quota(user)
+    user.query.limit(5000)
+    raise Slow()  # refusal
+
 def app(environ, start_response):
     start_response("204 No Content", [])
     return []

@@ -19,6 +19,7 @@ RATE = re.compile(
 # Under any other name, a text such as `29/day` may be a price.
 OF_A_LIMIT = re.compile("limit|throttl|quota|rate")
 LIMITERS = re.compile(r"(limiter\.(shared_)?limit|ratelimit|RateLimiter)$")
+NUMBERS = (ast.Constant, ast.BinOp)
 STATEMENTS = (ast.Raise, ast.Return, ast.Expr, ast.Assign, ast.AnnAssign)
 
 
@@ -28,6 +29,8 @@ class Place(NamedTuple):
     starts: tuple[int, ...] = ()
     # What it is assigned to, given to or kept under.
     names: tuple[str, ...] = ()
+    # The functions and classes around it.
+    within: tuple[str, ...] = ()
 
 
 def assign(routes: list[Json], variables: Mapping[str, str]) -> list[Json]:
@@ -35,12 +38,13 @@ def assign(routes: list[Json], variables: Mapping[str, str]) -> list[Json]:
     trees = {path.removeprefix(imports.root): tree for path, tree in switches.trees()}
     refusals = names_of_refusals(trees.values())
     places = [(path, it) for path, tree in trees.items() for it in _places(tree, refusals)]
-    has_refusals = any(_is_a_refusal(it, refusals) for _, it in places)
+    refusing = [it for _, it in places if _is_a_refusal(it, refusals)]
+    own_limiters = {name for it in refusing for name in it.within if OF_A_LIMIT.search(name)}
     shared = []
     for path, place in places:
         kinds: list[Json | str] = ["refusal"] * _is_a_refusal(place, refusals)
-        kinds += ["unknown"] * _has_an_unknown_rate(place.node)
-        if has_refusals or any(map(OF_A_LIMIT.search, place.names)):
+        kinds += ["unknown"] * _has_an_unknown_rate(place.node, own_limiters)
+        if refusing or any(map(OF_A_LIMIT.search, place.names)):
             kinds += _rates(_text(place, variables))
         for kind in kinds:
             limit = {"path": path, "line": vars(place.node)["lineno"], "kind": kind}
@@ -55,7 +59,7 @@ def assign(routes: list[Json], variables: Mapping[str, str]) -> list[Json]:
 def _places(tree: ast.AST, refusals: set[str]) -> Iterator[Place]:
     stack = [Place(tree)]
     while stack:
-        node, starts, names = place = stack.pop()
+        node, starts, names, within = place = stack.pop()
         yield place
         children = list(ast.iter_child_nodes(node))
         if isinstance(node, FUNCTIONS):
@@ -63,7 +67,8 @@ def _places(tree: ast.AST, refusals: set[str]) -> Iterator[Place]:
         elif isinstance(node, ast.If) and speaks_of_another(node.test, refusals):
             children = list(node.orelse)
         names += tuple(it.lower() for it in _labels(node) if it)
-        stack += (Place(child, starts, names) for child in reversed(children))
+        within += (node.name.lower(),) if isinstance(node, (ast.ClassDef, *FUNCTIONS)) else ()
+        stack += (Place(child, starts, names, within) for child in reversed(children))
 
 
 def _labels(node: ast.AST) -> list[str]:
@@ -80,15 +85,19 @@ def _is_a_refusal(place: Place, refusals: set[str]) -> bool:
     return bool(place.starts) and isinstance(node, STATEMENTS) and refuses(node, refusals)
 
 
-def _has_an_unknown_rate(node: ast.AST) -> bool:
+def _has_an_unknown_rate(node: ast.AST, own_limiters: set[str]) -> bool:
     """A limiter that is given no plain text, or a REST framework throttle with its own rule."""
     if isinstance(node, ast.ClassDef):
         methods = {getattr(it, "name", "") for it in node.body}
         return bool(methods & {"allow_request", "parse_rate"})
-    if not isinstance(node, ast.Call) or not LIMITERS.search(last_name(node.func, parts=2)):
+    if not isinstance(node, ast.Call):
         return False
     given = [*node.args, *(it.value for it in node.keywords)]
-    return bool(given) and not any(_rates(getattr(it, "value", None)) for it in given)
+    if any(_rates(getattr(it, "value", None)) for it in given):
+        return False
+    if last_name(node.func).lower() in own_limiters:  # Each of its callers may have another count.
+        return any(isinstance(it, NUMBERS) or last_name(it).isupper() for it in given)
+    return bool(given and LIMITERS.search(last_name(node.func, parts=2)))
 
 
 def _text(place: Place, variables: Mapping[str, str]) -> object:
