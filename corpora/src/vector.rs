@@ -159,10 +159,14 @@ impl End {
         matches!(self, Self::Replied(TOO_MANY) | Self::Rejected(TOO_MANY))
     }
 
-    /// Whether it refuses as one too many a request that came just `before` too. Some libraries say so with 403.
-    pub fn ends_a_burst(&self, before: &Self) -> bool {
+    /// Whether it refuses as one too many the call of `input` that follows the `earlier` outcomes. Some
+    /// libraries say so with 403, to a request that has just succeeded.
+    pub fn ends_a_burst(&self, Input { calls, .. }: &Input, earlier: &[Outcome]) -> bool {
         let is_forbidden = matches!(self, Self::Replied(403) | Self::Rejected(403));
-        self.is_one_too_many() || (is_forbidden && before.is_success())
+        let at = earlier.len();
+        let repeats_a_success =
+            || earlier.last().is_some_and(|it| it.end.is_success() && calls[at - 1] == calls[at]);
+        self.is_one_too_many() || (is_forbidden && repeats_a_success())
     }
 
     /// Whether a port can be held to it.

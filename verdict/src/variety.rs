@@ -74,9 +74,7 @@ impl Variety {
                 .filter(|it| !outcome.end.is_generic() && route.get(&request, it).is_some());
             self.set.extend(given.map(|it| it.name.clone()));
         }
-        let before =
-            case.earlier.last().filter(|_| case.input.calls[case.index - 1] == *case.call());
-        if outcome.end.ends_a_burst(before.map_or(&outcome.end, |it| &it.end)) {
+        if outcome.end.ends_a_burst(case.input, case.earlier) {
             // The first outcome is that of the server's start.
             let admitted = case.earlier.iter().skip(1).filter(|it| !it.end.is_one_too_many());
             self.refused_after = self.refused_after.max(Some(admitted.count() as u32));

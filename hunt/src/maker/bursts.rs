@@ -29,12 +29,9 @@ fn lengthened(burst: &Input, count: usize) -> Option<Input> {
 }
 
 /// The place of the first request that is refused as one too many.
-fn refusal(Input { calls, .. }: &Input, probe: &Probe) -> Option<usize> {
+fn refusal(input: &Input, probe: &Probe) -> Option<usize> {
     let outcomes = probe.outcomes.as_ref()?;
-    (1..outcomes.len()).find(|&at| {
-        let before = at - usize::from(calls[at - 1] == calls[at]);
-        outcomes[at].end.ends_a_burst(&outcomes[before].end)
-    })
+    (1..outcomes.len()).find(|&at| outcomes[at].end.ends_a_burst(input, &outcomes[..at]))
 }
 
 /// How many requests take each count that a burst moves past what the Python holds that against.
@@ -59,7 +56,11 @@ impl Maker<'_> {
     /// The greatest number up to `most` of sources that name the refusal.
     fn named_limit(&self, most: usize) -> Option<usize> {
         let has_a_limit = self.dictionary.ints.contains(&TOO_MANY.into());
-        self.bounds(most as i64).into_iter().filter(|_| has_a_limit).map(|it| it as usize).max()
+        self.greatest_bound(most).filter(|_| has_a_limit)
+    }
+
+    fn greatest_bound(&self, most: usize) -> Option<usize> {
+        self.bounds(most as i64).into_iter().map(|it| it as usize).max()
     }
 
     /// The greatest count within reach, of the rates that may bear on the route of a burst.
@@ -68,9 +69,7 @@ impl Maker<'_> {
         let limits = self.api.route(row)?.limits.iter().chain(&self.api.service_of(row)?.1.limits);
         let count = |limit: &Limit| match limit.kind {
             LimitKind::Rate(rate) if !rate.outruns_a_burst() => Some(rate.count as usize),
-            LimitKind::Unknown => {
-                self.bounds(LARGEST_LIMIT as i64).into_iter().max().map(|it| it as usize)
-            }
+            LimitKind::Unknown => self.greatest_bound(LARGEST_LIMIT),
             _ => None,
         };
         limits.filter_map(count).filter(|&it| it <= LARGEST_LIMIT).max()
@@ -85,11 +84,12 @@ impl Maker<'_> {
     /// Asks the Python which of the bursts so far were too short, and gives them at their full length.
     pub fn longer_bursts(&mut self, prober: &mut dyn Prober) -> Result<Vec<Input>, Error> {
         let (bursts, mut stories) = (std::mem::take(&mut self.experience.bursts), Vec::new());
+        let named = self.named_limit(LARGEST_LIMIT);
         for (burst, probe) in
             bursts.iter().zip(prober.probe(self.api, &bursts, Detail::Operands)?)
         {
             let counted = counted_limit(&probe);
-            let written = self.written_rate(burst).max(self.named_limit(LARGEST_LIMIT));
+            let written = self.written_rate(burst).max(named);
             let past = |limit: Option<usize>| lengthened(burst, limit? + 3);
             if let Some(longest) =
                 past(counted.max(written)).filter(|_| refusal(burst, &probe).is_none())

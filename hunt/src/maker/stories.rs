@@ -57,18 +57,15 @@ impl Maker<'_> {
         }
         let (last, outcome) = Request::of(&input.calls.last()?.args).zip(outcomes.last())?;
         let (route, follows) = (service.route_of(&last)?, input.calls.len() > 2);
+        let is_refused = outcome.end.ends_a_burst(input, &outcomes[..outcomes.len() - 1]);
         let (outcomes, succeeds) = (&outcomes[1..], outcome.end.is_success());
-        let before = match (&input.calls[..], outcomes) {
-            ([.., first, again], [.., before, _]) if first == again => &before.end,
-            _ => &outcome.end,
-        };
         let has_a_clock = |it: &Touch| matches!(it, Touch::Clock | Touch::Postgres);
         let events = [
             (Event::Succeeds, succeeds),
             (Event::Lists, succeeds && follows && route.method == "GET" && lists(outcome)),
             (Event::ReadsTheClock, succeeds && follows && uses.iter().any(has_a_clock)),
             (Event::LogsOut, login_before_a_logout(outcomes).is_some()),
-            (Event::RefusesOneTooMany, outcome.end.ends_a_burst(before)),
+            (Event::RefusesOneTooMany, is_refused),
         ];
         let mut is_first =
             |event: Event| self.experience.trapped.insert(route.row(&format!("{event:?}")));

@@ -244,13 +244,13 @@ class Recorder:
             name, is_own = function["name"], not is_bound or args[0] is owner
             if getattr(self.local, "is_busy", False) or not is_own:
                 return original(*args, **keywords)
+            if not self.admits(name):
+                keep = functools.partial(self.keep_late, name, bind, args[is_bound:], keywords)
+                return tally.follow(lambda: original(*args, **keywords), keep)
             spied, named = (
                 tuple(map(_spied, args)),
                 {key: _spied(it) for key, it in keywords.items()},
             )
-            if not self.admits(name):
-                keep = functools.partial(self.keep_late, name, bind, args[is_bound:], keywords)
-                return tally.follow(lambda: original(*args, **keywords), keep)
             encoded = self.encode(name, bind, spied[is_bound:], named)
             if encoded is None:
                 return original(*args, **keywords)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import permutations
 
 from . import imports
+from .refusing import last_name
 
 Named = dict[str, list[str]]
 WORD = re.compile(r"[\w.-]{1,32}")
@@ -48,10 +49,7 @@ def trees() -> Iterator[tuple[str, ast.AST]]:
 
 
 def _name(node: ast.AST) -> str:
-    """That of a variable, an attribute or a key."""
-    node = node.slice if isinstance(node, ast.Subscript) else node
-    name = getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "value", None)
-    return name.lower() if isinstance(name, str) else ""
+    return last_name(node).lower()
 
 
 def _names(node: ast.AST) -> set[str]:
